@@ -1,0 +1,1 @@
+"""Topic models for documents that link to each other."""
