@@ -1,0 +1,127 @@
+"""The corpus: word counts and the links between their documents."""
+
+from collections.abc import Iterable
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+
+from jaxnrt.corpus.counts import canonical_counts
+from jaxnrt.corpus.links import RowPairs, canonical_links
+from jaxnrt.corpus.matching import IdIndex, as_id_pairs, match_links
+from jaxnrt.corpus.names import as_ordered_list, distinct_names
+from jaxnrt.corpus.notices import counted, examples
+from jaxnrt.corpus.tokenizer import Tokenizer, count_words
+
+
+class Corpus:
+    """Documents as word counts, with the links between them.
+
+    Parameters
+    ----------
+    counts
+        Whole, non-negative counts, documents by words, dense or sparse. They are copied.
+    links
+        An adjacency matrix, dense or sparse, or (source, target) pairs of row numbers.
+    vocabulary, ids
+        Distinct names for the columns and the rows; their numbers by default.
+
+    Attributes
+    ----------
+    counts : scipy.sparse.csr_array
+        int32, with sorted indices and no stored zeros.
+    links : scipy.sparse.csr_array
+        Symmetric, of 0 and 1, with no self links.
+    directed_links : numpy.ndarray
+        The distinct (source, target) rows in the order given, with no self links.
+    vocabulary, ids : tuple of str
+    labels : tuple of str, or None
+        Each document's class, in the data sets that have classes.
+    tokenizer : Tokenizer or None
+        The rules that made the counts, if they were made from texts.
+    notices : tuple of str
+        One line for each kind of thing that was dropped or is worth knowing.
+    """
+
+    def __init__(
+        self,
+        counts: Any,
+        links: Any = None,
+        *,
+        vocabulary: Iterable[object] | None = None,
+        ids: Iterable[object] | None = None,
+    ) -> None:
+        self.counts = canonical_counts(counts)
+        self.vocabulary = distinct_names(vocabulary, self.num_words, "vocabulary", "word")
+        self.ids = distinct_names(ids, self.num_documents, "ids", "document")
+        self.links, self.directed_links, link_notices = canonical_links(links, self.num_documents)
+        self.labels: tuple[str, ...] | None = None
+        self.tokenizer: Tokenizer | None = None
+        self.notices: tuple[str, ...] = (*self._empty_notices(), *link_notices)
+
+    @classmethod
+    def from_texts(
+        cls,
+        texts: Iterable[str],
+        links: Any = None,
+        *,
+        ids: Iterable[object] | None = None,
+        tokenizer: Tokenizer | None = None,
+    ) -> Self:
+        """Count the words of `texts`. A missing text (None, NaN) is an empty document.
+
+        `links` holds (source, target) pairs of ids, or of row numbers when there are no `ids`;
+        a sparse adjacency matrix does too. Links to unknown ids are dropped with a warning.
+        """
+        tokenizer = Tokenizer() if tokenizer is None else tokenizer
+        if not isinstance(tokenizer, Tokenizer):
+            raise ValueError(
+                f"tokenizer must be a jaxnrt.Tokenizer, not a {type(tokenizer).__name__}; "
+                "to use your own, count the words with it and call Corpus(counts)"
+            )
+        texts = as_ordered_list(texts, "texts")
+        names = distinct_names(ids, len(texts), "ids", "document")
+        link_notices: list[str] = []
+        if ids is not None and links is not None and not sparse.issparse(links):
+            rows, link_notices = match_links(as_id_pairs(links), IdIndex(names))
+            links = RowPairs(rows)
+        counts, vocabulary, word_notices = count_words(texts, tokenizer)
+        corpus = cls(counts, links, vocabulary=vocabulary, ids=names)
+        corpus.tokenizer = tokenizer
+        corpus.notices = (*word_notices, *corpus.notices, *link_notices)
+        return corpus
+
+    @property
+    def num_documents(self) -> int:
+        return int(self.counts.shape[0])
+
+    @property
+    def num_words(self) -> int:
+        """The size of the vocabulary."""
+        return int(self.counts.shape[1])
+
+    @property
+    def num_tokens(self) -> int:
+        """The sum of the counts."""
+        return int(self.counts.data.sum(dtype=np.int64))
+
+    @property
+    def num_links(self) -> int:
+        """The number of linked pairs, whatever their direction."""
+        return int(self.links.nnz) // 2
+
+    def __len__(self) -> int:
+        return self.num_documents
+
+    def __repr__(self) -> str:
+        return (
+            f"Corpus({counted(self.num_documents, 'document')}, {counted(self.num_words, 'word')}, "
+            f"{counted(self.num_tokens, 'token')}, {counted(self.num_links, 'link')})"
+        )
+
+    def _empty_notices(self) -> list[str]:
+        empty = np.flatnonzero(np.diff(self.counts.indptr) == 0)
+        if len(empty) == 0:
+            return []
+        shown = examples(self.ids[row] for row in empty)
+        return [f"{counted(len(empty), 'empty document')} kept: {shown}"]

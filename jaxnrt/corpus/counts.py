@@ -1,0 +1,75 @@
+"""Check a document-by-word matrix and bring it to one form."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+MAX_TOKENS = 2**31 - 1
+
+
+def as_numbers(values: Any, requirement: str) -> Any:
+    """A sparse or NumPy array of real numbers, or an error that states the requirement."""
+    if hasattr(values, "sparse"):  # a sparse DataFrame, which NumPy would make dense
+        values = values.sparse.to_coo()
+    try:
+        array = values if sparse.issparse(values) else np.asarray(values)
+        if array.dtype == object and not any(isinstance(value, str) for value in array.flat):
+            array = array.astype(np.float64)
+    except (TypeError, ValueError):
+        raise ValueError(requirement) from None
+    if array.dtype.kind not in "biuf":
+        raise ValueError(requirement)
+    return array
+
+
+def nonzero_entries(matrix: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Rows, columns and values, in arrays that share no memory with the matrix."""
+    if sparse.issparse(matrix):
+        entries = matrix.tocoo(copy=False)
+        stored = entries.data != 0
+        return entries.row[stored], entries.col[stored], entries.data[stored]
+    rows, columns = np.nonzero(matrix)
+    return rows, columns, matrix[rows, columns]
+
+
+def canonical_counts(counts: Any) -> sparse.csr_array:
+    """A new int32 CSR array with sorted indices, no repeats and no stored zeros."""
+    matrix = as_numbers(
+        counts,
+        "counts must be a documents-by-words matrix of numbers; for texts use Corpus.from_texts",
+    )
+    if matrix.ndim != 2:
+        raise ValueError(f"counts must be 2-D (documents by words), but has shape {matrix.shape}")
+    if 0 in matrix.shape:
+        raise ValueError(
+            f"counts needs at least one document and one word, but has shape {matrix.shape}"
+        )
+    rows, columns, values = nonzero_entries(matrix)
+    _check_values(rows, columns, values)
+    coordinates = rows.astype(np.int32, copy=False), columns.astype(np.int32, copy=False)
+    result = sparse.csr_array((values.astype(np.int32), coordinates), shape=matrix.shape)
+    result.sum_duplicates()
+    return result
+
+
+def _check_values(rows: np.ndarray, columns: np.ndarray, values: np.ndarray) -> None:
+    def refuse(wrong: np.ndarray, reason: str) -> None:
+        if wrong.any():
+            first = wrong.argmax()
+            raise ValueError(f"counts[{rows[first]}, {columns[first]}] is {values[first]}{reason}")
+
+    refuse(~np.isfinite(values), ": counts must be finite, not NaN or inf; use 0 for absent words")
+    refuse(values < 0, ": counts cannot be negative; give the number of times each word occurs")
+    if values.dtype.kind == "f":
+        refuse(
+            values != np.floor(values),
+            ": whole counts are needed, and fractional values look like weights such as TF-IDF; "
+            "give the raw counts",
+        )
+    total = values.sum(dtype=np.float64)
+    if total > MAX_TOKENS:
+        raise ValueError(
+            f"counts holds {total:.4g} tokens and the limit is {MAX_TOKENS:,}; "
+            "use fewer documents or drop the most frequent words"
+        )

@@ -1,0 +1,48 @@
+"""Published corpora of papers and their citations."""
+
+import warnings
+
+from jaxnrt.corpus.corpus import Corpus
+from jaxnrt.corpus.downloads import Origin, locate
+from jaxnrt.corpus.files import read_text
+from jaxnrt.corpus.linqs import parse_linqs
+from jaxnrt.corpus.notices import DroppedInputWarning
+
+_GITHUB = "https://raw.githubusercontent.com"
+CORA = Origin(
+    "cora.zip",
+    f"{_GITHUB}/cdawei/tutorial_gml/46b27a5f7c9879135fe3f92320876e515888b754/data/cora.zip",
+    "9273b94853b2b8ee50eeb7428b54792013b4988a7106535a9056f71bdfbffc8b",
+)
+CITESEER = Origin(
+    "citeseer.zip",
+    f"{_GITHUB}/paologentleman/Graph-Attention-Networks/"
+    "af71700de635b274b7e1625854a5f5207e875eb5/data/citeseer.zip",
+    "5aefc2236dfec66016320b48aa907769a90ab35c0d8d9cdc159ef3d9b22aaaf3",
+)
+
+
+def load_cora() -> Corpus:
+    """2,708 machine learning papers with 5,278 citation links, in 7 classes (`labels`).
+
+    Counts are 0 or 1, and the 1,433 words are not published. By McCallum, Nigam, Rennie and
+    Seymore (2000), as prepared by the LINQS group (Sen et al., 2008).
+    """
+    return _load_linqs(CORA, "cora")
+
+
+def load_citeseer() -> Corpus:
+    """3,312 computer science papers with 4,536 citation links, in 6 classes (`labels`).
+
+    Counts are 0 or 1, and the 3,703 words are not published. By Giles, Bollacker and
+    Lawrence (1998), as prepared by the LINQS group (Sen et al., 2008).
+    """
+    return _load_linqs(CITESEER, "citeseer")
+
+
+def _load_linqs(origin: Origin, name: str) -> Corpus:
+    members = f"{name}/{name}.content", f"{name}/{name}.cites"
+    content, cites = (read_text(locate(origin, member), member=member) for member in members)
+    # Citeseer is published with dangling links: a notice, but nothing the user could mend.
+    with warnings.catch_warnings(action="ignore", category=DroppedInputWarning):
+        return parse_linqs(content, cites)
