@@ -4,6 +4,7 @@ Published files come from the folder that the environment variable JAXNRT_DATA n
 it they are downloaded once, checked against a checksum and kept in the user's cache.
 """
 
-from jaxnrt.corpus.published import load_citeseer, load_cora
+from jaxnrt.corpus.published import load_citeseer, load_cora, load_vispub
+from jaxnrt.corpus.standard_library import load_standard_library
 
-__all__ = ["load_citeseer", "load_cora"]
+__all__ = ["load_citeseer", "load_cora", "load_standard_library", "load_vispub"]

@@ -2,6 +2,7 @@
 
 import bz2
 import gzip
+import io
 import lzma
 import os
 import zipfile
@@ -14,8 +15,8 @@ from jaxnrt.corpus.notices import examples, quoted
 FilePath = str | os.PathLike[str]
 
 
-def _unzip(path: Path, member: str | None) -> bytes:
-    with zipfile.ZipFile(path) as archive:
+def _unzip(path: Path, packed: io.BytesIO, member: str | None) -> bytes:
+    with zipfile.ZipFile(packed) as archive:
         names = [name for name in archive.namelist() if _is_content(name)]
         if member is None and len(names) != 1:
             raise ValueError(
@@ -28,10 +29,10 @@ def _is_content(name: str) -> bool:
     return not name.endswith("/") and not name.startswith("__MACOSX/")
 
 
-_DECOMPRESSORS: dict[str, Callable[[bytes], bytes]] = {
-    ".gz": gzip.decompress,
-    ".bz2": bz2.decompress,
-    ".xz": lzma.decompress,
+_DECOMPRESSORS: dict[str, Callable[[io.BytesIO], io.BufferedIOBase]] = {
+    ".gz": gzip.open,
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
 }
 _DAMAGE = (
     OSError,
@@ -77,8 +78,11 @@ def _read_bytes(path: Path, member: str | None) -> bytes:
     suffix = path.suffix.lower()
     if suffix not in (*_DECOMPRESSORS, ".zip"):
         return path.read_bytes()
-    data = path.read_bytes()
+    packed = io.BytesIO(path.read_bytes())
     try:
-        return _unzip(path, member) if suffix == ".zip" else _DECOMPRESSORS[suffix](data)
+        if suffix == ".zip":
+            return _unzip(path, packed, member)
+        with _DECOMPRESSORS[suffix](packed) as file:
+            return file.read()
     except _DAMAGE as error:
         raise OSError(f"cannot unpack {path} ({error}); copy or compress it again") from None

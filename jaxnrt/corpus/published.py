@@ -7,6 +7,9 @@ from jaxnrt.corpus.downloads import Origin, locate
 from jaxnrt.corpus.files import read_text
 from jaxnrt.corpus.linqs import parse_linqs
 from jaxnrt.corpus.notices import DroppedInputWarning
+from jaxnrt.corpus.reading import read
+from jaxnrt.corpus.records import read_records
+from jaxnrt.corpus.tables import Table
 
 _GITHUB = "https://raw.githubusercontent.com"
 CORA = Origin(
@@ -19,6 +22,12 @@ CITESEER = Origin(
     f"{_GITHUB}/paologentleman/Graph-Attention-Networks/"
     "af71700de635b274b7e1625854a5f5207e875eb5/data/citeseer.zip",
     "5aefc2236dfec66016320b48aa907769a90ab35c0d8d9cdc159ef3d9b22aaaf3",
+)
+VISPUB = Origin(
+    "ieee-vis-papers-1990-2015.csv",
+    f"{_GITHUB}/john-guerra/visPubNetwork/75a42c00f11936ee8db0e09cc793dfad3a0589f8/"
+    "IEEE%20VIS%20papers%201990-2015%20-%20Main%20dataset.csv",
+    "93e7823f3cd73a2d95957f215ea20242d656fe814f3cb445fa62d301aa2f014f",
 )
 
 
@@ -38,6 +47,25 @@ def load_citeseer() -> Corpus:
     Lawrence (1998), as prepared by the LINQS group (Sen et al., 2008).
     """
     return _load_linqs(CITESEER, "citeseer")
+
+
+def load_vispub() -> Corpus:
+    """Titles and abstracts of 2,752 IEEE VIS papers (1990-2015) with 9,963 citation links.
+
+    Ids are DOIs and `labels` are the conferences. From vispubdata.org, whose authors ask for
+    a citation: Isenberg et al. (2017), doi:10.1109/TVCG.2016.2615308.
+    """
+    path = locate(VISPUB, f"vispub/{VISPUB.name}")
+    corpus = read(
+        path,
+        id_column="Paper DOI",
+        text_columns=["Paper Title", "Abstract"],
+        links_column="References",
+    )
+    header, *rows = read_records(path, "utf-8")
+    table = Table(path, header, rows)
+    corpus.labels = tuple(table.strings(table.columns.index("Conference")))
+    return corpus
 
 
 def _load_linqs(origin: Origin, name: str) -> Corpus:

@@ -63,7 +63,7 @@ class Tokenizer:
         targets = np.array([columns.get(run, -1) for run in runs], np.int64)
         known = np.flatnonzero(targets >= 0)
         # Unsegmented text would otherwise pass for text without a known word.
-        find_clauses(runs, counts.sum(axis=0))
+        find_clauses(runs, counts.sum(axis=0), known=columns)
         placement = sparse.csr_array(
             (np.ones(len(known), np.int32), (known, targets[known])),
             shape=(len(runs), len(vocabulary)),

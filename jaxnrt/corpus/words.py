@@ -19,7 +19,8 @@ _TAG = re.compile(
     re.VERBOSE,
 )
 # With the semicolon only: html.unescape alone reads "cut&copy" as a copyright sign.
-_ENTITY = re.compile(r"&#?\w{1,32};")
+_ENTITY = re.compile(r"&(?:amp;)?(#?\w{1,32};)")
+_COLOUR_CODE = re.compile(r"\x1b\[[\d;]*[a-zA-Z]")
 # Soft hyphens and direction marks sit inside words; a zero-width space divides them.
 _INVISIBLE = regex.compile(r"(?V1)[\p{Cf}\p{Variation_Selector}--\u200b\u200c\u200d]")
 # NFKC would spell out a trade mark sign and glue it to its word.
@@ -36,6 +37,7 @@ _ASCII_RUN = re.compile(r"[a-z0-9]+")
 _WORD = regex.compile(r"[\p{Han}\p{Hangul}]|(?=.*\p{L})..")
 
 UNSPACED = regex.compile(rf"(?V1)[{_IDEOGRAPHIC}{_UNSPACED_ALPHABETS}]")
+# Longer than nearly any word of these scripts.
 CLAUSE = regex.compile(rf"(?:[^{_SYLLABIC}]*+[{_SYLLABIC}]){{5}}|[{_UNSPACED_ALPHABETS}]{{16}}")
 
 
@@ -50,8 +52,10 @@ def normalize(text: str) -> str:
 
 def split_runs(text: str) -> list[str]:
     """The normalised runs of letters and digits outside markup; `is_word` picks among them."""
+    if "\x1b" in text:
+        text = _COLOUR_CODE.sub("", text)
     if "&" in text:
-        text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
+        text = _ENTITY.sub(lambda entity: html.unescape(f"&{entity[1]}"), text)
     if "<" in text:
         text = _TAG.sub(" ", _HIDDEN_HTML.sub(" ", text))
     text = normalize(text)

@@ -1,0 +1,55 @@
+"""Read links from a column that lists each document's references."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from jaxnrt.corpus.matching import IdIndex
+
+_SEPARATORS = (";", "|", ",")
+# How pandas writes a column of Python lists.
+_PRINTED_LIST = re.compile(r"\[(.*)\]", re.DOTALL)
+_PRINTED_ITEM = re.compile(r"""'([^']*)'|"([^"]*)"|([^\s,]+)""")
+_MOST_SEPARATORS_IN_AN_ID = 4
+
+
+def reference_pairs(cells: Sequence[str | list[str]], index: IdIndex) -> list[tuple[str, str]]:
+    """(citing id, cited id) for each reference; `cells` has one entry for each document."""
+    separator = _separator([cell for cell in cells if isinstance(cell, str)], index)
+    return [
+        (source, target)
+        for source, cell in zip(index.ids, cells, strict=True)
+        for target in _split(cell, separator, index)
+        if target
+    ]
+
+
+def _separator(cells: list[str], index: IdIndex) -> str:
+    """One for the whole column, so that 'Smith, 12, 2001; ...' does not cite document 12."""
+    lists = [cell for cell in cells if cell not in index]
+    return next((mark for mark in _SEPARATORS if any(mark in cell for cell in lists)), ";")
+
+
+def _split(cell: str | list[str], separator: str, index: IdIndex) -> list[str]:
+    if isinstance(cell, list):
+        return cell
+    if cell in index:
+        return [cell]
+    if printed := _PRINTED_LIST.fullmatch(cell):
+        return ["".join(groups) for groups in _PRINTED_ITEM.findall(printed[1])]
+    return [
+        name
+        for line in cell.splitlines()
+        for name in _rejoin(line.split(separator), separator, index)
+    ]
+
+
+def _rejoin(pieces: list[str], separator: str, index: IdIndex) -> Iterator[str]:
+    """Mend the ids that hold the separator, as older DOIs hold a semicolon."""
+    start = 0
+    while start < len(pieces):
+        end = start + 1
+        if pieces[start].strip() not in index:
+            ends = range(end + 1, min(len(pieces), end + _MOST_SEPARATORS_IN_AN_ID) + 1)
+            end = next((stop for stop in ends if separator.join(pieces[start:stop]) in index), end)
+        yield separator.join(pieces[start:end]).strip()
+        start = end

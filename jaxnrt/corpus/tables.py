@@ -1,0 +1,87 @@
+"""Rows under a header, with columns found by name."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from jaxnrt.corpus.notices import counted, examples, quoted
+from jaxnrt.corpus.records import Record
+
+_LISTED_COLUMNS = 40
+
+
+def column_key(name: Any) -> str:
+    """What the spellings of a column's name share."""
+    return " ".join(str(name).replace("_", " ").casefold().split())
+
+
+class Table:
+    """A header and the rows below it, each as wide as the header."""
+
+    def __init__(self, path: Path, header: Record, rows: Sequence[Record]) -> None:
+        self.path = path
+        self.columns: list[str] = header.cells
+        # Files that were joined end to end repeat their header.
+        self.rows = [row for row in rows if row.cells != header.cells]
+        self._check_widths()
+
+    def has(self, name: str) -> bool:
+        return column_key(name) in map(column_key, self.columns)
+
+    def position(self, name: str, option: str) -> int:
+        """The column with this name: spelled exactly if there is one, else ignoring case."""
+        found = [i for i, column in enumerate(self.columns) if column == name] or [
+            i for i, column in enumerate(self.columns) if column_key(column) == column_key(name)
+        ]
+        if not found:
+            raise ValueError(
+                f"{self.path} has no column {quoted(name)}; choose one with {option} from "
+                f"{examples(self.columns, _LISTED_COLUMNS)}"
+            )
+        if len(found) > 1:
+            raise ValueError(
+                f"{self.path} has {len(found)} columns named {quoted(name)}; rename all but one"
+            )
+        return found[0]
+
+    def strings(self, position: int) -> list[str]:
+        """A column that holds one string a row."""
+        for row in self.rows:
+            if not isinstance(row.cells[position], str):
+                raise self._wrong_type(row, position, "a string or a number")
+        return [row.cells[position] for row in self.rows]
+
+    def strings_or_lists(self, position: int) -> list[str | list[str]]:
+        """A column that may also hold JSON lists of strings."""
+        for row in self.rows:
+            cell = row.cells[position]
+            items = cell if isinstance(cell, list) else [cell]
+            if not all(isinstance(item, str) for item in items):
+                raise self._wrong_type(row, position, "a string or a list of strings")
+        return [row.cells[position] for row in self.rows]
+
+    def _wrong_type(self, row: Record, position: int, wanted: str) -> ValueError:
+        return ValueError(
+            f"{self.path}, line {row.line}: {quoted(self.columns[position])} is "
+            f"{quoted(row.cells[position])}; make it {wanted}"
+        )
+
+    def _check_widths(self) -> None:
+        """A row of another width has its cells under the wrong names."""
+        width = len(self.columns)
+        # A delimiter that ends only the header, or ends every other row, moves nothing.
+        row_widths = {len(row.cells) for row in self.rows}
+        if len(row_widths) == 1:
+            (common,) = row_widths
+            if common < width and not any(self.columns[common:]):
+                self.columns = self.columns[:common]
+                return
+            if common > width and not any(any(row.cells[width:]) for row in self.rows):
+                return
+        for row in self.rows:
+            if len(row.cells) != width:
+                raise ValueError(
+                    f"{self.path}, line {row.line} has {counted(len(row.cells), 'field')}, not "
+                    f"{width}: {examples(row.cells, 4)}; complete or remove the row, and put "
+                    "quotation marks around text that holds the delimiter or a line break"
+                )
