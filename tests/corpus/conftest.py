@@ -1,0 +1,90 @@
+"""A small invented corpus, and the means to write it to files."""
+
+import csv
+import io
+import os
+
+import pytest
+
+from jaxnrt.corpus import read
+
+TEXTS = [
+    "River boat harbour, sail boat.",
+    "Harbour river anchor, anchor sail.",
+    "Boat anchor river, river harbour.",
+    "Violin cello concert, piano violin.",
+    "Piano concert cello, cello violin.",
+    "Concert piano violin, piano cello.",
+]
+LINKS = [(1, 0), (2, 0), (2, 1), (4, 3), (5, 3), (5, 4), (5, 2)]
+
+
+class Sample:
+    """Six documents of five tokens, nine words and seven links."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        self.ids = [f"p{number}" for number in range(1, 7)]
+        self.texts = list(TEXTS)
+        self.pairs = list(LINKS)
+
+    def document_rows(self):
+        rows = zip(self.ids, self.texts, strict=True)
+        return [["id", "text", "year"], *([name, text, "1999"] for name, text in rows)]
+
+    def link_rows(self):
+        return [["source", "target"], *([self.ids[a], self.ids[b]] for a, b in self.pairs)]
+
+    def as_csv(self, rows, **dialect):
+        text = io.StringIO()
+        csv.writer(text, **{"lineterminator": "\n", **dialect}).writerows(rows)
+        return text.getvalue()
+
+    def write(self, name, content):
+        """Write rows, text or bytes."""
+        if isinstance(content, list):
+            content = self.as_csv(content)
+        path = self.folder / name
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    def read(self, documents=None, links=None, *, name="docs.csv", **options):
+        """Read with the given content in place of either clean file."""
+        return read(
+            self.write(name, self.document_rows() if documents is None else documents),
+            self.write("links.csv", self.link_rows() if links is None else links),
+            **options,
+        )
+
+    def assert_clean(self, corpus, words=None):
+        """`words` maps the English words to those of a translation."""
+        english = ["river", "boat", "harbour", "sail", "anchor"]
+        english += ["violin", "cello", "concert", "piano"]
+        vocabulary = [words[word] for word in english] if words else english
+        assert sorted(corpus.vocabulary) == sorted(vocabulary)
+        columns = [corpus.vocabulary.index(word) for word in vocabulary]
+        expected = [[text.lower().count(word) for word in english] for text in TEXTS]
+        assert corpus.counts.toarray()[:, columns].tolist() == expected
+        assert list(map(tuple, corpus.directed_links.tolist())) == LINKS
+        assert corpus.ids == tuple(self.ids)
+
+
+@pytest.fixture
+def sample(tmp_path):
+    return Sample(tmp_path)
+
+
+@pytest.fixture
+def refused():
+    """Like pytest.raises, and checks that the message is one line."""
+
+    def expect(pattern, error=ValueError):
+        return pytest.raises(error, match=rf"\A(?=[^\n]*\Z).*{pattern}")
+
+    return expect
+
+
+@pytest.fixture
+def _real_data():
+    if not os.environ.get("JAXNRT_DATA"):
+        pytest.skip("JAXNRT_DATA is not set")

@@ -1,0 +1,123 @@
+import dataclasses
+import json
+
+import numpy as np
+import pytest
+from sklearn.feature_extraction.text import CountVectorizer
+
+from jaxnrt.corpus import Corpus, Tokenizer
+from jaxnrt.corpus.notices import DroppedInputWarning
+
+
+def vocabulary(texts, **options):
+    return set(Corpus.from_texts(texts, tokenizer=Tokenizer(**options)).vocabulary)
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("3D in 1999, 2.5 x snake_case", "3d in snake case"),
+        ("Caf\u00e9 cafe\u0301 l'été", "café été"),
+        ("\ufb01sh \uff26\uff29\uff33\uff28 hy\u00adphen Brand\u2122", "fish hyphen brand"),
+        ("\u0130zmir Straße", "izmir straße"),
+        ("किताब नदी। १२३", "किताब नदी"),
+        ("水 喝 Python编程 물", "水 喝 python 编程 물"),
+        ("コンピューター 本", "コンピューター 本"),
+        ("<p class='big'>one<br/>two</p><!-- no --><style>p {color: red}</style>", "one two"),
+        ("caf&eacute; &amp; tea&nbsp;pot &amp;amp; cut&copy", "café tea pot cut copy"),
+        ("low < mid and high > top", "low mid and high top"),
+        ("low <mid and high> top", "low mid and high top"),
+        ("\x1b[31mred\x1b[0m", "red"),
+    ],
+)
+def test_words(text, words):
+    assert vocabulary([text], stop_words=None) == set(words.split())
+
+
+def test_stop_words():
+    assert vocabulary(["The river doesn't bend"]) == {"river", "bend"}
+    assert vocabulary(["the été river"], stop_words=["E\u0301TÉ"]) == {"the", "river"}
+
+
+def test_limits_and_their_notices():
+    texts = ["ant bee cat", "ant bee", "ant bee", "ant dog dog dog dog dog"]
+    assert vocabulary(texts, min_df=2) == vocabulary(texts, min_df=0.5) == {"ant", "bee"}
+    assert vocabulary(texts, max_df=2) == vocabulary(texts, max_df=0.5) == {"cat", "dog"}
+    assert vocabulary(texts, max_words=2) == {"ant", "dog"}
+    assert Corpus.from_texts(texts, tokenizer=Tokenizer(min_df=2)).notices == (
+        "2 words in fewer than 2 documents dropped: 'dog', 'cat'",
+    )
+
+
+def test_limits_that_leave_nothing_are_named(refused):
+    with refused(r"no word is left.*min_df= \(--min-df\)"):
+        vocabulary(["ant", "bee"], min_df=3)
+
+
+def test_defaults_match_the_usual_vectorizer_on_a_thousand_documents():
+    draws = np.random.default_rng(0).zipf(1.3, (1000, 20))
+    texts = ["the " + " ".join(f"w{number}" for number in row) for row in draws]
+    usual = CountVectorizer(stop_words="english", min_df=5, max_df=0.5, max_features=20_000)
+    expected = usual.fit_transform(texts)
+    corpus = Corpus.from_texts(texts)
+    assert list(corpus.vocabulary) == list(usual.get_feature_names_out())
+    assert (corpus.counts != expected).nnz == 0
+    assert (corpus.tokenizer.count(texts, corpus.vocabulary) != expected).nnz == 0
+
+
+def test_count_uses_the_given_vocabulary():
+    counts = Tokenizer().count(["Sun, sun and comet", "", "moon"], ["Moon", "sky", "sun"])
+    assert counts.toarray().tolist() == [[0, 0, 2], [0, 0, 0], [1, 0, 0]]
+    assert counts.dtype == np.int32
+    assert Tokenizer().count([""], ["sun"]).toarray().tolist() == [[0]]
+
+
+@pytest.mark.parametrize(
+    "text", ["小船停在河边的港口", "わたしは毎日音楽を聞きます", "ฉันชอบฟังเพลงทุกวันตอนเช้า"]
+)
+def test_unsegmented_text_is_refused(text, refused):
+    with refused("word segmentation"):
+        Corpus.from_texts([text])
+    with refused("word segmentation"):
+        Tokenizer().count([text], ["港口"])
+
+
+def test_a_little_unsegmented_text_warns():
+    with pytest.warns(DroppedInputWarning, match="1 clause dropped.*segmentation"):
+        assert vocabulary(["river " * 50, "小船停在河边的港口"]) == {"river"}
+
+
+def test_segmented_text_keeps_its_long_words():
+    assert "奥林匹克运动会" in vocabulary(["我们 喜欢 观看 奥林匹克运动会 比赛"])
+    assert Tokenizer().count(["奥林匹克运动会"], ["奥林匹克运动会"]).sum() == 1
+
+
+@pytest.mark.parametrize(
+    "tokenizer",
+    [
+        Tokenizer(),
+        Tokenizer(None, np.int64(2), np.float32(0.25), None),
+        Tokenizer({"été", "and"}, 0.01, 40.0, np.int32(9)),
+    ],
+)
+def test_json_round_trip(tokenizer):
+    restored = Tokenizer(**json.loads(json.dumps(dataclasses.asdict(tokenizer))))
+    assert restored == tokenizer
+    assert hash(restored) == hash(tokenizer)
+
+
+@pytest.mark.parametrize(
+    ("option", "value"),
+    [
+        ("stop_words", "french"),
+        ("stop_words", [1]),
+        ("min_df", -1),
+        ("min_df", 2.5),
+        ("max_df", 0),
+        ("max_df", float("nan")),
+        ("max_words", 0),
+    ],
+)
+def test_bad_options(option, value, refused):
+    with refused(f"{option}= .* must be"):
+        Tokenizer(**{option: value})
