@@ -48,7 +48,6 @@ def test_clean_files(sample):
         {"delimiter": "\t"},
         {"lineterminator": "\r\n", "quoting": csv.QUOTE_ALL},
         {"lineterminator": "\r"},
-        {"lineterminator": "\n,,\n"},
     ],
 )
 def test_dialects(sample, prefix, dialect):
@@ -98,6 +97,11 @@ def test_quotation_marks_in_unquoted_tsv(sample):
     sample.assert_clean(sample.read("\n".join(map("\t".join, rows))))
     rows[2][1] = '"Harbour" river anchor, anchor sail.'
     sample.assert_clean(sample.read("\n".join(map("\t".join, rows))))
+
+
+def test_blank_rows(sample):
+    rows = sample.document_rows()
+    sample.assert_clean(sample.read([*rows[:3], [], ["", "", ""], *rows[3:], [" ", ""]]))
 
 
 def test_long_text(sample):
