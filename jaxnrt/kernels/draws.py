@@ -1,0 +1,88 @@
+"""Exact float32 draws that stay cheap by the million."""
+
+import jax
+import jax.numpy as jnp
+from jax import Array, lax
+from jax.typing import ArrayLike
+
+TINY = float(jnp.finfo(jnp.float32).tiny)
+
+
+def fast_key(key: Array) -> Array:
+    """A Philox key derived from `key`; its draws cost a sixth of the default generator's."""
+    return _rekey(key, "philox4x32")
+
+
+def _rekey(key: Array, generator: str) -> Array:
+    return jax.random.wrap_key_data(jax.random.bits(key, (2,), jnp.uint32), impl=generator)
+
+
+def open_uniform(key: Array, shape: tuple[int, ...]) -> Array:
+    """Uniforms that are never 0 or 1, so they have logarithms and favour no end of a table."""
+    return jax.random.uniform(key, shape, jnp.float32) + 2.0**-24
+
+
+def logistic(key: Array, shape: tuple[int, ...]) -> Array:
+    """Noise that falls below `x` with probability sigmoid(x)."""
+    uniform = open_uniform(key, shape)
+    return jnp.log(uniform / (1 - uniform))
+
+
+def exponential(key: Array, shape: tuple[int, ...]) -> Array:
+    return -jnp.log(open_uniform(key, shape))
+
+
+def poisson(key: Array, mean: Array) -> Array:
+    # JAX draws Poisson counts from its default generator only.
+    return jax.random.poisson(_rekey(key, "threefry2x32"), mean, dtype=jnp.int32)
+
+
+def try_log_gamma(key: Array, shape: Array) -> tuple[Array, Array]:
+    """One attempt at log Gamma(shape, 1): the values, and where they are valid (95% or more).
+
+    Marsaglia and Tsang (2000) at shape + 1, times U^(1 / shape). Validity depends on nothing but
+    `shape`, so a Gibbs step that keeps the old value elsewhere is still exact.
+    """
+    normal_key, uniform_key = jax.random.split(key)
+    centre = shape + 2 / 3
+    offset = jax.random.normal(normal_key, shape.shape, jnp.float32) * lax.rsqrt(9 * centre)
+    log_root = jnp.log1p(offset)
+    # The published test, rearranged so that large shapes do not cancel away in float32.
+    log_acceptance = 3 * centre * (log_root - offset * (1 - offset * (1 / 2 - offset / 3)))
+    # Given acceptance, uniform / acceptance is uniform again, and serves as U.
+    log_boost = jnp.log(open_uniform(uniform_key, shape.shape)) - log_acceptance
+    valid = (offset > -1) & (log_boost < 0)
+    return jnp.log(centre) + 3 * log_root + log_boost / shape, valid
+
+
+def log_gamma(key: Array, shape: Array) -> Array:
+    """Independent draws of log Gamma(shape, 1)."""
+
+    def retry(carry: tuple[ArrayLike, Array, Array]) -> tuple[ArrayLike, Array, Array]:
+        attempt, values, done = carry
+        fresh, valid = try_log_gamma(jax.random.fold_in(key, attempt), shape)
+        return jnp.add(attempt, 1), jnp.where(done, values, fresh), done | valid
+
+    # A shape that is not finite is never accepted, and must not hang the loop.
+    start = (0, jnp.full(shape.shape, jnp.nan, jnp.float32), ~jnp.isfinite(shape))
+    return lax.while_loop(lambda carry: ~carry[2].all(), retry, start)[1]
+
+
+def refresh_gamma(key: Array, old: Array, shape: Array, rate: Array) -> Array:
+    """A step from `old` that leaves Gamma(shape, rate) invariant and nearly always forgets it."""
+    fresh, valid = try_log_gamma(key, shape)
+    return jnp.where(valid, jnp.exp(fresh) / rate, old)
+
+
+def dirichlet(key: Array, concentration: Array) -> Array:
+    """An independent Dirichlet draw in each column."""
+    return jax.nn.softmax(log_gamma(key, concentration), axis=0)
+
+
+def refresh_dirichlet(key: Array, old: Array, concentration: Array) -> Array:
+    """As `refresh_gamma`, for a Dirichlet vector in each column."""
+    total_key, fresh_key = jax.random.split(key)
+    # A Dirichlet vector times a fresh Gamma total is a vector of independent Gammas.
+    log_total = log_gamma(total_key, concentration.sum(axis=0))
+    fresh, valid = try_log_gamma(fresh_key, concentration)
+    return jax.nn.softmax(jnp.where(valid, fresh, jnp.log(old) + log_total), axis=0)

@@ -1,0 +1,18 @@
+"""How well topics predict tokens that the fit has not seen."""
+
+import numpy as np
+from scipy import sparse
+
+CHUNK_ENTRIES = 2**14
+
+
+def perplexity(doc_topics: np.ndarray, topics: np.ndarray, counts: sparse.csr_array) -> float:
+    """exp(-mean log probability) of the tokens in `counts`, under `doc_topics @ topics`."""
+    entries = counts.tocoo()
+    by_word = np.ascontiguousarray(topics.T, np.float64)
+    total = 0.0
+    for start in range(0, entries.nnz, CHUNK_ENTRIES):
+        part = slice(start, start + CHUNK_ENTRIES)
+        chances = np.einsum("ik,ik->i", doc_topics[entries.row[part]], by_word[entries.col[part]])
+        total += entries.data[part] @ np.log(chances)
+    return float(np.exp(-total / entries.data.sum()))

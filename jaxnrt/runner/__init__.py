@@ -1,0 +1,1 @@
+"""The host loop around the samplers: chunks, buffers and running averages."""

@@ -1,0 +1,55 @@
+"""Running sums over the kept draws, so that no draw is stored."""
+
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from jaxnrt.samplers.config import Config
+from jaxnrt.samplers.data import Data
+from jaxnrt.samplers.state import Slots, exposures
+
+# A topic that a document has switched off keeps this part of its prior weight, so that no
+# proportion is exactly 0.
+FLOOR = 1e-3
+
+
+class Sums(NamedTuple):
+    """Sums for the topic now in each slot, since its birth. The slot is the last axis."""
+
+    lifetimes: Array  # (K,)
+    sizes: Array  # (K,)
+    pi: Array  # (K,)
+    usage: Array  # (K,); the share of exposure in documents with r = 1
+    theta: Array  # (V, K)
+    proportions: Array  # (D, K)
+
+
+def empty_sums(data: Data, capacity: int) -> Sums:
+    shapes = [(capacity,)] * 4 + [(data.num_words, capacity), (data.num_docs, capacity)]
+    return Sums(*(jnp.zeros(shape, jnp.float32) for shape in shapes))
+
+
+def widen_sums(sums: Sums, capacity: int) -> Sums:
+    def widen(table: Array) -> Array:
+        return jnp.pad(table, [(0, 0)] * (table.ndim - 1) + [(0, capacity - table.shape[-1])])
+
+    return jax.tree.map(widen, sums)
+
+
+def add_draw(sums: Sums, slots: Slots, data: Data, config: Config) -> Sums:
+    """Add this draw's conditional means. A free slot starts again, as its next topic is new."""
+    sizes, exposure = slots.sizes, exposures(data, config)
+    used = sizes > 0
+    pi = jnp.where(used, slots.pi, 0)
+    beta = jnp.where(slots.r, config.b0 + slots.doc_counts, FLOOR * config.b0) / (1 + exposure * pi)
+    draw = Sums(
+        lifetimes=jnp.ones_like(pi),
+        sizes=sizes,
+        pi=pi,
+        usage=jnp.where(slots.r, exposure, 0).mean(axis=0),
+        theta=(config.eta + slots.word_counts) / (config.eta * data.num_words + sizes),
+        proportions=pi * beta / (pi * beta).sum(axis=1, keepdims=True),
+    )
+    return jax.tree.map(lambda total, term: jnp.where(used, total + term, 0), sums, draw)

@@ -1,0 +1,73 @@
+"""Many sweeps in one compiled program."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+import chex
+import jax
+import jax.numpy as jnp
+from jax import Array, lax
+
+from jaxnrt.runner.averages import Sums, add_draw
+from jaxnrt.samplers.config import Config
+from jaxnrt.samplers.data import Data
+from jaxnrt.samplers.state import Info, State
+
+Step = Callable[[Array, State, Data, Config], tuple[State, Info]]
+CHUNK_SWEEPS = 25
+
+
+class Chunk(NamedTuple):
+    """A chain after a chunk. The traces hold one entry for each sweep that it finished."""
+
+    state: State
+    sums: Sums
+    num_finished: Array
+    last: Info
+    active_topics: Array
+    log_likelihood: Array
+
+
+@partial(jax.jit, static_argnames="step", donate_argnames=("state", "sums"))
+def run_chunk(
+    step: Step,
+    key: Array,
+    state: State,
+    sums: Sums,
+    data: Data,
+    config: Config,
+    first_sweep: int,
+    num_sweeps: int,
+    keep: bool,
+) -> Chunk:
+    """Run up to CHUNK_SWEEPS sweeps, stopping early at a pause; add them to `sums` if `keep`.
+
+    A sweep's key depends on its number alone, so the draws do not depend on where chunks end.
+    """
+    chex.assert_equal_shape([sums.pi, state.slots.pi])
+
+    def unfinished(chunk: Chunk) -> Array:
+        return (chunk.num_finished < num_sweeps) & ~chunk.last.paused
+
+    def sweep(chunk: Chunk) -> Chunk:
+        place = chunk.num_finished
+        state, info = step(jax.random.fold_in(key, first_sweep + place), chunk.state, data, config)
+        sums = lax.cond(
+            keep & ~info.paused,
+            lambda: add_draw(chunk.sums, state.slots, data, config),
+            lambda: chunk.sums,
+        )
+        return Chunk(
+            state,
+            sums,
+            place + ~info.paused,
+            info,
+            chunk.active_topics.at[place].set(info.active_topics),
+            chunk.log_likelihood.at[place].set(info.log_likelihood),
+        )
+
+    zero = jnp.int32(0)
+    nothing_yet = Info(zero, jnp.float32(0), jnp.bool_(False), zero)
+    traces = jnp.zeros(CHUNK_SWEEPS, jnp.int32), jnp.zeros(CHUNK_SWEEPS, jnp.float32)
+    return lax.while_loop(unfinished, sweep, Chunk(state, sums, zero, nothing_yet, *traces))

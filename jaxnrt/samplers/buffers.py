@@ -1,0 +1,118 @@
+"""Making, growing and shrinking the buffer of topic slots."""
+
+from functools import partial
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, lax
+
+from jaxnrt.kernels import draws
+from jaxnrt.kernels.tokens import LANES, MAX_PANEL_ROWS, count_topics
+from jaxnrt.samplers.conditionals import flip_free_fields, step_field
+from jaxnrt.samplers.config import Config, check_config, check_whole, in_float32
+from jaxnrt.samplers.data import Data
+from jaxnrt.samplers.state import Slots, State, exposures
+
+# The field of a new slot is not an exact draw from its prior: it has had this many sweeps.
+FIELD_BURN_IN = 50
+
+
+def start_chain(key: Array, data: Data, config: Config) -> State:
+    """Tokens spread at random over `config.initial_topics` of `config.capacity` slots."""
+    check_config(config)
+    check_capacity(data, config.capacity)
+    config = in_float32(config)
+    topics_key, slots_key, grow_key = jax.random.split(draws.fast_key(key), 3)
+    num_topics = config.initial_topics
+    topics = jax.random.randint(topics_key, data.tokens.docs.shape, 0, num_topics, jnp.int32)
+    _, *counts = count_topics(data.tokens, topics, (data.num_docs, data.num_words, num_topics))
+    state = State(_unlinked_slots(slots_key, *counts, data, config), topics)
+    return _grow(grow_key, state, data, config, config.capacity)
+
+
+def resize(key: Array, state: State, data: Data, config: Config, capacity: int) -> State:
+    """The same chain with `capacity` slots. Call it outside `jit`.
+
+    New slots are drawn from the prior. Shrinking keeps every used slot and a random choice of free
+    ones; it belongs in warm-up. `state` may be one chain, or several along a first axis.
+    """
+    check_whole("capacity", capacity, 1)
+    check_capacity(data, capacity)
+    used = int(np.count_nonzero(np.asarray(state.slots.sizes), axis=-1).max())
+    if capacity < used:
+        raise ValueError(f"capacity {capacity} is too small for the {used} topics in use")
+    return _resize(key, state, data, in_float32(config), capacity)
+
+
+def check_capacity(data: Data, capacity: int) -> None:
+    # The token kernel pads by less than this, and indexes its tables with int32.
+    padded = capacity + LANES * -(-capacity // (LANES * MAX_PANEL_ROWS))
+    rows = max(data.num_docs, data.num_words) + 1
+    if rows * padded >= 2**31:
+        raise ValueError(
+            f"{data.num_docs:,} documents and {data.num_words:,} words with {capacity:,} topic "
+            "slots need a table of more than 2^31 cells; use fewer topics"
+        )
+
+
+@partial(jax.jit, static_argnames="capacity")
+def _resize(key: Array, state: State, data: Data, config: Config, capacity: int) -> State:
+    def resize_chain(key: Array, chain: State) -> State:
+        if capacity < chain.capacity:
+            return _shrink(key, chain, capacity)
+        return _grow(key, chain, data, config, capacity)
+
+    key = draws.fast_key(key)
+    if state.slots.pi.ndim == 1:
+        return resize_chain(key, state)
+    return jax.vmap(resize_chain)(jax.random.split(key, len(state.slots.pi)), state)
+
+
+def _shrink(key: Array, state: State, capacity: int) -> State:
+    priority = jnp.where(state.slots.sizes > 0, 0, draws.open_uniform(key, (state.capacity,)))
+    kept = jnp.argsort(priority)[:capacity]
+    renumbered = jnp.zeros(state.capacity, jnp.int32).at[kept].set(jnp.arange(capacity, dtype="i4"))
+    slots = jax.tree.map(lambda table: table[..., kept], state.slots)
+    return state._replace(slots=slots, token_topics=renumbered[state.token_topics])
+
+
+def _grow(key: Array, state: State, data: Data, config: Config, capacity: int) -> State:
+    num_new = capacity - state.capacity
+    if num_new == 0:
+        return state
+    start_key, burn_in_key = jax.random.split(key)
+    no_counts = (jnp.zeros((rows, num_new), jnp.int32) for rows in (data.num_docs, data.num_words))
+
+    def prior_sweep(slots: Slots, key: Array) -> tuple[Slots, None]:
+        flip_key, field_key = jax.random.split(key)
+        return step_field(field_key, flip_free_fields(flip_key, slots, config), data, config), None
+
+    doc_counts, word_counts = no_counts
+    new = _unlinked_slots(start_key, doc_counts, word_counts, data, config)
+    new, _ = lax.scan(prior_sweep, new, jax.random.split(burn_in_key, FIELD_BURN_IN))
+    slots = jax.tree.map(lambda *tables: jnp.concatenate(tables, axis=-1), state.slots, new)
+    return state._replace(slots=slots)
+
+
+def _unlinked_slots(
+    key: Array, doc_counts: Array, word_counts: Array, data: Data, config: Config
+) -> Slots:
+    """Slots that suit the counts, ignoring links. With no tokens, theta and beta are the prior's."""
+    r_key, beta_key, theta_key = jax.random.split(key, 3)
+    exposure = exposures(data, config)
+    log_odds = jnp.log(config.a0 / config.c0)
+    r = (doc_counts > 0) | (draws.logistic(r_key, doc_counts.shape) < log_odds)
+    sizes = word_counts.sum(axis=0, dtype=jnp.int32)
+    pi = sizes / (config.rate + config.b0 * jnp.where(r, exposure, 0).sum(axis=0))
+    rate = 1 + jnp.where(r, exposure * pi, 0)
+    return Slots(
+        pi=pi,
+        q_logit=jnp.full(r.shape, log_odds) if config.field == "beta" else None,
+        r=r,
+        beta=jnp.exp(draws.log_gamma(beta_key, config.b0 + doc_counts)) / rate,
+        theta=draws.dirichlet(theta_key, config.eta + word_counts),
+        doc_counts=doc_counts,
+        word_counts=word_counts,
+        rounds=jnp.zeros_like(sizes),
+    )
