@@ -5,7 +5,8 @@ The sums are whole vector operations, and the scans that follow are at most 16 l
 topics the same is done panel by panel.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial, reduce
 from typing import NamedTuple
 
 import chex
@@ -17,7 +18,9 @@ from jaxnrt.kernels.draws import open_uniform
 from jaxnrt.kernels.xla import take_rows, unfused
 
 LANES = 16
-MAX_PANEL_ROWS = 16
+MAX_PANEL = 256
+# Weights are read this many at a time: XLA writes a wider read to memory before it sums it.
+MAX_GROUP = 128
 # Weights fall by 2^-3 a level; a power of two lets `_decay` build them without an exponential.
 DECAY_BITS = 3
 
@@ -44,6 +47,14 @@ class Reach(NamedTuple):
     token_reaches: Array
 
 
+def panel_shape(num_topics: int) -> tuple[int, int]:
+    """The number and width of the panels that the topics are padded to."""
+    num_panels = -(-num_topics // MAX_PANEL)
+    width = -(-num_topics // num_panels)
+    unit = LANES * -(-width // MAX_GROUP)
+    return num_panels, unit * -(-width // unit)
+
+
 def count_topics(tokens: Tokens, topics: Array, sizes: tuple[int, int, int]) -> Allocation:
     """Count `topics` for (documents, words, topics) of the given `sizes`."""
     num_docs, num_words, num_topics = sizes
@@ -66,12 +77,11 @@ def allocate_tokens(
     chex.assert_equal_shape([tokens.docs, tokens.words, old_topics])
     chex.assert_equal_shape_suffix([doc_weights, word_weights], 1)
     num_topics = doc_weights.shape[1]
-    num_panels = -(-num_topics // (LANES * MAX_PANEL_ROWS))
-    panel_rows = -(-num_topics // (LANES * num_panels))
+    num_panels, width = panel_shape(num_topics)
 
     def as_panels(table: Array) -> Array:
-        padded = jnp.pad(table, ((0, 0), (0, num_panels * panel_rows * LANES - num_topics)))
-        return padded.reshape(len(table), num_panels, panel_rows, LANES)
+        padded = jnp.pad(table, ((0, 0), (0, num_panels * width - num_topics)))
+        return padded.reshape(len(table), num_panels, width)
 
     tables = _Tables(
         as_panels(doc_weights),
@@ -95,7 +105,7 @@ def allocate_tokens(
 
 
 class _Tables(NamedTuple):
-    """Per-topic tables, as (owners, panels, rows, lanes)."""
+    """Per-topic tables, as (owners, panels, topics in a panel)."""
 
     docs: Array
     words: Array
@@ -132,30 +142,37 @@ def _draw_in_panel(
     key: Array, tables: _Tables, chunk: _Chunk, panel: Array | int
 ) -> tuple[Array, Array]:
     """A topic of this panel for each token, and the panel's total weight (0 if it has none)."""
-    _, num_panels, panel_rows, _ = tables.docs.shape
+    _, num_panels, width = tables.docs.shape
 
-    def weights(row: int, lanes: Array | None = None) -> Array:
-        """The weights in one row: (tokens, LANES), or (tokens,) at each token's own lane."""
-
-        def read(table: Array, owners: Array) -> Array:
-            rows = (owners * num_panels + panel) * panel_rows + row
-            if lanes is None:
-                return take_rows(table.reshape(-1, LANES), rows)
-            return take_rows(table.ravel(), rows * LANES + lanes)
-
+    def weigh(read: Callable[[Array, Array], Array], reaches: Array | None) -> Array:
         product = read(tables.docs, chunk.docs) * read(tables.words, chunk.words)
-        if tables.levels is None or chunk.reaches is None:
+        if tables.levels is None or reaches is None:
             return product
-        reaches = chunk.reaches[:, None] if lanes is None else chunk.reaches
         return product * _decay(reaches - read(tables.levels, jnp.zeros((), jnp.int32)))
 
+    def sum_lanes() -> Array:
+        num_groups = -(-width // MAX_GROUP)
+        group_width = width // num_groups
+
+        def read(group: int, table: Array, owners: Array) -> Array:
+            groups = (owners * num_panels + panel) * num_groups + group
+            return take_rows(table.reshape(-1, group_width), groups)
+
+        reaches = None if chunk.reaches is None else chunk.reaches[:, None]
+        groups = [weigh(partial(read, group), reaches) for group in range(num_groups)]
+        starts = range(0, group_width, LANES)
+        return reduce(jnp.add, [group[:, at : at + LANES] for group in groups for at in starts])
+
     def pick_in_lane() -> tuple[Array, Array]:
-        rows, in_lane = _pick([weights(row, lanes) for row in range(panel_rows)], uniforms[1])
-        topics = (panel * panel_rows + rows) * LANES + lanes
-        return topics, jnp.where(in_lane > 0, total, 0)
+        def read(start: int, table: Array, owners: Array) -> Array:
+            return take_rows(table.ravel(), (owners * num_panels + panel) * width + start + lanes)
+
+        weights = [weigh(partial(read, start), chunk.reaches) for start in range(0, width, LANES)]
+        rows, in_lane = _pick(weights, uniforms[1])
+        return panel * width + rows * LANES + lanes, jnp.where(in_lane > 0, total, 0)
 
     uniforms = unfused(lambda: open_uniform(key, (2, len(chunk.docs))))
-    sums = unfused(lambda: sum((weights(row) for row in range(1, panel_rows)), weights(0)))
+    sums = unfused(sum_lanes)
     lanes, total = unfused(lambda: _pick([sums[:, lane] for lane in range(LANES)], uniforms[0]))
     return unfused(pick_in_lane)
 
@@ -184,4 +201,5 @@ def _decay(gap: Array) -> Array:
 
 
 def _add_counts(counts: Array, owners: Array, topics: Array) -> Array:
-    return counts.at[owners, topics].add(1, mode="drop", wrap_negative_indices=False)
+    cells = counts.ravel().at[owners * counts.shape[1] + topics]
+    return cells.add(1, mode="drop", wrap_negative_indices=False).reshape(counts.shape)

@@ -1,5 +1,6 @@
 """Making, growing and shrinking the buffer of topic slots."""
 
+import math
 from functools import partial
 
 import jax
@@ -8,7 +9,7 @@ import numpy as np
 from jax import Array, lax
 
 from jaxnrt.kernels import draws
-from jaxnrt.kernels.tokens import LANES, MAX_PANEL_ROWS, count_topics
+from jaxnrt.kernels.tokens import count_topics, panel_shape
 from jaxnrt.samplers.conditionals import flip_free_fields, step_field
 from jaxnrt.samplers.config import Config, check_config, check_whole, in_float32
 from jaxnrt.samplers.data import Data
@@ -46,10 +47,9 @@ def resize(key: Array, state: State, data: Data, config: Config, capacity: int) 
 
 
 def check_capacity(data: Data, capacity: int) -> None:
-    # The token kernel pads by less than this, and indexes its tables with int32.
-    padded = capacity + LANES * -(-capacity // (LANES * MAX_PANEL_ROWS))
+    # The token kernel indexes its padded tables with int32.
     rows = max(data.num_docs, data.num_words) + 1
-    if rows * padded >= 2**31:
+    if rows * math.prod(panel_shape(capacity)) >= 2**31:
         raise ValueError(
             f"{data.num_docs:,} documents and {data.num_words:,} words with {capacity:,} topic "
             "slots need a table of more than 2^31 cells; use fewer topics"

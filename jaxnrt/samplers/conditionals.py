@@ -64,7 +64,7 @@ def flip_free_fields(key: Array, slots: Slots, config: Config) -> Slots:
     On a well-linked graph the prior sits near all on or all off, and single updates seldom cross.
     The prior is symmetric, and the move exact, only if a0 = c0.
     """
-    coin = jax.random.bernoulli(key, shape=slots.pi.shape)
+    coin = unfused(lambda: draws.open_uniform(key, slots.pi.shape) < 0.5)
     flip = coin & (slots.sizes == 0) & (config.a0 == config.c0)
     q_logit = None if slots.q_logit is None else jnp.where(flip, -slots.q_logit, slots.q_logit)
     return slots._replace(r=slots.r ^ flip, q_logit=q_logit)
