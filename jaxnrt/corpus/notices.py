@@ -13,12 +13,17 @@ class DroppedInputWarning(UserWarning):
 
 
 def warn_dropped(notice: str) -> str:
-    """Warn at the user's own line of code, and hand the notice back for keeping."""
+    """Warn, and hand the notice back for keeping."""
+    warn_at_caller(notice, DroppedInputWarning)
+    return notice
+
+
+def warn_at_caller(message: str, category: type[Warning]) -> None:
+    """Warn at the user's own line of code."""
     frame, level = inspect.currentframe(), 1
     while frame and frame.f_globals.get("__name__", "").startswith("jaxnrt."):
         frame, level = frame.f_back, level + 1
-    warnings.warn(notice, DroppedInputWarning, stacklevel=level)
-    return notice
+    warnings.warn(message, category, stacklevel=level)
 
 
 def counted(number: int, noun: str) -> str:

@@ -1,0 +1,1 @@
+"""The estimators, prediction and saving."""

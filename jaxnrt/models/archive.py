@@ -1,0 +1,50 @@
+"""The file format: a zip of NumPy arrays with a JSON description, and no pickle."""
+
+import json
+import os
+import uuid
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+from numpy.lib.npyio import NpzFile
+
+from jaxnrt.corpus.files import FilePath
+
+FORMAT_VERSION = 1
+
+
+def write_archive(
+    path: FilePath, description: Mapping[str, Any], arrays: Mapping[str, np.ndarray]
+) -> None:
+    versioned = {"format_version": FORMAT_VERSION, **description}
+    text = json.dumps(versioned, default=lambda number: number.item())
+    contents: dict[str, Any] = {"description": np.frombuffer(text.encode(), np.uint8), **arrays}
+    with replacing(path) as file:
+        np.savez(file, **contents)
+
+
+def read_archive(file: BinaryIO) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+    with NpzFile(file, allow_pickle=False) as archive:
+        arrays = dict(archive)
+    return json.loads(arrays.pop("description").tobytes()), arrays
+
+
+@contextmanager
+def replacing(path: FilePath) -> Iterator[BinaryIO]:
+    """A new file that takes the place of `path` only once it is complete and on disk."""
+    target = Path(path).resolve()
+    partial = target.with_name(f".{uuid.uuid4().hex}.partial")
+    try:
+        with partial.open("xb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(target)
+    except OSError as error:
+        raise type(error)(f"cannot write {path}: {error.strerror or error}") from error
+    finally:
+        if partial.exists():
+            partial.unlink()

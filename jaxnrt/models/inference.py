@@ -1,0 +1,71 @@
+"""The proportions of new documents, with the topics held fixed."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from jaxnrt.models.estimate import normalize_rows
+from jaxnrt.runner.averages import FLOOR
+
+ITERATIONS = 40
+CHUNK_CELLS = 2**18
+
+
+class DocumentPrior(NamedTuple):
+    """What a fit says about a document before its words and links are seen."""
+
+    pi: np.ndarray
+    usage: np.ndarray
+    b0: float
+    mean_length: float | None  # None without exposure
+
+
+def infer_proportions(
+    counts: sparse.csr_array, topics: np.ndarray, prior: DocumentPrior
+) -> np.ndarray:
+    """Zero-order collapsed variational inference (Asuncion, Welling, Smyth and Teh, 2009).
+
+    It draws nothing, and a document's result does not depend on the others.
+    """
+    by_word = np.ascontiguousarray((topics / topics.max(axis=0)).T, np.float32)
+    proportions = np.empty((counts.shape[0], len(topics)))
+    for rows in _chunks(counts.indptr, max(CHUNK_CELLS // len(topics), 1)):
+        proportions[rows] = _infer_chunk(counts[rows], by_word, prior)
+    return proportions
+
+
+def _chunks(indptr: np.ndarray, size: int) -> Iterator[slice]:
+    """Runs of whole documents with about `size` entries."""
+    cost = indptr + np.arange(len(indptr))  # an empty document takes room too
+    starts = np.unique(cost[:-1] // size, return_index=True)[1]
+    return map(slice, starts, [*starts[1:], len(indptr) - 1])
+
+
+def _infer_chunk(counts: sparse.csr_array, by_word: np.ndarray, prior: DocumentPrior) -> np.ndarray:
+    scale, pseudo_counts = _urn(counts.sum(axis=1), prior)
+    docs = np.repeat(np.arange(counts.shape[0]), np.diff(counts.indptr))
+    add_up = sparse.csr_array(
+        (counts.data.astype(np.float32), np.arange(counts.nnz), counts.indptr),
+        shape=(counts.shape[0], counts.nnz),
+    )
+    evidence = by_word[counts.indices] * scale[docs]
+    beliefs = evidence / evidence.sum(axis=1, keepdims=True)
+    for _ in range(ITERATIONS):
+        others = np.maximum((add_up @ beliefs)[docs] - beliefs, 0)
+        update = evidence * (others + pseudo_counts[docs])
+        # Half steps: tokens that all move at once would trade places for ever.
+        beliefs = (beliefs + update / update.sum(axis=1, keepdims=True)) / 2
+    return normalize_rows(scale * (add_up @ beliefs + pseudo_counts))
+
+
+def _urn(lengths: np.ndarray, prior: DocumentPrior) -> tuple[np.ndarray, np.ndarray]:
+    """With r and beta summed out, a token joins n others with weight scale * (n + pseudo-count)."""
+    exposure = lengths / prior.mean_length if prior.mean_length else np.ones(len(lengths))
+    rate = 1 + exposure[:, None] * prior.pi
+    on_but_unused = prior.usage * rate**-prior.b0
+    on = on_but_unused / np.maximum(on_but_unused + 1 - prior.usage, np.finfo(float).tiny)
+    scale = prior.pi / rate
+    scale /= scale.max(axis=1, keepdims=True)
+    return scale.astype(np.float32), (prior.b0 * np.maximum(on, FLOOR)).astype(np.float32)

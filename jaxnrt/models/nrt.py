@@ -1,0 +1,211 @@
+"""The NRT estimator."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+from jaxnrt.corpus.files import FilePath
+from jaxnrt.corpus.notices import warn_at_caller
+from jaxnrt.models.archive import write_archive
+from jaxnrt.models.estimate import estimate
+from jaxnrt.models.fitted import Fitted
+from jaxnrt.models.inference import DocumentPrior, infer_proportions
+from jaxnrt.models.inputs import as_corpus, as_counts
+from jaxnrt.models.planning import check_options, make_key, plan
+from jaxnrt.runner.loop import run_chain
+from jaxnrt.samplers.config import check_whole
+from jaxnrt.samplers.data import prepare
+
+BINDING_SHARE = 0.95
+
+
+class NRT(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+    """The Nonparametric Relational Topic model: topics, and their number, from words and links.
+
+    Parameters
+    ----------
+    sampler : "slice" or "truncated"
+        The slice sampler has no limit on the number of topics.
+    max_topics : int, optional
+        The truncation, or a ceiling for the slice sampler. A fit warns if it binds.
+    initial_topics : int, "auto" or "paper"
+        Tokens start at random in this many topics.
+    num_warmup, num_samples : int
+        Sweeps that are discarded, and sweeps that are then averaged.
+    field : "binary" or "beta"
+        The field that makes linked documents keep the same topics.
+    q_method : "metropolis" or "astar"
+        How the beta field is drawn. Both have the same posterior.
+    a0, c0 : float
+        The prior odds that a document keeps a topic are a0 to c0.
+    coupling : float
+        The strength of a link. 0 ignores the links.
+    normalize_degree : bool
+        Divide a link's strength by the geometric mean of its documents' degrees.
+    exposure : bool
+        Scale a document's rates by its length, so that length says nothing about topics.
+    b0 : float
+        How evenly a topic is used by the documents that keep it.
+    eta : float
+        How broad topics are. A larger value gives fewer topics.
+    mass, rate : float
+        The gamma process over the topics' weights.
+    random_state : int, optional
+        The same seed gives the same fit on the same device.
+    progress : bool
+        Show a progress bar on standard error.
+
+    Attributes
+    ----------
+    num_topics_ : int
+        The topics reported: those of the last draw, less the passing specks.
+    topics_, components_ : array of shape (num_topics_, words)
+        Rows sum to 1. The largest topic is first.
+    doc_topics_ : array of shape (documents, num_topics_)
+        Rows sum to 1, in the order of the input.
+    topic_shares_ : array of shape (num_topics_,)
+        Each topic's share of all tokens. The specks hold the rest.
+    trace_, warmup_trace_ : dict of arrays of shape (chains, sweeps)
+        "active_topics" counts the topics that hold a token. "log_likelihood" is the mean over
+        tokens of log p(topic, word).
+    vocabulary_, ids_ : tuple of str
+    """
+
+    def __init__(
+        self,
+        *,
+        sampler: str = "slice",
+        max_topics: int | None = None,
+        initial_topics: int | str = "auto",
+        num_warmup: int = 1000,
+        num_samples: int = 1000,
+        field: str = "binary",
+        q_method: str = "metropolis",
+        a0: float = 1.0,
+        c0: float = 1.0,
+        coupling: float = 3.0,
+        normalize_degree: bool = True,
+        exposure: bool = True,
+        b0: float = 0.2,
+        eta: float = 0.05,
+        mass: float = 1.0,
+        rate: float = 1.0,
+        random_state: int | None = None,
+        progress: bool = True,
+    ) -> None:
+        self.sampler = sampler
+        self.max_topics = max_topics
+        self.initial_topics = initial_topics
+        self.num_warmup = num_warmup
+        self.num_samples = num_samples
+        self.field = field
+        self.q_method = q_method
+        self.a0 = a0
+        self.c0 = c0
+        self.coupling = coupling
+        self.normalize_degree = normalize_degree
+        self.exposure = exposure
+        self.b0 = b0
+        self.eta = eta
+        self.mass = mass
+        self.rate = rate
+        self.random_state = random_state
+        self.progress = progress
+
+    @classmethod
+    def paper(cls, **options: Any) -> Self:
+        """The model of Xuan, Lu, Zhang, Xu and Luo, with their settings unless `options` differ."""
+        settings: dict[str, Any] = {
+            "field": "beta",
+            "coupling": 1.0,
+            "normalize_degree": False,
+            "exposure": False,
+            "b0": 1.0,
+            "initial_topics": "paper",
+        }
+        return cls(**settings | options)
+
+    def fit(self, X: Any, y: object = None, *, links: Any = None) -> Self:
+        """Fit a `Corpus`, or counts with `links` as `Corpus` takes them. `y` is ignored."""
+        options = self.get_params()
+        check_options(options)
+        corpus = as_corpus(X, links)
+        data = prepare(corpus)
+        config = plan(options, corpus, data)
+        run = run_chain(
+            self.sampler,
+            make_key(self.random_state),
+            data,
+            config,
+            num_warmup=int(self.num_warmup),
+            num_samples=int(self.num_samples),
+            progress=self.progress,
+        )
+        means = estimate(run.sums, self.num_samples, np.asarray(data.doc_rows))
+        mean_length = corpus.num_tokens / corpus.num_documents if self.exposure else None
+        fitted = Fitted(
+            topics=means.topics,
+            doc_topics=means.doc_topics,
+            topic_shares=means.sizes / corpus.num_tokens,
+            prior=DocumentPrior(means.pi, means.usage, config.b0, mean_length),
+            trace=run.trace,
+            warmup_trace=run.warmup_trace,
+            vocabulary=corpus.vocabulary,
+            ids=corpus.ids,
+            tokenizer=corpus.tokenizer,
+        )
+        self._adopt(fitted)
+        self._warn_if_binding(config.capacity if self.sampler == "truncated" else config.ceiling)
+        return self
+
+    def fit_transform(self, X: Any, y: object = None, *, links: Any = None) -> np.ndarray:
+        """Fit, and give `doc_topics_`. Unlike `transform`, it has seen the links."""
+        return self.fit(X, links=links).doc_topics_.copy()
+
+    def transform(self, X: Any) -> np.ndarray:
+        """The proportions of new documents (a `Corpus`, counts or texts), from their words."""
+        check_is_fitted(self)
+        counts = as_counts(X, self.vocabulary_, self._fitted.tokenizer)
+        return infer_proportions(counts, self.topics_, self._fitted.prior)
+
+    def top_words(self, num_words: int = 10) -> list[list[str]]:
+        """The most probable words of each topic."""
+        check_is_fitted(self)
+        check_whole("num_words", num_words, 1)
+        ranked = (np.argsort(-topic, kind="stable")[:num_words] for topic in self.topics_)
+        return [[self.vocabulary_[word] for word in words] for words in ranked]
+
+    def save(self, path: FilePath) -> None:
+        """Write the model for `jaxnrt.load`. An earlier file stays whole if this fails."""
+        check_is_fitted(self)
+        description, arrays = self._fitted.pack()
+        write_archive(path, {"model": "NRT", "options": self.get_params(), **description}, arrays)
+
+    def _adopt(self, fitted: Fitted) -> None:
+        self._fitted = fitted
+        self.topics_ = self.components_ = fitted.topics
+        self.num_topics_, self.n_features_in_ = fitted.topics.shape
+        self._n_features_out = self.num_topics_
+        self.doc_topics_ = fitted.doc_topics
+        self.topic_shares_ = fitted.topic_shares
+        self.trace_ = fitted.trace
+        self.warmup_trace_ = fitted.warmup_trace
+        self.vocabulary_ = fitted.vocabulary
+        self.ids_ = fitted.ids
+
+    def _warn_if_binding(self, limit: int | None) -> None:
+        most = self.trace_["active_topics"].max()
+        if limit is not None and most >= BINDING_SHARE * limit:
+            kind = "truncation" if self.sampler == "truncated" else "ceiling"
+            warn_at_caller(
+                f"the {kind} binds: {most} of at most {limit} topics were in use, so the data may "
+                "call for more; raise max_topics",
+                UserWarning,
+            )
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = tags.input_tags.positive_only = True
+        return tags

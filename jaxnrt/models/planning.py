@@ -1,0 +1,79 @@
+"""Check an estimator's options and turn them into a sampler's settings."""
+
+import dataclasses
+from collections.abc import Mapping
+from numbers import Integral
+from typing import Any
+
+import jax
+import numpy as np
+from jax import Array
+
+from jaxnrt.corpus import Corpus
+from jaxnrt.runner.capacities import ladder
+from jaxnrt.runner.loop import SAMPLERS
+from jaxnrt.samplers.config import Config, check_choice, check_config, check_flag, check_whole
+from jaxnrt.samplers.data import Data
+from jaxnrt.samplers.slice import spare_slots
+
+MODEL_OPTIONS = (
+    *("field", "q_method", "normalize_degree", "exposure"),
+    *("a0", "c0", "b0", "eta", "coupling", "mass", "rate"),
+)
+LARGE_CORPUS_TOKENS = 10**6
+# The paper's ten topics for each document would need memory in D squared.
+MOST_PAPER_TOPICS = 1024
+
+
+def check_options(options: Mapping[str, Any]) -> None:
+    check_choice("sampler", options["sampler"], tuple(SAMPLERS))
+    check_whole("num_warmup", options["num_warmup"], 0)
+    check_whole("num_samples", options["num_samples"], 1)
+    check_flag("progress", options["progress"])
+    if options["random_state"] is not None:
+        check_whole("random_state", options["random_state"], 0)
+    check_config(_model_config(options))
+    initial, limit = options["initial_topics"], options["max_topics"]
+    if limit is not None:
+        check_whole("max_topics", limit, 1)
+    if isinstance(initial, str) and initial in ("auto", "paper"):
+        return
+    if isinstance(initial, bool) or not isinstance(initial, Integral) or int(initial) < 1:
+        raise ValueError(
+            "initial_topics must be 'auto', 'paper' or a whole number of at least 1, "
+            f"not {initial!r}"
+        )
+    if limit is not None and initial > limit:
+        raise ValueError(f"initial_topics ({initial}) cannot exceed max_topics ({limit})")
+
+
+def plan(options: Mapping[str, Any], corpus: Corpus, data: Data) -> Config:
+    """The settings for checked `options`. NumPy numbers become Python's, to compile only once."""
+    config = jax.tree.map(float, _model_config(options))
+    limit = None if options["max_topics"] is None else int(options["max_topics"])
+    initial = _initial_topics(options["initial_topics"], corpus)
+    initial = min(initial, limit or initial)
+    capacity = ladder(initial + spare_slots(data, config))
+    if options["sampler"] == "truncated":
+        return dataclasses.replace(config, initial_topics=initial, capacity=limit or capacity)
+    return dataclasses.replace(config, initial_topics=initial, capacity=capacity, ceiling=limit)
+
+
+def make_key(random_state: int | None) -> Array:
+    """A key from a seed of any size, or from the system's entropy."""
+    words = np.random.SeedSequence(random_state).generate_state(2)
+    return jax.random.wrap_key_data(words, impl="threefry2x32")
+
+
+def _model_config(options: Mapping[str, Any]) -> Config:
+    return Config(**{name: options[name] for name in MODEL_OPTIONS})
+
+
+def _initial_topics(option: int | str, corpus: Corpus) -> int:
+    if option == "paper":
+        return min(10 * corpus.num_documents, MOST_PAPER_TOPICS)
+    if option == "auto":
+        # Start with plenty: a chain loses topics far more easily than it gains them.
+        plenty = 256 if corpus.num_tokens >= LARGE_CORPUS_TOKENS else 128
+        return max(min(plenty, 2 * corpus.num_documents, corpus.num_tokens // 10), 2)
+    return int(option)
