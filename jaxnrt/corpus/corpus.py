@@ -114,9 +114,12 @@ class Corpus:
         return self.num_documents
 
     def __repr__(self) -> str:
+        return f"Corpus({self})"
+
+    def __str__(self) -> str:
         return (
-            f"Corpus({counted(self.num_documents, 'document')}, {counted(self.num_words, 'word')}, "
-            f"{counted(self.num_tokens, 'token')}, {counted(self.num_links, 'link')})"
+            f"{counted(self.num_documents, 'document')}, {counted(self.num_words, 'word')}, "
+            f"{counted(self.num_tokens, 'token')}, {counted(self.num_links, 'link')}"
         )
 
     def _empty_notices(self) -> list[str]:
