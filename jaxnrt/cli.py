@@ -28,8 +28,8 @@ Quiet = Annotated[bool, Option("--quiet", help="Show no progress bar.")]
 
 @app.command()
 def demo(out: Out = Path("jaxnrt-demo"), seed: Seed = 0, quiet: Quiet = False) -> None:
-    """Find the topics of Python's standard library, from its docstrings and imports."""
-    model = jaxnrt.NRT(random_state=seed, progress=not quiet)
+    """Find the topics of Python's standard library."""
+    model = jaxnrt.NRT(num_warmup=400, num_samples=200, random_state=seed, progress=not quiet)
     _fit_and_report(model, jaxnrt.datasets.load_standard_library(), out, [])
 
 
@@ -72,7 +72,7 @@ def fit(
     seed: Seed = 0,
     quiet: Quiet = False,
 ) -> None:
-    """Find the topics of your documents, their number, and each document's mix."""
+    """Find the topics of your documents and links."""
     from jaxnrt.corpus.files import read_text
     from jaxnrt.models.planning import check_options
 

@@ -55,6 +55,8 @@ def run_chain(
             finished, last, actives, likelihoods = jax.device_get(chunk[2:])
             active_topics[0, done : done + finished] = actives[:finished]
             log_likelihood[0, done : done + finished] = likelihoods[:finished]
+            if done == 0:
+                bar.unpause()  # compiling would inflate the time left
             done += int(finished)
             bar.set_description("sampling" if keep else "warm-up", refresh=False)
             shown = f"topics={last.active_topics}, log-likelihood={last.log_likelihood:.3f}"

@@ -1,4 +1,4 @@
-"""A small invented corpus, and the means to write it to files."""
+"""A small invented corpus, the means to write it to files, and other shared fixtures."""
 
 import csv
 import io
