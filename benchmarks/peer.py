@@ -1,0 +1,51 @@
+"""tomotopy's LDA, set up for the same counts."""
+
+import os
+import platform
+import warnings
+
+import jax
+import numpy as np
+import tomotopy
+from scipy import sparse
+
+ETA = 0.05
+warnings.filterwarnings("ignore", "The training result may differ")
+
+
+def describe_setup() -> str:
+    return (
+        f"{jax.devices()[0].device_kind}, {os.cpu_count()} CPU cores, "
+        f"Python {platform.python_version()}, jax {jax.__version__}, "
+        f"tomotopy {tomotopy.__version__} ({tomotopy.isa})"
+    )
+
+
+def make_lda(counts: sparse.csr_array, num_topics: int, seed: int) -> tomotopy.LDAModel:
+    """Empty documents are left out. tomotopy optimises alpha as it goes."""
+    model = tomotopy.LDAModel(k=num_topics, alpha=0.1, eta=ETA, seed=seed)
+    for start, end in zip(counts.indptr[:-1], counts.indptr[1:], strict=True):
+        if end > start:
+            words = np.repeat(counts.indices[start:end], counts.data[start:end])
+            model.add_doc(list(map(str, words)))
+    return model
+
+
+def fit_lda(counts: sparse.csr_array, num_topics: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """Proportions and topics, averaged over every tenth of 500 sweeps that follow 500 others."""
+    model = make_lda(counts, num_topics, seed)
+    model.train(500, workers=1)
+    has_words = np.diff(counts.indptr) > 0
+    columns = [int(word) for word in model.used_vocabs]
+    doc_topics = np.zeros((counts.shape[0], num_topics))
+    topics = np.zeros((num_topics, counts.shape[1]))
+    for _ in range(50):
+        model.train(10, workers=1)
+        doc_topics[has_words] += [doc.get_topic_dist() for doc in model.docs]
+        doc_topics[~has_words] += model.alpha / model.alpha.sum()
+        weights = np.full(topics.shape, ETA)
+        weights[:, columns] = [
+            model.get_topic_word_dist(topic, normalize=False) for topic in range(num_topics)
+        ]
+        topics += weights / weights.sum(axis=1, keepdims=True)
+    return doc_topics / 50, topics / 50

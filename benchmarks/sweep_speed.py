@@ -1,0 +1,93 @@
+"""The time of a whole NRT sweep beside a sweep of tomotopy's LDA."""
+
+import argparse
+import time
+
+import jax
+import numpy as np
+
+from benchmarks.corpora import CORPORA
+from benchmarks.peer import describe_setup, make_lda
+from jaxnrt import Corpus, samplers
+from jaxnrt.runner.averages import empty_sums
+from jaxnrt.runner.chunks import CHUNK_SWEEPS, run_chunk
+from jaxnrt.runner.loop import SAMPLERS
+
+UNTIMED_ROUNDS = 4
+SWEEPS_IN_ROUND = CHUNK_SWEEPS
+
+
+class Chain:
+    """One of our samplers, run as `NRT.fit` runs it in warm-up."""
+
+    def __init__(self, sampler: str, corpus: Corpus, capacity: int) -> None:
+        self.data = samplers.prepare(corpus)
+        self.config = samplers.Config(capacity=capacity, initial_topics=capacity)
+        if sampler == "slice":
+            # The ceiling leaves room for the proposals, so that the capacity stays as it is.
+            most = capacity - samplers.slice.spare_slots(self.data, self.config)
+            self.config = samplers.Config(capacity=capacity, initial_topics=most, ceiling=most)
+        self.step = SAMPLERS[sampler].step
+        self.sums = empty_sums(self.data, capacity)
+        self.done = self.active_topics = 0
+        start = time.perf_counter()
+        self.state = jax.jit(SAMPLERS[sampler].init)(jax.random.key(0), self.data, self.config)
+        self.run(0)
+        self.compile_seconds = time.perf_counter() - start
+
+    def run(self, sweeps: int) -> None:
+        settings = self.data, self.config, self.done, sweeps, False
+        chunk = run_chunk(self.step, jax.random.key(1), self.state, self.sums, *settings)
+        self.state, self.sums = jax.block_until_ready((chunk.state, chunk.sums))
+        if chunk.num_finished != sweeps:
+            raise RuntimeError("the chain paused for a larger buffer; time a larger --topics")
+        self.done += sweeps
+        self.active_topics = int(chunk.last.active_topics)
+
+
+class Peer:
+    def __init__(self, corpus: Corpus, num_topics: int, workers: int) -> None:
+        self.model, self.workers = make_lda(corpus.counts, num_topics, seed=0), workers
+
+    def run(self, sweeps: int) -> None:
+        self.model.train(sweeps, workers=self.workers)
+
+
+def median_seconds(runners: list[Chain | Peer], rounds: int) -> np.ndarray:
+    """The runners take turns, so that a slow spell of the machine falls on all alike."""
+    seconds = np.zeros((UNTIMED_ROUNDS + rounds, len(runners)))
+    for round_, turn in np.ndindex(seconds.shape):
+        start = time.perf_counter()
+        runners[turn].run(SWEEPS_IN_ROUND)
+        seconds[round_, turn] = (time.perf_counter() - start) / SWEEPS_IN_ROUND
+    return np.median(seconds[UNTIMED_ROUNDS:], axis=0)
+
+
+def compare(corpus: Corpus, capacity: int, rounds: int) -> None:
+    chains = [Chain(sampler, corpus, capacity) for sampler in ("truncated", "slice")]
+    peers = [Peer(corpus, capacity, workers) for workers in (1, 2)]
+    seconds = median_seconds([*chains, *peers], rounds)
+    names = "NRT, truncated", "NRT, slice", "tomotopy, 1 worker", "tomotopy, 2 workers"
+    details = [f"{chain.active_topics} | {chain.compile_seconds:.0f} s" for chain in chains]
+    details += [f"{np.count_nonzero(peer.model.get_count_by_topics())} |" for peer in peers]
+    for name, sweep, detail in zip(names, seconds, details, strict=True):
+        speed = f"{corpus.num_tokens / sweep / 1e6:.1f} | {seconds[2:].min() / sweep:.2f}"
+        print(f"| {capacity} | {name} | {sweep * 1e3:.0f} ms | {speed} | {detail} |", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--corpus", choices=CORPORA, default="pubmed")
+    parser.add_argument("--topics", type=int, nargs="+", default=[64, 256])
+    parser.add_argument("--rounds", type=int, default=7, help="timed rounds of 25 sweeps")
+    arguments = parser.parse_args()
+    corpus = CORPORA[arguments.corpus]()
+    print(f"{arguments.corpus}: {corpus}\n{describe_setup()}\n")
+    print("| K | Sampler | Sweep | M tokens/s | Times tomotopy's best | Live topics | Compiling |")
+    print("|--:|---|--:|--:|--:|--:|--:|")
+    for capacity in arguments.topics:
+        compare(corpus, capacity, arguments.rounds)
+
+
+if __name__ == "__main__":
+    main()
