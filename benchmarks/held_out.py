@@ -20,9 +20,7 @@ def main() -> None:
     arguments = parser.parse_args()
     corpus = CORPORA[arguments.corpus]()
     print(f"{arguments.corpus}: {corpus}\n{describe_setup()}\n")
-    print(
-        f"| Split | NRT | NRT, `coupling=0` | LDA, K = {arguments.lda_topics} | NRT topics | NRT fit |"
-    )
+    print(f"| Split | NRT | No links | LDA, K = {arguments.lda_topics} | NRT topics | NRT fit |")
     print("|--:|--:|--:|--:|--:|--:|")
     scores = []
     for seed in range(arguments.splits):

@@ -21,14 +21,15 @@ class Estimate(NamedTuple):
 
 
 def estimate(sums: Sums, num_samples: int, doc_rows: np.ndarray) -> Estimate:
-    slots = reported_slots(sums.sizes.astype(np.float64))
-    lifetimes = sums.lifetimes[slots].astype(np.float64)
+    lifetimes, sizes, pi, usage, theta, proportions = map(np.asarray, sums)
+    slots = reported_slots(sizes.astype(np.float64))
+    lifetimes = lifetimes[slots].astype(np.float64)
     return Estimate(
-        topics=normalize_rows(sums.theta[:, slots].T),
-        doc_topics=normalize_rows(sums.proportions[np.ix_(doc_rows, slots)]),
-        sizes=sums.sizes[slots].astype(np.float64) / num_samples,
-        pi=sums.pi[slots] / lifetimes,
-        usage=np.minimum(sums.usage[slots] / lifetimes, 1),
+        topics=normalize_rows(theta[:, slots].T),
+        doc_topics=normalize_rows(proportions[np.ix_(doc_rows, slots)]),
+        sizes=sizes[slots].astype(np.float64) / num_samples,
+        pi=pi[slots] / lifetimes,
+        usage=np.minimum(usage[slots] / lifetimes, 1),
     )
 
 

@@ -62,7 +62,7 @@ def plan(options: Mapping[str, Any], corpus: Corpus, data: Data) -> Config:
 def make_key(random_state: int | None) -> Array:
     """A key from a seed of any size, or from the system's entropy."""
     words = np.random.SeedSequence(random_state).generate_state(2)
-    return jax.random.wrap_key_data(words, impl="threefry2x32")
+    return jax.random.wrap_key_data(jax.numpy.asarray(words), impl="threefry2x32")
 
 
 def _model_config(options: Mapping[str, Any]) -> Config:

@@ -1,0 +1,47 @@
+"""From sums to reported topics."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from jaxnrt.models.estimate import estimate, reported_slots
+from jaxnrt.runner.averages import Sums
+
+
+@pytest.mark.parametrize(
+    ("sizes", "reported"),
+    [
+        ([100, 0, 300, 2, 200], [2, 4, 0]),
+        ([0, 1, 0], [1]),
+        ([10] * 100, list(range(100))),  # small, but typical
+        ([901] + [10] * 10, list(range(8))),  # too many to leave out
+    ],
+)
+def test_specks_are_left_out(sizes, reported):
+    assert reported_slots(np.array(sizes, float)).tolist() == reported
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.lists(st.integers(0, 10**6), min_size=1).filter(any))
+def test_at_most_three_percent_of_the_tokens_are_left_out(sizes):
+    kept = np.array(sizes)[reported_slots(np.array(sizes, float))]
+    assert kept.min() > 0
+    assert kept.sum() >= 0.97 * sum(sizes) - 1e-6
+
+
+def test_a_young_topic_is_averaged_over_its_own_life():
+    sums = Sums(
+        lifetimes=np.array([2.0, 0, 4]),
+        sizes=np.array([8.0, 0, 40]),
+        pi=np.array([6.0, 0, 4]),
+        usage=np.array([1.0, 0, 1]),
+        theta=np.array([[0.5, 0, 4], [1.5, 0, 0]]),
+        proportions=np.array([[1.0, 0, 3], [0, 0, 2]]),
+    )
+    means = estimate(sums, num_samples=4, doc_rows=np.array([1, 0]))
+    assert means.topics.tolist() == [[1, 0], [0.25, 0.75]]
+    assert means.doc_topics.tolist() == [[1, 0], [0.75, 0.25]]
+    assert means.sizes.tolist() == [10, 2]
+    assert means.pi.tolist() == [1, 3]
+    assert means.usage.tolist() == [0.25, 0.5]

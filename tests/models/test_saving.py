@@ -1,0 +1,110 @@
+"""Saved models come back whole, and a bad file or a failed write loses nothing."""
+
+import errno
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import jaxnrt
+from jaxnrt import NRT, Corpus, Tokenizer
+from jaxnrt.models.archive import FORMAT_VERSION
+from tests import planted
+
+FIXTURES = Path(__file__).parent / "formats"
+IDS = ["007", "=1+1", "trailing\x00", "\ud800", "文書", *map(str, range(100, 131))]
+
+
+@pytest.fixture(scope="module")
+def model():
+    tokenizer = Tokenizer(stop_words=["tide"], max_df=0.9)
+    links = [(IDS[source], IDS[target]) for source, target in planted.links()]
+    corpus = Corpus.from_texts(planted.texts(), links, ids=IDS, tokenizer=tokenizer)
+    return NRT(initial_topics=np.int64(8), b0=np.float32(0.25), **planted.QUICK).fit(corpus)
+
+
+@pytest.fixture
+def saved(model, tmp_path):
+    model.save(tmp_path / "model.npz")
+    return tmp_path / "model.npz"
+
+
+def rewrite(path, *, description=(), **arrays):
+    contents = dict(np.load(path))
+    changed = json.loads(contents["description"].tobytes()) | dict(description)
+    contents["description"] = np.frombuffer(json.dumps(changed).encode(), np.uint8)
+    np.savez(path, **contents | arrays)
+
+
+def test_everything_comes_back(model, saved):
+    loaded = jaxnrt.load(saved)
+    assert vars(loaded).keys() == vars(model).keys()
+    for name in vars(model).keys() - {"_fitted"}:
+        np.testing.assert_equal(getattr(loaded, name), getattr(model, name))
+    assert loaded.ids_ == tuple(IDS)
+    assert loaded._fitted.tokenizer == model._fitted.tokenizer
+    np.testing.assert_array_equal(loaded.transform(["oven boat"]), model.transform(["oven boat"]))
+
+
+def test_the_name_is_kept_as_given(model, tmp_path):
+    model.save(str(tmp_path / "fit.v2"))
+    assert [path.name for path in tmp_path.iterdir()] == ["fit.v2"]
+
+
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+def test_a_file_of_each_format_version_opens(version):
+    model = jaxnrt.load(FIXTURES / f"version-{version}.npz")
+    assert [set(words) for words in model.top_words(6)] == list(map(set, planted.SUBJECTS))
+    np.testing.assert_array_equal(model.doc_topics_.argmax(axis=1), planted.SUBJECT_OF_DOCUMENT)
+    assert model.transform(["Flour, oven"]).argmax() == 2
+    assert model.trace_["active_topics"].shape[-1] == model.num_samples == 100
+    assert model.eta == 0.5
+
+
+def test_a_full_disk_leaves_the_earlier_file(model, saved, monkeypatch, refused):
+    def fill_the_disk(file, **_):
+        file.write(b"half")
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    before = saved.read_bytes()
+    monkeypatch.setattr(np, "savez", fill_the_disk)
+    with refused("cannot write .*model.npz: No space", OSError):
+        model.save(saved)
+    assert saved.read_bytes() == before
+    assert list(saved.parent.iterdir()) == [saved]
+
+
+def test_a_missing_folder_is_named(model, tmp_path, refused):
+    with refused("cannot write .*absent", FileNotFoundError):
+        model.save(tmp_path / "absent" / "model.npz")
+
+
+def test_a_newer_format_is_refused(saved, refused):
+    rewrite(saved, description={"format_version": FORMAT_VERSION + 1})
+    with refused("upgrade jaxnrt"):
+        jaxnrt.load(saved)
+
+
+def flip_a_byte(path):
+    data = bytearray(path.read_bytes())
+    data[data.index(b"doc_topics.npy") + 400] ^= 1
+    path.write_bytes(data)
+
+
+DAMAGE = {
+    "empty": lambda path: path.write_bytes(b""),
+    "text": lambda path: path.write_text("id,text\n"),
+    "cut short": lambda path: path.write_bytes(path.read_bytes()[:-200]),
+    "a flipped byte": flip_a_byte,
+    "other arrays": lambda path: np.savez(path, weights=np.ones(3)),
+    "a pickle": lambda path: rewrite(path, topics=np.array([{}])),
+    "wrong shapes": lambda path: rewrite(path, description={"ids": ["only one"]}),
+}
+
+
+@pytest.mark.parametrize("kind", DAMAGE)
+def test_a_damaged_file_is_refused(saved, kind, refused):
+    DAMAGE[kind](saved)
+    with refused("model.npz is not a jaxnrt model, or is damaged"):
+        jaxnrt.load(saved)

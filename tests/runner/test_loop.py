@@ -1,0 +1,86 @@
+"""The host loop: chunks, buffers and running sums."""
+
+import jax
+import numpy as np
+import pytest
+
+from jaxnrt import samplers
+from jaxnrt.runner import loop
+from jaxnrt.runner.averages import FLOOR, empty_sums
+from jaxnrt.runner.capacities import ladder
+from jaxnrt.runner.chunks import run_chunk
+from tests import planted
+
+
+@pytest.fixture(scope="module")
+def data():
+    return samplers.prepare(planted.corpus())
+
+
+@pytest.fixture
+def capacities(monkeypatch):
+    """The capacity of each chunk that runs, with whether its draws are kept."""
+    seen = []
+
+    def watched(step, key, state, *rest):
+        seen.append((state.capacity, rest[-1]))
+        return run_chunk(step, key, state, *rest)
+
+    monkeypatch.setattr(loop, "run_chunk", watched)
+    return seen
+
+
+def run_slice(data, config, **sweeps):
+    return loop.run_chain("slice", jax.random.key(0), data, config, **sweeps, progress=False)
+
+
+def test_the_ladder_is_short_and_wastes_little():
+    rungs = [ladder(needed) for needed in range(1, 1025)]
+    assert sorted(set(rungs)) == [16, 32, 48, 64, 96, 128, 192, 256, 384, 512, 768, 1024]
+    assert all(needed <= rung <= max(32, 1.5 * needed) for needed, rung in enumerate(rungs, 1))
+
+
+def test_a_buffer_grows_while_sampling_and_no_draw_is_lost(data, capacities):
+    config = samplers.Config(capacity=4, initial_topics=2)
+    run = run_slice(data, config, num_warmup=0, num_samples=60)
+    sizes = [capacity for capacity, _ in capacities]
+    assert sizes == sorted(sizes)
+    assert sizes[0] == 4 < sizes[-1] == len(run.sums.pi)
+    assert run.sums.lifetimes.max() == 60
+    assert run.trace["active_topics"].min() >= 1
+
+
+def test_a_buffer_shrinks_in_warm_up_only(data, capacities):
+    config = samplers.Config(capacity=128, initial_topics=4)
+    run_slice(data, config, num_warmup=0, num_samples=60)
+    assert set(capacities) == {(128, True)}
+    capacities.clear()
+    run_slice(data, config, num_warmup=60, num_samples=60)
+    assert max(capacity for capacity, kept in capacities if kept) <= 64
+
+
+def test_chunks_sum_the_conditional_means_wherever_they_end(data):
+    config = samplers.Config(capacity=8, initial_topics=8, eta=0.5)
+    corpus, key = planted.corpus(), jax.random.key(1)
+
+    def chunks(lengths):
+        state, sums = samplers.truncated.init(key, data, config), empty_sums(data, 8)
+        for first, length in zip(np.cumsum([0, *lengths]).tolist(), lengths, strict=False):
+            settings = data, config, first, length, True
+            state, sums, *_ = run_chunk(samplers.truncated.step, key, state, sums, *settings)
+            yield samplers.read_state(state, data), jax.device_get(sums)
+
+    theta, proportions = np.zeros((8, corpus.num_words)), np.zeros((corpus.num_documents, 8))
+    for draw, _ in chunks([1] * 50):
+        used = draw["word_counts"].any(axis=1)
+        pi, words = draw["pi"] * used, config.eta + draw["word_counts"]
+        # The documents are equally long, so each exposure is 1.
+        weights = pi * np.where(draw["r"], config.b0 + draw["doc_counts"], FLOOR * config.b0)
+        weights /= 1 + pi
+        theta = (theta + words / words.sum(axis=1, keepdims=True)) * used[:, None]
+        proportions = (proportions + weights / weights.sum(axis=1, keepdims=True)) * used
+    *_, (last_draw, sums) = chunks([25, 18, 7])
+    assert not used.all()
+    np.testing.assert_equal(last_draw, draw)
+    np.testing.assert_allclose(sums.theta.T, theta, rtol=1e-4)
+    np.testing.assert_allclose(sums.proportions[data.doc_rows], proportions, rtol=1e-4)

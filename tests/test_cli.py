@@ -1,0 +1,123 @@
+"""The `jaxnrt` command."""
+
+import csv
+import json
+import re
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import jaxnrt
+from jaxnrt.cli import main
+from tests import planted
+
+IDS = ["007", "7", "NA", "=1+1", 'a, "b"', "文書", *(f"d{number}" for number in range(30))]
+QUICK = ["--num-warmup", "300", "--num-samples", "100", "--eta", "0.5", "--quiet"]
+FIT = ["fit", "docs.csv", "--links", "links.csv", "--out", "result", *QUICK]
+
+
+@pytest.fixture(autouse=True)
+def _files(sample, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    sample.write("docs.csv", [["id", "text"], *zip(IDS, planted.texts(), strict=True)])
+    links = [[IDS[source], IDS[target]] for source, target in planted.links()]
+    sample.write("links.csv", [["source", "target"], *links, ["007", "unknown"]])
+
+
+def read_csv(path):
+    with open(path, encoding="utf-8", newline="") as file:
+        return list(csv.reader(file))
+
+
+def test_fit_leaves_its_results(tmp_path, capsys):
+    assert main(FIT) == 0
+    printed, folder = capsys.readouterr(), tmp_path / "result"
+    model = jaxnrt.load(folder / "model.npz")
+    assert [set(line.split()[2:8]) for line in printed.out.splitlines()[1:]] == [
+        set(words) for words in planted.SUBJECTS
+    ]
+    assert printed.err.count("'unknown'") == 1
+
+    summary = json.loads((folder / "summary.json").read_text())
+    sizes = [summary[f"num_{name}"] for name in ("documents", "tokens", "links", "topics")]
+    assert sizes == [36, 432, 33, 3]
+
+    header, *rows = read_csv(folder / "doc_topics.csv")
+    assert header == ["id", "topic_0", "topic_1", "topic_2"]
+    assert [row[0] for row in rows] == [name.replace("=", "'=") for name in IDS]
+    np.testing.assert_allclose(np.array(rows)[:, 1:].astype(float), model.doc_topics_, rtol=1e-6)
+    assert model.ids_ == tuple(IDS)
+
+    header, *rows = read_csv(folder / "topics.csv")
+    assert header == ["topic", "share", "words"]
+    assert [row[2].split() for row in rows] == model.top_words(20)
+
+    for target in ("result", "result/model.npz"):
+        assert main(["topics", target]) == 0
+        assert capsys.readouterr().out == printed.out
+
+
+def test_the_seed_fixes_the_files(tmp_path):
+    def fit(*options):
+        assert main([*FIT, *options]) == 0
+        return (tmp_path / "result" / "doc_topics.csv").read_bytes()
+
+    assert fit() == fit("--seed", "0") != fit("--seed", "1")
+
+
+def test_options_reach_the_reader_and_the_model(sample, capsys):
+    sample.write("stop.txt", "\ufeffRiver\r\nboat\r\n")
+    options = ["--stop-words", "stop.txt", "--sampler", "truncated", "--max-topics", "2"]
+    assert main([*FIT, *options, "--coupling", "0", "--min-df", "2"]) == 0
+    model = jaxnrt.load("result/model.npz")
+    assert len(model.vocabulary_) == 16
+    assert (model.sampler, model.max_topics, model.coupling) == ("truncated", 2, 0)
+    assert "warning: the truncation binds" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["fit", "absent.csv", "--out", "result"], "absent.csv does not exist"),
+        (["fit", "docs.csv"], "--out"),
+        ([*FIT, "--text-column", "abstract"], "abstract"),
+        ([*FIT, "--sampler", "gibbs"], "sampler must be"),
+        ([*FIT, "--eta", "nan"], "eta must be"),
+        ([*FIT, "--seed", "-1"], "--seed"),
+        ([*FIT, "--stop-words", "german"], "german does not exist"),
+        ([*FIT, "--out", "docs.csv"], "it is a file"),
+        ([*FIT, "--colour"], "--colour"),
+        (["topics", "."], "model.npz does not exist"),
+        (["topics", "docs.csv"], "not a jaxnrt model"),
+    ],
+)
+def test_a_mistake_gets_one_line(arguments, cause, capsys, tmp_path):
+    assert main(arguments) == 2
+    printed = capsys.readouterr()
+    assert printed.out == ""
+    assert re.fullmatch(f"error: .*{cause}.*\n", printed.err)
+    assert not (tmp_path / "result").exists()
+
+
+def test_results_never_replace_an_input(tmp_path, capsys):
+    (tmp_path / "docs.csv").rename("topics.csv")
+    assert main(["fit", "topics.csv", "--out", "."]) == 2
+    assert "topics.csv is an input file" in capsys.readouterr().err
+
+
+def test_help_does_not_import_jax():
+    command = [sys.executable, "-X", "importtime", "-m", "jaxnrt", "fit", "--help"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "--links" in done.stdout
+    assert not re.search(r"\| +(jax|numpy)$", done.stderr, re.MULTILINE)
+
+
+def test_help_states_the_real_defaults(capsys):
+    assert main(["fit", "--help"]) == 0
+    text = " ".join(capsys.readouterr().out.split())
+    defaults = jaxnrt.NRT().get_params() | {"max_words": jaxnrt.Tokenizer().max_words}
+    for name in ("sampler", "eta", "coupling", "num_warmup", "num_samples", "max_words"):
+        stated = re.search(rf"--{name.replace('_', '-')} .*?\[default: ([\w.]+)", text)[1]
+        assert stated == str(defaults[name]).removesuffix(".0")

@@ -1,0 +1,34 @@
+"""The package works from its wheel, away from the checkout."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+CHECKOUT = Path(__file__).parents[1]
+
+
+def test_the_demo_runs_from_a_wheel(tmp_path):
+    site = tmp_path / "site"
+
+    def run(*command):
+        environment = {**os.environ, "PYTHONPATH": str(site)}
+        done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True)
+        assert done.returncode == 0, done.stderr.decode()
+        return done.stdout.decode()
+
+    subprocess.run(
+        [sys.executable, "-m", "hatchling", "build", "--target", "wheel", "--directory", tmp_path],
+        cwd=CHECKOUT,
+        check=True,
+    )
+    (wheel,) = tmp_path.glob("*.whl")
+    run(sys.executable, "-m", "pip", "install", "--no-deps", "--no-index", "--target", site, wheel)
+    assert str(site) in run(sys.executable, "-c", "import jaxnrt; print(jaxnrt.__file__)")
+
+    topics = run(site / "bin" / "jaxnrt", "demo", "--quiet").splitlines()[1:]
+    summary = json.loads((tmp_path / "jaxnrt-demo" / "summary.json").read_text())
+    assert summary["num_topics"] == len(topics)
+    for pair in ({"thread", "lock"}, {"file", "directory"}, {"logger", "logging"}):
+        assert any(pair <= set(topic.split()) for topic in topics)
