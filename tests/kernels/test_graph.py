@@ -1,0 +1,107 @@
+"""Sums over neighbours, and the order of visits, against dense matrices."""
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+
+from jaxnrt.corpus import Corpus
+from jaxnrt.kernels.graph import WHOLE_SHARE, sweep_colours
+from jaxnrt.samplers import prepare
+
+NODES = 301
+
+
+def hub_and_random_links():
+    """Node 7 is linked to most of the others, and the last ten have no links."""
+    pairs = np.random.default_rng(0).integers(NODES - 10, size=(500, 2))
+    return [(a, b) for a, b in pairs if a != b] + [(7, node) for node in range(8, NODES - 10)]
+
+
+GRAPHS = {
+    "hub": hub_and_random_links(),
+    "clique": [(a, b) for a in range(20) for b in range(a)],
+    "no links": None,
+}
+
+
+def lay_out(graph):
+    """The prepared data, and the link matrix in its order of rows."""
+    corpus = Corpus(np.ones((NODES, 1), int), GRAPHS[graph])
+    data = prepare(corpus)
+    order = np.argsort(data.doc_rows)
+    return data, corpus.links.toarray()[order][:, order].astype(float)
+
+
+def weigh(data, links, normalize):
+    scale = np.maximum(links.sum(axis=1), 1) ** (-normalize / 2)
+    weights = data.normalized_weights if normalize else data.plain_weights
+    return weights, links * scale * scale[:, None]
+
+
+def one_node_at_a_time(values, links, update):
+    values = values.copy()
+    for node, row in enumerate(links):
+        values[node] = update(values[node], row.sum(), row @ values / max(row.sum(), 1e-30), node)
+    return values
+
+
+@jax.jit
+def sweep_reals(values, graph, weights):
+    def update(block, rows):
+        nodes = block.rows(jnp.arange(NODES)[:, None])
+        return blend(rows, block.total_weight, block.neighbour_mean, nodes)
+
+    return sweep_colours(values, graph, weights, lambda rows: rows, update)
+
+
+def blend(old, total, mean, node):
+    """Depends on all that a block offers, and differs if a node is visited twice."""
+    return (old + mean + 1 / (1 + total) + node / NODES) / 4
+
+
+@pytest.mark.parametrize("normalize", [False, True])
+@pytest.mark.parametrize("graph", GRAPHS)
+def test_a_sweep_equals_updating_one_node_at_a_time(graph, normalize):
+    data, links = lay_out(graph)
+    weights, links = weigh(data, links, normalize)
+    values = np.random.default_rng(1).random((NODES, 5), np.float32)
+    swept = sweep_reals(values, data.graph, weights)
+    np.testing.assert_allclose(swept, one_node_at_a_time(values, links, blend), atol=1e-6)
+
+
+def test_boolean_levels():
+    data, links = lay_out("hub")
+    weights, links = weigh(data, links, normalize=True)
+    values = np.random.default_rng(1).random((NODES, 9)) < 0.5
+
+    def update(block, rows):
+        return rows ^ (block.neighbour_mean > 0.437)
+
+    swept = sweep_colours(values, data.graph, weights, lambda rows: rows, update)
+    expected = one_node_at_a_time(values, links, lambda old, _, mean, __: old ^ (mean > 0.437))
+    np.testing.assert_array_equal(swept, expected)
+
+
+def test_the_hub_graph_spans_several_blocks_and_chunks():
+    data, links = lay_out("hub")
+    sizes = np.diff(data.graph.block_nodes)
+    assert (sizes == data.graph.block_size).sum() > 2
+    assert sizes[-1] < data.graph.block_size
+    assert links.sum(axis=1).max() > 2 * data.graph.chunk_size
+
+
+@pytest.mark.parametrize("graph", GRAPHS)
+def test_no_block_holds_both_ends_of_a_link(graph):
+    data, links = lay_out(graph)
+    blocks = np.searchsorted(data.graph.block_nodes, np.arange(NODES), side="right")
+    sources, targets = links.nonzero()
+    assert (blocks[sources] != blocks[targets]).all()
+
+
+@pytest.mark.parametrize("normalize", [False, True])
+def test_the_shares_of_a_node_add_up_to_the_whole(normalize):
+    data, links = lay_out("hub")
+    weights, _ = weigh(data, links, normalize)
+    sums = np.bincount(data.graph.sources, weights.shares)[:NODES]
+    np.testing.assert_array_equal(sums, WHOLE_SHARE * links.any(axis=1))
