@@ -1,0 +1,99 @@
+"""Many independent chains on three documents.
+
+Compiling costs far more than sampling here, so every statistical test uses the same shapes and
+shares these programs. Each chain has its own tokens, padded to one length.
+"""
+
+from dataclasses import replace
+from functools import cache
+
+import jax
+import numpy as np
+
+from jaxnrt import samplers
+from jaxnrt.corpus import Corpus
+from jaxnrt.kernels.tokens import Tokens
+from tests.kernels.monte_carlo import mean_z
+from tests.samplers.exact_cases import COUNTS, EXPECTED, LINKS, OPTIONS, TRUNCATION
+
+NUM_CHAINS = 512
+MAX_TOKENS = 16
+CAPACITY = {"truncated": TRUNCATION, "slice": 40}
+
+
+def over_chains(function):
+    """Compile `function(key, *state, data, config)` for many chains, from one integer seed."""
+
+    def run(seed, states, tokens, data, config):
+        def one_chain(key, state, own_tokens):
+            return function(key, *state, replace(data, tokens=own_tokens), config)
+
+        keys = jax.random.split(jax.random.key(seed), NUM_CHAINS)
+        return jax.vmap(one_chain)(keys, states, tokens)
+
+    return jax.jit(run)
+
+
+@cache
+def _compiled(sampler, name):
+    return over_chains(getattr(getattr(samplers, sampler), name))
+
+
+class Chains:
+    """The chains of one sampler on one of the exact cases, with `changes` to its options."""
+
+    def __init__(self, sampler, case, seed=0, **changes):
+        self.sampler, self.case = sampler, case
+        self.random = np.random.default_rng(seed)
+        capacity = changes.pop("capacity", CAPACITY[sampler])
+        options = {"capacity": capacity, "initial_topics": capacity, **OPTIONS[case], **changes}
+        self.config = samplers.Config(**options)
+        data = samplers.prepare(Corpus(COUNTS[case], LINKS))
+        docs, words = _padded(data.tokens.docs, data.num_docs), _padded(data.tokens.words, 3)
+        self.data = replace(data, tokens=Tokens(docs, words))
+        self.tokens = Tokens(*(np.tile(table, (NUM_CHAINS, 1, 1)) for table in (docs, words)))
+        self.program = _compiled(sampler, "step")
+
+    def init(self):
+        # With every slot in use from the start, `q_method` plays no part.
+        config = replace(self.config, q_method="metropolis")
+        return _compiled(self.sampler, "init")(self._seed(), (), self.tokens, self.data, config)
+
+    def step(self, state):
+        # A step reads its capacity from the state.
+        config = replace(self.config, capacity=1, initial_topics=1)
+        return self.program(self._seed(), (state,), self.tokens, self.data, config)
+
+    def resize(self, state, capacity):
+        config = replace(self.config, capacity=1, initial_topics=1)
+        return samplers.resize(jax.random.key(self._seed()), state, self.data, config, capacity)
+
+    def _seed(self):
+        return int(self.random.integers(2**31))
+
+
+def exact_table_z(chains, num_sweeps, sweep=None):
+    """z-scores of the chains' frequencies of 1, 2, ... topics, after a third are discarded."""
+    state, topics = chains.init(), []
+    for _ in range(num_sweeps):
+        state, info = (sweep or chains.step)(state)
+        topics.append(np.asarray(info.active_topics))
+    # A chain that outgrows its buffer stands still; so few cannot move a mean by a standard error.
+    assert np.sum(info.paused) <= 4
+    expected = EXPECTED[chains.sampler][chains.case]
+    hits = np.array(topics[num_sweeps // 3 :])[..., None] == np.arange(1, len(expected) + 1)
+    return mean_z(hits.mean(axis=0), expected, rounding=5e-5)
+
+
+def select(chosen, state, other):
+    """`state` where `chosen`, which spans the first axes, and `other` elsewhere."""
+
+    def pick(table, other_table):
+        mask = np.expand_dims(chosen, tuple(range(chosen.ndim, table.ndim)))
+        return np.where(mask, table, other_table)
+
+    return jax.tree.map(pick, state, other)
+
+
+def _padded(owners, past_the_end):
+    return np.pad(owners, ((0, 0), (0, MAX_TOKENS - owners.size)), constant_values=past_the_end)

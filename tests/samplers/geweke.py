@@ -1,0 +1,195 @@
+"""Geweke's (2004) test: two ways to draw from the joint distribution of parameters and tokens.
+
+One is the model itself, written here in NumPy. The other alternates the sampler's sweeps with new
+tokens given the parameters. Exposure stays fixed, and both ways condition on at most MAX_TOKENS
+tokens. The chains start from the model, so they need no warm-up.
+"""
+
+import numpy as np
+from scipy import special
+
+from jaxnrt.kernels.tokens import Tokens
+from jaxnrt.samplers import read_state
+from jaxnrt.samplers.state import Slices, Slots, State
+from tests.kernels.monte_carlo import difference_z
+from tests.samplers.chains import MAX_TOKENS, NUM_CHAINS, select
+from tests.samplers.exact_cases import COUNTS, LINKS
+
+# Changes to the exact cases. With those, each field is tested with a0 = c0 and without.
+CHANGES = {
+    "A": {"a0": 0.7, "c0": 0.4, "b0": 0.6, "eta": 0.3, "coupling": 4.0, "mass": 1.5, "rate": 0.4},
+    "B": {"a0": 2.0, "c0": 2.0, "b0": 1.5, "eta": 0.8, "coupling": 2.0, "mass": 1.5, "rate": 0.7},
+}
+DOCS = WORDS = 3
+ENDS = np.transpose(LINKS)
+
+
+def geweke_z(chains, num_rounds, sweeps_per_round=2):
+    """z-scores of the differences between the two ways, for each of the statistics."""
+    model = Model(chains)
+    direct = np.concatenate([model.statistics(model.draw()) for _ in range(num_rounds // 2)])
+    world, visited = model.draw(), []
+    for _ in range(num_rounds):
+        state, chains.tokens = model.as_state(world)
+        for _ in range(sweeps_per_round):
+            state, info = chains.step(state)
+        assert np.sum(info.paused) <= 4
+        world = model.from_state(state, chains.tokens)
+        visited.append(model.statistics(world))
+        world = model.redraw_tokens(world)
+    return difference_z(np.mean(visited, axis=0), direct)
+
+
+class Model:
+    """Worlds are dictionaries of arrays whose axes are chain, topic, then document or word."""
+
+    def __init__(self, chains):
+        self.config, self.data, self.random = chains.config, chains.data, chains.random
+        self.infinite = chains.sampler == "slice"
+        self.shape = (NUM_CHAINS, self.config.capacity)
+        lengths = np.sum(COUNTS[chains.case], axis=1)
+        self.exposure = lengths / lengths.mean() if self.config.exposure else np.ones(DOCS)
+        degree_products = np.bincount(ENDS.ravel())[ENDS].prod(axis=0)
+        self.coupling = self.config.coupling / degree_products ** (self.config.normalize_degree / 2)
+
+    def draw(self):
+        world = self._with_tokens(self._prior())
+        while (too_long := self._too_long(world)).any():
+            world = select(too_long, self._with_tokens(self._prior()), world)
+        return world
+
+    def redraw_tokens(self, world):
+        atoms = world
+        if self.infinite:
+            # Given the used atoms, the others are a fresh process thinned to those with no token.
+            free = _sizes(world) == 0
+            fresh = self._prior(free)
+            thinned = self.random.exponential(size=self.shape) < self._rates(fresh).sum(axis=-1)
+            atoms = select(free, {**fresh, "pi": np.where(thinned, 0, fresh["pi"])}, world)
+        proposal = self._with_tokens(atoms)
+        return select(self._too_long(proposal), world, proposal)
+
+    def statistics(self, world):
+        """Sums over the topics of bounded functions of every variable, as (chain, statistic)."""
+        pi, q, r, theta = world["pi"][..., None], world["q"], world["r"], world["theta"]
+        by_doc, by_word = world["counts"].sum(axis=3), world["counts"].sum(axis=2)
+        sizes = _sizes(world)[..., None]
+        of_topics = [
+            _squash(pi),
+            _squash(pi) * _squash(sizes),
+            q,
+            q * r,
+            q**2,
+            (q[..., ENDS[0]] - q[..., ENDS[1]]) ** 2,
+            r[..., ENDS[0]] & r[..., ENDS[1]],
+            _squash(world["beta"]),
+            _squash(world["beta"]) * r,
+            _squash(self._rates(world)),
+            _squash(self._rates(world)) * _squash(by_doc),
+            _squash(by_doc),
+            theta**2,
+            theta * _squash(by_word),
+        ]
+        terms = np.concatenate(of_topics, axis=-1)
+        sums = [(sizes > 0).sum(axis=1), (terms * (sizes > 0)).sum(axis=1)]
+        # Only the truncated model has a definite list of unused topics.
+        return np.concatenate(sums if self.infinite else [*sums, terms.sum(axis=1)], axis=-1)
+
+    def as_state(self, world):
+        if self.infinite:
+            # The sampler's free slots are not atoms: they carry marks from the prior.
+            world = select(_sizes(world) == 0, self._prior(), world)
+        in_rows = np.argsort(self.data.doc_rows)
+        counts = world["counts"][:, :, in_rows]
+
+        def by_doc(table, dtype=np.float32):
+            return table[..., in_rows].swapaxes(1, 2).astype(dtype)
+
+        slots = Slots(
+            pi=world["pi"].astype(np.float32),
+            q_logit=by_doc(world["logit"]) if self.config.field == "beta" else None,
+            r=by_doc(world["r"], bool),
+            beta=by_doc(world["beta"]),
+            theta=world["theta"].swapaxes(1, 2).astype(np.float32),
+            doc_counts=counts.sum(axis=3).swapaxes(1, 2).astype(np.int32),
+            word_counts=counts.sum(axis=2).swapaxes(1, 2).astype(np.int32),
+            rounds=np.zeros(self.shape, np.int32),
+        )
+        chain, *cells = np.repeat(np.nonzero(counts), counts[counts > 0], axis=1)
+        lists = np.tile(
+            np.int32([0, DOCS, WORDS])[:, None, None, None], (NUM_CHAINS, 1, MAX_TOKENS)
+        )
+        lists[:, chain, 0, np.arange(len(chain)) - np.searchsorted(chain, chain)] = cells
+        topics, docs, words = lists
+        zeros = np.zeros(NUM_CHAINS, np.int32)
+        slices = Slices(np.zeros_like(topics), zeros, zeros > 0) if self.infinite else None
+        return State(slots, topics, slices), Tokens(docs, words)
+
+    def from_state(self, state, tokens):
+        values = read_state(state, self.data)
+        world = {name: values[name].swapaxes(1, 2) for name in ("q", "r", "beta")}
+        logit = world["q"] if state.slots.q_logit is None else self._read_logit(state)
+        real = tokens.docs < DOCS
+        counts = np.zeros((*self.shape, DOCS, WORDS), int)
+        topics = np.asarray(state.token_topics)[real]
+        np.add.at(counts, (real.nonzero()[0], topics, tokens.docs[real], tokens.words[real]), 1)
+        counts = counts[:, :, np.asarray(self.data.doc_rows)]
+        return dict(world, logit=logit, pi=values["pi"], theta=values["theta"], counts=counts)
+
+    def _read_logit(self, state):
+        return np.asarray(state.slots.q_logit)[:, np.asarray(self.data.doc_rows)].swapaxes(1, 2)
+
+    def _prior(self, free=True):
+        config, random = self.config, self.random
+        if self.infinite:
+            # Bondesson's series, in the `free` slots. What it leaves out weighs about 1e-9.
+            arrivals = np.cumsum(random.exponential(1 / config.mass, self.shape) * free, axis=1)
+            pi = random.exponential(1 / config.rate, self.shape) * np.exp(-arrivals)
+        else:
+            pi = random.gamma(config.mass / config.capacity, 1 / config.rate, self.shape)
+        logit = self._field_logits()
+        q = special.expit(logit)
+        return {
+            "pi": pi,
+            "logit": logit,
+            "q": q,
+            "r": random.random(q.shape) < q,
+            "beta": random.gamma(config.b0, size=q.shape),
+            "theta": random.dirichlet([config.eta] * WORDS, self.shape),
+            "counts": np.zeros((*self.shape, DOCS, WORDS), int),
+        }
+
+    def _field_logits(self):
+        """Exact draws of the field, by rejection from the prior with no links."""
+        config, random = self.config, self.random
+        wanted, kept = np.prod(self.shape), []
+        while sum(map(len, kept)) < wanted:
+            size = (wanted // 2, DOCS)
+            if config.field == "beta":
+                on, off = (random.gamma(shape, size=size) for shape in (config.a0, config.c0))
+                logit = np.log(on / off)
+            else:
+                on = random.random(size) < config.a0 / (config.a0 + config.c0)
+                logit = np.where(on, np.inf, -np.inf)
+            q = special.expit(logit)
+            energy = (self.coupling * (q[:, ENDS[0]] - q[:, ENDS[1]]) ** 2).sum(axis=1)
+            kept.append(logit[random.exponential(size=len(q)) > energy])
+        return np.concatenate(kept)[:wanted].reshape(*self.shape, DOCS)
+
+    def _rates(self, world):
+        return self.exposure * world["r"] * world["pi"][..., None] * world["beta"]
+
+    def _with_tokens(self, world):
+        rates = self._rates(world)[..., None] * world["theta"][:, :, None]
+        return {**world, "counts": self.random.poisson(rates)}
+
+    def _too_long(self, world):
+        return _sizes(world).sum(axis=1) > MAX_TOKENS
+
+
+def _sizes(world):
+    return world["counts"].sum(axis=(2, 3))
+
+
+def _squash(values):
+    return values / (1 + values)

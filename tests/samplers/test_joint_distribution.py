@@ -1,0 +1,24 @@
+"""Sweeps leave the joint distribution of pi, q, r, beta, theta and the tokens as it is."""
+
+import pytest
+
+from tests.kernels.monte_carlo import Z_LIMIT, largest
+from tests.samplers.chains import Chains
+from tests.samplers.geweke import CHANGES, geweke_z
+
+BOTH_FIELDS = pytest.mark.parametrize("case", "AB", ids=["beta", "binary"])
+
+
+@BOTH_FIELDS
+def test_truncated_sampler(case):
+    assert largest(geweke_z(Chains("truncated", case, **CHANGES[case]), 100)) < Z_LIMIT
+
+
+def test_truncated_sampler_with_astar():
+    chains = Chains("truncated", "A", q_method="astar", **CHANGES["A"])
+    assert largest(geweke_z(chains, 60)) < Z_LIMIT
+
+
+@BOTH_FIELDS
+def test_slice_sampler(case):
+    assert largest(geweke_z(Chains("slice", case, **CHANGES[case]), 24)) < Z_LIMIT
