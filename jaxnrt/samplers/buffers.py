@@ -98,7 +98,7 @@ def _grow(key: Array, state: State, data: Data, config: Config, capacity: int) -
 def _unlinked_slots(
     key: Array, doc_counts: Array, word_counts: Array, data: Data, config: Config
 ) -> Slots:
-    """Slots that suit the counts, ignoring links. With no tokens, theta and beta are the prior's."""
+    """Slots that suit the counts, ignoring links. Empty ones get prior theta and beta."""
     r_key, beta_key, theta_key = jax.random.split(key, 3)
     exposure = exposures(data, config)
     log_odds = jnp.log(config.a0 / config.c0)

@@ -19,9 +19,11 @@ from tests.samplers.exact_cases import COUNTS, EXPECTED, LINKS, OPTIONS, TRUNCAT
 NUM_CHAINS = 512
 MAX_TOKENS = 16
 CAPACITY = {"truncated": TRUNCATION, "slice": 40}
+# For programs that do little work.
+QUICK = {"xla_backend_optimization_level": 0}
 
 
-def over_chains(function):
+def over_chains(function, compiler_options=None):
     """Compile `function(key, *state, data, config)` for many chains, from one integer seed."""
 
     def run(seed, states, tokens, data, config):
@@ -31,12 +33,12 @@ def over_chains(function):
         keys = jax.random.split(jax.random.key(seed), NUM_CHAINS)
         return jax.vmap(one_chain)(keys, states, tokens)
 
-    return jax.jit(run)
+    return jax.jit(run, compiler_options=compiler_options)
 
 
 @cache
 def _compiled(sampler, name):
-    return over_chains(getattr(getattr(samplers, sampler), name))
+    return over_chains(getattr(getattr(samplers, sampler), name), QUICK if name == "init" else None)
 
 
 class Chains:
@@ -45,7 +47,7 @@ class Chains:
     def __init__(self, sampler, case, seed=0, **changes):
         self.sampler, self.case = sampler, case
         self.random = np.random.default_rng(seed)
-        capacity = changes.pop("capacity", CAPACITY[sampler])
+        capacity = CAPACITY[sampler]
         options = {"capacity": capacity, "initial_topics": capacity, **OPTIONS[case], **changes}
         self.config = samplers.Config(**options)
         data = samplers.prepare(Corpus(COUNTS[case], LINKS))
@@ -60,13 +62,11 @@ class Chains:
         return _compiled(self.sampler, "init")(self._seed(), (), self.tokens, self.data, config)
 
     def step(self, state):
-        # A step reads its capacity from the state.
-        config = replace(self.config, capacity=1, initial_topics=1)
-        return self.program(self._seed(), (state,), self.tokens, self.data, config)
+        return self.program(self._seed(), (state,), self.tokens, self.data, self.config)
 
     def resize(self, state, capacity):
-        config = replace(self.config, capacity=1, initial_topics=1)
-        return samplers.resize(jax.random.key(self._seed()), state, self.data, config, capacity)
+        key = jax.random.key(self._seed())
+        return samplers.resize(key, state, self.data, self.config, capacity)
 
     def _seed(self):
         return int(self.random.integers(2**31))

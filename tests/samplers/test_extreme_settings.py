@@ -1,0 +1,32 @@
+"""At the ends of the allowed settings float32 underflows; the state must stay sound."""
+
+import numpy as np
+import pytest
+
+from jaxnrt.samplers.config import LARGEST, SMALLEST
+from tests.samplers.chains import Chains
+from tests.samplers.consistency import assert_consistent
+from tests.samplers.exact_cases import COUNTS
+
+NAMES = ("a0", "c0", "b0", "eta", "coupling", "mass", "rate")
+
+
+def settings():
+    """Each number at each end, alone and in random company."""
+    yield {}
+    yield {"coupling": 0.0}
+    yield from ({name: end} for name in NAMES for end in (SMALLEST, LARGEST))
+    for ends in np.random.default_rng(0).choice([SMALLEST, LARGEST], (8, len(NAMES))).tolist():
+        yield dict(zip(NAMES, ends, strict=True))
+
+
+@pytest.mark.parametrize("case", "AB", ids=["beta", "binary"])
+@pytest.mark.parametrize("sampler", ["truncated", "slice"])
+def test_the_state_stays_consistent(sampler, case):
+    start = Chains(sampler, case).init()
+    for changes in settings():
+        chains, state = Chains(sampler, case, **changes), start
+        for _ in range(3):
+            state, info = chains.step(state)
+        assert_consistent(state, chains.data, COUNTS[case])
+        assert np.isfinite(info.log_likelihood).all(), changes

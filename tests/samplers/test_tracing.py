@@ -1,0 +1,73 @@
+"""What can be told from the traced programs without compiling them."""
+
+import math
+import re
+
+import jax
+import numpy as np
+import pytest
+from scipy import sparse
+
+from jaxnrt import samplers
+from jaxnrt.corpus import Corpus
+from jaxnrt.samplers import Config, prepare
+
+# Sizes at which each forbidden array is far larger than any that is needed.
+DOCS, WORDS, TOKENS, TOPICS = 6000, 7000, 1_500_000, 48
+FIELDS = {
+    "binary": {"field": "binary"},
+    "beta": {"field": "beta"},
+    "astar": {"field": "beta", "q_method": "astar"},
+}
+KEY = jax.random.key(0)
+
+
+@pytest.fixture(scope="module")
+def data():
+    random = np.random.default_rng(0)
+    cells = random.integers([[DOCS], [WORDS]], size=(2, TOKENS // 50))
+    counts = sparse.coo_array((np.full(TOKENS // 50, 50), cells), (DOCS, WORDS))
+    links = [(doc, (doc + hop) % DOCS) for doc in range(DOCS) for hop in (1, 2)]
+    return prepare(Corpus(counts, links))
+
+
+@pytest.fixture(scope="module", params=["truncated", "slice"])
+def sampler(request):
+    return getattr(samplers, request.param)
+
+
+@pytest.fixture(scope="module", params=FIELDS)
+def config(request):
+    return Config(capacity=TOPICS, initial_topics=16, **FIELDS[request.param])
+
+
+def init_and_step(sampler):
+    def run(key, data, config):
+        start = sampler.init(key, data, config)
+        return start, *sampler.step(key, start, data, config)
+
+    return jax.jit(run)
+
+
+def types(tree):
+    return jax.tree.map(lambda array: (array.shape, array.dtype, array.weak_type), tree)
+
+
+def test_lowers_for_accelerators_with_no_quadratic_array(sampler, data, config):
+    platforms = ("cpu", "cuda", "tpu")
+    exported = jax.export.export(init_and_step(sampler), platforms=platforms)(KEY, data, config)
+    assert exported.platforms == platforms
+    shapes = set(re.findall(r"tensor<((?:\d+x)+)", exported.mlir_module()))
+    largest = max(math.prod(map(int, shape.split("x")[:-1])) for shape in shapes)
+    assert TOKENS <= largest < min(TOKENS * TOPICS, DOCS * WORDS, DOCS * DOCS) / 10
+
+
+def test_x64_mode_widens_nothing_and_a_step_keeps_every_type(sampler, data, config):
+    with jax.enable_x64(True):
+        start, state, info = init_and_step(sampler).eval_shape(KEY, data, config)
+    assert types(state) == types(start)
+    assert {array.dtype.name for array in jax.tree.leaves((state, info))} == {
+        "bool",
+        "float32",
+        "int32",
+    }
