@@ -1,5 +1,7 @@
 """A corpus with three known subjects, which share no word."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from jaxnrt import Corpus
@@ -22,7 +24,7 @@ def texts():
 def links():
     """A chain through the documents of each subject."""
     members = [np.flatnonzero(subject == SUBJECT_OF_DOCUMENT).tolist() for subject in range(3)]
-    return [pair for docs in members for pair in zip(docs, docs[1:], strict=False)]
+    return [pair for docs in members for pair in pairwise(docs)]
 
 
 def corpus():

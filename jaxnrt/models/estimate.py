@@ -15,22 +15,37 @@ class Estimate(NamedTuple):
 
     topics: np.ndarray  # (K, V)
     doc_topics: np.ndarray  # (D, K)
-    sizes: np.ndarray  # (K,); tokens
+    shares: np.ndarray  # (K,); of all tokens
     pi: np.ndarray  # (K,)
     usage: np.ndarray  # (K,); the chance that a document has the topic switched on
 
 
-def estimate(sums: Sums, num_samples: int, doc_rows: np.ndarray) -> Estimate:
+def estimate(sums: Sums, num_samples: int, num_tokens: int, doc_rows: np.ndarray) -> Estimate:
     lifetimes, sizes, pi, usage, theta, proportions = map(np.asarray, sums)
-    slots = reported_slots(sizes.astype(np.float64))
-    lifetimes = lifetimes[slots].astype(np.float64)
+    lifetimes = np.maximum(lifetimes, 1).astype(np.float64)
+    unborn = num_samples / lifetimes - 1
+    shares = _fill_in(sizes / (num_samples * num_tokens), unborn)
+    doc_topics = _fill_in(proportions[doc_rows] / np.float64(num_samples), unborn)
+    slots = reported_slots(shares)
     return Estimate(
         topics=normalize_rows(theta[:, slots].T),
-        doc_topics=normalize_rows(proportions[np.ix_(doc_rows, slots)]),
-        sizes=sizes[slots].astype(np.float64) / num_samples,
-        pi=pi[slots] / lifetimes,
-        usage=np.minimum(usage[slots] / lifetimes, 1),
+        doc_topics=normalize_rows(doc_topics[:, slots]),
+        shares=shares[slots],
+        pi=(pi / lifetimes)[slots],
+        usage=np.minimum(usage / lifetimes, 1)[slots],
     )
+
+
+def _fill_in(shares: np.ndarray, unborn: np.ndarray) -> np.ndarray:
+    """Give the share of the topics that died to those born since.
+
+    A subject can pass from one slot to another, and would otherwise shrink to a speck. No topic
+    gets more than its mean over its own life. `unborn` is the time before that life, in lives.
+    """
+    lost = np.maximum(1 - shares.sum(axis=-1, keepdims=True), 0)
+    claims = shares * unborn
+    claimed = claims.sum(axis=-1, keepdims=True)
+    return shares + claims * (lost / np.maximum(np.maximum(claimed, lost), np.finfo(float).tiny))
 
 
 def reported_slots(sizes: np.ndarray) -> np.ndarray:

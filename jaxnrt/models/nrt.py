@@ -143,12 +143,12 @@ class NRT(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             num_samples=int(self.num_samples),
             progress=self.progress,
         )
-        means = estimate(run.sums, self.num_samples, np.asarray(data.doc_rows))
+        means = estimate(run.sums, self.num_samples, corpus.num_tokens, np.asarray(data.doc_rows))
         mean_length = corpus.num_tokens / corpus.num_documents if self.exposure else None
         fitted = Fitted(
             topics=means.topics,
             doc_topics=means.doc_topics,
-            topic_shares=means.sizes / corpus.num_tokens,
+            topic_shares=means.shares,
             prior=DocumentPrior(means.pi, means.usage, config.b0, mean_length),
             trace=run.trace,
             warmup_trace=run.warmup_trace,

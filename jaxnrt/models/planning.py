@@ -12,6 +12,7 @@ from jax import Array
 from jaxnrt.corpus import Corpus
 from jaxnrt.runner.capacities import ladder
 from jaxnrt.runner.loop import SAMPLERS
+from jaxnrt.samplers.buffers import check_capacity
 from jaxnrt.samplers.config import Config, check_choice, check_config, check_flag, check_whole
 from jaxnrt.samplers.data import Data
 from jaxnrt.samplers.slice import spare_slots
@@ -55,7 +56,8 @@ def plan(options: Mapping[str, Any], corpus: Corpus, data: Data) -> Config:
     initial = min(initial, limit or initial)
     capacity = ladder(initial + spare_slots(data, config))
     if options["sampler"] == "truncated":
-        return dataclasses.replace(config, initial_topics=initial, capacity=limit or capacity)
+        capacity, limit = limit or capacity, None
+    check_capacity(data, capacity)
     return dataclasses.replace(config, initial_topics=initial, capacity=capacity, ceiling=limit)
 
 

@@ -1,5 +1,12 @@
 """Which buffer sizes a run uses. Each new size costs a compilation, so there are few."""
 
+from jaxnrt.samplers.data import Data
+
+# Rough costs on a CPU, in units of one token weighing one slot. No clock is read, so that a seed
+# fixes the result.
+CELL_COST = 40
+COMPILATION_COST = 1.5e10
+
 
 def ladder(needed: int) -> int:
     """The first of 16, 32, 48, 64, 96, 128, 192, 256, 384, ... that holds `needed` slots."""
@@ -11,8 +18,13 @@ def ladder(needed: int) -> int:
     return rung
 
 
-def shrunk_capacity(capacity: int, wanted: int, *, last_chance: bool) -> int:
+def shrunk_capacity(
+    data: Data, capacity: int, wanted: int, sweeps_left: int, *, last_chance: bool
+) -> int:
     """The capacity to go on with in warm-up, for a chain that would do with `wanted` slots."""
     smaller = ladder(wanted)
-    worthwhile = smaller <= capacity * (2 / 3 if last_chance else 1 / 2)
-    return smaller if worthwhile else capacity
+    slot_cost = data.tokens.docs.size + CELL_COST * (data.num_docs + data.num_words)
+    pays = (capacity - smaller) * slot_cost * sweeps_left > COMPILATION_COST
+    # While topics are still dying, a small step would soon be followed by another.
+    is_far = smaller <= capacity * (3 / 4 if last_chance else 1 / 2)
+    return smaller if pays and is_far else capacity

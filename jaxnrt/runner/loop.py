@@ -67,7 +67,9 @@ def run_chain(
             if last.paused:
                 capacity = ladder(max(int(last.needed_capacity), wanted))
             elif sampler == "slice" and not keep:
-                capacity = shrunk_capacity(capacity, wanted, last_chance=done == num_warmup)
+                capacity = shrunk_capacity(
+                    data, capacity, wanted, total - done, last_chance=done == num_warmup
+                )
             if capacity != state.capacity:
                 resize_key, this_key = jax.random.split(resize_key)
                 state = samplers.resize(this_key, state, data, config, capacity)

@@ -30,18 +30,29 @@ def test_at_most_three_percent_of_the_tokens_are_left_out(sizes):
     assert kept.sum() >= 0.97 * sum(sizes) - 1e-6
 
 
-def test_a_young_topic_is_averaged_over_its_own_life():
+def estimate_of_four_draws(sizes, proportions):
+    """Twelve tokens. The topic in slot 0 was born half way, and slot 1 is free."""
     sums = Sums(
         lifetimes=np.array([2.0, 0, 4]),
-        sizes=np.array([8.0, 0, 40]),
+        sizes=np.array(sizes),
         pi=np.array([6.0, 0, 4]),
         usage=np.array([1.0, 0, 1]),
         theta=np.array([[0.5, 0, 4], [1.5, 0, 0]]),
-        proportions=np.array([[1.0, 0, 3], [0, 0, 2]]),
+        proportions=np.array(proportions),
     )
-    means = estimate(sums, num_samples=4, doc_rows=np.array([1, 0]))
+    return estimate(sums, num_samples=4, num_tokens=12, doc_rows=np.array([1, 0]))
+
+
+def test_a_topic_that_split_off_counts_as_absent_before_its_birth():
+    means = estimate_of_four_draws([8.0, 0, 40], [[1.0, 0, 3], [0, 0, 4]])
+    np.testing.assert_allclose(means.doc_topics, [[1, 0], [0.75, 0.25]])
+    np.testing.assert_allclose(means.shares, [10 / 12, 2 / 12])
     assert means.topics.tolist() == [[1, 0], [0.25, 0.75]]
-    assert means.doc_topics.tolist() == [[1, 0], [0.75, 0.25]]
-    assert means.sizes.tolist() == [10, 2]
     assert means.pi.tolist() == [1, 3]
     assert means.usage.tolist() == [0.25, 0.5]
+
+
+def test_a_topic_that_took_over_from_a_dead_one_keeps_its_size():
+    means = estimate_of_four_draws([8.0, 0, 32], [[1.0, 0, 2], [0, 0, 4]])
+    np.testing.assert_allclose(means.doc_topics, [[1, 0], [0.5, 0.5]])
+    np.testing.assert_allclose(means.shares, [8 / 12, 4 / 12])

@@ -50,8 +50,12 @@ def test_a_buffer_grows_while_sampling_and_no_draw_is_lost(data, capacities):
     assert run.trace["active_topics"].min() >= 1
 
 
-def test_a_buffer_shrinks_in_warm_up_only(data, capacities):
+def test_a_buffer_shrinks_in_warm_up_only_and_if_it_pays(data, capacities, monkeypatch):
     config = samplers.Config(capacity=128, initial_topics=4)
+    run_slice(data, config, num_warmup=60, num_samples=60)
+    assert set(capacities) == {(128, False), (128, True)}
+    capacities.clear()
+    monkeypatch.setattr("jaxnrt.runner.capacities.COMPILATION_COST", 0)
     run_slice(data, config, num_warmup=0, num_samples=60)
     assert set(capacities) == {(128, True)}
     capacities.clear()
