@@ -1,0 +1,26 @@
+"""The examples of the manual run."""
+
+import re
+from pathlib import Path
+
+import jaxnrt
+
+PAGE = (Path(__file__).parents[1] / "docs" / "api.md").read_text(encoding="utf-8")
+ESTIMATOR, PURE_STEPS = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)
+
+
+def test_the_estimator_example(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    exec(ESTIMATOR, names)
+    assert len(names["model"].doc_topics_) == 4
+
+
+def test_the_example_of_pure_steps(capsys):
+    exec(PURE_STEPS, {})
+    assert capsys.readouterr().out.endswith("[2 2 2]\n")
+
+
+def test_every_public_name_exists():
+    assert all(hasattr(jaxnrt, name) for name in jaxnrt.__all__)
+    assert not hasattr(jaxnrt, "absent")
