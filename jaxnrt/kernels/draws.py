@@ -3,7 +3,6 @@
 import jax
 import jax.numpy as jnp
 from jax import Array, lax
-from jax.typing import ArrayLike
 
 TINY = float(jnp.finfo(jnp.float32).tiny)
 
@@ -58,13 +57,13 @@ def try_log_gamma(key: Array, shape: Array) -> tuple[Array, Array]:
 def log_gamma(key: Array, shape: Array) -> Array:
     """Independent draws of log Gamma(shape, 1)."""
 
-    def retry(carry: tuple[ArrayLike, Array, Array]) -> tuple[ArrayLike, Array, Array]:
+    def retry(carry: tuple[Array, Array, Array]) -> tuple[Array, Array, Array]:
         attempt, values, done = carry
         fresh, valid = try_log_gamma(jax.random.fold_in(key, attempt), shape)
-        return jnp.add(attempt, 1), jnp.where(done, values, fresh), done | valid
+        return attempt + 1, jnp.where(done, values, fresh), done | valid
 
     # A shape that is not finite is never accepted, and must not hang the loop.
-    start = (0, jnp.full(shape.shape, jnp.nan, jnp.float32), ~jnp.isfinite(shape))
+    start = (jnp.int32(0), jnp.full(shape.shape, jnp.nan, jnp.float32), ~jnp.isfinite(shape))
     return lax.while_loop(lambda carry: ~carry[2].all(), retry, start)[1]
 
 

@@ -27,8 +27,9 @@ def start_chain(key: Array, data: Data, config: Config) -> State:
     topics_key, slots_key, grow_key = jax.random.split(draws.fast_key(key), 3)
     num_topics = config.initial_topics
     topics = jax.random.randint(topics_key, data.tokens.docs.shape, 0, num_topics, jnp.int32)
-    _, *counts = count_topics(data.tokens, topics, (data.num_docs, data.num_words, num_topics))
-    state = State(_unlinked_slots(slots_key, *counts, data, config), topics)
+    sizes = data.num_docs, data.num_words, num_topics
+    _, doc_counts, word_counts = count_topics(data.tokens, topics, sizes)
+    state = State(_unlinked_slots(slots_key, doc_counts, word_counts, data, config), topics)
     return _grow(grow_key, state, data, config, config.capacity)
 
 
