@@ -19,11 +19,12 @@ from tests.samplers.exact_cases import COUNTS, EXPECTED, LINKS, OPTIONS, TRUNCAT
 NUM_CHAINS = 512
 MAX_TOKENS = 16
 CAPACITY = {"truncated": TRUNCATION, "slice": 40}
-# For programs that do little work.
-QUICK = {"xla_backend_optimization_level": 0}
+# Shorter compilations: the first for programs that run once, the second for the sweeps.
+UNOPTIMISED = {"xla_backend_optimization_level": 0}
+HALF_OPTIMISED = {"xla_backend_optimization_level": 1, "xla_llvm_disable_expensive_passes": True}
 
 
-def over_chains(function, compiler_options=None):
+def over_chains(function, compiler_options=HALF_OPTIMISED):
     """Compile `function(key, *state, data, config)` for many chains, from one integer seed."""
 
     def run(seed, states, tokens, data, config):
@@ -38,7 +39,8 @@ def over_chains(function, compiler_options=None):
 
 @cache
 def _compiled(sampler, name):
-    return over_chains(getattr(getattr(samplers, sampler), name), QUICK if name == "init" else None)
+    function = getattr(getattr(samplers, sampler), name)
+    return over_chains(function, UNOPTIMISED if name == "init" else HALF_OPTIMISED)
 
 
 class Chains:

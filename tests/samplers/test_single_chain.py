@@ -1,4 +1,7 @@
-"""One chain under `jit` and `scan`, on a corpus with a hub, an empty document and padded chunks."""
+"""One chain under `jit` and `scan`, on a corpus with a hub, an empty document and padded chunks.
+
+It runs in x64 mode, as the other tests of sampling do not.
+"""
 
 from dataclasses import replace
 from functools import partial
@@ -12,10 +15,10 @@ from jax import lax
 from jaxnrt import samplers
 from jaxnrt.corpus import Corpus
 from jaxnrt.samplers import Config, prepare, read_state
-from tests.samplers.chains import QUICK
+from tests.samplers.chains import UNOPTIMISED
 from tests.samplers.consistency import assert_consistent
 
-CEILING = 6
+CONFIG = Config(capacity=64, initial_topics=2, ceiling=6, mass=4.0)
 COUNTS = np.random.default_rng(0).poisson(0.4, (30, 25)) * (np.arange(30) != 4)[:, None]
 LINKS = [(9, doc) for doc in range(10, 25)] + [(doc, doc + 1) for doc in range(27)]
 
@@ -28,53 +31,32 @@ def prepare_in_chunks(counts):
     return data
 
 
-class Program:
-    """`init` and 40 steps. It raises if it is traced a second time."""
+@partial(jax.jit, compiler_options=UNOPTIMISED)
+@chex.assert_max_traces(n=1)
+def forty_sweeps(key, data, config):
+    def sweep(state, key):
+        state, info = samplers.slice.step(key, state, data, config)
+        return state, (state, info)
 
-    def __init__(self, sampler, config, x64):
-        @partial(jax.jit, compiler_options=QUICK)
-        @chex.assert_max_traces(n=1)
-        def run(key, data, config):
-            def sweep(state, key):
-                state, info = sampler.step(key, state, data, config)
-                return state, (state, info)
-
-            keys = jax.random.split(key, 41)
-            return lax.scan(sweep, sampler.init(keys[0], data, config), keys[1:])[1]
-
-        self.run, self.config, self.x64 = run, config, x64
-
-    def __call__(self, seed=0, counts=COUNTS, **changes):
-        with jax.enable_x64(self.x64):
-            data, config = prepare_in_chunks(counts), replace(self.config, **changes)
-            return *jax.device_get(self.run(jax.random.key(seed), data, config)), data
+    keys = jax.random.split(key, 41)
+    return lax.scan(sweep, samplers.slice.init(keys[0], data, config), keys[1:])[1]
 
 
-@pytest.fixture(scope="module")
-def with_ceiling():
-    config = Config(capacity=64, initial_topics=2, ceiling=CEILING, mass=4.0)
-    return Program(samplers.slice, config, x64=False)
+def run(seed=0, counts=COUNTS, **changes):
+    with jax.enable_x64(True):
+        data, config = prepare_in_chunks(counts), replace(CONFIG, **changes)
+        return *jax.device_get(forty_sweeps(jax.random.key(seed), data, config)), data
 
 
-@pytest.fixture(scope="module")
-def in_x64():
-    return Program(samplers.truncated, Config(capacity=5, initial_topics=5, field="beta"), x64=True)
-
-
-@pytest.fixture(params=["with_ceiling", "in_x64"])
-def program(request):
-    return request.getfixturevalue(request.param)
-
-
-def test_every_state_agrees_with_the_corpus_in_the_users_order(program):
-    states, info, data = program()
+def test_every_state_agrees_with_the_corpus_in_the_users_order():
+    states, info, data = run()
     assert not np.array_equal(data.doc_rows, np.arange(len(COUNTS)))
     assert not info.paused.any()
     assert_consistent(states, data, COUNTS)
 
 
-def test_info_describes_the_state(program):
-    states, info, data = program()
+def test_info_describes_the_state():
+    states, info, data = run()
     values = read_state(states, data)
     np.testing.assert_array_equal(info.active_topics, values["doc_counts"].any(axis=1).sum(axis=1))
     docs, words = np.repeat(COUNTS.nonzero(), COUNTS[COUNTS > 0], axis=1)
@@ -85,12 +67,12 @@ def test_info_describes_the_state(program):
     np.testing.assert_allclose(info.log_likelihood, expected, rtol=1e-4)
 
 
-def test_the_seed_decides_the_chain(program):
-    chex.assert_trees_all_equal(program(seed=1)[:2], program(seed=1)[:2])
-    assert not np.array_equal(program(seed=1)[0].token_topics, program(seed=2)[0].token_topics)
+def test_the_seed_decides_the_chain():
+    chex.assert_trees_all_equal(run(seed=1)[:2], run(seed=1)[:2])
+    assert not np.array_equal(run(seed=1)[0].token_topics, run(seed=2)[0].token_topics)
 
 
-def test_other_numbers_compile_nothing(program):
+def test_other_numbers_compile_nothing():
     changes = {
         "a0": 2.0,
         "c0": 3.0,
@@ -100,19 +82,19 @@ def test_other_numbers_compile_nothing(program):
         "mass": 2.0,
         "rate": 9.0,
     }
-    betas = program()[0].slots.beta
+    betas = run()[0].slots.beta
     for name, value in changes.items():
-        assert not np.array_equal(program(**{name: value})[0].slots.beta, betas), name
+        assert not np.array_equal(run(**{name: value})[0].slots.beta, betas), name
 
 
-def test_another_corpus_of_the_same_shapes_compiles_nothing(program):
-    program()
+def test_another_corpus_of_the_same_shapes_compiles_nothing():
+    run()
     counts = COUNTS[::-1, ::-1]
-    states, _, data = program(counts=counts)
+    states, _, data = run(counts=counts)
     assert_consistent(states, data, counts)
 
 
-def test_topics_rise_to_the_ceiling_and_no_further(with_ceiling):
-    states, info, _ = with_ceiling(eta=0.5)
-    assert info.active_topics.max() == CEILING
-    assert (states.slots.pi > 0).sum(axis=1).max() == CEILING
+def test_topics_rise_to_the_ceiling_and_no_further():
+    states, info, _ = run(eta=0.5)
+    assert info.active_topics.max() == CONFIG.ceiling
+    assert (states.slots.pi > 0).sum(axis=1).max() == CONFIG.ceiling

@@ -2,7 +2,9 @@
 
 import math
 import re
+from dataclasses import replace
 
+import chex
 import jax
 import numpy as np
 import pytest
@@ -71,3 +73,20 @@ def test_x64_mode_widens_nothing_and_a_step_keeps_every_type(sampler, data, conf
         "float32",
         "int32",
     }
+
+
+def test_a_scan_of_truncated_steps_is_traced_once_for_each_shape():
+    @jax.jit
+    @chex.assert_max_traces(n=1)
+    def run(key, data, config):
+        def sweep(state, key):
+            return samplers.truncated.step(key, state, data, config)
+
+        start = samplers.truncated.init(key, data, config)
+        return jax.lax.scan(sweep, start, jax.random.split(key, 3))
+
+    config = Config(capacity=2, initial_topics=2)
+    run.lower(KEY, prepare(Corpus([[1, 2], [3, 0]], [(0, 1)])), config)
+    run.lower(KEY, prepare(Corpus([[0, 1], [1, 4]], [(0, 1)])), replace(config, eta=0.3, mass=5.0))
+    with pytest.raises(AssertionError, match="traced > 1 times"):
+        run.lower(KEY, prepare(Corpus([[1, 2, 3]])), config)
