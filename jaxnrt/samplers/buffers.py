@@ -24,13 +24,12 @@ def start_chain(key: Array, data: Data, config: Config) -> State:
     check_config(config)
     check_capacity(data, config.capacity)
     config = in_float32(config)
-    topics_key, slots_key, grow_key = jax.random.split(draws.fast_key(key), 3)
+    topics_key, slots_key = jax.random.split(draws.fast_key(key))
     num_topics = config.initial_topics
     topics = jax.random.randint(topics_key, data.tokens.docs.shape, 0, num_topics, jnp.int32)
-    sizes = data.num_docs, data.num_words, num_topics
+    sizes = data.num_docs, data.num_words, config.capacity
     _, doc_counts, word_counts = count_topics(data.tokens, topics, sizes)
-    state = State(_unlinked_slots(slots_key, doc_counts, word_counts, data, config), topics)
-    return _grow(grow_key, state, data, config, config.capacity)
+    return State(_new_slots(slots_key, doc_counts, word_counts, data, config), topics)
 
 
 def resize(key: Array, state: State, data: Data, config: Config, capacity: int) -> State:
@@ -82,18 +81,23 @@ def _grow(key: Array, state: State, data: Data, config: Config, capacity: int) -
     num_new = capacity - state.capacity
     if num_new == 0:
         return state
-    start_key, burn_in_key = jax.random.split(key)
-    no_counts = (jnp.zeros((rows, num_new), jnp.int32) for rows in (data.num_docs, data.num_words))
+    doc_counts = jnp.zeros((data.num_docs, num_new), jnp.int32)
+    word_counts = jnp.zeros((data.num_words, num_new), jnp.int32)
+    new = _new_slots(key, doc_counts, word_counts, data, config)
+    slots = jax.tree.map(lambda *tables: jnp.concatenate(tables, axis=-1), state.slots, new)
+    return state._replace(slots=slots)
 
-    def prior_sweep(slots: Slots, key: Array) -> tuple[Slots, None]:
+
+def _new_slots(
+    key: Array, doc_counts: Array, word_counts: Array, data: Data, config: Config
+) -> Slots:
+    def field_sweep(slots: Slots, key: Array) -> tuple[Slots, None]:
         flip_key, field_key = jax.random.split(key)
         return step_field(field_key, flip_free_fields(flip_key, slots, config), data, config), None
 
-    doc_counts, word_counts = no_counts
-    new = _unlinked_slots(start_key, doc_counts, word_counts, data, config)
-    new, _ = lax.scan(prior_sweep, new, jax.random.split(burn_in_key, FIELD_BURN_IN))
-    slots = jax.tree.map(lambda *tables: jnp.concatenate(tables, axis=-1), state.slots, new)
-    return state._replace(slots=slots)
+    start_key, burn_in_key = jax.random.split(key)
+    slots = _unlinked_slots(start_key, doc_counts, word_counts, data, config)
+    return lax.scan(field_sweep, slots, jax.random.split(burn_in_key, FIELD_BURN_IN))[0]
 
 
 def _unlinked_slots(
