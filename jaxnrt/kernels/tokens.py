@@ -1,12 +1,11 @@
 """Give every token a topic, with weight doc_weights[doc] * word_weights[word].
 
 A topic is picked in two stages: one of 16 lanes from the lanes' sums, then a topic in that lane.
-The sums are whole vector operations, and the scans that follow are at most 16 long. Above 256
+The sums are whole vector operations, and each pick is a search of at most four steps. Above 256
 topics the same is done panel by panel.
 """
 
-from collections.abc import Callable, Sequence
-from functools import partial, reduce
+from functools import reduce
 from typing import NamedTuple
 
 import chex
@@ -19,8 +18,6 @@ from jaxnrt.kernels.xla import take_rows, unfused
 
 LANES = 16
 MAX_PANEL = 256
-# Weights are read this many at a time: XLA writes a wider read to memory before it sums it.
-MAX_GROUP = 128
 # Weights fall by 2^-3 a level; a power of two lets `_decay` build them without an exponential.
 DECAY_BITS = 3
 
@@ -50,9 +47,7 @@ class Reach(NamedTuple):
 def panel_shape(num_topics: int) -> tuple[int, int]:
     """The number and width of the panels that the topics are padded to."""
     num_panels = -(-num_topics // MAX_PANEL)
-    width = -(-num_topics // num_panels)
-    unit = LANES * -(-width // MAX_GROUP)
-    return num_panels, unit * -(-width // unit)
+    return num_panels, LANES * -(-num_topics // (num_panels * LANES))
 
 
 def count_topics(tokens: Tokens, topics: Array, sizes: tuple[int, int, int]) -> Allocation:
@@ -81,16 +76,14 @@ def allocate_tokens(
 
     def as_panels(table: Array) -> Array:
         padded = jnp.pad(table, ((0, 0), (0, num_panels * width - num_topics)))
-        return padded.reshape(len(table), num_panels, width)
+        return padded.reshape(len(table), num_panels, width // LANES, LANES)
 
-    tables = _Tables(
-        as_panels(doc_weights),
-        as_panels(word_weights),
-        None if reach is None else as_panels(reach.topic_levels[None]),
-    )
+    levels = None if reach is None else as_panels(reach.topic_levels[None])
+    by_row = _Tables(as_panels(doc_weights), as_panels(word_weights), levels)
+    by_lane = jax.tree.map(lambda table: table.swapaxes(2, 3), by_row)
 
     def draw_chunk(counts: tuple[Array, Array], chunk: _Chunk) -> tuple[tuple[Array, Array], Array]:
-        topics = _draw_chunk(tables, chunk)
+        topics = _draw_chunk(by_row, by_lane, chunk)
         by_doc, by_word = counts
         return (
             _add_counts(by_doc, chunk.docs, topics),
@@ -105,7 +98,7 @@ def allocate_tokens(
 
 
 class _Tables(NamedTuple):
-    """Per-topic tables, as (owners, panels, topics in a panel)."""
+    """Per-topic tables, as (owners, panels, rows, lanes) or with the last two axes swapped."""
 
     docs: Array
     words: Array
@@ -120,17 +113,17 @@ class _Chunk(NamedTuple):
     reaches: Array | None
 
 
-def _draw_chunk(tables: _Tables, chunk: _Chunk) -> Array:
-    num_panels = tables.docs.shape[1]
+def _draw_chunk(by_row: _Tables, by_lane: _Tables, chunk: _Chunk) -> Array:
+    num_panels = by_row.docs.shape[1]
     if num_panels == 1:
-        topics, total = _draw_in_panel(chunk.key, tables, chunk, 0)
+        topics, total = _draw_in_panel(chunk.key, by_row, by_lane, chunk, 0)
         return jnp.where(total > 0, topics, chunk.old_topics)
 
     def visit_panel(panel: Array, carry: tuple[Array, Array]) -> tuple[Array, Array]:
         # A panel's draw takes over in proportion to its share of the weight seen so far.
         topics, seen = carry
         draw_key, replace_key = jax.random.split(jax.random.fold_in(chunk.key, panel))
-        candidates, total = _draw_in_panel(draw_key, tables, chunk, panel)
+        candidates, total = _draw_in_panel(draw_key, by_row, by_lane, chunk, panel)
         replace = open_uniform(replace_key, total.shape) * (seen + total) < total
         return jnp.where(replace, candidates, topics), seen + total
 
@@ -139,59 +132,60 @@ def _draw_chunk(tables: _Tables, chunk: _Chunk) -> Array:
 
 
 def _draw_in_panel(
-    key: Array, tables: _Tables, chunk: _Chunk, panel: Array | int
+    key: Array, by_row: _Tables, by_lane: _Tables, chunk: _Chunk, panel: Array | int
 ) -> tuple[Array, Array]:
     """A topic of this panel for each token, and the panel's total weight (0 if it has none)."""
-    _, num_panels, width = tables.docs.shape
-
-    def weigh(read: Callable[[Array, Array], Array], reaches: Array | None) -> Array:
-        product = read(tables.docs, chunk.docs) * read(tables.words, chunk.words)
-        if tables.levels is None or reaches is None:
-            return product
-        return product * _decay(reaches - read(tables.levels, jnp.zeros((), jnp.int32)))
+    num_rows = by_row.docs.shape[2]
 
     def sum_lanes() -> Array:
-        num_groups = -(-width // MAX_GROUP)
-        group_width = width // num_groups
-
-        def read(group: int, table: Array, owners: Array) -> Array:
-            groups = (owners * num_panels + panel) * num_groups + group
-            return take_rows(table.reshape(-1, group_width), groups)
-
-        reaches = None if chunk.reaches is None else chunk.reaches[:, None]
-        groups = [weigh(partial(read, group), reaches) for group in range(num_groups)]
-        starts = range(0, group_width, LANES)
-        return reduce(jnp.add, [group[:, at : at + LANES] for group in groups for at in starts])
-
-    def pick_in_lane() -> tuple[Array, Array]:
-        def read(start: int, table: Array, owners: Array) -> Array:
-            return take_rows(table.ravel(), (owners * num_panels + panel) * width + start + lanes)
-
-        weights = [weigh(partial(read, start), chunk.reaches) for start in range(0, width, LANES)]
-        rows, in_lane = _pick(weights, uniforms[1])
-        return panel * width + rows * LANES + lanes, jnp.where(in_lane > 0, total, 0)
+        # One row at a time: XLA writes a wider read to memory before it sums it.
+        return reduce(jnp.add, [_weigh(by_row, chunk, panel, row) for row in range(num_rows)])
 
     uniforms = unfused(lambda: open_uniform(key, (2, len(chunk.docs))))
     sums = unfused(sum_lanes)
-    lanes, total = unfused(lambda: _pick([sums[:, lane] for lane in range(LANES)], uniforms[0]))
-    return unfused(pick_in_lane)
+    lanes, total = unfused(lambda: _pick(sums, uniforms[0]))
+    weights = unfused(lambda: _weigh(by_lane, chunk, panel, lanes))
+    rows, in_lane = unfused(lambda: _pick(weights, uniforms[1]))
+    return (panel * num_rows + rows) * LANES + lanes, jnp.where(in_lane > 0, total, 0)
 
 
-def _pick(weights: Sequence[Array], uniform: Array) -> tuple[Array, Array]:
-    """An index into `weights` in proportion to them, and their total.
+def _weigh(tables: _Tables, chunk: _Chunk, panel: Array | int, line: Array | int) -> Array:
+    """Each token's weights for the topics in one row, or one lane, of a panel."""
+    _, num_panels, num_lines, length = tables.docs.shape
 
-    It is the last positive weight whose preceding sum is below the target, so rounding cannot land
-    on a weight of 0.
+    def read(table: Array, owners: Array) -> Array:
+        lines = (owners * num_panels + panel) * num_lines + line
+        return take_rows(table.reshape(-1, length), lines)
+
+    product = read(tables.docs, chunk.docs) * read(tables.words, chunk.words)
+    if tables.levels is None or chunk.reaches is None:
+        return product
+    return product * _decay(chunk.reaches[:, None] - read(tables.levels, jnp.int32(0)))
+
+
+def _pick(weights: Array, uniform: Array) -> tuple[Array, Array]:
+    """A column for each row of `weights`, in proportion to them, and the row's total.
+
+    The search halves the columns and never enters a half without weight, so rounding cannot land on
+    a weight of 0.
     """
-    preceding = [jnp.zeros_like(uniform)]
-    for weight in weights:
-        preceding.append(preceding[-1] + weight)
-    total = preceding.pop()
-    target = uniform * total
-    picked = jnp.zeros(uniform.shape, jnp.int32)
-    for index, (weight, before) in enumerate(zip(weights, preceding, strict=True)):
-        picked = jnp.where((weight > 0) & (before <= target), index, picked)
+    width = weights.shape[1]
+    columns = [weights[:, column] for column in range(width)]
+    columns += [jnp.zeros_like(uniform)] * (2 ** (width - 1).bit_length() - width)
+    total = _add_up(columns)
+    target, picked = uniform * total, jnp.zeros(uniform.shape, jnp.int32)
+    while half := len(columns) // 2:
+        left, right = columns[:half], columns[half:]
+        goes_right = (target >= _add_up(left)) & (_add_up(right) > 0)
+        target = jnp.where(goes_right, target - _add_up(left), target)
+        picked = jnp.where(goes_right, picked + half, picked)
+        columns = [jnp.where(goes_right, *pair) for pair in zip(right, left, strict=True)]
     return picked, total
+
+
+def _add_up(columns: list[Array]) -> Array:
+    half = len(columns) // 2
+    return _add_up(columns[:half]) + _add_up(columns[half:]) if half else columns[0]
 
 
 def _decay(gap: Array) -> Array:

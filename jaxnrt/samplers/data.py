@@ -18,7 +18,7 @@ from jaxnrt.kernels.tokens import Tokens
 if TYPE_CHECKING:
     from jaxnrt.corpus import Corpus
 
-MAX_CHUNK_TOKENS = 2**16
+MAX_CHUNK_TOKENS = 2**15
 MAX_BLOCK_DOCS = 2**12
 MAX_CHUNK_LINKS = 2**12
 

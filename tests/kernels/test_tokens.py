@@ -9,7 +9,6 @@ from jaxnrt.kernels import draws
 from jaxnrt.kernels.tokens import (
     DECAY_BITS,
     LANES,
-    MAX_GROUP,
     MAX_PANEL,
     Reach,
     Tokens,
@@ -104,10 +103,9 @@ def test_weights_of_every_size_never_lead_to_a_topic_of_weight_zero(problem, num
     assert (problem.doc_weights[problem.tokens.docs[problem.real], topics] > 0).all()
 
 
-def test_panels_hold_every_number_of_topics_in_whole_groups_of_lanes():
+def test_panels_hold_every_number_of_topics_in_whole_rows():
     for num_topics in range(1, 3000):
         num_panels, width = panel_shape(num_topics)
-        num_groups = -(-width // MAX_GROUP)
-        assert num_topics <= num_panels * width < num_topics + num_panels * num_groups * LANES
+        assert num_topics <= num_panels * width < num_topics + num_panels * LANES
         assert width <= MAX_PANEL
-        assert width % (num_groups * LANES) == 0
+        assert width % LANES == 0
