@@ -4,6 +4,7 @@ import csv
 import io
 import os
 
+import jax
 import pytest
 
 from jaxnrt.corpus import read
@@ -67,6 +68,14 @@ class Sample:
         assert corpus.counts.toarray()[:, columns].tolist() == expected
         assert list(map(tuple, corpus.directed_links.tolist())) == LINKS
         assert corpus.ids == tuple(self.ids)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _compile_once(tmp_path_factory, request):
+    """Compiling is most of the suite's time, so the workers of one run share their programs."""
+    own = tmp_path_factory.getbasetemp()
+    shared = own.parent if hasattr(request.config, "workerinput") else own
+    jax.config.update("jax_compilation_cache_dir", str(shared / "compiled"))
 
 
 @pytest.fixture

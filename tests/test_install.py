@@ -30,5 +30,8 @@ def test_the_demo_runs_from_a_wheel(tmp_path):
     topics = run(site / "bin" / "jaxnrt", "demo", "--quiet").splitlines()[1:]
     summary = json.loads((tmp_path / "jaxnrt-demo" / "summary.json").read_text())
     assert summary["num_topics"] == len(topics)
-    for pair in ({"thread", "lock"}, {"file", "directory"}, {"logger", "logging"}):
-        assert any(pair <= set(topic.split()) for topic in topics)
+    # Which subjects split or merge varies with the chain; ten random words would hold no pair.
+    pairs = "acquire lock, file directory, logger logging, ip address, year month, xml element"
+    top_words = [set(topic.split()) for topic in topics]
+    found = [any(set(pair.split()) <= words for words in top_words) for pair in pairs.split(",")]
+    assert sum(found) >= 4

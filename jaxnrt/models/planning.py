@@ -22,6 +22,8 @@ MODEL_OPTIONS = (
     *("a0", "c0", "b0", "eta", "coupling", "mass", "rate"),
 )
 LARGE_CORPUS_TOKENS = 10**6
+# A low start would otherwise soon outgrow its buffer, and compile again.
+ROOM_FOR_TOPICS = 16
 # The paper's ten topics for each document would need memory in D squared.
 MOST_PAPER_TOPICS = 1024
 
@@ -54,7 +56,7 @@ def plan(options: Mapping[str, Any], corpus: Corpus, data: Data) -> Config:
     limit = None if options["max_topics"] is None else int(options["max_topics"])
     initial = _initial_topics(options["initial_topics"], corpus)
     initial = min(initial, limit or initial)
-    capacity = ladder(initial + spare_slots(data, config))
+    capacity = ladder(max(initial, ROOM_FOR_TOPICS) + spare_slots(data, config))
     if options["sampler"] == "truncated":
         capacity, limit = limit or capacity, None
     check_capacity(data, capacity)

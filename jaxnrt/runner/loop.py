@@ -1,5 +1,6 @@
 """Run one chain from its start to its last kept draw."""
 
+import dataclasses
 from typing import NamedTuple
 
 import jax
@@ -45,6 +46,8 @@ def run_chain(
 
     with tqdm(total=total, desc="compiling", unit="sweep", disable=not progress) as bar:
         state = jax.jit(init)(init_key, data, config)
+        # Steps ignore these two, so chains that differ only in their start share programs.
+        config = dataclasses.replace(config, capacity=1, initial_topics=1)
         sums = empty_sums(data, state.capacity)
         done = 0
         while done < total:

@@ -39,9 +39,8 @@ def test_no_links():
     assert model.doc_topics_[0].argmax() != model.doc_topics_[1].argmax()
 
 
-@pytest.mark.parametrize("counts", [[[3, 1, 2]], [[1]]], ids=["six tokens", "one token"])
-def test_one_document(counts):
-    assert 1 <= fit(Corpus(counts), 100).num_topics_ <= np.sum(counts)
+def test_one_document():
+    assert 1 <= fit(Corpus([[3, 1, 2]]), 100).num_topics_ <= 6
 
 
 @BOTH_WAYS

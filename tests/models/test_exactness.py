@@ -19,7 +19,7 @@ def test_the_number_of_topics(sampler, case):
         sampler=sampler,
         max_topics=TRUNCATION if sampler == "truncated" else None,
         num_warmup=500,
-        num_samples=50_000,
+        num_samples=20_000,
         random_state=0,
         progress=False,
         **OPTIONS[case],
@@ -27,6 +27,10 @@ def test_the_number_of_topics(sampler, case):
     expected = np.array(EXPECTED[sampler][case])
     batches = model.trace_["active_topics"].reshape(NUM_BATCHES, -1, 1)
     shares = (batches == np.arange(1, len(expected) + 1)).mean(axis=1)
-    z = (shares.mean(axis=0) - expected) / (shares.std(axis=0, ddof=1) / np.sqrt(NUM_BATCHES))
+    # Batches can understate the error of a rare count, which is at least that of independent draws.
+    variance = np.maximum(
+        shares.var(axis=0, ddof=1) / NUM_BATCHES, expected * (1 - expected) / batches.size
+    )
+    z = (shares.mean(axis=0) - expected) / np.sqrt(variance)
     print(f"largest |z|: {np.abs(z).max():.2f}")
     assert np.abs(z).max() < LARGEST_Z

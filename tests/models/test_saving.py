@@ -18,10 +18,10 @@ IDS = ["007", "=1+1", "trailing\x00", "\ud800", "文書", *map(str, range(100, 1
 
 @pytest.fixture(scope="module")
 def model():
-    tokenizer = Tokenizer(stop_words=["tide"], max_df=0.9)
+    tokenizer = Tokenizer(stop_words=["the"], max_df=0.9)
     links = [(IDS[source], IDS[target]) for source, target in planted.links()]
     corpus = Corpus.from_texts(planted.texts(), links, ids=IDS, tokenizer=tokenizer)
-    return NRT(initial_topics=np.int64(8), b0=np.float32(0.25), **planted.QUICK).fit(corpus)
+    return NRT(initial_topics=np.int64(43), b0=np.float32(0.25), **planted.QUICK).fit(corpus)
 
 
 @pytest.fixture

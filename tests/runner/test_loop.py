@@ -41,7 +41,7 @@ def test_the_ladder_is_short_and_wastes_little():
 
 
 def test_a_buffer_grows_while_sampling_and_no_draw_is_lost(data, capacities):
-    config = samplers.Config(capacity=4, initial_topics=2)
+    config = samplers.Config(capacity=4, initial_topics=4, eta=0.5)
     run = run_slice(data, config, num_warmup=0, num_samples=60)
     sizes = [capacity for capacity, _ in capacities]
     assert sizes == sorted(sizes)
@@ -51,15 +51,15 @@ def test_a_buffer_grows_while_sampling_and_no_draw_is_lost(data, capacities):
 
 
 def test_a_buffer_shrinks_in_warm_up_only_and_if_it_pays(data, capacities, monkeypatch):
-    config = samplers.Config(capacity=128, initial_topics=4)
+    config = samplers.Config(capacity=96, initial_topics=43, eta=0.5)
     run_slice(data, config, num_warmup=60, num_samples=60)
-    assert set(capacities) == {(128, False), (128, True)}
+    assert set(capacities) == {(96, False), (96, True)}
     capacities.clear()
     monkeypatch.setattr("jaxnrt.runner.capacities.COMPILATION_COST", 0)
     run_slice(data, config, num_warmup=0, num_samples=60)
-    assert set(capacities) == {(128, True)}
+    assert set(capacities) == {(96, True)}
     capacities.clear()
-    run_slice(data, config, num_warmup=60, num_samples=60)
+    run_slice(data, config, num_warmup=300, num_samples=60)
     assert max(capacity for capacity, kept in capacities if kept) <= 64
 
 
