@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import io
 import sys
 import warnings
 from collections.abc import Sequence
+from contextlib import redirect_stderr, suppress
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TextIO, cast
 
 import typer
 from typer import Argument, Option
@@ -48,9 +50,11 @@ def fit(
     encoding: Annotated[str, Option(help="The encoding of the files.")] = "utf-8",
     skip_rows: Annotated[int, Option(min=0, help="Lines above the header of DOCS.")] = 0,
     stop_words: Annotated[str, Option(help="english, none, or a file of words.")] = "english",
-    min_df: Annotated[float | None, Option(help="Drop words in fewer documents.")] = None,
+    min_df: Annotated[
+        float | None, Option(help="Drop words in fewer documents; below 1, a share.")
+    ] = None,
     max_df: Annotated[
-        float | None, Option(help="Drop words in a larger share of the documents.")
+        float | None, Option(help="Drop words in more documents; up to 1, a share.")
     ] = None,
     max_words: Annotated[
         int | None, Option(help="Keep the most frequent words.  [default: 20000]")
@@ -89,6 +93,8 @@ def fit(
     inputs = [docs] if links is None else [docs, links]
     stop_list: Any = None if stop_words == "none" else stop_words
     if stop_words not in ("english", "none"):
+        if not Path(stop_words).exists():
+            raise ValueError(f"--stop-words takes english, none or a file, not {stop_words!r}")
         inputs.append(Path(stop_words))
         stop_list = read_text(inputs[-1], encoding).split()
     limits = _given(min_df=min_df, max_df=max_df, max_words=max_words)
@@ -125,13 +131,36 @@ def topics(
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and give its exit status. A user's mistake is one line and status 2."""
     arguments = list(sys.argv[1:] if arguments is None else arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        return app(arguments or ["--help"], prog_name="jaxnrt", standalone_mode=False) or 0
+        with redirect_stderr(cast(TextIO, _IgnoringClosedPipe(sys.stderr))):
+            return app(arguments or ["--help"], prog_name="jaxnrt", standalone_mode=False) or 0
     except typer.TyperException as error:
         _say(f"error: {error.format_message()} See --help.")
     except (ValueError, OSError) as error:
         _say(f"error: {error}")
+    except MemoryError as error:
+        _say(f"error: out of memory ({error}); use fewer sweeps, words or topics")
     return 2
+
+
+class _IgnoringClosedPipe:
+    """A fit is worth finishing when nobody reads its progress any more."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def write(self, text: str) -> None:
+        with suppress(BrokenPipeError):
+            self._stream.write(text)
+
+    def flush(self) -> None:
+        with suppress(BrokenPipeError):
+            self._stream.flush()
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
 
 
 def _fit_and_report(

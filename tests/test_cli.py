@@ -1,7 +1,9 @@
 """The `jaxnrt` command."""
 
 import csv
+import io
 import json
+import os
 import re
 import subprocess
 import sys
@@ -86,7 +88,7 @@ def test_options_reach_the_reader_and_the_model(sample, capsys):
         ([*FIT, "--sampler", "gibbs"], "sampler must be"),
         ([*FIT, "--eta", "nan"], "eta must be"),
         ([*FIT, "--seed", "-1"], "--seed"),
-        ([*FIT, "--stop-words", "german"], "german does not exist"),
+        ([*FIT, "--stop-words", "german"], "english, none or a file"),
         ([*FIT, "--out", "docs.csv"], "it is a file"),
         ([*FIT, "--colour"], "--colour"),
         (["topics", "."], "model.npz does not exist"),
@@ -105,6 +107,23 @@ def test_results_never_replace_an_input(tmp_path, capsys):
     (tmp_path / "docs.csv").rename("topics.csv")
     assert main(["fit", "topics.csv", "--out", "."]) == 2
     assert "topics.csv is an input file" in capsys.readouterr().err
+
+
+def test_a_fit_outlives_the_reader_of_its_progress(tmp_path, monkeypatch):
+    reader, writer = os.pipe()
+    os.close(reader)
+    with io.TextIOWrapper(io.FileIO(writer, "w"), write_through=True) as closed_pipe:
+        monkeypatch.setattr(sys, "stderr", closed_pipe)
+        assert main([argument for argument in FIT if argument != "--quiet"]) == 0
+    assert jaxnrt.load(tmp_path / "result" / "model.npz").num_topics_ == 3
+
+
+def test_words_that_the_terminal_cannot_show_are_escaped(tmp_path, monkeypatch):
+    documents = tmp_path / "docs.csv"
+    documents.write_bytes(documents.read_bytes().replace(b"boat", "bøat".encode()))
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), "ascii"))
+    assert main(FIT) == 0
+    assert rb"b\xf8at" in sys.stdout.buffer.getvalue()
 
 
 def test_help_does_not_import_jax():

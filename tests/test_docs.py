@@ -13,7 +13,11 @@ def test_the_estimator_example(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {}
     exec(ESTIMATOR, names)
-    assert len(names["model"].doc_topics_) == 4
+    subjects = sorted(map(sorted, names["model"].top_words(4)))
+    assert subjects == [
+        ["boat", "harbour", "river", "sail"],
+        ["cello", "concert", "piano", "violin"],
+    ]
 
 
 def test_the_example_of_pure_steps(capsys):

@@ -24,7 +24,8 @@ class Corpus:
     links
         An adjacency matrix, dense or sparse, or (source, target) pairs of row numbers.
     vocabulary, ids
-        Distinct names for the columns and the rows; their numbers by default.
+        Distinct names for the columns and the rows; their numbers by default. The column names
+        of a DataFrame are its vocabulary.
 
     Attributes
     ----------
@@ -52,6 +53,8 @@ class Corpus:
         ids: Iterable[object] | None = None,
     ) -> None:
         self.counts = canonical_counts(counts)
+        if vocabulary is None:
+            vocabulary = getattr(counts, "columns", None)
         self.vocabulary = distinct_names(vocabulary, self.num_words, "vocabulary", "word")
         self.ids = distinct_names(ids, self.num_documents, "ids", "document")
         self.links, self.directed_links, link_notices = canonical_links(links, self.num_documents)

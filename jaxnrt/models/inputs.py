@@ -1,9 +1,10 @@
 """Bring what a user hands to an estimator into the estimator's own terms."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sized
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from jaxnrt.corpus import Corpus, Tokenizer
@@ -12,25 +13,35 @@ from jaxnrt.corpus.names import as_ordered_list
 from jaxnrt.corpus.notices import counted
 
 
-def as_corpus(documents: Any, links: Any) -> Corpus:
-    if not isinstance(documents, Corpus):
-        return Corpus(documents, links)
-    if links is not None:
+def as_corpus(documents: Any, targets: Any, links: Any) -> Corpus:
+    if isinstance(documents, Corpus) and links is not None:
         raise ValueError("a Corpus carries its own links; give links= where the Corpus is made")
-    return documents
+    corpus = documents if isinstance(documents, Corpus) else Corpus(documents, links)
+    if links is None and not corpus.num_links and _looks_like_links(targets, len(corpus)):
+        raise ValueError(
+            "the second argument, y, is ignored, but it looks like links; pass them as links=, "
+            "or add links=[] if y holds targets"
+        )
+    return corpus
 
 
 def as_counts(
     documents: Any, vocabulary: tuple[str, ...], tokenizer: Tokenizer | None
 ) -> sparse.csr_array:
     """A Corpus, counts or texts, as counts of the words in `vocabulary`."""
+    if isinstance(documents, pd.DataFrame) and not _holds_text(documents):
+        documents = Corpus(documents)
     if isinstance(documents, Corpus):
         if _has_names(vocabulary) and _has_names(documents.vocabulary):
             return _match_words(documents, vocabulary)
         documents = documents.counts
     if isinstance(documents, Iterator):
         documents = list(documents)
+    if isinstance(documents, Sized) and not sparse.issparse(documents) and len(documents) == 0:
+        raise ValueError("there are no documents; give at least one")
     if _holds_text(documents):
+        if isinstance(documents, pd.DataFrame):
+            raise ValueError("this table holds texts; give its one column of them, as table[name]")
         if tokenizer is None:
             raise ValueError(
                 "this model was fitted on counts, so it has no rules for texts; "
@@ -51,9 +62,20 @@ def _has_names(vocabulary: tuple[str, ...]) -> bool:
 
 
 def _holds_text(documents: Any) -> bool:
+    """True for lists of words too, which the tokenizer refuses with the remedy."""
+    if isinstance(documents, pd.DataFrame):
+        return not all(map(pd.api.types.is_numeric_dtype, documents.dtypes))
     if getattr(documents, "ndim", 1) != 1 or not isinstance(documents, Iterable):
         return False
-    return any(isinstance(document, str) for document in documents)
+    return any(
+        isinstance(item, str) or (isinstance(item, list) and _holds_text(item[:1]))
+        for item in documents
+    )
+
+
+def _looks_like_links(targets: Any, num_documents: int) -> bool:
+    shape = targets.shape if hasattr(targets, "shape") else np.array(targets, object).shape
+    return len(shape) == 2 and shape[1] in (2, num_documents)
 
 
 def _match_words(corpus: Corpus, vocabulary: tuple[str, ...]) -> sparse.csr_array:

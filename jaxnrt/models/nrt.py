@@ -131,7 +131,7 @@ class NRT(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         """Fit a `Corpus`, or counts with `links` as `Corpus` takes them. `y` is ignored."""
         options = self.get_params()
         check_options(options)
-        corpus = as_corpus(X, links)
+        corpus = as_corpus(X, y, links)
         data = prepare(corpus)
         config = plan(options, corpus, data)
         run = run_chain(
@@ -143,7 +143,9 @@ class NRT(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             num_samples=int(self.num_samples),
             progress=self.progress,
         )
-        means = estimate(run.sums, self.num_samples, corpus.num_tokens, np.asarray(data.doc_rows))
+        means = estimate(
+            run.sums, int(self.num_samples), corpus.num_tokens, np.asarray(data.doc_rows)
+        )
         mean_length = corpus.num_tokens / corpus.num_documents if self.exposure else None
         fitted = Fitted(
             topics=means.topics,
@@ -162,7 +164,7 @@ class NRT(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
     def fit_transform(self, X: Any, y: object = None, *, links: Any = None) -> np.ndarray:
         """Fit, and give `doc_topics_`. Unlike `transform`, it has seen the links."""
-        return self.fit(X, links=links).doc_topics_.copy()
+        return self.fit(X, y, links=links).doc_topics_.copy()
 
     def transform(self, X: Any) -> np.ndarray:
         """The proportions of new documents (a `Corpus`, counts or texts), from their words."""

@@ -53,7 +53,7 @@ def check_options(options: Mapping[str, Any]) -> None:
 def plan(options: Mapping[str, Any], corpus: Corpus, data: Data) -> Config:
     """The settings for checked `options`. NumPy numbers become Python's, to compile only once."""
     config = jax.tree.map(float, _model_config(options))
-    limit = None if options["max_topics"] is None else int(options["max_topics"])
+    limit = None if options["max_topics"] is None else min(int(options["max_topics"]), 2**31 - 1)
     initial = _initial_topics(options["initial_topics"], corpus)
     initial = min(initial, limit or initial)
     capacity = ladder(max(initial, ROOM_FOR_TOPICS) + spare_slots(data, config))

@@ -106,6 +106,12 @@ def test_transform_refuses_what_it_cannot_match(model, refused):
         model.transform(Corpus.from_texts(["zebra giraffe"]))
     with refused("texts"):
         model.transform("one text, not a list")
+    with refused("no documents"):
+        model.transform([])
+    with refused("one column"):
+        model.transform(pd.DataFrame({"text": NEW_TEXTS}))
+    with refused("join lists of words"):
+        model.transform([["boat", "tide"], ["cello"]])
     with refused("negative"):
         model.transform(-np.ones((1, 18)))
     on_counts = clone(model).fit(planted.corpus().counts, links=planted.links())
@@ -143,3 +149,16 @@ def test_a_limit_that_binds_warns(sampler, kind):
 @pytest.mark.filterwarnings("error")
 def test_a_limit_with_room_does_not_warn():
     assert NRT(sampler="truncated", max_topics=16, **QUICK).fit(planted.corpus()).num_topics_ == 3
+
+
+def test_the_columns_of_a_table_are_matched_by_name(model):
+    corpus = planted.corpus()
+    table = pd.DataFrame(corpus.counts.toarray(), columns=corpus.vocabulary)
+    fitted = clone(model).fit(table, SUBJECT_OF_DOCUMENT, links=corpus.links)
+    assert fitted.top_words() == model.top_words()
+    np.testing.assert_array_equal(fitted.transform(table.iloc[:, ::-1]), model.transform(corpus))
+
+
+def test_narrow_numpy_integers_do_not_overflow(model):
+    narrow = clone(model).set_params(num_warmup=np.int16(300), num_samples=np.int8(100))
+    np.testing.assert_array_equal(narrow.fit(planted.corpus()).topic_shares_, model.topic_shares_)

@@ -6,6 +6,8 @@ from jaxnrt import NRT, datasets
 from jaxnrt.corpus import hold_out_tokens
 from jaxnrt.metrics.perplexity import perplexity
 
+# tomotopy with 50 topics on the same split; see docs/benchmarks.md.
+LDA_PERPLEXITY = 511.4
 pytestmark = pytest.mark.usefixtures("_real_data")
 
 
@@ -16,4 +18,6 @@ def test_coras_links_improve_held_out_perplexity():
         model = NRT(**options, random_state=0, progress=False).fit(train)
         return perplexity(model.doc_topics_, model.topics_, hidden)
 
-    assert score() < 0.985 * score(coupling=0)
+    with_links = score()
+    assert with_links < 0.985 * score(coupling=0)
+    assert with_links < LDA_PERPLEXITY

@@ -75,3 +75,10 @@ def test_a_start_above_the_limit(refused):
 def test_more_topics_than_can_be_indexed(refused):
     with refused("use fewer topics"):
         NRT(sampler="truncated", max_topics=10**9).fit(COUNTS)
+
+
+@pytest.mark.parametrize("links", [[(0, 1)], np.eye(3)[::-1], Corpus(COUNTS, [(0, 1)]).links])
+def test_links_in_the_place_of_y(links, refused):
+    for fit in (NRT().fit, NRT().fit_transform):
+        with refused("pass them as links="):
+            fit(COUNTS, links)

@@ -75,6 +75,12 @@ def test_a_full_disk_leaves_the_earlier_file(model, saved, monkeypatch, refused)
     assert list(saved.parent.iterdir()) == [saved]
 
 
+def test_a_private_file_stays_private(model, saved):
+    saved.chmod(0o600)
+    model.save(saved)
+    assert saved.stat().st_mode & 0o777 == 0o600
+
+
 def test_a_missing_folder_is_named(model, tmp_path, refused):
     with refused("cannot write .*absent", FileNotFoundError):
         model.save(tmp_path / "absent" / "model.npz")
