@@ -73,6 +73,7 @@ def fit(
     num_samples: Annotated[
         int | None, Option(min=1, help="Sweeps to average.  [default: 1000]")
     ] = None,
+    chains: Annotated[int, Option(min=1, help="Run several, to see which topics are stable.")] = 1,
     seed: Seed = 0,
     quiet: Quiet = False,
 ) -> None:
@@ -88,7 +89,7 @@ def fit(
         num_warmup=num_warmup,
         num_samples=num_samples,
     )
-    model = jaxnrt.NRT(**options, random_state=seed, progress=not quiet)
+    model = jaxnrt.NRT(**options, num_chains=chains, random_state=seed, progress=not quiet)
     check_options(model.get_params())
     inputs = [docs] if links is None else [docs, links]
     stop_list: Any = None if stop_words == "none" else stop_words

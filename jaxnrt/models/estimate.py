@@ -11,7 +11,7 @@ SPECKS_TOGETHER = 0.03  # of all tokens
 
 
 class Estimate(NamedTuple):
-    """Posterior means for the reported topics, largest first."""
+    """One chain's posterior means for the reported topics, largest first. Saved by field name."""
 
     topics: np.ndarray  # (K, V)
     doc_topics: np.ndarray  # (D, K)

@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from jaxnrt.corpus import Tokenizer
+from jaxnrt.models.estimate import Estimate
 from jaxnrt.models.inference import DocumentPrior
 
 Arrays = dict[str, np.ndarray]
@@ -16,31 +17,48 @@ TRACED = ("active_topics", "log_likelihood")
 
 @dataclass(frozen=True)
 class Fitted:
-    topics: np.ndarray
-    doc_topics: np.ndarray
-    topic_shares: np.ndarray
-    prior: DocumentPrior
+    chains: tuple[Estimate, ...]
+    representative: int
+    b0: float
+    mean_length: float | None
     trace: Arrays
     warmup_trace: Arrays
     vocabulary: tuple[str, ...]
     ids: tuple[str, ...]
     tokenizer: Tokenizer | None
 
+    @property
+    def prior(self) -> DocumentPrior:
+        chain = self.chains[self.representative]
+        return DocumentPrior(chain.pi, chain.usage, self.b0, self.mean_length)
+
+    def only(self, chain: int) -> Self:
+        """The same fit, as if it had run this chain alone. The arrays are shared."""
+        return dataclasses.replace(
+            self,
+            chains=(self.chains[chain],),
+            representative=0,
+            trace={name: draws[chain, None] for name, draws in self.trace.items()},
+            warmup_trace={name: draws[chain, None] for name, draws in self.warmup_trace.items()},
+        )
+
     def pack(self) -> tuple[dict[str, Any], Arrays]:
         """A description for JSON, and named arrays."""
         description = {
-            "b0": self.prior.b0,
-            "mean_length": self.prior.mean_length,
+            "num_chains": len(self.chains),
+            "representative": self.representative,
+            "b0": self.b0,
+            "mean_length": self.mean_length,
             "tokenizer": self.tokenizer and dataclasses.asdict(self.tokenizer),
             "vocabulary": self.vocabulary,
             "ids": self.ids,
         }
         arrays = {
-            "topics": self.topics,
-            "doc_topics": self.doc_topics,
-            "topic_shares": self.topic_shares,
-            "pi": self.prior.pi,
-            "usage": self.prior.usage,
+            **{
+                f"chain{number}.{name}": table
+                for number, chain in enumerate(self.chains)
+                for name, table in chain._asdict().items()
+            },
             **{f"trace.{name}": self.trace[name] for name in TRACED},
             **{f"warmup_trace.{name}": self.warmup_trace[name] for name in TRACED},
         }
@@ -50,12 +68,13 @@ class Fitted:
     def unpack(cls, description: Mapping[str, Any], arrays: Arrays) -> Self:
         rules = description["tokenizer"]
         fitted = cls(
-            topics=arrays["topics"],
-            doc_topics=arrays["doc_topics"],
-            topic_shares=arrays["topic_shares"],
-            prior=DocumentPrior(
-                arrays["pi"], arrays["usage"], description["b0"], description["mean_length"]
+            chains=tuple(
+                Estimate(*(arrays[f"chain{number}.{name}"] for name in Estimate._fields))
+                for number in range(description["num_chains"])
             ),
+            representative=description["representative"],
+            b0=description["b0"],
+            mean_length=description["mean_length"],
             trace={name: arrays[f"trace.{name}"] for name in TRACED},
             warmup_trace={name: arrays[f"warmup_trace.{name}"] for name in TRACED},
             vocabulary=tuple(description["vocabulary"]),
@@ -66,11 +85,8 @@ class Fitted:
         return fitted
 
     def _check_shapes(self) -> None:
-        num_topics = len(self.topics)
-        by_topic = self.topic_shares, self.prior.pi, self.prior.usage
-        if (
-            self.topics.shape != (num_topics, len(self.vocabulary))
-            or self.doc_topics.shape != (len(self.ids), num_topics)
-            or any(values.shape != (num_topics,) for values in by_topic)
-        ):
-            raise ValueError("its arrays disagree in shape")
+        for chain in self.chains:
+            size = len(chain.topics)
+            expected = [(size, len(self.vocabulary)), (len(self.ids), size), *[(size,)] * 3]
+            if [table.shape for table in chain] != expected:
+                raise ValueError("its arrays disagree in shape")

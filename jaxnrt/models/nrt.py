@@ -3,25 +3,27 @@
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin, clone
 from sklearn.utils.validation import check_is_fitted
 
 from jaxnrt.corpus.files import FilePath
 from jaxnrt.corpus.notices import warn_at_caller
+from jaxnrt.metrics.convergence import central_chain, match_topics, stability
 from jaxnrt.models.archive import write_archive
+from jaxnrt.models.diagnostics import DiagnosticsMixin
 from jaxnrt.models.estimate import estimate
 from jaxnrt.models.fitted import Fitted
-from jaxnrt.models.inference import DocumentPrior, infer_proportions
+from jaxnrt.models.inference import infer_proportions
 from jaxnrt.models.inputs import as_corpus, as_counts
 from jaxnrt.models.planning import check_options, make_key, plan
-from jaxnrt.runner.loop import run_chain
+from jaxnrt.runner.loop import run_chains
 from jaxnrt.samplers.config import check_whole
 from jaxnrt.samplers.data import prepare
 
 BINDING_SHARE = 0.95
 
 
-class NRT(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+class NRT(DiagnosticsMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """The Nonparametric Relational Topic model: topics, and their number, from words and links.
 
     Parameters
@@ -34,6 +36,8 @@ class NRT(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         Tokens start at random in this many topics.
     num_warmup, num_samples : int
         Sweeps that are discarded, and sweeps that are then averaged.
+    num_chains : int
+        Chains to run in one program, starting from `initial_topics` down to a quarter of it.
     field : "binary" or "beta"
         The field that makes linked documents keep the same topics.
     q_method : "metropolis" or "astar"
@@ -71,6 +75,14 @@ class NRT(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         "active_topics" counts the topics that hold a token. "log_likelihood" is the mean over
         tokens of log p(topic, word).
     vocabulary_, ids_ : tuple of str
+    representative_chain_ : int
+        The chain whose topics agree best with the others'. The topics above are its own.
+    chains_ : tuple of NRT
+        Each chain as a fitted model.
+    topic_matches_ : array of shape (chains, num_topics_)
+        The number of each topic's partner in each chain, or -1.
+    topic_stability_ : array of shape (num_topics_,)
+        From 0 to 1, a topic's mean cosine with its partners in the other chains. NaN for one chain.
     """
 
     def __init__(
@@ -81,6 +93,7 @@ class NRT(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         initial_topics: int | str = "auto",
         num_warmup: int = 1000,
         num_samples: int = 1000,
+        num_chains: int = 1,
         field: str = "binary",
         q_method: str = "metropolis",
         a0: float = 1.0,
@@ -100,6 +113,7 @@ class NRT(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         self.initial_topics = initial_topics
         self.num_warmup = num_warmup
         self.num_samples = num_samples
+        self.num_chains = num_chains
         self.field = field
         self.q_method = q_method
         self.a0 = a0
@@ -134,24 +148,23 @@ class NRT(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         corpus = as_corpus(X, y, links)
         data = prepare(corpus)
         config = plan(options, corpus, data)
-        run = run_chain(
+        run = run_chains(
             self.sampler,
             make_key(self.random_state),
             data,
             config,
             num_warmup=int(self.num_warmup),
             num_samples=int(self.num_samples),
+            num_chains=int(self.num_chains),
             progress=self.progress,
         )
-        means = estimate(
-            run.sums, int(self.num_samples), corpus.num_tokens, np.asarray(data.doc_rows)
-        )
-        mean_length = corpus.num_tokens / corpus.num_documents if self.exposure else None
+        sizes = int(self.num_samples), corpus.num_tokens
+        chains = tuple(estimate(sums, *sizes, np.asarray(data.doc_rows)) for sums in run.sums)
         fitted = Fitted(
-            topics=means.topics,
-            doc_topics=means.doc_topics,
-            topic_shares=means.shares,
-            prior=DocumentPrior(means.pi, means.usage, config.b0, mean_length),
+            chains=chains,
+            representative=central_chain([chain.topics for chain in chains]),
+            b0=config.b0,
+            mean_length=corpus.num_tokens / corpus.num_documents if self.exposure else None,
             trace=run.trace,
             warmup_trace=run.warmup_trace,
             vocabulary=corpus.vocabulary,
@@ -160,6 +173,7 @@ class NRT(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         )
         self._adopt(fitted)
         self._warn_if_binding(config.capacity if self.sampler == "truncated" else config.ceiling)
+        self._warn_if_chains_disagree()
         return self
 
     def fit_transform(self, X: Any, y: object = None, *, links: Any = None) -> np.ndarray:
@@ -185,13 +199,26 @@ class NRT(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         description, arrays = self._fitted.pack()
         write_archive(path, {"model": "NRT", "options": self.get_params(), **description}, arrays)
 
+    @property
+    def chains_(self) -> tuple[Self, ...]:
+        check_is_fitted(self)
+        models = tuple(clone(self).set_params(num_chains=1) for _ in self._fitted.chains)
+        for chain, model in enumerate(models):
+            model._adopt(self._fitted.only(chain))
+        return models
+
     def _adopt(self, fitted: Fitted) -> None:
         self._fitted = fitted
-        self.topics_ = self.components_ = fitted.topics
-        self.num_topics_, self.n_features_in_ = fitted.topics.shape
+        self.representative_chain_ = fitted.representative
+        chain = fitted.chains[fitted.representative]
+        self.topics_ = self.components_ = chain.topics
+        self.num_topics_, self.n_features_in_ = chain.topics.shape
         self._n_features_out = self.num_topics_
-        self.doc_topics_ = fitted.doc_topics
-        self.topic_shares_ = fitted.topic_shares
+        self.doc_topics_ = chain.doc_topics
+        self.topic_shares_ = chain.shares
+        matching = match_topics([other.topics for other in fitted.chains], fitted.representative)
+        self.topic_matches_ = matching.partners
+        self.topic_stability_ = stability(matching, fitted.representative)
         self.trace_ = fitted.trace
         self.warmup_trace_ = fitted.warmup_trace
         self.vocabulary_ = fitted.vocabulary

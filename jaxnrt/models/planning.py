@@ -32,6 +32,7 @@ def check_options(options: Mapping[str, Any]) -> None:
     check_choice("sampler", options["sampler"], tuple(SAMPLERS))
     check_whole("num_warmup", options["num_warmup"], 0)
     check_whole("num_samples", options["num_samples"], 1)
+    check_whole("num_chains", options["num_chains"], 1)
     check_flag("progress", options["progress"])
     if options["random_state"] is not None:
         check_whole("random_state", options["random_state"], 0)

@@ -43,8 +43,9 @@ def write_results(folder: Path, model: NRT, corpus: Corpus, notices: Iterable[st
         "num_tokens": corpus.num_tokens,
         "num_links": corpus.num_links,
         "num_topics": model.num_topics_,
-        "mean_active_topics": float(model.trace_["active_topics"].mean()),
-        "mean_log_likelihood": float(model.trace_["log_likelihood"].mean()),
+        "num_topics_by_chain": [chain.num_topics_ for chain in model.chains_],
+        # Through pandas, which writes NaN as null.
+        "diagnostics": json.loads(model.diagnostics().to_json(orient="index")),
         "options": model.get_params(),
         "notices": list(notices),
     }

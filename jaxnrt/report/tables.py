@@ -15,22 +15,26 @@ _PLAIN_NUMBER = re.compile(r"-\d+(\.\d+)?")
 
 
 def topics_text(model: NRT, num_words: int) -> str:
-    """One line for each topic."""
-    rows = zip(model.topic_shares_, model.top_words(num_words), strict=True)
-    lines = [
-        f"{topic:5}  {share:6.1%}  {' '.join(map(_printable, words))}"
-        for topic, (share, words) in enumerate(rows)
-    ]
-    return "\n".join(["topic   share  words", *lines])
+    """One line for each topic, with its stability if there are several chains."""
+    lines = [f"topic   share  {'stability  ' * _has_stability(model)}words"]
+    for topic, words in enumerate(model.top_words(num_words)):
+        stability = f"{model.topic_stability_[topic]:9.2f}  " * _has_stability(model)
+        shown = " ".join(map(_printable, words))
+        lines.append(f"{topic:5}  {model.topic_shares_[topic]:6.1%}  {stability}{shown}")
+    return "\n".join(lines)
 
 
 def write_topics(model: NRT, path: FilePath) -> None:
-    rows = zip(model.topic_shares_, model.top_words(WORDS_IN_CSV), strict=True)
     cells = (
-        [topic, f"{share:.6g}", as_text_cell(" ".join(words))]
-        for topic, (share, words) in enumerate(rows)
+        [
+            topic,
+            f"{model.topic_shares_[topic]:.6g}",
+            as_text_cell(" ".join(words)),
+            f"{model.topic_stability_[topic]:.3f}" if _has_stability(model) else "",
+        ]
+        for topic, words in enumerate(model.top_words(WORDS_IN_CSV))
     )
-    _write_csv(path, ["topic", "share", "words"], cells)
+    _write_csv(path, ["topic", "share", "words", "stability"], cells)
 
 
 def write_doc_topics(model: NRT, path: FilePath) -> None:
@@ -49,6 +53,10 @@ def as_text_cell(text: str) -> str:
     """
     is_formula = _FORMULA.match(text.lstrip("'")) and not _PLAIN_NUMBER.fullmatch(text)
     return f"'{text}" if is_formula else text
+
+
+def _has_stability(model: NRT) -> bool:
+    return len(model.topic_matches_) > 1
 
 
 def _printable(word: str) -> str:

@@ -26,9 +26,9 @@ class Sums(NamedTuple):
     proportions: Array  # (D, K)
 
 
-def empty_sums(data: Data, capacity: int) -> Sums:
+def empty_sums(data: Data, capacity: int, chain_shape: tuple[int, ...] = ()) -> Sums:
     shapes = [(capacity,)] * 4 + [(data.num_words, capacity), (data.num_docs, capacity)]
-    return Sums(*(jnp.zeros(shape, jnp.float32) for shape in shapes))
+    return Sums(*(jnp.zeros(chain_shape + shape, jnp.float32) for shape in shapes))
 
 
 def widen_sums(sums: Sums, capacity: int) -> Sums:

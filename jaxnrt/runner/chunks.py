@@ -8,6 +8,7 @@ import chex
 import jax
 import jax.numpy as jnp
 from jax import Array, lax
+from jax.typing import ArrayLike
 
 from jaxnrt.runner.averages import Sums, add_draw
 from jaxnrt.samplers.config import Config
@@ -37,16 +38,32 @@ def run_chunk(
     sums: Sums,
     data: Data,
     config: Config,
-    first_sweep: int,
-    num_sweeps: int,
+    first_sweep: ArrayLike,
+    num_sweeps: ArrayLike,
     keep: bool,
 ) -> Chunk:
     """Run up to CHUNK_SWEEPS sweeps, stopping early at a pause; add them to `sums` if `keep`.
 
     A sweep's key depends on its number alone, so the draws do not depend on where chunks end.
+    With several chains, all but `data`, `config` and `keep` have a first axis for the chain.
     """
     chex.assert_equal_shape([sums.pi, state.slots.pi])
+    one_chain = partial(_run_one_chain, step, data, config, keep)
+    run = jax.vmap(one_chain) if key.ndim else one_chain
+    return run(key, state, sums, first_sweep, num_sweeps)
 
+
+def _run_one_chain(
+    step: Step,
+    data: Data,
+    config: Config,
+    keep: bool,
+    key: Array,
+    state: State,
+    sums: Sums,
+    first_sweep: ArrayLike,
+    num_sweeps: ArrayLike,
+) -> Chunk:
     def unfinished(chunk: Chunk) -> Array:
         return (chunk.num_finished < num_sweeps) & ~chunk.last.paused
 

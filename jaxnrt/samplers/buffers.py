@@ -7,6 +7,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
+from jax.typing import ArrayLike
 
 from jaxnrt.kernels import draws
 from jaxnrt.kernels.tokens import count_topics, panel_shape
@@ -19,13 +20,14 @@ from jaxnrt.samplers.state import Slots, State, exposures
 FIELD_BURN_IN = 50
 
 
-def start_chain(key: Array, data: Data, config: Config) -> State:
-    """Tokens spread at random over `config.initial_topics` of `config.capacity` slots."""
+def start_chain(key: Array, data: Data, config: Config, num_topics: ArrayLike | None) -> State:
+    """Tokens spread at random over `config.initial_topics` slots, or a lower `num_topics`."""
     check_config(config)
     check_capacity(data, config.capacity)
     config = in_float32(config)
     topics_key, slots_key = jax.random.split(draws.fast_key(key))
-    num_topics = config.initial_topics
+    most = config.initial_topics
+    num_topics = most if num_topics is None else jnp.clip(num_topics, 1, most).astype(jnp.int32)
     topics = jax.random.randint(topics_key, data.tokens.docs.shape, 0, num_topics, jnp.int32)
     sizes = data.num_docs, data.num_words, config.capacity
     _, doc_counts, word_counts = count_topics(data.tokens, topics, sizes)

@@ -9,6 +9,7 @@ import math
 import jax
 import jax.numpy as jnp
 from jax import Array, lax
+from jax.typing import ArrayLike
 
 from jaxnrt.kernels import draws
 from jaxnrt.kernels.tokens import DECAY_BITS, Reach
@@ -25,9 +26,9 @@ __all__ = ["init", "step"]
 ALPHA = 2.0
 
 
-def init(key: Array, data: Data, config: Config) -> State:
+def init(key: Array, data: Data, config: Config, num_topics: ArrayLike | None = None) -> State:
     """A chain with a first buffer of `config.capacity` slots."""
-    state = start_chain(key, data, config)
+    state = start_chain(key, data, config, num_topics)
     slices = Slices(jnp.zeros_like(state.token_topics), jnp.int32(0), jnp.bool_(False))
     return state._replace(slices=slices)
 

@@ -2,6 +2,7 @@
 
 import jax
 from jax import Array
+from jax.typing import ArrayLike
 
 from jaxnrt.kernels.draws import fast_key
 from jaxnrt.samplers import conditionals
@@ -13,9 +14,9 @@ from jaxnrt.samplers.state import Info, State, check_shapes, describe
 __all__ = ["init", "step"]
 
 
-def init(key: Array, data: Data, config: Config) -> State:
+def init(key: Array, data: Data, config: Config, num_topics: ArrayLike | None = None) -> State:
     """A chain truncated at `config.capacity` topics."""
-    return start_chain(key, data, config)
+    return start_chain(key, data, config, num_topics)
 
 
 def step(key: Array, state: State, data: Data, config: Config) -> tuple[State, Info]:

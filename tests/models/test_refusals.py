@@ -10,7 +10,7 @@ COUNTS = [[2, 0, 1], [0, 3, 1], [1, 1, 0]]
 
 @pytest.fixture(autouse=True)
 def _no_sampling(monkeypatch):
-    monkeypatch.setattr("jaxnrt.models.nrt.run_chain", lambda *_, **__: pytest.fail("sampled"))
+    monkeypatch.setattr("jaxnrt.models.nrt.run_chains", lambda *_, **__: pytest.fail("sampled"))
 
 
 @pytest.mark.parametrize(
@@ -39,6 +39,7 @@ BAD_OPTIONS = {
     "initial_topics": [0, 2.5, "many", None, True],
     "num_warmup": [-1, 1.5],
     "num_samples": [0, None],
+    "num_chains": [0, 1.5],
     "field": ["gaussian", 1],
     "q_method": ["exact", "astar"],
     "a0": [0, -1],

@@ -104,7 +104,7 @@ DAMAGE = {
     "cut short": lambda path: path.write_bytes(path.read_bytes()[:-200]),
     "a flipped byte": flip_a_byte,
     "other arrays": lambda path: np.savez(path, weights=np.ones(3)),
-    "a pickle": lambda path: rewrite(path, topics=np.array([{}])),
+    "a pickle": lambda path: rewrite(path, **{"chain0.topics": np.array([{}])}),
     "wrong shapes": lambda path: rewrite(path, description={"ids": ["only one"]}),
 }
 

@@ -30,8 +30,11 @@ def capacities(monkeypatch):
     return seen
 
 
-def run_slice(data, config, **sweeps):
-    return loop.run_chain("slice", jax.random.key(0), data, config, **sweeps, progress=False)
+def run_slice(data, config, num_chains=1, **sweeps):
+    key = jax.random.key(0)
+    return loop.run_chains(
+        "slice", key, data, config, **sweeps, num_chains=num_chains, progress=False
+    )
 
 
 def test_the_ladder_is_short_and_wastes_little():
@@ -40,14 +43,24 @@ def test_the_ladder_is_short_and_wastes_little():
     assert all(needed <= rung <= max(32, 1.5 * needed) for needed, rung in enumerate(rungs, 1))
 
 
-def test_a_buffer_grows_while_sampling_and_no_draw_is_lost(data, capacities):
-    config = samplers.Config(capacity=4, initial_topics=4, eta=0.5)
-    run = run_slice(data, config, num_warmup=0, num_samples=60)
+def test_starts_are_spread_out():
+    assert loop.spread_starts(128, 1).tolist() == [128]
+    assert loop.spread_starts(128, 3).tolist() == [128, 64, 32]
+    assert loop.spread_starts(1, 2).tolist() == [1, 1]
+
+
+def test_a_shared_buffer_grows_while_sampling_and_no_chain_loses_a_draw(data, capacities):
+    # With so little room, the chains pause at different sweeps.
+    config = samplers.Config(capacity=20, initial_topics=4, eta=0.5)
+    run = run_slice(data, config, num_chains=4, num_warmup=0, num_samples=110)
     sizes = [capacity for capacity, _ in capacities]
     assert sizes == sorted(sizes)
-    assert sizes[0] == 4 < sizes[-1] == len(run.sums.pi)
-    assert run.sums.lifetimes.max() == 60
+    assert sizes[0] == 20 < sizes[-1]
+    for sums in run.sums:
+        assert len(sums.pi) == sizes[-1]
+        assert sums.lifetimes.max() == 110
     assert run.trace["active_topics"].min() >= 1
+    assert len(np.unique(run.trace["log_likelihood"])) > 400
 
 
 def test_a_buffer_shrinks_in_warm_up_only_and_if_it_pays(data, capacities, monkeypatch):

@@ -1,0 +1,66 @@
+"""Do several chains tell the same story?"""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from arviz_stats.base import array_stats
+from scipy.optimize import linear_sum_assignment
+from sklearn.metrics.pairwise import cosine_similarity
+
+
+class Matching(NamedTuple):
+    """For each topic of one chain, its partner in every chain. Both are (chains, topics)."""
+
+    partners: np.ndarray  # -1 for none
+    similarities: np.ndarray  # 0 for none
+
+
+def summarize(trace: Mapping[str, np.ndarray]) -> pd.DataFrame:
+    """Rank-normalised R-hat and effective sample sizes of traces of shape (chains, draws).
+
+    R-hat is NaN for a lone chain, for under four draws, and for a value that never changes.
+    """
+    with np.errstate(divide="ignore", invalid="ignore"):
+        rows = {name: _summarize(draws.astype(np.float64)) for name, draws in trace.items()}
+    return pd.DataFrame.from_dict(rows, orient="index")
+
+
+def _summarize(draws: np.ndarray) -> dict[str, float]:
+    return {
+        "mean": float(draws.mean()),
+        "sd": float(draws.std()),
+        "r_hat": float(array_stats.rhat(draws, method="rank")),
+        "ess_bulk": float(array_stats.ess(draws, method="bulk")),
+        "ess_tail": float(array_stats.ess(draws, method="tail", prob=(0.05, 0.95))),
+    }
+
+
+def match_topics(chains: Sequence[np.ndarray], reference: int) -> Matching:
+    """Pair the topics of chain `reference` one to one with each chain's, by the largest cosines."""
+    shape = len(chains), len(chains[reference])
+    matching = Matching(np.full(shape, -1), np.zeros(shape))
+    for chain, topics in enumerate(chains):
+        cosines = cosine_similarity(chains[reference], topics)
+        own, partners = linear_sum_assignment(cosines, maximize=True)
+        matching.partners[chain, own] = partners
+        matching.similarities[chain, own] = np.minimum(cosines[own, partners], 1)
+    return matching
+
+
+def stability(matching: Matching, reference: int) -> np.ndarray:
+    """Each topic's mean similarity to its partners in the other chains; NaN if there are none."""
+    others = np.delete(matching.similarities, reference, axis=0)
+    return others.mean(axis=0) if len(others) else np.full(others.shape[1], np.nan)
+
+
+def central_chain(chains: Sequence[np.ndarray]) -> int:
+    """The chain that agrees best with the rest. A topic without a partner counts against both."""
+    sizes = np.array([len(topics) for topics in chains])
+    agreement = [
+        (match_topics(chains, chain).similarities.sum(axis=1) / np.maximum(size, sizes)).sum()
+        for chain, size in enumerate(sizes)
+    ]
+    # Two chains always tie, and rounding must not decide.
+    return int(np.argmax(np.round(agreement, 9)))
