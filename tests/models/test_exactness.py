@@ -1,36 +1,40 @@
 """`NRT.fit`, with its own buffers and chunks, draws from the exact posterior."""
 
+from itertools import product
+
 import numpy as np
 import pytest
 
 from jaxnrt import NRT
 from tests.samplers.exact_cases import COUNTS, EXPECTED, LINKS, OPTIONS, TRUNCATION
 
-NUM_CHAINS = 64
-# Each z-score is Student's t with 63 degrees of freedom: 27 pass together 999 times in 1,000.
+NUM_BATCHES = 64  # whole chains, or stretches of a lone one
+# Each z-score is Student's t with 63 degrees of freedom: 32 pass together 999 times in 1,000.
 LARGEST_Z = 4.5
 
 
 @pytest.mark.filterwarnings("ignore:the truncation binds", "ignore:the chains disagree")
-@pytest.mark.parametrize("case", COUNTS)
-@pytest.mark.parametrize("sampler", EXPECTED)
-def test_the_number_of_topics(sampler, case):
+@pytest.mark.parametrize(
+    ("sampler", "case", "num_chains"),
+    [*product(EXPECTED, COUNTS, [NUM_BATCHES]), ("slice", "B", 1)],
+)
+def test_the_number_of_topics(sampler, case, num_chains):
     model = NRT(
         sampler=sampler,
         max_topics=TRUNCATION if sampler == "truncated" else None,
         num_warmup=200,
-        num_samples=500,
-        num_chains=NUM_CHAINS,
+        num_samples=300 * NUM_BATCHES // num_chains,
+        num_chains=num_chains,
         random_state=0,
         progress=False,
         **OPTIONS[case],
     ).fit(COUNTS[case], links=LINKS)
     expected = np.array(EXPECTED[sampler][case])
-    draws = model.trace_["active_topics"][..., None]
+    draws = model.trace_["active_topics"].reshape(NUM_BATCHES, -1, 1)
     shares = (draws == np.arange(1, len(expected) + 1)).mean(axis=1)
-    # Chains can understate the error of a rare count, which is at least that of independent draws.
+    # Batches can understate the error of a rare count, which is at least that of independent draws.
     variance = np.maximum(
-        shares.var(axis=0, ddof=1) / NUM_CHAINS, expected * (1 - expected) / draws.size
+        shares.var(axis=0, ddof=1) / NUM_BATCHES, expected * (1 - expected) / draws.size
     )
     z = (shares.mean(axis=0) - expected) / np.sqrt(variance)
     print(f"largest |z|: {np.abs(z).max():.2f}")
