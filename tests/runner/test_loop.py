@@ -51,11 +51,11 @@ def test_starts_are_spread_out():
 
 def test_a_shared_buffer_grows_while_sampling_and_no_chain_loses_a_draw(data, capacities):
     # With so little room, the chains pause at different sweeps.
-    config = samplers.Config(capacity=20, initial_topics=4, eta=0.5)
+    config = samplers.Config(capacity=14, initial_topics=4, eta=0.5)
     run = run_slice(data, config, num_chains=4, num_warmup=0, num_samples=110)
     sizes = [capacity for capacity, _ in capacities]
     assert sizes == sorted(sizes)
-    assert sizes[0] == 20 < sizes[-1]
+    assert sizes[0] == 14 < sizes[-1]
     for sums in run.sums:
         assert len(sums.pi) == sizes[-1]
         assert sums.lifetimes.max() == 110
