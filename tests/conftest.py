@@ -78,6 +78,14 @@ def _compile_once(tmp_path_factory, request):
     jax.config.update("jax_compilation_cache_dir", str(shared / "compiled"))
 
 
+@pytest.fixture(scope="module")
+def _quick_compiling():
+    """For tiny fits, which take far longer to optimise than to run."""
+    jax.config.update("jax_disable_most_optimizations", True)
+    yield
+    jax.config.update("jax_disable_most_optimizations", False)
+
+
 @pytest.fixture
 def sample(tmp_path):
     return Sample(tmp_path)

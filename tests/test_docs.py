@@ -3,7 +3,11 @@
 import re
 from pathlib import Path
 
+import pytest
+
 import jaxnrt
+
+pytestmark = pytest.mark.usefixtures("_quick_compiling")
 
 PAGE = (Path(__file__).parents[1] / "docs" / "api.md").read_text(encoding="utf-8")
 ESTIMATOR, PURE_STEPS = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)

@@ -6,6 +6,8 @@ from scipy import sparse
 
 from jaxnrt import NRT, Corpus
 
+pytestmark = pytest.mark.usefixtures("_quick_compiling")
+
 BOTH_WAYS = pytest.mark.parametrize(
     "options",
     [{}, {"sampler": "truncated", "field": "beta", "normalize_degree": False, "exposure": False}],

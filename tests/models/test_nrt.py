@@ -16,6 +16,8 @@ from jaxnrt import NRT, Corpus
 from tests import planted
 from tests.planted import QUICK, SUBJECT_OF_DOCUMENT, SUBJECTS
 
+pytestmark = pytest.mark.usefixtures("_quick_compiling")
+
 NEW_TEXTS = ["oven yeast dough, and a zebra", "boat tide river sail", "", "cello"]
 
 

@@ -6,18 +6,16 @@ from jaxnrt import NRT, datasets
 from jaxnrt.corpus import hold_out_tokens
 from jaxnrt.metrics.perplexity import perplexity
 
-# tomotopy with 50 topics on the same split; see docs/benchmarks.md.
-LDA_PERPLEXITY = 511.4
 pytestmark = pytest.mark.usefixtures("_real_data")
 
+# On the same split, by `python -m benchmarks.held_out`, which refits all three.
+LDA_PERPLEXITY = 511.4
+PERPLEXITY_WITHOUT_LINKS = 518.6
 
-def test_coras_links_improve_held_out_perplexity():
+
+def test_cora_beats_lda_and_gains_from_its_links():
     train, hidden = hold_out_tokens(datasets.load_cora(), random_state=0)
-
-    def score(**options):
-        model = NRT(**options, random_state=0, progress=False).fit(train)
-        return perplexity(model.doc_topics_, model.topics_, hidden)
-
-    with_links = score()
-    assert with_links < 0.985 * score(coupling=0)
-    assert with_links < LDA_PERPLEXITY
+    model = NRT(random_state=0, progress=False).fit(train)
+    score = perplexity(model.doc_topics_, model.topics_, hidden)
+    assert score < LDA_PERPLEXITY
+    assert score < 0.985 * PERPLEXITY_WITHOUT_LINKS

@@ -12,6 +12,8 @@ from jaxnrt import NRT, Corpus, Tokenizer
 from jaxnrt.models.archive import FORMAT_VERSION
 from tests import planted
 
+pytestmark = pytest.mark.usefixtures("_quick_compiling")
+
 FIXTURES = Path(__file__).parent / "formats"
 IDS = ["007", "=1+1", "trailing\x00", "\ud800", "文書", *map(str, range(100, 131))]
 

@@ -11,6 +11,8 @@ from jaxnrt.runner.capacities import ladder
 from jaxnrt.runner.chunks import run_chunk
 from tests import planted
 
+pytestmark = pytest.mark.usefixtures("_quick_compiling")
+
 
 @pytest.fixture(scope="module")
 def data():
