@@ -2,13 +2,16 @@
 PYTHON ?= python3
 VENV ?= .venv
 
-.PHONY: demo test lint benchmark
+.PHONY: demo test test-long lint benchmark
 
 demo: $(VENV)/.package
 	$(VENV)/bin/jaxnrt demo
 
 test: $(VENV)/.dev
-	$(VENV)/bin/pytest --numprocesses=2 --dist=loadfile
+	$(VENV)/bin/pytest --numprocesses=2 --dist=loadfile -m "not long"
+
+test-long: $(VENV)/.dev
+	$(VENV)/bin/pytest --numprocesses=2 -m long
 
 lint: $(VENV)/.dev
 	$(VENV)/bin/ruff check .

@@ -7,7 +7,7 @@ import pytest
 
 import jaxnrt
 
-pytestmark = pytest.mark.usefixtures("_quick_compiling")
+pytestmark = [pytest.mark.long, pytest.mark.usefixtures("_quick_compiling")]
 
 PAGE = (Path(__file__).parents[1] / "docs" / "api.md").read_text(encoding="utf-8")
 ESTIMATOR, PURE_STEPS = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)

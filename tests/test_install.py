@@ -6,9 +6,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 CHECKOUT = Path(__file__).parents[1]
 
 
+@pytest.mark.long
 def test_the_demo_runs_from_a_wheel(tmp_path):
     site = tmp_path / "site"
 

@@ -27,6 +27,7 @@ def fit(corpus, sweeps, **options):
     return model
 
 
+@pytest.mark.long
 @BOTH_WAYS
 def test_5000_sweeps_with_empty_and_isolated_documents_and_an_unused_word(options):
     counts = [[9, 7, 0, 0, 0], [0] * 5, [0, 0, 8, 8, 0], [0] * 5, [7, 9, 0, 0, 0], [0, 0, 1, 0, 0]]
@@ -45,6 +46,7 @@ def test_one_document():
     assert 1 <= fit(Corpus([[3, 1, 2]]), 100).num_topics_ <= 6
 
 
+@pytest.mark.long
 @BOTH_WAYS
 def test_a_hub_with_20000_links(options):
     docs = np.arange(20_001)

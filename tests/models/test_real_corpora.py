@@ -13,6 +13,7 @@ LDA_PERPLEXITY = 511.4
 PERPLEXITY_WITHOUT_LINKS = 518.6
 
 
+@pytest.mark.long
 def test_cora_beats_lda_and_gains_from_its_links():
     train, hidden = hold_out_tokens(datasets.load_cora(), random_state=0)
     model = NRT(random_state=0, progress=False).fit(train)
