@@ -10,8 +10,8 @@ from benchmarks.corpora import CORPORA
 from benchmarks.peer import describe_setup, make_lda
 from jaxnrt import Corpus, samplers
 from jaxnrt.runner.averages import empty_sums
+from jaxnrt.runner.chains import SAMPLERS
 from jaxnrt.runner.chunks import CHUNK_SWEEPS, run_chunk
-from jaxnrt.runner.loop import SAMPLERS
 
 UNTIMED_ROUNDS = 4
 SWEEPS_IN_ROUND = CHUNK_SWEEPS

@@ -31,7 +31,7 @@ Quiet = Annotated[bool, Option("--quiet", help="Show no progress bar.")]
 @app.command()
 def demo(out: Out = Path("jaxnrt-demo"), seed: Seed = 0, quiet: Quiet = False) -> None:
     """Find the topics of Python's standard library."""
-    model = jaxnrt.NRT(num_warmup=400, num_samples=200, random_state=seed, progress=not quiet)
+    model = jaxnrt.NRT(num_warmup=50, num_samples=200, random_state=seed, progress=not quiet)
     _fit_and_report(model, jaxnrt.datasets.load_standard_library(), out, [])
 
 
@@ -61,17 +61,20 @@ def fit(
     ] = None,
     sampler: Annotated[str | None, Option(help="slice or truncated.  [default: slice]")] = None,
     max_topics: Annotated[int | None, Option(min=1, help="A limit on the topics.")] = None,
+    detail: Annotated[
+        float | None, Option(help="Below 1 gives coarser topics, above 1 finer.  [default: 1]")
+    ] = None,
     eta: Annotated[
-        float | None, Option(help="Larger gives fewer, broader topics.  [default: 0.05]")
+        float | None, Option(help="The topics' prior over words.  [default: auto]")
     ] = None,
     coupling: Annotated[
-        float | None, Option(help="The strength of links; 0 ignores them.  [default: 3]")
+        float | None, Option(help="The strength of links; 0 ignores them.  [default: auto]")
     ] = None,
     num_warmup: Annotated[
-        int | None, Option(min=0, help="Sweeps to discard.  [default: 1000]")
+        int | None, Option(min=0, help="Sweeps to discard.  [default: 200]")
     ] = None,
     num_samples: Annotated[
-        int | None, Option(min=1, help="Sweeps to average.  [default: 1000]")
+        int | None, Option(min=1, help="Sweeps to average.  [default: 800]")
     ] = None,
     chains: Annotated[int, Option(min=1, help="Run several, to see which topics are stable.")] = 1,
     seed: Seed = 0,
@@ -84,6 +87,7 @@ def fit(
     options = _given(
         sampler=sampler,
         max_topics=max_topics,
+        detail=detail,
         eta=eta,
         coupling=coupling,
         num_warmup=num_warmup,

@@ -139,6 +139,6 @@ def test_help_states_the_real_defaults(capsys):
     assert main(["fit", "--help"]) == 0
     text = " ".join(capsys.readouterr().out.split())
     defaults = jaxnrt.NRT().get_params() | {"max_words": jaxnrt.Tokenizer().max_words}
-    for name in ("sampler", "eta", "coupling", "num_warmup", "num_samples", "max_words"):
+    for name in ("sampler", "detail", "eta", "coupling", "num_warmup", "num_samples", "max_words"):
         stated = re.search(rf"--{name.replace('_', '-')} .*?\[default: ([\w.]+)", text)[1]
         assert stated == str(defaults[name]).removesuffix(".0")

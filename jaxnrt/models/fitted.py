@@ -19,7 +19,7 @@ TRACED = ("active_topics", "log_likelihood")
 class Fitted:
     chains: tuple[Estimate, ...]
     representative: int
-    b0: float
+    hyperparameters: dict[str, float]
     mean_length: float | None
     trace: Arrays
     warmup_trace: Arrays
@@ -30,7 +30,7 @@ class Fitted:
     @property
     def prior(self) -> DocumentPrior:
         chain = self.chains[self.representative]
-        return DocumentPrior(chain.pi, chain.usage, self.b0, self.mean_length)
+        return DocumentPrior(chain.pi, chain.usage, self.hyperparameters["b0"], self.mean_length)
 
     def only(self, chain: int) -> Self:
         """The same fit, as if it had run this chain alone. The arrays are shared."""
@@ -47,7 +47,7 @@ class Fitted:
         description = {
             "num_chains": len(self.chains),
             "representative": self.representative,
-            "b0": self.b0,
+            "hyperparameters": self.hyperparameters,
             "mean_length": self.mean_length,
             "tokenizer": self.tokenizer and dataclasses.asdict(self.tokenizer),
             "vocabulary": self.vocabulary,
@@ -73,7 +73,7 @@ class Fitted:
                 for number in range(description["num_chains"])
             ),
             representative=description["representative"],
-            b0=description["b0"],
+            hyperparameters=description["hyperparameters"],
             mean_length=description["mean_length"],
             trace={name: arrays[f"trace.{name}"] for name in TRACED},
             warmup_trace={name: arrays[f"warmup_trace.{name}"] for name in TRACED},

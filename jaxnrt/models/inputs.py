@@ -18,10 +18,12 @@ def as_corpus(documents: Any, targets: Any, links: Any) -> Corpus:
         raise ValueError("a Corpus carries its own links; give links= where the Corpus is made")
     corpus = documents if isinstance(documents, Corpus) else Corpus(documents, links)
     if links is None and not corpus.num_links and _looks_like_links(targets, len(corpus)):
-        raise ValueError(
-            "the second argument, y, is ignored, but it looks like links; pass them as links=, "
-            "or add links=[] if y holds targets"
+        remedy = (
+            "give them to Corpus, or leave y out"
+            if corpus is documents
+            else "pass them as links=, or add links=[] if y holds targets"
         )
+        raise ValueError(f"the second argument, y, is ignored, but it looks like links; {remedy}")
     return corpus
 
 

@@ -9,13 +9,14 @@ from sklearn.utils.validation import check_is_fitted
 from jaxnrt.corpus.files import FilePath
 from jaxnrt.corpus.notices import warn_at_caller
 from jaxnrt.metrics.convergence import central_chain, match_topics, stability
+from jaxnrt.metrics.smoothing import smooth
 from jaxnrt.models.archive import write_archive
 from jaxnrt.models.diagnostics import DiagnosticsMixin
 from jaxnrt.models.estimate import estimate
 from jaxnrt.models.fitted import Fitted
 from jaxnrt.models.inference import infer_proportions
 from jaxnrt.models.inputs import as_corpus, as_counts
-from jaxnrt.models.planning import check_options, make_key, plan
+from jaxnrt.models.planning import TUNABLE, check_options, make_key, plan
 from jaxnrt.runner.loop import run_chains
 from jaxnrt.samplers.config import check_whole
 from jaxnrt.samplers.data import prepare
@@ -34,6 +35,11 @@ class NRT(DiagnosticsMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, B
         The truncation, or a ceiling for the slice sampler. A fit warns if it binds.
     initial_topics : int, "auto" or "paper"
         Tokens start at random in this many topics.
+    search : bool
+        Find the number of topics by splits and merges before warm-up, and tune each "auto".
+        Without it, or on fewer than 5,000 tokens, "auto" is a fixed value.
+    detail : float
+        Below 1, the search prefers fewer and broader topics; above 1, more and finer ones.
     num_warmup, num_samples : int
         Sweeps that are discarded, and sweeps that are then averaged.
     num_chains : int
@@ -44,18 +50,20 @@ class NRT(DiagnosticsMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, B
         How the beta field is drawn. Both have the same posterior.
     a0, c0 : float
         The prior odds that a document keeps a topic are a0 to c0.
-    coupling : float
+    coupling : float or "auto"
         The strength of a link. 0 ignores the links.
+    smoothing : float or "auto"
+        The share of each row of `doc_topics_` that is taken from linked documents.
     normalize_degree : bool
         Divide a link's strength by the geometric mean of its documents' degrees.
     exposure : bool
         Scale a document's rates by its length, so that length says nothing about topics.
-    b0 : float
+    b0 : float or "auto"
         How evenly a topic is used by the documents that keep it.
-    eta : float
-        How broad topics are. A larger value gives fewer topics.
+    eta : float or "auto"
+        How evenly a topic is spread over the words.
     mass, rate : float
-        The gamma process over the topics' weights.
+        The gamma process over the topics' weights. `mass` may be "auto".
     random_state : int, optional
         The same seed gives the same fit on the same device.
     progress : bool
@@ -71,6 +79,8 @@ class NRT(DiagnosticsMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, B
         Rows sum to 1, in the order of the input.
     topic_shares_ : array of shape (num_topics_,)
         Each topic's share of all tokens. The specks hold the rest.
+    hyperparameters_ : dict
+        The values of eta, b0, mass, coupling and smoothing that the fit used.
     trace_, warmup_trace_ : dict of arrays of shape (chains, sweeps)
         "active_topics" counts the topics that hold a token. "log_likelihood" is the mean over
         tokens of log p(topic, word).
@@ -91,19 +101,22 @@ class NRT(DiagnosticsMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, B
         sampler: str = "slice",
         max_topics: int | None = None,
         initial_topics: int | str = "auto",
-        num_warmup: int = 1000,
-        num_samples: int = 1000,
+        search: bool = True,
+        detail: float = 1.0,
+        num_warmup: int = 200,
+        num_samples: int = 800,
         num_chains: int = 1,
         field: str = "binary",
         q_method: str = "metropolis",
         a0: float = 1.0,
         c0: float = 1.0,
-        coupling: float = 3.0,
+        coupling: float | str = "auto",
+        smoothing: float | str = "auto",
         normalize_degree: bool = True,
         exposure: bool = True,
-        b0: float = 0.2,
-        eta: float = 0.05,
-        mass: float = 1.0,
+        b0: float | str = "auto",
+        eta: float | str = "auto",
+        mass: float | str = 1.0,
         rate: float = 1.0,
         random_state: int | None = None,
         progress: bool = True,
@@ -111,6 +124,8 @@ class NRT(DiagnosticsMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, B
         self.sampler = sampler
         self.max_topics = max_topics
         self.initial_topics = initial_topics
+        self.search = search
+        self.detail = detail
         self.num_warmup = num_warmup
         self.num_samples = num_samples
         self.num_chains = num_chains
@@ -119,6 +134,7 @@ class NRT(DiagnosticsMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, B
         self.a0 = a0
         self.c0 = c0
         self.coupling = coupling
+        self.smoothing = smoothing
         self.normalize_degree = normalize_degree
         self.exposure = exposure
         self.b0 = b0
@@ -137,7 +153,11 @@ class NRT(DiagnosticsMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, B
             "normalize_degree": False,
             "exposure": False,
             "b0": 1.0,
+            "eta": 0.05,
+            "smoothing": 0.0,
             "initial_topics": "paper",
+            "search": False,
+            "num_warmup": 1000,
         }
         return cls(**settings | options)
 
@@ -147,23 +167,20 @@ class NRT(DiagnosticsMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, B
         check_options(options)
         corpus = as_corpus(X, y, links)
         data = prepare(corpus)
-        config = plan(options, corpus, data)
         run = run_chains(
-            self.sampler,
-            make_key(self.random_state),
-            data,
-            config,
-            num_warmup=int(self.num_warmup),
-            num_samples=int(self.num_samples),
-            num_chains=int(self.num_chains),
-            progress=self.progress,
+            make_key(self.random_state), data, corpus.links, plan(options, corpus, data)
         )
         sizes = int(self.num_samples), corpus.num_tokens
-        chains = tuple(estimate(sums, *sizes, np.asarray(data.doc_rows)) for sums in run.sums)
+        estimates = (estimate(sums, *sizes, np.asarray(data.doc_rows)) for sums in run.sums)
+        chains = tuple(
+            chain._replace(doc_topics=smooth(chain.doc_topics, corpus.links, run.smoothing))
+            for chain in estimates
+        )
+        settings = vars(run.config) | {"smoothing": run.smoothing}
         fitted = Fitted(
             chains=chains,
             representative=central_chain([chain.topics for chain in chains]),
-            b0=config.b0,
+            hyperparameters={name: settings[name] for name in TUNABLE},
             mean_length=corpus.num_tokens / corpus.num_documents if self.exposure else None,
             trace=run.trace,
             warmup_trace=run.warmup_trace,
@@ -172,7 +189,7 @@ class NRT(DiagnosticsMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, B
             tokenizer=corpus.tokenizer,
         )
         self._adopt(fitted)
-        self._warn_if_binding(config.capacity if self.sampler == "truncated" else config.ceiling)
+        self._warn_if_binding(run.limit)
         self._warn_if_chains_disagree()
         return self
 
@@ -219,6 +236,7 @@ class NRT(DiagnosticsMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, B
         matching = match_topics([other.topics for other in fitted.chains], fitted.representative)
         self.topic_matches_ = matching.partners
         self.topic_stability_ = stability(matching, fitted.representative)
+        self.hyperparameters_ = dict(fitted.hyperparameters)
         self.trace_ = fitted.trace
         self.warmup_trace_ = fitted.warmup_trace
         self.vocabulary_ = fitted.vocabulary

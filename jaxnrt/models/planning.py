@@ -10,20 +10,30 @@ import numpy as np
 from jax import Array
 
 from jaxnrt.corpus import Corpus
-from jaxnrt.runner.capacities import ladder
-from jaxnrt.runner.loop import SAMPLERS
+from jaxnrt.runner.capacities import first_capacity
+from jaxnrt.runner.chains import SAMPLERS
+from jaxnrt.runner.loop import Plan
 from jaxnrt.samplers.buffers import check_capacity
-from jaxnrt.samplers.config import Config, check_choice, check_config, check_flag, check_whole
+from jaxnrt.samplers.config import (
+    Config,
+    check_choice,
+    check_config,
+    check_flag,
+    check_number,
+    check_whole,
+)
 from jaxnrt.samplers.data import Data
-from jaxnrt.samplers.slice import spare_slots
 
 MODEL_OPTIONS = (
     *("field", "q_method", "normalize_degree", "exposure"),
     *("a0", "c0", "b0", "eta", "coupling", "mass", "rate"),
 )
+TUNABLE = "eta", "b0", "mass", "coupling", "smoothing"
+# Fewer tokens than this cannot settle a prior, and Gibbs alone mixes well on them.
+FEWEST_SEARCHED_TOKENS = 5000
+FIRST_SEARCHED_TOPICS = 16
+DETAIL_RANGE = 0.001, 1000
 LARGE_CORPUS_TOKENS = 10**6
-# A low start would otherwise soon outgrow its buffer, and compile again.
-ROOM_FOR_TOPICS = 16
 # The paper's ten topics for each document would need memory in D squared.
 MOST_PAPER_TOPICS = 1024
 
@@ -36,6 +46,13 @@ def check_options(options: Mapping[str, Any]) -> None:
     check_flag("progress", options["progress"])
     if options["random_state"] is not None:
         check_whole("random_state", options["random_state"], 0)
+    check_flag("search", options["search"])
+    check_number("detail", options["detail"], *DETAIL_RANGE)
+    for name in sorted(_left_to_us(options)):
+        if options[name] != "auto":
+            raise ValueError(f"{name} must be 'auto' or a number, not {options[name]!r}")
+    if "smoothing" not in _left_to_us(options):
+        check_number("smoothing", options["smoothing"], 0, 1)
     check_config(_model_config(options))
     initial, limit = options["initial_topics"], options["max_topics"]
     if limit is not None:
@@ -51,17 +68,31 @@ def check_options(options: Mapping[str, Any]) -> None:
         raise ValueError(f"initial_topics ({initial}) cannot exceed max_topics ({limit})")
 
 
-def plan(options: Mapping[str, Any], corpus: Corpus, data: Data) -> Config:
+def plan(options: Mapping[str, Any], corpus: Corpus, data: Data) -> Plan:
     """The settings for checked `options`. NumPy numbers become Python's, to compile only once."""
     config = jax.tree.map(float, _model_config(options))
     limit = None if options["max_topics"] is None else min(int(options["max_topics"]), 2**31 - 1)
-    initial = _initial_topics(options["initial_topics"], corpus)
+    search = bool(options["search"]) and corpus.num_tokens >= FEWEST_SEARCHED_TOKENS
+    initial = _initial_topics(options["initial_topics"], corpus, search)
     initial = min(initial, limit or initial)
-    capacity = ladder(max(initial, ROOM_FOR_TOPICS) + spare_slots(data, config))
-    if options["sampler"] == "truncated":
-        capacity, limit = limit or capacity, None
-    check_capacity(data, capacity)
-    return dataclasses.replace(config, initial_topics=initial, capacity=capacity, ceiling=limit)
+    truncation = limit if options["sampler"] == "truncated" else None
+    check_capacity(data, truncation or first_capacity(data, config, initial))
+    tuned = _left_to_us(options) if search else frozenset()
+    if corpus.num_links == 0 or config.coupling == 0:
+        tuned -= {"coupling", "smoothing"}
+    return Plan(
+        sampler=options["sampler"],
+        config=dataclasses.replace(config, initial_topics=initial),
+        max_topics=limit,
+        num_warmup=int(options["num_warmup"]),
+        num_samples=int(options["num_samples"]),
+        num_chains=int(options["num_chains"]),
+        search=search,
+        detail=float(options["detail"]),
+        smoothing=0.0 if "smoothing" in _left_to_us(options) else float(options["smoothing"]),
+        tuned=tuned,
+        progress=bool(options["progress"]),
+    )
 
 
 def make_key(random_state: int | None) -> Array:
@@ -71,12 +102,20 @@ def make_key(random_state: int | None) -> Array:
 
 
 def _model_config(options: Mapping[str, Any]) -> Config:
-    return Config(**{name: options[name] for name in MODEL_OPTIONS})
+    """An "auto" starts from the default of `Config`."""
+    auto = _left_to_us(options)
+    return Config(**{name: options[name] for name in MODEL_OPTIONS if name not in auto})
 
 
-def _initial_topics(option: int | str, corpus: Corpus) -> int:
+def _left_to_us(options: Mapping[str, Any]) -> frozenset[str]:
+    return frozenset(name for name in TUNABLE if isinstance(options[name], str))
+
+
+def _initial_topics(option: int | str, corpus: Corpus, search: bool) -> int:
     if option == "paper":
         return min(10 * corpus.num_documents, MOST_PAPER_TOPICS)
+    if option == "auto" and search:
+        return FIRST_SEARCHED_TOPICS
     if option == "auto":
         # Start with plenty: a chain loses topics far more easily than it gains them.
         plenty = 256 if corpus.num_tokens >= LARGE_CORPUS_TOKENS else 128

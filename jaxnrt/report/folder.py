@@ -46,6 +46,7 @@ def write_results(folder: Path, model: NRT, corpus: Corpus, notices: Iterable[st
         "num_topics_by_chain": [chain.num_topics_ for chain in model.chains_],
         # Through pandas, which writes NaN as null.
         "diagnostics": json.loads(model.diagnostics().to_json(orient="index")),
+        "hyperparameters": model.hyperparameters_,
         "options": model.get_params(),
         "notices": list(notices),
     }

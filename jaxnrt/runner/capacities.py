@@ -1,11 +1,15 @@
 """Which buffer sizes a run uses. Each new size costs a compilation, so there are few."""
 
+from jaxnrt.samplers.config import Config
 from jaxnrt.samplers.data import Data
+from jaxnrt.samplers.slice import spare_slots
 
 # Rough costs on a CPU, in units of one token weighing one slot. No clock is read, so that a seed
 # fixes the result.
 CELL_COST = 40
 COMPILATION_COST = 1.5e10
+# A low start would otherwise soon outgrow its buffer, and compile again.
+ROOM_FOR_TOPICS = 16
 
 
 def ladder(needed: int) -> int:
@@ -16,6 +20,10 @@ def ladder(needed: int) -> int:
             return rung * 3 // 2
         rung *= 2
     return rung
+
+
+def first_capacity(data: Data, config: Config, num_topics: int) -> int:
+    return ladder(max(num_topics, ROOM_FOR_TOPICS) + spare_slots(data, config))
 
 
 def shrunk_capacity(

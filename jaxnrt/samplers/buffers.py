@@ -29,9 +29,19 @@ def start_chain(key: Array, data: Data, config: Config, num_topics: ArrayLike | 
     most = config.initial_topics
     num_topics = most if num_topics is None else jnp.clip(num_topics, 1, most).astype(jnp.int32)
     topics = jax.random.randint(topics_key, data.tokens.docs.shape, 0, num_topics, jnp.int32)
+    return State(_slots_for(slots_key, topics, data, config), topics)
+
+
+def place_tokens(key: Array, state: State, topics: Array, data: Data, config: Config) -> State:
+    """A new chain like `state`, with its tokens in `topics`."""
+    slots = _slots_for(draws.fast_key(key), topics, data, in_float32(config))
+    return state._replace(slots=slots, token_topics=topics)
+
+
+def _slots_for(key: Array, topics: Array, data: Data, config: Config) -> Slots:
     sizes = data.num_docs, data.num_words, config.capacity
     _, doc_counts, word_counts = count_topics(data.tokens, topics, sizes)
-    return State(_new_slots(slots_key, doc_counts, word_counts, data, config), topics)
+    return _new_slots(key, doc_counts, word_counts, data, config)
 
 
 def resize(key: Array, state: State, data: Data, config: Config, capacity: int) -> State:
@@ -48,10 +58,13 @@ def resize(key: Array, state: State, data: Data, config: Config, capacity: int) 
     return _resize(key, state, data, in_float32(config), capacity)
 
 
+def most_slots(data: Data) -> int:
+    """The token kernels index their padded tables with int32."""
+    return (2**31 - 1) // (max(data.num_docs, data.num_words) + 1)
+
+
 def check_capacity(data: Data, capacity: int) -> None:
-    # The token kernel indexes its padded tables with int32.
-    rows = max(data.num_docs, data.num_words) + 1
-    if rows * math.prod(panel_shape(capacity)) >= 2**31:
+    if math.prod(panel_shape(capacity)) > most_slots(data):
         raise ValueError(
             f"{data.num_docs:,} documents and {data.num_words:,} words with {capacity:,} topic "
             "slots need a table of more than 2^31 cells; use fewer topics"

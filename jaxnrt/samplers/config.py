@@ -51,8 +51,8 @@ def check_config(config: Config) -> None:
     for name in ("normalize_degree", "exposure"):
         check_flag(name, getattr(config, name))
     for name in ("a0", "c0", "b0", "eta", "mass", "rate"):
-        _check_number(name, getattr(config, name), SMALLEST)
-    _check_number("coupling", config.coupling, 0)
+        check_number(name, getattr(config, name), SMALLEST)
+    check_number("coupling", config.coupling, 0)
     check_whole("initial_topics", config.initial_topics, 1)
     check_whole("capacity", config.capacity, config.initial_topics)
     if config.ceiling is not None:
@@ -76,13 +76,13 @@ def check_whole(name: str, value: object, least: int) -> None:
         raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}")
 
 
-def _check_number(name: str, value: object, least: float) -> None:
+def check_number(name: str, value: object, least: float, most: float = LARGEST) -> None:
     if isinstance(value, jax.core.Tracer):
         return
     is_number = isinstance(value, Real | jax.Array) and not isinstance(value, bool)
     number = float(value) if is_number else math.nan  # type: ignore[arg-type]
-    if not least <= number <= LARGEST:
-        raise ValueError(f"{name} must be a number from {least:g} to {LARGEST:g}, not {value!r}")
+    if not least <= number <= most:
+        raise ValueError(f"{name} must be a number from {least:g} to {most:g}, not {value!r}")
 
 
 def in_float32(config: Config) -> Config:

@@ -37,6 +37,8 @@ BAD_OPTIONS = {
     "sampler": ["gibbs", None],
     "max_topics": [0, 2.5, "auto", True],
     "initial_topics": [0, 2.5, "many", None, True],
+    "search": ["yes", None],
+    "detail": [0, -1, "auto", np.inf],
     "num_warmup": [-1, 1.5],
     "num_samples": [0, None],
     "num_chains": [0, 1.5],
@@ -45,12 +47,13 @@ BAD_OPTIONS = {
     "a0": [0, -1],
     "c0": [np.inf],
     "coupling": [-1, np.nan, "3"],
+    "smoothing": [-0.1, 1.5, "none", None],
     "normalize_degree": ["no"],
     "exposure": [None],
     "b0": [0, [0.1]],
-    "eta": [0, 1e-30, None],
+    "eta": [0, 1e-30, None, "Auto"],
     "mass": [0, True],
-    "rate": [-1, 1e30],
+    "rate": [-1, 1e30, "auto"],
     "random_state": [-1, 1.5, "0"],
     "progress": ["yes"],
 }
@@ -83,3 +86,5 @@ def test_links_in_the_place_of_y(links, refused):
     for fit in (NRT().fit, NRT().fit_transform):
         with refused("pass them as links="):
             fit(COUNTS, links)
+        with refused("give them to Corpus"):
+            fit(Corpus(COUNTS), links)

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from jaxnrt import samplers
-from jaxnrt.runner import loop
+from jaxnrt.runner import chains, loop, starts
 from jaxnrt.runner.averages import FLOOR, empty_sums
 from jaxnrt.runner.capacities import ladder
 from jaxnrt.runner.chunks import run_chunk
@@ -28,15 +28,18 @@ def capacities(monkeypatch):
         seen.append((state.capacity, rest[-1]))
         return run_chunk(step, key, state, *rest)
 
-    monkeypatch.setattr(loop, "run_chunk", watched)
+    monkeypatch.setattr(chains, "run_chunk", watched)
     return seen
 
 
-def run_slice(data, config, num_chains=1, **sweeps):
-    key = jax.random.key(0)
-    return loop.run_chains(
-        "slice", key, data, config, **sweeps, num_chains=num_chains, progress=False
-    )
+@pytest.fixture
+def run_slice(data, monkeypatch):
+    def run(config, **settings):
+        monkeypatch.setattr(loop, "first_capacity", lambda *_: config.capacity)
+        plan = loop.Plan(sampler="slice", config=config, **settings)
+        return loop.run_chains(jax.random.key(0), data, planted.corpus().links, plan)
+
+    return run
 
 
 def test_the_ladder_is_short_and_wastes_little():
@@ -46,15 +49,15 @@ def test_the_ladder_is_short_and_wastes_little():
 
 
 def test_starts_are_spread_out():
-    assert loop.spread_starts(128, 1).tolist() == [128]
-    assert loop.spread_starts(128, 3).tolist() == [128, 64, 32]
-    assert loop.spread_starts(1, 2).tolist() == [1, 1]
+    assert starts.spread_starts(128, 1).tolist() == [128]
+    assert starts.spread_starts(128, 3).tolist() == [128, 64, 32]
+    assert starts.spread_starts(1, 2).tolist() == [1, 1]
 
 
-def test_a_shared_buffer_grows_while_sampling_and_no_chain_loses_a_draw(data, capacities):
+def test_a_shared_buffer_grows_while_sampling_and_no_chain_loses_a_draw(run_slice, capacities):
     # With so little room, the chains pause at different sweeps.
     config = samplers.Config(capacity=14, initial_topics=4, eta=0.5)
-    run = run_slice(data, config, num_chains=4, num_warmup=0, num_samples=110)
+    run = run_slice(config, num_chains=4, num_warmup=0, num_samples=110)
     sizes = [capacity for capacity, _ in capacities]
     assert sizes == sorted(sizes)
     assert sizes[0] == 14 < sizes[-1]
@@ -65,16 +68,16 @@ def test_a_shared_buffer_grows_while_sampling_and_no_chain_loses_a_draw(data, ca
     assert len(np.unique(run.trace["log_likelihood"])) > 400
 
 
-def test_a_buffer_shrinks_in_warm_up_only_and_if_it_pays(data, capacities, monkeypatch):
+def test_a_buffer_shrinks_in_warm_up_only_and_if_it_pays(run_slice, capacities, monkeypatch):
     config = samplers.Config(capacity=96, initial_topics=43, eta=0.5)
-    run_slice(data, config, num_warmup=60, num_samples=60)
+    run_slice(config, num_warmup=60, num_samples=60)
     assert set(capacities) == {(96, False), (96, True)}
     capacities.clear()
     monkeypatch.setattr("jaxnrt.runner.capacities.COMPILATION_COST", 0)
-    run_slice(data, config, num_warmup=0, num_samples=60)
+    run_slice(config, num_warmup=0, num_samples=60)
     assert set(capacities) == {(96, True)}
     capacities.clear()
-    run_slice(data, config, num_warmup=300, num_samples=60)
+    run_slice(config, num_warmup=300, num_samples=60)
     assert max(capacity for capacity, kept in capacities if kept) <= 64
 
 

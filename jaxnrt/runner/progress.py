@@ -1,0 +1,41 @@
+"""The progress bar of a run."""
+
+from typing import Self
+
+from tqdm.auto import tqdm
+
+from jaxnrt.runner.chains import Stretch
+
+
+class Progress:
+    """It counts the sweeps of warm-up and sampling, and names the work that comes before them."""
+
+    def __init__(self, num_sweeps: int, *, shown: bool) -> None:
+        self._bar = tqdm(total=num_sweeps, desc="compiling", unit="sweep", disable=not shown)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._bar.close()
+
+    def searching(self, num_topics: int) -> None:
+        self._show("searching", f"topics={num_topics}")
+
+    def compiling(self) -> None:
+        self._show("compiling", "")
+
+    def validating(self, coupling: float) -> None:
+        self._show("weighing the links", f"coupling={coupling:g}")
+
+    def swept(self, stage: str, stretch: Stretch) -> None:
+        if not self._bar.disable and self._bar.n == 0:
+            self._bar.unpause()  # the work before would inflate the time left
+        topics, log_likelihood = (trace[:, -1] for trace in stretch)
+        shown = "-".join(map(str, sorted({topics.min(), topics.max()})))
+        self._show(stage, f"topics={shown}, log-likelihood={log_likelihood.mean():.3f}")
+        self._bar.update(stretch.active_topics.shape[1])
+
+    def _show(self, stage: str, figures: str) -> None:
+        self._bar.set_description(stage, refresh=False)
+        self._bar.set_postfix_str(figures, refresh=self._bar.n == 0)

@@ -1,0 +1,171 @@
+"""Find how many topics a text supports: split until there are too many, then merge back."""
+
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from jaxnrt.runner.search.moves import merge, split
+from jaxnrt.runner.search.partition import Partition, Text
+
+# docs/topic-count.md gives the reasons for these two.
+COMPLEXITY_WEIGHT = 0.4
+TOPIC_SCALE = 800
+
+MERGE_RATIO = 1.125
+ROUND_SWEEPS = 10
+FIRST_ALPHA_SUM = 2.0
+# A larger text is searched on a sample of its documents.
+MOST_TOKENS = 2**21
+# In units of the scores' noise: a stop this far below the best has no say in the result.
+HOPELESS = 5
+
+
+class _Stop(NamedTuple):
+    """A place on the path. It keeps no count tables."""
+
+    score: float
+    noise: float
+    partition: Partition
+
+
+@dataclass(frozen=True)
+class Search:
+    random: np.random.Generator
+    most_topics: int
+    detail: float
+    eta: float
+    tune_eta: bool
+    report: Callable[[int], None] = lambda num_topics: None
+
+    def run(self, text: Text, initial_topics: int) -> Partition:
+        sample, in_sample = _sample_documents(text, self.random)
+        topics = self.random.integers(initial_topics, size=len(sample.docs), dtype=np.int32)
+        alpha = np.full(initial_topics, FIRST_ALPHA_SUM / initial_topics)
+        partition = Partition(sample, topics, alpha, self.eta).reassigned(topics, alpha)
+        low = self._halve(self._score(self._form(partition)))
+        top = self._ascend(low)
+        peak = _middle_of_peak(self._descend(top, _rungs_below(top.partition.num_topics)))
+        partition = _fewest_as_good(self._descend(peak, _steps_below(peak.partition.num_topics)))
+        if sample is not text:
+            partition = _extend(partition, text, in_sample, self.random)
+        return self._settle(partition, 3)
+
+    def _halve(self, stop: _Stop) -> _Stop:
+        """Go below the peak first: topics grown by splits are better than those of a wide start."""
+        while (count := stop.partition.num_topics) > 1:
+            above, stop = stop, self._score(self._merge(stop.partition, count // 2))
+            if stop.score < above.score:
+                break
+        return stop
+
+    def _ascend(self, stop: _Stop) -> _Stop:
+        """Double the topics, and undo the splits that fail, for as long as the score rises."""
+        while (room := self.most_topics - stop.partition.num_topics) > 0:
+            doubled = self._form(split(stop.partition, room, self.random))
+            below, stop = stop, self._score(self._prune(doubled))
+            if stop.score <= below.score + stop.noise:
+                break
+        return stop
+
+    def _descend(self, top: _Stop, counts: Iterable[int]) -> list[_Stop]:
+        """Force merges down to each of `counts`, until the score has clearly passed its peak."""
+        path = [top]
+        for count in counts:
+            last = path[-1]
+            if last.score < max(stop.score for stop in path) - HOPELESS * last.noise:
+                break
+            if (excess := last.partition.num_topics - count) > 0:
+                path.append(self._score(self._merge(last.partition, excess)))
+        return path
+
+    def _form(self, partition: Partition) -> Partition:
+        # Priors tuned to topics that have not formed yet would smooth all topics alike.
+        return self._settle(partition.swept(ROUND_SWEEPS, self.random)[0], 2)
+
+    def _prune(self, partition: Partition) -> Partition:
+        while True:
+            pruned = self._merge(partition, 0)
+            if partition.num_topics - pruned.num_topics <= partition.num_topics // 20:
+                return pruned
+            partition = self._settle(pruned, 1)
+
+    def _merge(self, partition: Partition, at_least: int) -> Partition:
+        count = partition.num_topics
+        saving = (self._price(count) - self._price(count - 1)) * len(partition.topics)
+        # A copy, so that the tables made on the way are not kept on the path.
+        working = partition.reassigned(partition.topics, partition.alpha)
+        return merge(working, COMPLEXITY_WEIGHT, saving, at_least)
+
+    def _settle(self, partition: Partition, num_rounds: int) -> Partition:
+        for _ in range(num_rounds):
+            partition = partition.swept(ROUND_SWEEPS, self.random)[0].tuned(tune_eta=self.tune_eta)
+            self.report(partition.num_topics)
+        return partition
+
+    def _score(self, partition: Partition) -> _Stop:
+        # Few topics get more rounds: these are cheap, and a single topic matters more.
+        num_rounds = min(max(64 // partition.num_topics, 1), 4)
+        partition = self._settle(partition, num_rounds)
+        terms = []
+        for _ in range(num_rounds):
+            partition, fit = partition.swept(ROUND_SWEEPS, self.random)
+            terms.append((fit, partition.complexity()))
+        fit, complexity = np.mean(terms, axis=0) / len(partition.topics)
+        score = fit - COMPLEXITY_WEIGHT * complexity - self._price(partition.num_topics)
+        # The floor serves a text so plain that it has no complexity.
+        noise = 0.5 * math.sqrt(max(complexity, 1e-6) / len(partition.topics))
+        return _Stop(score, noise, partition.tuned(tune_eta=self.tune_eta))
+
+    def _price(self, num_topics: int) -> float:
+        return (num_topics / (TOPIC_SCALE * self.detail)) ** 2
+
+
+def _rungs_below(num_topics: int) -> list[int]:
+    """The counts of a fixed ladder, so that paths from any start meet."""
+    powers = range(math.ceil(math.log(num_topics, MERGE_RATIO)))
+    return sorted({round(MERGE_RATIO**power) for power in powers}, reverse=True)
+
+
+def _steps_below(num_topics: int) -> range:
+    """A fifth of the way down, in small steps."""
+    return range(num_topics, math.ceil(0.8 * num_topics) - 1, -math.ceil(num_topics / 64))
+
+
+def _fewest_as_good(path: list[_Stop]) -> Partition:
+    best = max(path, key=lambda stop: stop.score)
+    return [stop for stop in path if stop.score >= best.score - best.noise][-1].partition
+
+
+def _middle_of_peak(path: list[_Stop]) -> _Stop:
+    """The stop nearest the middle of the peak, which is steadier than the highest one."""
+    best = max(path, key=lambda stop: stop.score)
+    weights = np.exp([(stop.score - best.score) / best.noise for stop in path])
+    sizes = np.log([stop.partition.num_topics for stop in path])
+    return path[np.abs(sizes - np.average(sizes, weights=weights)).argmin()]
+
+
+def _sample_documents(text: Text, random: np.random.Generator) -> tuple[Text, np.ndarray]:
+    """About MOST_TOKENS tokens in whole documents, and which tokens they are."""
+    if len(text.docs) <= MOST_TOKENS:
+        return text, np.ones(len(text.docs), bool)
+    order = random.permutation(text.num_docs)
+    taken = np.zeros(text.num_docs, bool)
+    taken[order[: np.searchsorted(np.cumsum(text.lengths[order]), MOST_TOKENS) + 1]] = True
+    in_sample = taken[text.docs]
+    docs = (np.cumsum(taken, dtype=np.int32) - 1)[text.docs[in_sample]]
+    return Text(docs, text.words[in_sample], int(taken.sum()), text.num_words), in_sample
+
+
+def _extend(
+    sampled: Partition, text: Text, in_sample: np.ndarray, random: np.random.Generator
+) -> Partition:
+    """Give each token outside the sample a topic in proportion to its word's counts."""
+    running = np.cumsum((sampled.word_counts + sampled.eta).T, axis=1)
+    ladder = running / running[:, -1:] + np.arange(text.num_words)[:, None]
+    places = np.searchsorted(ladder.ravel(), text.words + random.random(len(text.words)), "right")
+    topics = (places % sampled.num_topics).astype(np.int32)
+    topics[in_sample] = sampled.topics
+    return Partition(text, topics, sampled.alpha, sampled.eta).swept(ROUND_SWEEPS, random)[0]

@@ -1,0 +1,76 @@
+"""Where each chain's tokens start, and the priors that suit them."""
+
+import dataclasses
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import jax
+import numpy as np
+from jax import Array
+
+from jaxnrt.runner.search.partition import Partition, Text
+from jaxnrt.runner.search.path import Search
+from jaxnrt.samplers.config import LARGEST, SMALLEST, Config
+from jaxnrt.samplers.data import Data
+
+
+class Starts(NamedTuple):
+    config: Config
+    token_topics: np.ndarray  # (chains, *the shape of the tokens)
+
+
+def spread_starts(most: int, num_chains: int) -> np.ndarray:
+    """Each chain's first number of topics: from `most` down to a quarter of it."""
+    return np.ceil(most * 0.25 ** np.linspace(0, 1, num_chains)).astype(np.int32)
+
+
+def numpy_generator(key: Array) -> np.random.Generator:
+    return np.random.default_rng(np.asarray(jax.random.key_data(key)))
+
+
+def random_starts(key: Array, data: Data, config: Config, num_chains: int) -> Starts:
+    random, shape = numpy_generator(key), data.tokens.docs.shape
+    counts = spread_starts(config.initial_topics, num_chains)
+    return Starts(config, np.stack([random.integers(0, most, shape, np.int32) for most in counts]))
+
+
+def searched_starts(
+    key: Array,
+    data: Data,
+    config: Config,
+    num_chains: int,
+    *,
+    most_topics: int,
+    detail: float,
+    tuned: frozenset[str],
+    report: Callable[[int], None],
+) -> Starts:
+    """Each chain searches alone. They then share priors, so as to sample one posterior."""
+    docs, words = (np.ravel(table) for table in jax.device_get(data.tokens))
+    places = np.argsort(docs, kind="stable")[: np.count_nonzero(docs < data.num_docs)]
+    text = Text(docs[places], words[places], data.num_docs, data.num_words)
+    search = Search(numpy_generator(key), most_topics, detail, config.eta, "eta" in tuned, report)
+    found = [search.run(text, count) for count in spread_starts(config.initial_topics, num_chains)]
+    token_topics = np.zeros((num_chains, len(docs)), np.int32)
+    token_topics[:, places] = [partition.topics for partition in found]
+    config = _with_priors(config, found, tuned)
+    return Starts(config, token_topics.reshape(num_chains, *data.tokens.docs.shape))
+
+
+def _with_priors(config: Config, found: list[Partition], tuned: frozenset[str]) -> Config:
+    def pooled(values: list[float]) -> float:
+        return float(np.clip(np.exp(np.mean(np.log(values))), SMALLEST, LARGEST))
+
+    # LDA spreads a topic's prior weight over all documents, and NRT over those that keep it.
+    kept = config.a0 / (config.a0 + config.c0)
+    priors = {
+        "eta": pooled([partition.eta for partition in found]),
+        "b0": pooled([partition.alpha.mean() / kept for partition in found]),
+    }
+    # A gamma process is expected to show mass * log(1 + exposure / rate) of its atoms.
+    exposure = found[0].text.num_docs * kept * (priors["b0"] if "b0" in tuned else config.b0)
+    atoms_per_mass = math.log1p(exposure / config.rate)
+    priors["mass"] = pooled([partition.num_topics / atoms_per_mass for partition in found])
+    chosen: dict[str, Any] = {name: value for name, value in priors.items() if name in tuned}
+    return dataclasses.replace(config, **chosen)

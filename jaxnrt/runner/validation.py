@@ -1,0 +1,83 @@
+"""How far to trust the links, judged on tokens that copies of the chains do not see."""
+
+import dataclasses
+from collections.abc import Callable, Sequence
+
+import jax
+import numpy as np
+from jax import Array
+from scipy import sparse
+
+from jaxnrt.kernels.tokens import Tokens
+from jaxnrt.metrics.perplexity import perplexity
+from jaxnrt.metrics.smoothing import smooth
+from jaxnrt.runner.averages import Sums
+from jaxnrt.runner.chains import Chains
+from jaxnrt.runner.starts import numpy_generator
+from jaxnrt.samplers.data import Data
+
+COUPLINGS = 0.0, 1.5, 3.0
+SMOOTHINGS = 0.0, 0.02, 0.05, 0.1, 0.2, 0.3, 0.45, 0.6
+HIDDEN_SHARE = 0.2
+MOST_HIDDEN_TOKENS = 2**18
+FORGETTING_SWEEPS, SETTLING_SWEEPS, SCORED_SWEEPS = 25, 10, 40
+
+
+def validate_links(
+    key: Array,
+    chains: Chains,
+    links: sparse.csr_array,
+    couplings: Sequence[float],
+    smoothings: Sequence[float],
+    report: Callable[[float], None],
+) -> tuple[float, float]:
+    """The coupling and smoothing that predict best. `chains` are left as they were."""
+    order = np.argsort(chains.data.doc_rows)
+    links = links[order][:, order]
+    blind = chains.fork()
+    blind.data, hidden = _hide_tokens(chains.data, numpy_generator(key))
+    blind.config = dataclasses.replace(blind.config, coupling=min(couplings))
+    _run(blind, FORGETTING_SWEEPS, keep=False)
+    scores = {}
+    for coupling in couplings:
+        report(coupling)
+        trial = blind.fork()
+        trial.config = dataclasses.replace(trial.config, coupling=coupling)
+        _run(trial, SETTLING_SWEEPS, keep=False)
+        _run(trial, SCORED_SWEEPS, keep=True)
+        by_chain = [_score(sums, links, hidden, smoothings) for sums in trial.sums()]
+        for amount, (linked, blunt) in zip(smoothings, np.mean(by_chain, axis=0), strict=True):
+            # A short run gains from any blurring, so the links must beat the corpus's mean at it.
+            if amount == min(smoothings) or linked < blunt:
+                scores[coupling, amount] = linked
+    return min(scores, key=scores.__getitem__)
+
+
+def _run(chains: Chains, num_sweeps: int, *, keep: bool) -> None:
+    for _ in chains.advance(num_sweeps, keep=keep):
+        pass
+
+
+def _hide_tokens(data: Data, random: np.random.Generator) -> tuple[Data, sparse.csr_array]:
+    """Turn some tokens into padding, which keeps every shape and so compiles nothing."""
+    docs, words = jax.device_get(data.tokens)
+    share = min(HIDDEN_SHARE, MOST_HIDDEN_TOKENS / docs.size)
+    hide = (random.random(docs.shape, np.float32) < share) & (docs < data.num_docs)
+    shape = data.num_docs, data.num_words
+    hidden = sparse.csr_array((np.ones(hide.sum()), (docs[hide], words[hide])), shape)
+    seen = np.where(hide, data.num_docs, docs), np.where(hide, data.num_words, words)
+    return dataclasses.replace(data, tokens=Tokens(*jax.device_put(seen))), hidden
+
+
+def _score(
+    sums: Sums, links: sparse.csr_array, hidden: sparse.csr_array, smoothings: Sequence[float]
+) -> list[list[float]]:
+    """For each amount, the perplexity on borrowing it from linked documents, and from all."""
+    alive = sums.lifetimes > 0
+    rows, topics = np.asarray(sums.proportions)[:, alive], np.asarray(sums.theta)[:, alive].T
+    rows, topics = (table / table.sum(axis=1, keepdims=True) for table in (rows, topics))
+    lenders = smooth(rows, links, 1), rows.mean(axis=0)
+    return [
+        [perplexity((1 - amount) * rows + amount * lent, topics, hidden) for lent in lenders]
+        for amount in smoothings
+    ]
