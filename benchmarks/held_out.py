@@ -1,45 +1,76 @@
-"""Held-out perplexity of default NRT, of NRT without links, and of tomotopy's LDA."""
+"""Held-out perplexity of default NRT: beside LDA, from far-apart starts, and without true links."""
 
-import argparse
 import time
+from typing import Any
 
 import numpy as np
 
 from benchmarks.corpora import CORPORA
-from benchmarks.peer import describe_setup, fit_lda
-from jaxnrt import NRT
+from benchmarks.ledger import Ledger
+from benchmarks.peer import fit_lda
+from jaxnrt import NRT, Corpus
 from jaxnrt.corpus import hold_out_tokens
 from jaxnrt.metrics.perplexity import perplexity
 
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--corpus", choices=CORPORA, default="cora")
-    parser.add_argument("--splits", type=int, default=3)
-    parser.add_argument("--lda-topics", type=int, default=50)
-    arguments = parser.parse_args()
-    corpus = CORPORA[arguments.corpus]()
-    print(f"{arguments.corpus}: {corpus}\n{describe_setup()}\n")
-    print(f"| Split | NRT | No links | LDA, K = {arguments.lda_topics} | NRT topics | NRT fit |")
-    print("|--:|--:|--:|--:|--:|--:|")
-    scores = []
-    for seed in range(arguments.splits):
-        train, hidden = hold_out_tokens(corpus, random_state=seed)
-        start = time.perf_counter()
-        linked = NRT(random_state=seed, progress=False).fit(train)
-        seconds = time.perf_counter() - start
-        unlinked = NRT(coupling=0, random_state=seed, progress=False).fit(train)
-        fits = [(model.doc_topics_, model.topics_) for model in (linked, unlinked)]
-        fits.append(fit_lda(train.counts, arguments.lda_topics, seed))
-        scores.append([perplexity(*fit, hidden) for fit in fits])
-        cells = " | ".join(f"{score:.1f}" for score in scores[-1])
-        print(f"| {seed} | {cells} | {linked.num_topics_} | {seconds:.0f} s |", flush=True)
-    ours, without_links, lda = np.mean(scores, axis=0)
-    print(
-        f"\nNRT's mean perplexity is {ours / without_links - 1:+.1%} against no links "
-        f"and {ours / lda - 1:+.1%} against LDA. Lower is better."
-    )
+LDA_TOPICS = 50, 100, 200
 
 
-if __name__ == "__main__":
-    main()
+def report_peer(ledger: Ledger, seed: int) -> None:
+    print("| Corpus | NRT | Topics | Fit | LDA, K = 50 | 100 | 200 | NRT against the best |")
+    print("|---|--:|--:|--:|--:|--:|--:|--:|")
+    for name in ("cora", "citeseer", "cora-abstracts", "vispub"):
+        ours = ledger.result(fit_nrt, name, seed, {})
+        peers = ledger.results(fit_peer, [(name, seed, count) for count in LDA_TOPICS])
+        _row(
+            *(name, ours["perplexity"], ours["topics"], f"{ours['seconds']:.0f} s", *peers),
+            f"{ours['perplexity'] / min(peers) - 1:+.1%}",
+        )
+
+
+def report_starts(ledger: Ledger, seed: int) -> None:
+    print("| Corpus | Topics from 1 | From 300 | Gap | Perplexity from 1 | From 300 | Gap |")
+    print("|---|--:|--:|--:|--:|--:|--:|")
+    for name in ("cora", "vispub", "pubmed"):
+        fits = ledger.results(fit_nrt, [(name, seed, {"initial_topics": k}) for k in (1, 300)])
+        pairs = ([fit[figure] for fit in fits] for figure in ("topics", "perplexity"))
+        _row(
+            name, *(cell for pair in pairs for cell in (*pair, f"{max(pair) / min(pair) - 1:.1%}"))
+        )
+
+
+def report_links(ledger: Ledger, seed: int) -> None:
+    print("| Corpus | Links | Perplexity | With none | Change | Coupling | Smoothing |")
+    print("|---|---|--:|--:|--:|--:|--:|")
+    for name, links in (("cora", "true"), ("cora", "shuffled"), ("wikispeedia", "true")):
+        ours = ledger.result(fit_nrt, name, seed, {"shuffle": True} if links == "shuffled" else {})
+        alone = ledger.result(fit_nrt, name, seed, {"coupling": 0})["perplexity"]
+        change = f"{ours['perplexity'] / alone - 1:+.1%}"
+        chosen = (f"{ours[option]:g}" for option in ("coupling", "smoothing"))
+        _row(name, links, ours["perplexity"], alone, change, *chosen)
+
+
+def fit_nrt(name: str, seed: int, options: dict[str, Any]) -> dict[str, float]:
+    """With the option `shuffle`, the link graph keeps its shape but joins random documents."""
+    train, hidden = hold_out_tokens(CORPORA[name](), random_state=seed)
+    options = dict(options)
+    if options.pop("shuffle", False):
+        order = np.random.default_rng(seed).permutation(train.num_documents)
+        train = Corpus(train.counts, train.links[order][:, order])
+    start = time.perf_counter()
+    model = NRT(**options, random_state=seed, progress=False).fit(train)
+    return {
+        "seconds": time.perf_counter() - start,
+        "topics": model.num_topics_,
+        "perplexity": perplexity(model.doc_topics_, model.topics_, hidden),
+        **model.hyperparameters_,
+    }
+
+
+def fit_peer(name: str, seed: int, num_topics: int) -> float:
+    train, hidden = hold_out_tokens(CORPORA[name](), random_state=seed)
+    return perplexity(*fit_lda(train.counts, num_topics, seed), hidden)
+
+
+def _row(*cells: object) -> None:
+    texts = (f"{cell:.1f}" if isinstance(cell, float) else str(cell) for cell in cells)
+    print(f"| {' | '.join(texts)} |", flush=True)

@@ -15,7 +15,6 @@ from jaxnrt.kernels.draws import open_uniform
 from jaxnrt.kernels.tokens import LANES, Tokens, _pick, count_topics
 from jaxnrt.kernels.xla import take_rows, unfused
 
-
 _Chunk = tuple[Array, Array, Array, Array]  # documents, words, topics and uniforms
 
 
@@ -54,7 +53,8 @@ def collapsed_sweeps(
         counts, topics, sums = carry
         shape = len(topics), 2, topics.shape[1]
         uniforms = unfused(lambda: open_uniform(jax.random.fold_in(key, number), shape))
-        counts, (topics, logs) = lax.scan(visit, counts, (*tokens, topics, uniforms))
+        counts, drawn = lax.scan(visit, counts, (tokens.docs, tokens.words, topics, uniforms))
+        topics, logs = drawn
         return counts, topics, jnp.where(number > num_sweeps // 2, sums, 0) + logs
 
     _, by_doc, by_word = count_topics(tokens, topics, (num_docs, num_words, len(alpha)))

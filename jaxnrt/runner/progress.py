@@ -25,8 +25,8 @@ class Progress:
     def compiling(self) -> None:
         self._show("compiling", "")
 
-    def validating(self, coupling: float) -> None:
-        self._show("weighing the links", f"coupling={coupling:g}")
+    def validating(self) -> None:
+        self._show("tuning", "")
 
     def swept(self, stage: str, stretch: Stretch) -> None:
         if not self._bar.disable and self._bar.n == 0:

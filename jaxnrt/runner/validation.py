@@ -1,7 +1,8 @@
-"""How far to trust the links, judged on tokens that copies of the chains do not see."""
+"""Choose settings by how well copies of the chains predict tokens that they do not see."""
 
 import dataclasses
 from collections.abc import Callable, Sequence
+from functools import cache
 
 import jax
 import numpy as np
@@ -14,8 +15,11 @@ from jaxnrt.metrics.smoothing import smooth
 from jaxnrt.runner.averages import Sums
 from jaxnrt.runner.chains import Chains
 from jaxnrt.runner.starts import numpy_generator
+from jaxnrt.samplers.config import Config
 from jaxnrt.samplers.data import Data
 
+# On real text, the likeliest eta and b0 are often too sparse to predict best.
+WIDENINGS = 1.0, 2.0
 COUPLINGS = 0.0, 1.5, 3.0
 SMOOTHINGS = 0.0, 0.02, 0.05, 0.1, 0.2, 0.3, 0.45, 0.6
 HIDDEN_SHARE = 0.2
@@ -23,34 +27,55 @@ MOST_HIDDEN_TOKENS = 2**18
 FORGETTING_SWEEPS, SETTLING_SWEEPS, SCORED_SWEEPS = 25, 10, 40
 
 
-def validate_links(
+def validate(
     key: Array,
     chains: Chains,
     links: sparse.csr_array,
-    couplings: Sequence[float],
-    smoothings: Sequence[float],
-    report: Callable[[float], None],
-) -> tuple[float, float]:
-    """The coupling and smoothing that predict best. `chains` are left as they were."""
+    smoothing: float,
+    tuned: frozenset[str],
+    report: Callable[[], None],
+) -> tuple[Config, float]:
+    """The config and smoothing that predict best, changing only what is named in `tuned`."""
+    couplings = COUPLINGS if "coupling" in tuned else (chains.config.coupling,)
+    smoothings = SMOOTHINGS if "smoothing" in tuned else (smoothing,)
+    priors = {name: getattr(chains.config, name) for name in tuned & {"eta", "b0"}}
+    widenings = WIDENINGS if priors else WIDENINGS[:1]
+    if len(couplings) == len(smoothings) == len(widenings) == 1:
+        return chains.config, smoothing
+
+    def configured(widening: float, coupling: float) -> Config:
+        widened = {name: value * widening for name, value in priors.items()}
+        return dataclasses.replace(chains.config, coupling=coupling, **widened)
+
     order = np.argsort(chains.data.doc_rows)
     links = links[order][:, order]
     blind = chains.fork()
     blind.data, hidden = _hide_tokens(chains.data, numpy_generator(key))
-    blind.config = dataclasses.replace(blind.config, coupling=min(couplings))
+    blind.config = configured(widenings[0], couplings[0])
     _run(blind, FORGETTING_SWEEPS, keep=False)
-    scores = {}
-    for coupling in couplings:
-        report(coupling)
-        trial = blind.fork()
-        trial.config = dataclasses.replace(trial.config, coupling=coupling)
-        _run(trial, SETTLING_SWEEPS, keep=False)
-        _run(trial, SCORED_SWEEPS, keep=True)
-        by_chain = [_score(sums, links, hidden, smoothings) for sums in trial.sums()]
-        for amount, (linked, blunt) in zip(smoothings, np.mean(by_chain, axis=0), strict=True):
-            # A short run gains from any blurring, so the links must beat the corpus's mean at it.
-            if amount == min(smoothings) or linked < blunt:
-                scores[coupling, amount] = linked
-    return min(scores, key=scores.__getitem__)
+
+    @cache
+    def trial(widening: float, coupling: float) -> dict[float, float]:
+        report()
+        copy = blind.fork()
+        copy.config = configured(widening, coupling)
+        _run(copy, SETTLING_SWEEPS, keep=False)
+        _run(copy, SCORED_SWEEPS, keep=True)
+        scores = np.mean([_score(sums, links, hidden, smoothings) for sums in copy.sums()], axis=0)
+        # A short run gains from any blurring, so the links must beat the corpus's mean at it.
+        return {
+            amount: linked
+            for amount, (linked, blunt) in zip(smoothings, scores, strict=True)
+            if amount == smoothings[0] or linked < blunt
+        }
+
+    widening = min(widenings, key=lambda widening: trial(widening, couplings[0])[smoothings[0]])
+    _, coupling, smoothing = min(
+        (score, coupling, amount)
+        for coupling in couplings
+        for amount, score in trial(widening, coupling).items()
+    )
+    return configured(widening, coupling), smoothing
 
 
 def _run(chains: Chains, num_sweeps: int, *, keep: bool) -> None:

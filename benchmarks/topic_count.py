@@ -1,0 +1,34 @@
+"""Can the number of topics be trusted, and do the topics predict well? It takes some hours."""
+
+import argparse
+from pathlib import Path
+
+from benchmarks import held_out, planted_counts
+from benchmarks.ledger import Ledger
+from benchmarks.peer import describe_setup
+
+STUDIES = "planted", "starts", "peer", "links"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--studies", nargs="+", choices=STUDIES, default=STUDIES)
+    parser.add_argument("--seeds", type=int, default=10, help="for each planted corpus")
+    parser.add_argument("--split", type=int, default=0, help="the seed for the real corpora")
+    parser.add_argument("--ledger", type=Path, default=Path("build/topic-count.jsonl"))
+    arguments = parser.parse_args()
+    ledger = Ledger(arguments.ledger)
+    reports = {
+        "planted": lambda: planted_counts.report(ledger, arguments.seeds),
+        "starts": lambda: held_out.report_starts(ledger, arguments.split),
+        "peer": lambda: held_out.report_peer(ledger, arguments.split),
+        "links": lambda: held_out.report_links(ledger, arguments.split),
+    }
+    print(f"{describe_setup()}\nFinished fits are read from {arguments.ledger}, and added to it.")
+    for study in arguments.studies:
+        print()
+        reports[study]()
+
+
+if __name__ == "__main__":
+    main()
