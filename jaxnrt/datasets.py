@@ -6,6 +6,13 @@ it they are downloaded once, checked against a checksum and kept in the user's c
 
 from jaxnrt.corpus.published import load_citeseer, load_cora, load_vispub
 from jaxnrt.corpus.standard_library import load_standard_library
-from jaxnrt.corpus.synthetic import make_planted
+from jaxnrt.corpus.synthetic import make_nrt, make_planted
 
-__all__ = ["load_citeseer", "load_cora", "load_standard_library", "load_vispub", "make_planted"]
+__all__ = [
+    "load_citeseer",
+    "load_cora",
+    "load_standard_library",
+    "load_vispub",
+    "make_nrt",
+    "make_planted",
+]

@@ -6,6 +6,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin, clone
 from sklearn.utils.validation import check_is_fitted
 
+from jaxnrt.corpus.checks import check_whole
 from jaxnrt.corpus.files import FilePath
 from jaxnrt.corpus.notices import warn_at_caller
 from jaxnrt.metrics.convergence import central_chain, match_topics, stability
@@ -18,7 +19,6 @@ from jaxnrt.models.inference import infer_proportions
 from jaxnrt.models.inputs import as_corpus, as_counts
 from jaxnrt.models.planning import TUNABLE, check_options, make_key, plan
 from jaxnrt.runner.loop import run_chains
-from jaxnrt.samplers.config import check_whole
 from jaxnrt.samplers.data import prepare
 
 BINDING_SHARE = 0.95

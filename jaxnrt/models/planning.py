@@ -2,7 +2,6 @@
 
 import dataclasses
 from collections.abc import Mapping
-from numbers import Integral
 from typing import Any
 
 import jax
@@ -10,18 +9,12 @@ import numpy as np
 from jax import Array
 
 from jaxnrt.corpus import Corpus
+from jaxnrt.corpus.checks import check_choice, check_flag, check_number, check_whole, is_whole
 from jaxnrt.runner.capacities import first_capacity
 from jaxnrt.runner.chains import SAMPLERS
 from jaxnrt.runner.loop import Plan
 from jaxnrt.samplers.buffers import check_capacity
-from jaxnrt.samplers.config import (
-    Config,
-    check_choice,
-    check_config,
-    check_flag,
-    check_number,
-    check_whole,
-)
+from jaxnrt.samplers.config import Config, check_config
 from jaxnrt.samplers.data import Data
 
 MODEL_OPTIONS = (
@@ -59,7 +52,7 @@ def check_options(options: Mapping[str, Any]) -> None:
         check_whole("max_topics", limit, 1)
     if isinstance(initial, str) and initial in ("auto", "paper"):
         return
-    if isinstance(initial, bool) or not isinstance(initial, Integral) or int(initial) < 1:
+    if not is_whole(initial, 1):
         raise ValueError(
             "initial_topics must be 'auto', 'paper' or a whole number of at least 1, "
             f"not {initial!r}"

@@ -9,10 +9,11 @@ import numpy as np
 from jax import Array, lax
 from jax.typing import ArrayLike
 
+from jaxnrt.corpus.checks import check_whole
 from jaxnrt.kernels import draws
 from jaxnrt.kernels.tokens import count_topics, panel_shape
 from jaxnrt.samplers.conditionals import flip_free_fields, step_field
-from jaxnrt.samplers.config import Config, check_config, check_whole, in_float32
+from jaxnrt.samplers.config import Config, check_config, in_float32
 from jaxnrt.samplers.data import Data
 from jaxnrt.samplers.state import Slots, State, exposures
 

@@ -1,13 +1,13 @@
 """The settings of a sampler."""
 
 import dataclasses
-import math
 from dataclasses import dataclass
-from numbers import Integral, Real
 from typing import Any
 
 import jax
 import numpy as np
+
+from jaxnrt.corpus.checks import check_choice, check_flag, check_number, check_whole
 
 CHOICES = {"field": ("binary", "beta"), "q_method": ("metropolis", "astar")}
 # Beyond these, products of the settings leave the range of float32.
@@ -51,8 +51,8 @@ def check_config(config: Config) -> None:
     for name in ("normalize_degree", "exposure"):
         check_flag(name, getattr(config, name))
     for name in ("a0", "c0", "b0", "eta", "mass", "rate"):
-        check_number(name, getattr(config, name), SMALLEST)
-    check_number("coupling", config.coupling, 0)
+        _check_setting(name, getattr(config, name), SMALLEST)
+    _check_setting("coupling", config.coupling, 0)
     check_whole("initial_topics", config.initial_topics, 1)
     check_whole("capacity", config.capacity, config.initial_topics)
     if config.ceiling is not None:
@@ -61,28 +61,9 @@ def check_config(config: Config) -> None:
         raise ValueError("q_method='astar' draws the q of the beta field; set field='beta' too")
 
 
-def check_choice(name: str, value: object, choices: tuple[str, ...]) -> None:
-    if not isinstance(value, str) or value not in choices:
-        raise ValueError(f"{name} must be {' or '.join(map(repr, choices))}, not {value!r}")
-
-
-def check_flag(name: str, value: object) -> None:
-    if not isinstance(value, bool | np.bool_):
-        raise ValueError(f"{name} must be True or False, not {value!r}")
-
-
-def check_whole(name: str, value: object, least: int) -> None:
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}")
-
-
-def check_number(name: str, value: object, least: float, most: float = LARGEST) -> None:
-    if isinstance(value, jax.core.Tracer):
-        return
-    is_number = isinstance(value, Real | jax.Array) and not isinstance(value, bool)
-    number = float(value) if is_number else math.nan  # type: ignore[arg-type]
-    if not least <= number <= most:
-        raise ValueError(f"{name} must be a number from {least:g} to {most:g}, not {value!r}")
+def _check_setting(name: str, value: object, least: float) -> None:
+    if not isinstance(value, jax.core.Tracer):
+        check_number(name, float(value) if isinstance(value, jax.Array) else value, least, LARGEST)
 
 
 def in_float32(config: Config) -> Config:

@@ -1,7 +1,12 @@
+from itertools import product
+
 import numpy as np
 import pytest
 
-from jaxnrt.datasets import make_planted
+from jaxnrt import Corpus
+from jaxnrt.corpus.synthetic import draw_field
+from jaxnrt.datasets import make_nrt, make_planted
+from tests.kernels.monte_carlo import Z_LIMIT, count_z, largest, mean_z
 
 
 def test_the_papers_recipe():
@@ -35,10 +40,43 @@ def test_the_seed_fixes_the_corpus():
 
 
 @pytest.mark.parametrize(
-    "change", [{"num_topics": 0}, {"max_length": 2.5}, {"mix_concentration": 0}]
+    "change",
+    [{"num_topics": 0}, {"max_length": 2.5}, {"mix_concentration": 0}, {"link_threshold": "high"}],
 )
 def test_bad_settings_are_named(change, refused):
     with refused(next(iter(change))):
         make_planted(
             **{"num_topics": 2, "num_documents": 3, "num_words": 4, "max_length": 5} | change
         )
+
+
+def test_the_field_has_its_exact_distribution():
+    links = Corpus(np.ones((3, 1)), [(0, 1), (1, 2)]).links
+    random = np.random.default_rng(0)
+    codes = [draw_field(links, 2, random) @ [4, 2, 1] for _ in range(400)]
+    disagreements = np.array([(a != b) + (b != c) for a, b, c in product([0, 1], repeat=3)])
+    weights = np.exp(-2 / np.sqrt(2) * disagreements)
+    assert largest(count_z(np.bincount(codes), 400, weights / weights.sum())) < Z_LIMIT
+
+
+def test_the_models_own_corpus_follows_its_topics():
+    chain = [(doc, doc + 1) for doc in range(599)]
+    corpus, topics, doc_topics = make_nrt(600, 30, 200, links=chain, eta=5, b0=2, random_state=0)
+    assert corpus.directed_links.tolist() == list(map(list, chain))
+    lengths = corpus.counts.sum(axis=1)
+    # Neighbours are alike, but runs of 60 documents are nearly independent.
+    assert abs(mean_z(lengths.reshape(10, 60).mean(axis=1), 200)) < Z_LIMIT
+    expected = (lengths[:, None] * doc_topics @ topics)[lengths > 0]
+    chi_square = ((corpus.counts.toarray()[lengths > 0] - expected) ** 2 / expected).sum()
+    freedom = len(expected) * 29
+    assert abs(chi_square - freedom) < Z_LIMIT * np.sqrt(2 * freedom + (1 / expected).sum())
+    # Along a chain, each pair of neighbours disagrees independently.
+    is_kept = doc_topics[1:-1] > 0
+    changes = is_kept[1:] != is_kept[:-1]
+    assert count_z(changes.sum(), changes.size, 1 / (1 + np.exp(3 / 2))) < Z_LIMIT
+
+
+@pytest.mark.parametrize("change", [{"mass": 0}, {"coupling": -1}, {"mean_length": 0}])
+def test_bad_settings_of_the_model_are_named(change, refused):
+    with refused(next(iter(change))):
+        make_nrt(**{"num_documents": 3, "num_words": 4, "mean_length": 5} | change)

@@ -1,0 +1,80 @@
+"""The search and the "auto" options, through the estimator."""
+
+import numpy as np
+import pytest
+
+from jaxnrt import NRT, Corpus, load
+from jaxnrt.datasets import make_planted
+from jaxnrt.models.planning import plan
+from jaxnrt.samplers import prepare
+
+pytestmark = pytest.mark.usefixtures("_quick_compiling")
+SHORT = {"num_warmup": 25, "num_samples": 50, "random_state": 0, "progress": False}
+
+
+@pytest.fixture(scope="module")
+def corpus():
+    """Documents too short to show their topic, and links between those that share one."""
+    options = {"topic_concentration": 0.1, "mix_concentration": 0.05, "link_threshold": 0.99}
+    return make_planted(4, 1200, 60, 8, **options, random_state=0).corpus
+
+
+@pytest.fixture(scope="module")
+def model(corpus):
+    return NRT(initial_topics=1, **SHORT).fit(corpus)
+
+
+def test_topics_are_found_and_telling_links_are_used(model):
+    assert model.num_topics_ == 4
+    assert model.hyperparameters_["coupling"] + model.hyperparameters_["smoothing"] > 0
+    assert model.warmup_trace_["active_topics"].shape == (1, 25)
+    assert 0.97 <= model.topic_shares_.sum() <= 1 + 1e-6
+    np.testing.assert_allclose(model.doc_topics_.sum(axis=1), 1)
+
+
+def test_the_seed_fixes_the_search(model, corpus):
+    again = NRT(initial_topics=1, **SHORT).fit(corpus)
+    np.testing.assert_array_equal(again.doc_topics_, model.doc_topics_)
+
+
+def test_the_chosen_values_are_saved_beside_the_options(model, tmp_path):
+    model.save(tmp_path / "model.npz")
+    loaded = load(tmp_path / "model.npz")
+    assert loaded.hyperparameters_ == model.hyperparameters_
+    assert loaded.eta == "auto"
+
+
+def test_shuffled_links_lend_nothing(corpus):
+    order = np.random.default_rng(0).permutation(len(corpus))
+    shuffled = NRT(**SHORT).fit(Corpus(corpus.counts, corpus.links[order][:, order]))
+    assert shuffled.hyperparameters_["smoothing"] <= 0.05
+
+
+def test_a_given_number_is_held_fixed(corpus):
+    given = {"eta": 0.2, "b0": 0.3, "coupling": 0.7, "smoothing": 0.25}
+    model = NRT(**given, mass="auto", **SHORT).fit(corpus)
+    assert given.items() <= model.hyperparameters_.items()
+    assert model.hyperparameters_["mass"] == pytest.approx(4 / np.log1p(1200 * 0.3 / 2))
+
+
+@pytest.mark.long
+@pytest.mark.filterwarnings("ignore:the chains disagree")
+@pytest.mark.parametrize("sampler", ["slice", "truncated"])
+def test_every_chain_searches(corpus, sampler):
+    model = NRT(sampler=sampler, num_chains=2, initial_topics=2, **SHORT).fit(corpus)
+    assert [chain.num_topics_ for chain in model.chains_] == [4, 4]
+    assert model.topic_stability_.min() > 0.95
+
+
+@pytest.mark.parametrize(
+    ("options", "links", "tuned"),
+    [
+        ({}, True, {"eta", "b0", "coupling", "smoothing"}),
+        ({}, False, {"eta", "b0"}),
+        ({"coupling": 0, "mass": "auto", "eta": 0.1}, True, {"b0", "mass"}),
+        ({"search": False}, True, set()),
+    ],
+)
+def test_what_is_tuned(corpus, options, links, tuned):
+    corpus = corpus if links else Corpus(corpus.counts)
+    assert plan(NRT(**options).get_params(), corpus, prepare(corpus)).tuned == tuned

@@ -1,0 +1,91 @@
+"""The search for the number of topics, and its moves."""
+
+import dataclasses
+
+import numpy as np
+import pytest
+from sklearn.metrics import adjusted_rand_score
+
+from jaxnrt.runner.search import path
+from jaxnrt.runner.search.moves import merge, split
+from jaxnrt.runner.search.partition import Partition, Text
+
+NUM_TOPICS, ALPHA, ETA = 6, 0.1, 0.05
+
+
+@pytest.fixture(scope="module")
+def truth():
+    random = np.random.default_rng(0)
+    mixes = random.dirichlet(np.full(NUM_TOPICS, ALPHA), 400)
+    thetas = random.dirichlet(np.full(300, ETA), NUM_TOPICS)
+    topics = np.concatenate([random.choice(NUM_TOPICS, 40, p=mix) for mix in mixes])
+    words = np.array([random.choice(300, p=thetas[topic]) for topic in topics])
+    text = Text(np.repeat(np.arange(400), 40), words, 400, 300)
+    return Partition(text, topics, np.full(NUM_TOPICS, ALPHA), ETA)
+
+
+def search(text, start, **changes):
+    settings = {"most_topics": 1000, "detail": 1, "eta": 0.5, "tune_eta": True} | changes
+    return path.Search(np.random.default_rng(0), **settings).run(text, start)
+
+
+@pytest.mark.parametrize("start", [1, 4 * NUM_TOPICS])
+def test_the_planted_topics_and_priors_are_found(truth, start):
+    found = search(truth.text, start)
+    assert found.num_topics == NUM_TOPICS
+    assert adjusted_rand_score(truth.topics, found.topics) > 0.85
+    assert found.eta == pytest.approx(ETA, rel=0.25)
+    assert found.alpha.mean() == pytest.approx(ALPHA, rel=0.25)
+
+
+def test_a_large_text_is_searched_on_a_sample(truth, monkeypatch):
+    monkeypatch.setattr(path, "MOST_TOKENS", len(truth.topics) // 2)
+    found = search(truth.text, 1)
+    assert found.num_topics == NUM_TOPICS
+    assert adjusted_rand_score(truth.topics, found.topics) > 0.85
+
+
+def test_limits_and_given_values_hold(truth):
+    found = search(truth.text, 1, most_topics=3, tune_eta=False)
+    assert (found.num_topics, found.eta) == (3, 0.5)
+    assert 1 < search(truth.text, 1, detail=0.01).num_topics < NUM_TOPICS
+
+
+def test_shuffled_words_have_one_topic(truth):
+    words = np.random.default_rng(0).permutation(truth.text.words)
+    assert search(dataclasses.replace(truth.text, words=words), 8).num_topics == 1
+
+
+def test_a_split_parts_two_topics_that_were_joined(truth):
+    joined = truth.reassigned(np.maximum(truth.topics, 1), truth.alpha)
+    parted = split(joined, 1, np.random.default_rng(0))
+    inside = truth.topics <= 1
+    assert parted.num_topics == NUM_TOPICS
+    assert adjusted_rand_score(truth.topics[inside], parted.topics[inside]) > 0.4
+
+
+def test_a_merge_joins_a_duplicate_and_nothing_else(truth):
+    coin = np.random.default_rng(0).random(len(truth.topics)) < 0.5
+    topics = np.where((truth.topics == 2) & coin, NUM_TOPICS, truth.topics)
+    doubled = truth.reassigned(topics, np.full(NUM_TOPICS + 1, ALPHA))
+    np.testing.assert_array_equal(merge(doubled, 0.4, 0).topics, truth.topics)
+    assert merge(truth, 0.4, 0, at_least=2).num_topics == NUM_TOPICS - 2
+
+
+def test_complexity_is_the_gap_between_two_predictions(truth):
+    docs, words, topics = (part[:200] for part in (truth.text.docs, truth.text.words, truth.topics))
+    small = dataclasses.replace(truth, text=Text(docs, words, 400, 300)).reassigned(
+        topics, truth.alpha
+    )
+
+    def log_chance(token, given):
+        same_doc, same_word, same_topic = (
+            given & (part == part[token]) for part in (docs, words, topics)
+        )
+        of_topic = ((same_doc & same_topic).sum() + ALPHA) / (same_doc.sum() + small.alpha.sum())
+        of_word = ((same_word & same_topic).sum() + ETA) / (same_topic.sum() + 300 * ETA)
+        return np.log(of_topic * of_word)
+
+    order = np.arange(200)
+    gap = sum(log_chance(t, order != t) - log_chance(t, order < t) for t in order)
+    assert small.complexity() == pytest.approx(gap)
