@@ -15,6 +15,7 @@ COMPLEXITY_WEIGHT = 0.4
 TOPIC_SCALE = 800
 
 MERGE_RATIO = 1.125
+MOST_SINGLE_MERGES = 10
 ROUND_SWEEPS = 10
 FIRST_ALPHA_SUM = 2.0
 # A larger text is searched on a sample of its documents.
@@ -130,8 +131,8 @@ def _rungs_below(num_topics: int) -> list[int]:
 
 
 def _steps_below(num_topics: int) -> range:
-    """A fifth of the way down, in small steps."""
-    return range(num_topics, math.ceil(0.8 * num_topics) - 1, -math.ceil(num_topics / 64))
+    """Single merges, as a sharp peak may lie between two rungs."""
+    return range(num_topics, num_topics - min(num_topics // 5, MOST_SINGLE_MERGES) - 1, -1)
 
 
 def _fewest_as_good(path: list[_Stop]) -> Partition:
