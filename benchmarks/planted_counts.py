@@ -10,12 +10,12 @@ from jaxnrt.corpus.synthetic import Planted, make_planted
 _separated = partial(make_planted, topic_concentration=0.05, mix_concentration=0.1)
 # Lengths from 67 to 133 average 100.
 GENERATORS: dict[str, Callable[..., Planted]] = {
+    "separated, 50": partial(_separated, 50, 1500, 1000, 133),
+    "separated, 20": partial(_separated, 20, 1500, 1000, 133),
+    "separated, 5": partial(_separated, 5, 1500, 1000, 133),
     "paper, 3": partial(make_planted, 3, 100, 100, 400),
     "paper, 6": partial(make_planted, 6, 200, 100, 600),
     "paper, 12": partial(make_planted, 12, 300, 200, 1000),
-    "separated, 5": partial(_separated, 5, 1500, 1000, 133),
-    "separated, 20": partial(_separated, 20, 1500, 1000, 133),
-    "separated, 50": partial(_separated, 50, 1500, 1000, 133),
 }
 
 

@@ -69,7 +69,7 @@ def validate(
             if amount == smoothings[0] or linked < blunt
         }
 
-    widening = min(widenings, key=lambda widening: trial(widening, couplings[0])[smoothings[0]])
+    widening = min(widenings, key=lambda widening: min(trial(widening, couplings[0]).values()))
     _, coupling, smoothing = min(
         (score, coupling, amount)
         for coupling in couplings

@@ -107,8 +107,9 @@ class Search:
         return partition
 
     def _score(self, partition: Partition) -> _Stop:
-        # Few topics get more rounds: these are cheap, and a single topic matters more.
-        num_rounds = min(max(64 // partition.num_topics, 1), 4)
+        # More rounds where they are cheap and needed: a small text is noisy, and among few topics
+        # each one matters.
+        num_rounds = min(max(160_000 // len(partition.topics), 64 // partition.num_topics, 1), 4)
         partition = self._settle(partition, num_rounds)
         terms = []
         for _ in range(num_rounds):
