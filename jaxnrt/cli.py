@@ -71,7 +71,7 @@ def fit(
         float | None, Option(help="The strength of links; 0 ignores them.  [default: auto]")
     ] = None,
     num_warmup: Annotated[
-        int | None, Option(min=0, help="Sweeps to discard.  [default: 200]")
+        int | None, Option(min=0, help="Sweeps to discard.  [default: auto]")
     ] = None,
     num_samples: Annotated[
         int | None, Option(min=1, help="Sweeps to average.  [default: 800]")

@@ -99,8 +99,10 @@ def make_nrt(
         left -= sticks[-1]
     kept = np.transpose([draw_field(graph.links, coupling, random) for _ in sticks])
     rates = kept * random.gamma(b0, size=kept.shape) * sticks
-    by_topic = random.poisson(rates * num_tokens / (b0 * num_documents / 2))
+    by_topic = random.poisson(num_tokens * (rates / (rates.sum() or 1)))
     used = by_topic.any(axis=0)
+    if not used.any():
+        raise ValueError("this draw has no tokens; raise num_documents, mean_length or b0")
     topics = random.dirichlet(np.full(num_words, eta), used.sum())
     counts = sparse.csr_array((num_documents, num_words), dtype=np.int64)
     for topic, sizes in zip(topics, by_topic.T[used], strict=True):

@@ -42,15 +42,17 @@ class DiagnosticsMixin:
             groups["warmup_posterior"] = self.warmup_trace_
         return from_dict(groups, save_warmup=True)
 
-    def _warn_if_chains_disagree(self) -> None:
+    def _warn_if_chains_disagree(self, searched: bool) -> None:
         if len(self.trace_["active_topics"]) == 1:
             return
         r_hats = self.diagnostics()["r_hat"]
         if r_hats.max() > LARGEST_R_HAT:
             means = self.trace_["active_topics"].mean(axis=1)
+            # More sweeps do not bring together chains whose searches ended apart.
+            longer = "" if searched else "raise num_warmup and num_samples, or "
             warn_at_caller(
                 f"the chains disagree: R-hat is {r_hats.max():.3g} for {r_hats.idxmax()}, and they "
-                f"average {means.min():.1f} to {means.max():.1f} topics; raise num_warmup and "
-                "num_samples, or report that range and rely on the topics of high stability",
+                f"average {means.min():.1f} to {means.max():.1f} topics; {longer}report that range "
+                "and rely on the topics of high stability",
                 UserWarning,
             )

@@ -22,6 +22,8 @@ from jaxnrt.runner.loop import run_chains
 from jaxnrt.samplers.data import prepare
 
 BINDING_SHARE = 0.95
+# A search that reaches the limit then merges a little way back from it.
+BINDING_SHARE_AFTER_SEARCH = 0.8
 
 
 class NRT(DiagnosticsMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -41,7 +43,8 @@ class NRT(DiagnosticsMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, B
     detail : float
         Below 1, the search prefers fewer and broader topics; above 1, more and finer ones.
     num_warmup, num_samples : int
-        Sweeps that are discarded, and sweeps that are then averaged.
+        Sweeps that are discarded, and sweeps that are then averaged. `num_warmup="auto"` is 200
+        after a search, and 1,000 without one.
     num_chains : int
         Chains to run in one program, starting from `initial_topics` down to a quarter of it.
     field : "binary" or "beta"
@@ -103,7 +106,7 @@ class NRT(DiagnosticsMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, B
         initial_topics: int | str = "auto",
         search: bool = True,
         detail: float = 1.0,
-        num_warmup: int = 200,
+        num_warmup: int | str = "auto",
         num_samples: int = 800,
         num_chains: int = 1,
         field: str = "binary",
@@ -157,7 +160,6 @@ class NRT(DiagnosticsMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, B
             "smoothing": 0.0,
             "initial_topics": "paper",
             "search": False,
-            "num_warmup": 1000,
         }
         return cls(**settings | options)
 
@@ -167,9 +169,8 @@ class NRT(DiagnosticsMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, B
         check_options(options)
         corpus = as_corpus(X, y, links)
         data = prepare(corpus)
-        run = run_chains(
-            make_key(self.random_state), data, corpus.links, plan(options, corpus, data)
-        )
+        planned = plan(options, corpus, data)
+        run = run_chains(make_key(self.random_state), data, corpus.links, planned)
         sizes = int(self.num_samples), corpus.num_tokens
         estimates = (estimate(sums, *sizes, np.asarray(data.doc_rows)) for sums in run.sums)
         chains = tuple(
@@ -189,8 +190,8 @@ class NRT(DiagnosticsMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, B
             tokenizer=corpus.tokenizer,
         )
         self._adopt(fitted)
-        self._warn_if_binding(run.limit)
-        self._warn_if_chains_disagree()
+        self._warn_if_binding(run.limit, planned.search)
+        self._warn_if_chains_disagree(planned.search)
         return self
 
     def fit_transform(self, X: Any, y: object = None, *, links: Any = None) -> np.ndarray:
@@ -242,9 +243,10 @@ class NRT(DiagnosticsMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, B
         self.vocabulary_ = fitted.vocabulary
         self.ids_ = fitted.ids
 
-    def _warn_if_binding(self, limit: int | None) -> None:
+    def _warn_if_binding(self, limit: int | None, searched: bool) -> None:
         most = self.trace_["active_topics"].max()
-        if limit is not None and most >= BINDING_SHARE * limit:
+        share = BINDING_SHARE_AFTER_SEARCH if searched else BINDING_SHARE
+        if limit is not None and most >= share * limit:
             kind = "truncation" if self.sampler == "truncated" else "ceiling"
             warn_at_caller(
                 f"the {kind} binds: {most} of at most {limit} topics were in use, so the data may "

@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Mapping
+from numbers import Real
 from typing import Any
 
 import jax
@@ -22,7 +23,7 @@ MODEL_OPTIONS = (
     *("a0", "c0", "b0", "eta", "coupling", "mass", "rate"),
 )
 TUNABLE = "eta", "b0", "mass", "coupling", "smoothing"
-# Fewer tokens than this cannot settle a prior, and Gibbs alone mixes well on them.
+# Fewer tokens than this cannot settle a prior.
 FEWEST_SEARCHED_TOKENS = 5000
 FIRST_SEARCHED_TOPICS = 16
 DETAIL_RANGE = 0.001, 1000
@@ -33,7 +34,8 @@ MOST_PAPER_TOPICS = 1024
 
 def check_options(options: Mapping[str, Any]) -> None:
     check_choice("sampler", options["sampler"], tuple(SAMPLERS))
-    check_whole("num_warmup", options["num_warmup"], 0)
+    if not (_is_auto(warmup := options["num_warmup"]) or is_whole(warmup, 0)):
+        raise ValueError(f"num_warmup must be 'auto' or a whole number from 0, not {warmup!r}")
     check_whole("num_samples", options["num_samples"], 1)
     check_whole("num_chains", options["num_chains"], 1)
     check_flag("progress", options["progress"])
@@ -41,8 +43,8 @@ def check_options(options: Mapping[str, Any]) -> None:
         check_whole("random_state", options["random_state"], 0)
     check_flag("search", options["search"])
     check_number("detail", options["detail"], *DETAIL_RANGE)
-    for name in sorted(_left_to_us(options)):
-        if options[name] != "auto":
+    for name in TUNABLE:
+        if not (_is_auto(options[name]) or isinstance(options[name], Real | Array)):
             raise ValueError(f"{name} must be 'auto' or a number, not {options[name]!r}")
     if "smoothing" not in _left_to_us(options):
         check_number("smoothing", options["smoothing"], 0, 1)
@@ -77,7 +79,7 @@ def plan(options: Mapping[str, Any], corpus: Corpus, data: Data) -> Plan:
         sampler=options["sampler"],
         config=dataclasses.replace(config, initial_topics=initial),
         max_topics=limit,
-        num_warmup=int(options["num_warmup"]),
+        num_warmup=_num_warmup(options["num_warmup"], search),
         num_samples=int(options["num_samples"]),
         num_chains=int(options["num_chains"]),
         search=search,
@@ -101,7 +103,17 @@ def _model_config(options: Mapping[str, Any]) -> Config:
 
 
 def _left_to_us(options: Mapping[str, Any]) -> frozenset[str]:
-    return frozenset(name for name in TUNABLE if isinstance(options[name], str))
+    return frozenset(name for name in TUNABLE if _is_auto(options[name]))
+
+
+def _is_auto(option: object) -> bool:
+    return isinstance(option, str) and option == "auto"
+
+
+def _num_warmup(option: int | str, search: bool) -> int:
+    if _is_auto(option):
+        return 200 if search else 1000
+    return int(option)
 
 
 def _initial_topics(option: int | str, corpus: Corpus, search: bool) -> int:

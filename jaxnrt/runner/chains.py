@@ -41,10 +41,10 @@ class Chains:
         self.num_chains = len(token_topics)
         # A lone chain has no chain axis: under vmap, both sides of every branch would run.
         self._shape = () if self.num_chains == 1 else (self.num_chains,)
-        init_key, self._sweep_key, self._resize_key = jax.random.split(key, 3)
+        init_key = jax.random.split(key, 3)[0]
+        self.reseed(key)
         if self._shape:
             init_key = jax.random.split(init_key, self.num_chains)
-            self._sweep_key = jax.random.split(self._sweep_key, self.num_chains)
         topics = token_topics if self._shape else token_topics[0]
         # The counts that a start ignores are levelled, so that it compiles once for a capacity.
         config = dataclasses.replace(config, initial_topics=1)
@@ -68,6 +68,11 @@ class Chains:
         other = copy.copy(self)
         other._state, other._sums = jax.tree.map(jnp.copy, (self._state, self._sums))
         return other
+
+    def reseed(self, key: Array) -> None:
+        _, self._sweep_key, self._resize_key = jax.random.split(key, 3)
+        if self._shape:
+            self._sweep_key = jax.random.split(self._sweep_key, self.num_chains)
 
     def advance(self, num_sweeps: int, *, keep: bool) -> Iterator[Stretch]:
         """Run the sweeps a chunk at a time, and add them to the sums if `keep`."""

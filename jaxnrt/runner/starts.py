@@ -63,14 +63,16 @@ def _with_priors(config: Config, found: list[Partition], tuned: frozenset[str]) 
         return float(np.clip(np.exp(np.mean(np.log(values))), SMALLEST, LARGEST))
 
     # LDA spreads a topic's prior weight over all documents, and NRT over those that keep it.
-    kept = config.a0 / (config.a0 + config.c0)
+    in_use = pooled([float(np.mean(partition.doc_counts > 0)) for partition in found])
+    kept = max(config.a0 / (config.a0 + config.c0), in_use)
     priors = {
         "eta": pooled([partition.eta for partition in found]),
         "b0": pooled([partition.alpha.mean() / kept for partition in found]),
     }
-    # A gamma process is expected to show mass * log(1 + exposure / rate) of its atoms.
+    # A gamma process is expected to show mass * log(1 + exposure / rate) of its atoms. The floor
+    # bounds the buffer, whose spare slots grow with the mass.
     exposure = found[0].text.num_docs * kept * (priors["b0"] if "b0" in tuned else config.b0)
-    atoms_per_mass = math.log1p(exposure / config.rate)
+    atoms_per_mass = max(math.log1p(exposure / config.rate), 1)
     priors["mass"] = pooled([partition.num_topics / atoms_per_mass for partition in found])
     chosen: dict[str, Any] = {name: value for name, value in priors.items() if name in tuned}
     return dataclasses.replace(config, **chosen)

@@ -49,8 +49,10 @@ def validate(
 
     order = np.argsort(chains.data.doc_rows)
     links = links[order][:, order]
+    hiding_key, sweep_key = jax.random.split(key)
     blind = chains.fork()
-    blind.data, hidden = _hide_tokens(chains.data, numpy_generator(key))
+    blind.reseed(sweep_key)
+    blind.data, hidden = hide_tokens(chains.data, numpy_generator(hiding_key))
     blind.config = configured(widenings[0], couplings[0])
     _run(blind, FORGETTING_SWEEPS, keep=False)
 
@@ -83,7 +85,7 @@ def _run(chains: Chains, num_sweeps: int, *, keep: bool) -> None:
         pass
 
 
-def _hide_tokens(data: Data, random: np.random.Generator) -> tuple[Data, sparse.csr_array]:
+def hide_tokens(data: Data, random: np.random.Generator) -> tuple[Data, sparse.csr_array]:
     """Turn some tokens into padding, which keeps every shape and so compiles nothing."""
     docs, words = jax.device_get(data.tokens)
     share = min(HIDDEN_SHARE, MOST_HIDDEN_TOKENS / docs.size)
@@ -101,7 +103,8 @@ def _score(
     alive = sums.lifetimes > 0
     rows, topics = np.asarray(sums.proportions)[:, alive], np.asarray(sums.theta)[:, alive].T
     rows, topics = (table / table.sum(axis=1, keepdims=True) for table in (rows, topics))
-    lenders = smooth(rows, links, 1), rows.mean(axis=0)
+    is_linked = np.diff(links.indptr)[:, None] > 0
+    lenders = smooth(rows, links, 1), np.where(is_linked, rows.mean(axis=0), rows)
     return [
         [perplexity((1 - amount) * rows + amount * lent, topics, hidden) for lent in lenders]
         for amount in smoothings

@@ -6,7 +6,7 @@ import pytest
 from jaxnrt import Corpus
 from jaxnrt.corpus.synthetic import draw_field
 from jaxnrt.datasets import make_nrt, make_planted
-from tests.kernels.monte_carlo import Z_LIMIT, count_z, largest, mean_z
+from tests.kernels.monte_carlo import Z_LIMIT, count_z, largest
 
 
 def test_the_papers_recipe():
@@ -64,8 +64,7 @@ def test_the_models_own_corpus_follows_its_topics():
     corpus, topics, doc_topics = make_nrt(600, 30, 200, links=chain, eta=5, b0=2, random_state=0)
     assert corpus.directed_links.tolist() == list(map(list, chain))
     lengths = corpus.counts.sum(axis=1)
-    # Neighbours are alike, but runs of 60 documents are nearly independent.
-    assert abs(mean_z(lengths.reshape(10, 60).mean(axis=1), 200)) < Z_LIMIT
+    assert abs(lengths.sum() - 600 * 200) < Z_LIMIT * np.sqrt(600 * 200)
     expected = (lengths[:, None] * doc_topics @ topics)[lengths > 0]
     chi_square = ((corpus.counts.toarray()[lengths > 0] - expected) ** 2 / expected).sum()
     freedom = len(expected) * 29

@@ -26,12 +26,13 @@ def model(corpus):
 
 def test_topics_are_found_and_telling_links_are_used(model):
     assert model.num_topics_ == 4
-    assert model.hyperparameters_["coupling"] + model.hyperparameters_["smoothing"] > 0
+    assert model.hyperparameters_["smoothing"] >= 0.1
     assert model.warmup_trace_["active_topics"].shape == (1, 25)
     assert 0.97 <= model.topic_shares_.sum() <= 1 + 1e-6
     np.testing.assert_allclose(model.doc_topics_.sum(axis=1), 1)
 
 
+@pytest.mark.long
 def test_the_seed_fixes_the_search(model, corpus):
     again = NRT(initial_topics=1, **SHORT).fit(corpus)
     np.testing.assert_array_equal(again.doc_topics_, model.doc_topics_)
@@ -44,10 +45,17 @@ def test_the_chosen_values_are_saved_beside_the_options(model, tmp_path):
     assert loaded.eta == "auto"
 
 
+@pytest.mark.long
 def test_shuffled_links_lend_nothing(corpus):
     order = np.random.default_rng(0).permutation(len(corpus))
     shuffled = NRT(**SHORT).fit(Corpus(corpus.counts, corpus.links[order][:, order]))
     assert shuffled.hyperparameters_["smoothing"] <= 0.05
+
+
+@pytest.mark.long
+def test_a_limit_that_holds_the_search_back_is_reported(corpus):
+    with pytest.warns(UserWarning, match="the ceiling binds"):
+        assert NRT(max_topics=3, **SHORT).fit(corpus).num_topics_ == 3
 
 
 def test_a_given_number_is_held_fixed(corpus):
@@ -77,4 +85,6 @@ def test_every_chain_searches(corpus, sampler):
 )
 def test_what_is_tuned(corpus, options, links, tuned):
     corpus = corpus if links else Corpus(corpus.counts)
-    assert plan(NRT(**options).get_params(), corpus, prepare(corpus)).tuned == tuned
+    planned = plan(NRT(**options).get_params(), corpus, prepare(corpus))
+    assert planned.tuned == tuned
+    assert planned.num_warmup == (200 if tuned else 1000)

@@ -6,9 +6,11 @@ import numpy as np
 import pytest
 from sklearn.metrics import adjusted_rand_score
 
+from jaxnrt.runner import starts
 from jaxnrt.runner.search import path
 from jaxnrt.runner.search.moves import merge, split
 from jaxnrt.runner.search.partition import Partition, Text
+from jaxnrt.samplers import Config
 
 NUM_TOPICS, ALPHA, ETA = 6, 0.1, 0.05
 
@@ -54,6 +56,19 @@ def test_limits_and_given_values_hold(truth):
 def test_shuffled_words_have_one_topic(truth):
     words = np.random.default_rng(0).permutation(truth.text.words)
     assert search(dataclasses.replace(truth.text, words=words), 8).num_topics == 1
+
+
+@pytest.mark.parametrize("flattened", ["docs", "words"])
+def test_one_document_or_one_word_has_one_topic(truth, flattened):
+    text = dataclasses.replace(truth.text, **{flattened: np.zeros_like(truth.topics)})
+    assert search(text, 4).num_topics == 1
+
+
+def test_extreme_settings_give_moderate_priors(truth):
+    config = Config(a0=1e-6, c0=1e6, rate=1e6)
+    tuned = starts._with_priors(config, [truth], frozenset({"b0", "mass"}))
+    assert tuned.b0 == pytest.approx(ALPHA / np.mean(truth.doc_counts > 0))
+    assert tuned.mass == pytest.approx(NUM_TOPICS)
 
 
 def test_a_split_parts_two_topics_that_were_joined(truth):

@@ -10,10 +10,13 @@ import numpy as np
 from jaxnrt.runner.search.moves import merge, split
 from jaxnrt.runner.search.partition import Partition, Text
 
-# docs/topic-count.md gives the reasons for these two.
+# docs/topic-count.md gives the reasons for these three.
 COMPLEXITY_WEIGHT = 0.4
 TOPIC_SCALE = 800
+TOKENS_PER_SCALE = 40
 
+# Merging down from more would cost the square of their number, and gain nothing.
+WIDEST_START = 1024
 MERGE_RATIO = 1.125
 MOST_SINGLE_MERGES = 10
 ROUND_SWEEPS = 10
@@ -43,6 +46,7 @@ class Search:
 
     def run(self, text: Text, initial_topics: int) -> Partition:
         sample, in_sample = _sample_documents(text, self.random)
+        initial_topics = min(initial_topics, WIDEST_START)
         topics = self.random.integers(initial_topics, size=len(sample.docs), dtype=np.int32)
         alpha = np.full(initial_topics, FIRST_ALPHA_SUM / initial_topics)
         partition = Partition(sample, topics, alpha, self.eta).reassigned(topics, alpha)
@@ -94,8 +98,7 @@ class Search:
             partition = self._settle(pruned, 1)
 
     def _merge(self, partition: Partition, at_least: int) -> Partition:
-        count = partition.num_topics
-        saving = (self._price(count) - self._price(count - 1)) * len(partition.topics)
+        saving = self._price(partition) * (2 * partition.num_topics - 1) * len(partition.topics)
         # A copy, so that the tables made on the way are not kept on the path.
         working = partition.reassigned(partition.topics, partition.alpha)
         return merge(working, COMPLEXITY_WEIGHT, saving, at_least)
@@ -116,13 +119,16 @@ class Search:
             partition, fit = partition.swept(ROUND_SWEEPS, self.random)
             terms.append((fit, partition.complexity()))
         fit, complexity = np.mean(terms, axis=0) / len(partition.topics)
-        score = fit - COMPLEXITY_WEIGHT * complexity - self._price(partition.num_topics)
+        score = (
+            fit - COMPLEXITY_WEIGHT * complexity - self._price(partition) * partition.num_topics**2
+        )
         # The floor serves a text so plain that it has no complexity.
         noise = 0.5 * math.sqrt(max(complexity, 1e-6) / len(partition.topics))
         return _Stop(score, noise, partition.tuned(tune_eta=self.tune_eta))
 
-    def _price(self, num_topics: int) -> float:
-        return (num_topics / (TOPIC_SCALE * self.detail)) ** 2
+    def _price(self, partition: Partition) -> float:
+        """Of the square of the number of topics, for each token."""
+        return (min(TOPIC_SCALE, len(partition.topics) / TOKENS_PER_SCALE) * self.detail) ** -2
 
 
 def _rungs_below(num_topics: int) -> list[int]:
