@@ -14,7 +14,7 @@ from jaxnrt.runner.capacities import first_capacity, shrunk_capacity
 from jaxnrt.runner.chains import Chains, Stretch
 from jaxnrt.runner.progress import Progress
 from jaxnrt.runner.starts import random_starts, searched_starts
-from jaxnrt.runner.validation import validate
+from jaxnrt.runner.validation import COUPLINGS, SMOOTHINGS, validate
 from jaxnrt.samplers.buffers import most_slots
 from jaxnrt.samplers.config import Config
 from jaxnrt.samplers.data import Data
@@ -55,9 +55,13 @@ def run_chains(key: Array, data: Data, links: sparse.csr_array, plan: Plan) -> R
     start_key, validation_key = jax.random.split(key)
     with Progress(plan.num_warmup + plan.num_samples, shown=plan.progress) as progress:
         chains = _start(start_key, data, plan, progress)
-        chains.config, smoothing = validate(
-            validation_key, chains, links, plan.smoothing, plan.tuned, progress.validating
-        )
+        smoothing = plan.smoothing
+        if plan.tuned & {"coupling", "smoothing"}:
+            progress.validating()
+            couplings = COUPLINGS if "coupling" in plan.tuned else [plan.config.coupling]
+            smoothings = SMOOTHINGS if "smoothing" in plan.tuned else [smoothing]
+            coupling, smoothing = validate(validation_key, chains, links, couplings, smoothings)
+            chains.config = dataclasses.replace(chains.config, coupling=coupling)
         warmup = _warm_up(chains, plan, progress)
         kept = []
         for stretch in chains.advance(plan.num_samples, keep=True):

@@ -26,7 +26,7 @@ class Progress:
         self._show("compiling", "")
 
     def validating(self) -> None:
-        self._show("tuning", "")
+        self._show("weighing the links", "")
 
     def swept(self, stage: str, stretch: Stretch) -> None:
         if not self._bar.disable and self._bar.n == 0:

@@ -14,6 +14,8 @@ from jaxnrt.runner.search.path import Search
 from jaxnrt.samplers.config import LARGEST, SMALLEST, Config
 from jaxnrt.samplers.data import Data
 
+BURSTY_SHARE = 0.15
+
 
 class Starts(NamedTuple):
     config: Config
@@ -65,9 +67,10 @@ def _with_priors(config: Config, found: list[Partition], tuned: frozenset[str]) 
     # LDA spreads a topic's prior weight over all documents, and NRT over those that keep it.
     in_use = pooled([float(np.mean(partition.doc_counts > 0)) for partition in found])
     kept = max(config.a0 / (config.a0 + config.c0), in_use)
+    widening = _widening(found[0].text)
     priors = {
-        "eta": pooled([partition.eta for partition in found]),
-        "b0": pooled([partition.alpha.mean() / kept for partition in found]),
+        "eta": pooled([widening * partition.eta for partition in found]),
+        "b0": pooled([widening * partition.alpha.mean() / kept for partition in found]),
     }
     # A gamma process is expected to show mass * log(1 + exposure / rate) of its atoms. The floor
     # bounds the buffer, whose spare slots grow with the mass.
@@ -76,3 +79,14 @@ def _with_priors(config: Config, found: list[Partition], tuned: frozenset[str]) 
     priors["mass"] = pooled([partition.num_topics / atoms_per_mass for partition in found])
     chosen: dict[str, Any] = {name: value for name, value in priors.items() if name in tuned}
     return dataclasses.replace(config, **chosen)
+
+
+def _widening(text: Text) -> float:
+    """From 1 to 2, as more of the tokens repeat a word of their document.
+
+    Priors twice as wide as the likeliest mix faster and predict better. But where no repeats hold
+    topics in place, such priors slowly dissolve them, and the count would not settle.
+    """
+    cells = text.docs.astype(np.int64) * text.num_words + text.words
+    repeats = 1 - len(np.unique(cells)) / len(cells)
+    return 1 + min(repeats / BURSTY_SHARE, 1)

@@ -1,8 +1,7 @@
-"""Choose settings by how well copies of the chains predict tokens that they do not see."""
+"""How far to trust the links, judged on tokens that copies of the chains do not see."""
 
 import dataclasses
-from collections.abc import Callable, Sequence
-from functools import cache
+from collections.abc import Sequence
 
 import jax
 import numpy as np
@@ -15,11 +14,8 @@ from jaxnrt.metrics.smoothing import smooth
 from jaxnrt.runner.averages import Sums
 from jaxnrt.runner.chains import Chains
 from jaxnrt.runner.starts import numpy_generator
-from jaxnrt.samplers.config import Config
 from jaxnrt.samplers.data import Data
 
-# On real text, the likeliest eta and b0 are often too sparse to predict best.
-WIDENINGS = 1.0, 2.0
 COUPLINGS = 0.0, 1.5, 3.0
 SMOOTHINGS = 0.0, 0.02, 0.05, 0.1, 0.2, 0.3, 0.45, 0.6
 HIDDEN_SHARE = 0.2
@@ -31,53 +27,32 @@ def validate(
     key: Array,
     chains: Chains,
     links: sparse.csr_array,
-    smoothing: float,
-    tuned: frozenset[str],
-    report: Callable[[], None],
-) -> tuple[Config, float]:
-    """The config and smoothing that predict best, changing only what is named in `tuned`."""
-    couplings = COUPLINGS if "coupling" in tuned else (chains.config.coupling,)
-    smoothings = SMOOTHINGS if "smoothing" in tuned else (smoothing,)
-    priors = {name: getattr(chains.config, name) for name in tuned & {"eta", "b0"}}
-    widenings = WIDENINGS if priors else WIDENINGS[:1]
-    if len(couplings) == len(smoothings) == len(widenings) == 1:
-        return chains.config, smoothing
-
-    def configured(widening: float, coupling: float) -> Config:
-        widened = {name: value * widening for name, value in priors.items()}
-        return dataclasses.replace(chains.config, coupling=coupling, **widened)
-
+    couplings: Sequence[float],
+    smoothings: Sequence[float],
+) -> tuple[float, float]:
+    """The coupling and smoothing that predict best, each from a rising list. `chains` stay put."""
     order = np.argsort(chains.data.doc_rows)
     links = links[order][:, order]
     hiding_key, sweep_key = jax.random.split(key)
     blind = chains.fork()
     blind.reseed(sweep_key)
     blind.data, hidden = hide_tokens(chains.data, numpy_generator(hiding_key))
-    blind.config = configured(widenings[0], couplings[0])
+    blind.config = dataclasses.replace(blind.config, coupling=couplings[0])
     _run(blind, FORGETTING_SWEEPS, keep=False)
-
-    @cache
-    def trial(widening: float, coupling: float) -> dict[float, float]:
-        report()
-        copy = blind.fork()
-        copy.config = configured(widening, coupling)
-        _run(copy, SETTLING_SWEEPS, keep=False)
-        _run(copy, SCORED_SWEEPS, keep=True)
-        scores = np.mean([_score(sums, links, hidden, smoothings) for sums in copy.sums()], axis=0)
+    results = []
+    for coupling in couplings:
+        trial = blind.fork()
+        trial.config = dataclasses.replace(trial.config, coupling=coupling)
+        _run(trial, SETTLING_SWEEPS, keep=False)
+        _run(trial, SCORED_SWEEPS, keep=True)
+        scores = np.mean([_score(sums, links, hidden, smoothings) for sums in trial.sums()], axis=0)
         # A short run gains from any blurring, so the links must beat the corpus's mean at it.
-        return {
-            amount: linked
+        results += [
+            (linked, coupling, amount)
             for amount, (linked, blunt) in zip(smoothings, scores, strict=True)
             if amount == smoothings[0] or linked < blunt
-        }
-
-    widening = min(widenings, key=lambda widening: min(trial(widening, couplings[0]).values()))
-    _, coupling, smoothing = min(
-        (score, coupling, amount)
-        for coupling in couplings
-        for amount, score in trial(widening, coupling).items()
-    )
-    return configured(widening, coupling), smoothing
+        ]
+    return min(results)[1:]
 
 
 def _run(chains: Chains, num_sweeps: int, *, keep: bool) -> None:

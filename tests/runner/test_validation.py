@@ -11,8 +11,6 @@ from jaxnrt import samplers
 from jaxnrt.runner import validation
 from tests import planted
 
-ALL = frozenset({"eta", "b0", "coupling", "smoothing"})
-
 
 def counts_of(data):
     docs, words = jax.device_get(data.tokens)
@@ -32,7 +30,7 @@ class IdleChains:
     """Chains whose "sums" are their settings, for a scorer that is told the right ones."""
 
     def __init__(self):
-        self.data, self.config = samplers.prepare(planted.corpus()), samplers.Config(eta=0.05)
+        self.data, self.config = samplers.prepare(planted.corpus()), samplers.Config()
 
     def fork(self):
         return copy.copy(self)
@@ -48,20 +46,14 @@ class IdleChains:
 
 
 @pytest.mark.parametrize(
-    ("best", "blunt", "tuned", "chosen"),
-    [
-        ((0.1, 1.5, 0.3), np.inf, ALL, (0.1, 0.4, 1.5, 0.3)),
-        ((0.05, 0, 0.6), np.inf, ALL, (0.05, 0.2, 0, 0.6)),
-        ((0.05, 3, 0.3), -1, ALL, (0.05, 0.2, 3, 0)),
-        ((0.1, 0, 0.3), np.inf, frozenset({"eta"}), (0.1, 0.2, 3, 0)),
-    ],
+    ("best", "blunt", "chosen"),
+    [((1.5, 0.3), np.inf, (1.5, 0.3)), ((0, 0.6), np.inf, (0, 0.6)), ((3, 0.3), -1, (3, 0))],
 )
-def test_the_best_trial_wins(monkeypatch, best, blunt, tuned, chosen):
+def test_the_best_trial_wins_if_it_beats_blurring(monkeypatch, best, blunt, chosen):
     def score(config, links, hidden, smoothings):
-        tried = ((config.eta, config.coupling, amount) for amount in smoothings)
-        return [[np.abs(np.subtract(settings, best)).sum(), blunt] for settings in tried]
+        return [[abs(config.coupling - best[0]) + abs(s - best[1]), blunt] for s in smoothings]
 
     monkeypatch.setattr(validation, "_score", score)
-    arguments = IdleChains(), planted.corpus().links, 0.0, tuned, lambda: None
-    config, smoothing = validation.validate(jax.random.key(0), *arguments)
-    assert (config.eta, config.b0, config.coupling, smoothing) == chosen
+    choices = validation.COUPLINGS, validation.SMOOTHINGS
+    key, links = jax.random.key(0), planted.corpus().links
+    assert validation.validate(key, IdleChains(), links, *choices) == chosen
