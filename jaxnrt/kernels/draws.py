@@ -5,6 +5,10 @@ import jax.numpy as jnp
 from jax import Array, lax
 
 TINY = float(jnp.finfo(jnp.float32).tiny)
+# An accelerator waits for the host at each turn of a rejection loop, so for small arrays it makes
+# all attempts at once. With so many, a draw runs out of them less than once in 10^15.
+SMALL_ARRAY = 2**13
+GAMMA_ATTEMPTS, POISSON_ATTEMPTS, POISSON_ARRIVALS = 12, 32, 48
 
 
 def fast_key(key: Array) -> Array:
@@ -32,8 +36,32 @@ def exponential(key: Array, shape: tuple[int, ...]) -> Array:
 
 
 def poisson(key: Array, mean: Array) -> Array:
+    if jnp.size(mean) > SMALL_ARRAY:
+        return _poisson_by_loop(key, mean)
+    return lax.platform_dependent(key, mean, cpu=_poisson_by_loop, default=poisson_at_once)
+
+
+def _poisson_by_loop(key: Array, mean: Array) -> Array:
     # JAX draws Poisson counts from its default generator only.
     return jax.random.poisson(_rekey(key, "threefry2x32"), mean, dtype=jnp.int32)
+
+
+def poisson_at_once(key: Array, mean: Array) -> Array:
+    """Counts of arrivals below a mean of 10, and transformed rejection (Hörmann, 1993) above."""
+    arrivals_key, place_key, accept_key = jax.random.split(key, 3)
+    arrivals = exponential(arrivals_key, (POISSON_ARRIVALS, *mean.shape)).cumsum(axis=0)
+    few = jnp.sum(arrivals < mean, axis=0, dtype=jnp.int32)
+
+    attempts = (POISSON_ATTEMPTS, *mean.shape)
+    b = 0.931 + 2.53 * jnp.sqrt(mean)
+    a = 0.02483 * b - 0.059
+    place = open_uniform(place_key, attempts) - 0.5
+    margin = 0.5 - jnp.abs(place)
+    count = jnp.floor((2 * a / margin + b) * place + mean + 0.43)
+    hat = (1.1239 + 1.1328 / (b - 3.4)) / (a / margin**2 + b)
+    log_chance = count * jnp.log(mean) - mean - lax.lgamma(count + 1)
+    valid = (count >= 0) & (jnp.log(open_uniform(accept_key, attempts) * hat) <= log_chance)
+    return jnp.where(mean < 10, few, _first_valid(count, valid).astype(jnp.int32))
 
 
 def try_log_gamma(key: Array, shape: Array) -> tuple[Array, Array]:
@@ -56,7 +84,21 @@ def try_log_gamma(key: Array, shape: Array) -> tuple[Array, Array]:
 
 def log_gamma(key: Array, shape: Array) -> Array:
     """Independent draws of log Gamma(shape, 1)."""
+    if shape.size > SMALL_ARRAY:
+        return _log_gamma_by_loop(key, shape)
+    return lax.platform_dependent(key, shape, cpu=_log_gamma_by_loop, default=log_gamma_at_once)
 
+
+def log_gamma_at_once(key: Array, shape: Array) -> Array:
+    attempts = jnp.broadcast_to(shape, (GAMMA_ATTEMPTS, *shape.shape))
+    return _first_valid(*try_log_gamma(key, attempts))
+
+
+def _first_valid(attempts: Array, valid: Array) -> Array:
+    return jnp.take_along_axis(attempts, valid.argmax(axis=0)[None], axis=0)[0]
+
+
+def _log_gamma_by_loop(key: Array, shape: Array) -> Array:
     def retry(carry: tuple[Array, Array, Array]) -> tuple[Array, Array, Array]:
         attempt, values, done = carry
         fresh, valid = try_log_gamma(jax.random.fold_in(key, attempt), shape)

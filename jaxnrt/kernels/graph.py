@@ -28,6 +28,7 @@ class Graph:
 
     Block b is nodes `block_nodes[b]:block_nodes[b + 1]`, at most `block_size` of them, and links
     `block_links[b]:block_links[b + 1]`. The link arrays end in `chunk_size` entries of padding.
+    With `one_chunk`, no block has more links than that.
     """
 
     block_nodes: Array
@@ -36,6 +37,7 @@ class Graph:
     targets: Array
     block_size: int = field(metadata={"static": True})
     chunk_size: int = field(metadata={"static": True})
+    one_chunk: bool = field(default=False, metadata={"static": True})
 
 
 class Block(NamedTuple):
@@ -81,12 +83,17 @@ def sweep_colours(
                 terms = jnp.round(levels * shares[:, None]).astype(jnp.int32)
             # Links past the block's end reach only rows that are dropped, here or by `visit`.
             return sums.at[sources - first_node].add(
-                terms, mode="drop", wrap_negative_indices=False
+                terms, mode="drop", wrap_negative_indices=False, indices_are_sorted=graph.one_chunk
             )
 
-        num_chunks = (end_link - first_link + chunk_size - 1) // chunk_size
-        empty = jnp.zeros((size, values.shape[1]), jnp.int32)
-        return lax.fori_loop(0, num_chunks, add_chunk, empty).astype(jnp.float32) / WHOLE_SHARE
+        sums = jnp.zeros((size, values.shape[1]), jnp.int32)
+        if graph.one_chunk:
+            # An accelerator would wait for the host to learn the length of a loop.
+            sums = add_chunk(jnp.int32(0), sums)
+        else:
+            num_chunks = (end_link - first_link + chunk_size - 1) // chunk_size
+            sums = lax.fori_loop(0, num_chunks, add_chunk, sums)
+        return sums.astype(jnp.float32) / WHOLE_SHARE
 
     def visit(number: Array, values: Array) -> Array:
         start, end = graph.block_nodes[number], graph.block_nodes[number + 1]

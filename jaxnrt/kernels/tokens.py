@@ -1,8 +1,8 @@
 """Give every token a topic, with weight doc_weights[doc] * word_weights[word].
 
-A topic is picked in two stages: one of 16 lanes from the lanes' sums, then a topic in that lane.
-The sums are whole vector operations, and each pick is a search of at most four steps. Above 256
-topics the same is done panel by panel.
+On a CPU a topic is picked in two stages: one of 16 lanes from the lanes' sums, then a topic in that
+lane. The sums are whole vector operations, and each pick is a search of at most four steps. Above
+256 topics the same is done panel by panel. `wide_tokens` has the draw for accelerators.
 """
 
 from functools import reduce
@@ -13,13 +13,13 @@ import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
+from jaxnrt.kernels import wide_tokens
 from jaxnrt.kernels.draws import open_uniform
-from jaxnrt.kernels.xla import take_rows, unfused
+from jaxnrt.kernels.picks import decay, pick
+from jaxnrt.kernels.xla import on_accelerator, take_rows, unfused
 
 LANES = 16
 MAX_PANEL = 256
-# Weights fall by 2^-3 a level; a power of two lets `_decay` build them without an exponential.
-DECAY_BITS = 3
 
 
 class Tokens(NamedTuple):
@@ -67,32 +67,41 @@ def allocate_tokens(
     doc_weights: Array,
     word_weights: Array,
     reach: Reach | None = None,
+    *,
+    wide: bool | None = None,
 ) -> Allocation:
-    """Draw every token's topic. One whose weights all underflow to 0 keeps its old topic."""
+    """A Gibbs step for every token. One whose weights all underflow to 0 keeps its old topic.
+
+    So do a few others in the `wide` draw, which is the default on an accelerator.
+    """
     chex.assert_equal_shape([tokens.docs, tokens.words, old_topics])
     chex.assert_equal_shape_suffix([doc_weights, word_weights], 1)
-    num_topics = doc_weights.shape[1]
-    num_panels, width = panel_shape(num_topics)
+    levels, reaches = (None, None) if reach is None else reach
+    zero = jnp.int32(0)
+    if on_accelerator() if wide is None else wide:
+        tables = wide_tokens.make_tables(doc_weights, word_weights, levels)
+        # Cleared only now, the counts can take the place of those that the weights came from.
+        zero, tables = lax.optimization_barrier((zero, tables))
 
-    def as_panels(table: Array) -> Array:
-        padded = jnp.pad(table, ((0, 0), (0, num_panels * width - num_topics)))
-        return padded.reshape(len(table), num_panels, width // LANES, LANES)
+        def draw(chunk: _Chunk) -> Array:
+            return wide_tokens.draw_topics(chunk.key, tables, *chunk[1:])
+    else:
+        by_row = _in_panels(doc_weights, word_weights, levels)
+        by_lane = jax.tree.map(lambda table: table.swapaxes(2, 3), by_row)
 
-    levels = None if reach is None else as_panels(reach.topic_levels[None])
-    by_row = _Tables(as_panels(doc_weights), as_panels(word_weights), levels)
-    by_lane = jax.tree.map(lambda table: table.swapaxes(2, 3), by_row)
+        def draw(chunk: _Chunk) -> Array:
+            return _draw_chunk(by_row, by_lane, chunk)
 
     def draw_chunk(counts: tuple[Array, Array], chunk: _Chunk) -> tuple[tuple[Array, Array], Array]:
-        topics = _draw_chunk(by_row, by_lane, chunk)
+        topics = draw(chunk)
         by_doc, by_word = counts
         return (
             _add_counts(by_doc, chunk.docs, topics),
             _add_counts(by_word, chunk.words, topics),
         ), topics
 
-    reaches = None if reach is None else reach.token_reaches
     chunks = _Chunk(jax.random.split(key, len(old_topics)), *tokens, old_topics, reaches)
-    empty = jnp.zeros(doc_weights.shape, jnp.int32), jnp.zeros(word_weights.shape, jnp.int32)
+    empty = jnp.full(doc_weights.shape, zero), jnp.full(word_weights.shape, zero)
     counts, topics = lax.scan(draw_chunk, empty, chunks)
     return Allocation(topics, *counts)
 
@@ -111,6 +120,18 @@ class _Chunk(NamedTuple):
     words: Array
     old_topics: Array
     reaches: Array | None
+
+
+def _in_panels(doc_weights: Array, word_weights: Array, levels: Array | None) -> _Tables:
+    num_topics = doc_weights.shape[1]
+    num_panels, width = panel_shape(num_topics)
+
+    def as_panels(table: Array) -> Array:
+        padded = jnp.pad(table, ((0, 0), (0, num_panels * width - num_topics)))
+        return padded.reshape(len(table), num_panels, width // LANES, LANES)
+
+    levels = None if levels is None else as_panels(levels[None])
+    return _Tables(as_panels(doc_weights), as_panels(word_weights), levels)
 
 
 def _draw_chunk(by_row: _Tables, by_lane: _Tables, chunk: _Chunk) -> Array:
@@ -143,9 +164,9 @@ def _draw_in_panel(
 
     uniforms = unfused(lambda: open_uniform(key, (2, len(chunk.docs))))
     sums = unfused(sum_lanes)
-    lanes, total = unfused(lambda: _pick(sums, uniforms[0]))
+    lanes, total = unfused(lambda: pick(sums, uniforms[0]))
     weights = unfused(lambda: _weigh(by_lane, chunk, panel, lanes))
-    rows, in_lane = unfused(lambda: _pick(weights, uniforms[1]))
+    rows, in_lane = unfused(lambda: pick(weights, uniforms[1]))
     return (panel * num_rows + rows) * LANES + lanes, jnp.where(in_lane > 0, total, 0)
 
 
@@ -160,38 +181,7 @@ def _weigh(tables: _Tables, chunk: _Chunk, panel: Array | int, line: Array | int
     product = read(tables.docs, chunk.docs) * read(tables.words, chunk.words)
     if tables.levels is None or chunk.reaches is None:
         return product
-    return product * _decay(chunk.reaches[:, None] - read(tables.levels, jnp.int32(0)))
-
-
-def _pick(weights: Array, uniform: Array) -> tuple[Array, Array]:
-    """A column for each row of `weights`, in proportion to them, and the row's total.
-
-    The search halves the columns and never enters a half without weight, so rounding cannot land on
-    a weight of 0.
-    """
-    width = weights.shape[1]
-    columns = [weights[:, column] for column in range(width)]
-    columns += [jnp.zeros_like(uniform)] * (2 ** (width - 1).bit_length() - width)
-    total = _add_up(columns)
-    target, picked = uniform * total, jnp.zeros(uniform.shape, jnp.int32)
-    while half := len(columns) // 2:
-        left, right = columns[:half], columns[half:]
-        goes_right = (target >= _add_up(left)) & (_add_up(right) > 0)
-        target = jnp.where(goes_right, target - _add_up(left), target)
-        picked = jnp.where(goes_right, picked + half, picked)
-        columns = [jnp.where(goes_right, *pair) for pair in zip(right, left, strict=True)]
-    return picked, total
-
-
-def _add_up(columns: list[Array]) -> Array:
-    half = len(columns) // 2
-    return _add_up(columns[:half]) + _add_up(columns[half:]) if half else columns[0]
-
-
-def _decay(gap: Array) -> Array:
-    """2^(-DECAY_BITS * gap), or 0 where `gap` is negative, written as a float's exponent."""
-    exponent = jnp.where(gap >= 0, jnp.maximum(127 - DECAY_BITS * gap, 0), 0)
-    return lax.bitcast_convert_type(exponent << 23, jnp.float32)
+    return product * decay(chunk.reaches[:, None] - read(tables.levels, jnp.int32(0)))
 
 
 def _add_counts(counts: Array, owners: Array, topics: Array) -> Array:

@@ -1,4 +1,4 @@
-"""The two places where the kernels steer the compiler."""
+"""The places where the kernels steer the compiler."""
 
 from collections.abc import Callable
 from typing import TypeVar
@@ -8,6 +8,16 @@ import jax.numpy as jnp
 from jax import Array, lax
 
 Result = TypeVar("Result")
+
+# Compiler options. XLA would otherwise pick GPU kernels by timing them, and since they round their
+# sums differently, one seed could give different chains in two processes.
+REPEATABLE = {"xla_gpu_autotune_level": 0}
+
+
+def on_accelerator() -> bool:
+    """Whether new arrays go to a GPU or TPU."""
+    device = jax.default_device.value or jax.default_backend()
+    return getattr(device, "platform", device) != "cpu"
 
 
 def take_rows(table: Array, rows: Array) -> Array:
@@ -30,3 +40,8 @@ def unfused(compute: Callable[[], Result]) -> Result:
         return lax.cond(lax.optimization_barrier(True), compute, never)
 
     return lax.platform_dependent(cpu=in_a_branch, default=compute)
+
+
+def select(condition: Array, chosen: Result, other: Result) -> Result:
+    """`where` over trees. Unlike a branch, it needs no host, and `vmap` copies no shared input."""
+    return jax.tree.map(lambda a, b: a if a is b else jnp.where(condition, a, b), chosen, other)

@@ -10,6 +10,7 @@ import jax.numpy as jnp
 from jax import Array, lax
 from jax.typing import ArrayLike
 
+from jaxnrt.kernels.xla import REPEATABLE, select
 from jaxnrt.runner.averages import Sums, add_draw
 from jaxnrt.samplers.config import Config
 from jaxnrt.samplers.data import Data
@@ -30,7 +31,9 @@ class Chunk(NamedTuple):
     log_likelihood: Array
 
 
-@partial(jax.jit, static_argnames="step", donate_argnames=("state", "sums"))
+@partial(
+    jax.jit, static_argnames="step", donate_argnames=("state", "sums"), compiler_options=REPEATABLE
+)
 def run_chunk(
     step: Step,
     key: Array,
@@ -48,8 +51,9 @@ def run_chunk(
     With several chains, all but `data`, `config` and `keep` have a first axis for the chain.
     """
     chex.assert_equal_shape([sums.pi, state.slots.pi])
-    one_chain = partial(_run_one_chain, step, data, config, keep)
-    run = jax.vmap(one_chain) if key.ndim else one_chain
+    axis = "chains" if key.ndim else None
+    one_chain = partial(_run_one_chain, step, data, config, keep, axis)
+    run = jax.vmap(one_chain, axis_name=axis) if axis else one_chain
     return run(key, state, sums, first_sweep, num_sweeps)
 
 
@@ -58,6 +62,7 @@ def _run_one_chain(
     data: Data,
     config: Config,
     keep: bool,
+    axis: str | None,
     key: Array,
     state: State,
     sums: Sums,
@@ -67,24 +72,32 @@ def _run_one_chain(
     def unfinished(chunk: Chunk) -> Array:
         return (chunk.num_finished < num_sweeps) & ~chunk.last.paused
 
+    def any_unfinished(chunk: Chunk) -> Array:
+        # With a test for each chain, vmap would copy the sums in every sweep.
+        return lax.psum(unfinished(chunk).astype(jnp.int32), axis or ()) > 0
+
     def sweep(chunk: Chunk) -> Chunk:
-        place = chunk.num_finished
+        place, running = chunk.num_finished, unfinished(chunk)
         state, info = step(jax.random.fold_in(key, first_sweep + place), chunk.state, data, config)
-        sums = lax.cond(
-            keep & ~info.paused,
-            lambda: add_draw(chunk.sums, state.slots, data, config),
-            lambda: chunk.sums,
-        )
-        return Chunk(
+        swept = Chunk(
             state,
-            sums,
+            chunk.sums,
             place + ~info.paused,
             info,
             chunk.active_topics.at[place].set(info.active_topics),
             chunk.log_likelihood.at[place].set(info.log_likelihood),
         )
+        if axis:
+            swept = select(running, swept, chunk)
+
+        def add_if_finished() -> Sums:
+            added = add_draw(chunk.sums, swept.state.slots, data, config)
+            return select(running & ~info.paused, added, chunk.sums)
+
+        # The chains share `keep`, so this stays a branch under vmap, and warm-up skips the sums.
+        return swept._replace(sums=lax.cond(keep, add_if_finished, lambda: chunk.sums))
 
     zero = jnp.int32(0)
     nothing_yet = Info(zero, jnp.float32(0), jnp.bool_(False), zero)
     traces = jnp.zeros(CHUNK_SWEEPS, jnp.int32), jnp.zeros(CHUNK_SWEEPS, jnp.float32)
-    return lax.while_loop(unfinished, sweep, Chunk(state, sums, zero, nothing_yet, *traces))
+    return lax.while_loop(any_unfinished, sweep, Chunk(state, sums, zero, nothing_yet, *traces))

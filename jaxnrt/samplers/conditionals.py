@@ -90,7 +90,7 @@ def draw_pi(key: Array, shape: Array, topic_exposure: Array, config: Config) -> 
 def step_tokens(key: Array, state: State, data: Data, reach: Reach | None = None) -> State:
     slots = state.slots
     topics, doc_counts, word_counts = allocate_tokens(
-        key, data.tokens, state.token_topics, doc_weights(slots), slots.theta, reach
+        key, data.tokens, state.token_topics, doc_weights(slots), slots.theta, reach, wide=data.wide
     )
     slots = slots._replace(doc_counts=doc_counts, word_counts=word_counts)
     return state._replace(slots=slots, token_topics=topics)

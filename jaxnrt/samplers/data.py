@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 import jax
@@ -14,6 +14,8 @@ from scipy import sparse
 
 from jaxnrt.kernels.graph import WHOLE_SHARE, Graph, LinkWeights
 from jaxnrt.kernels.tokens import Tokens
+from jaxnrt.kernels.wide_tokens import VECTOR
+from jaxnrt.kernels.xla import on_accelerator
 
 if TYPE_CHECKING:
     from jaxnrt.corpus import Corpus
@@ -21,6 +23,10 @@ if TYPE_CHECKING:
 MAX_CHUNK_TOKENS = 2**15
 MAX_BLOCK_DOCS = 2**12
 MAX_CHUNK_LINKS = 2**12
+# The wide layout has pieces that fill an accelerator.
+WIDE_CHUNK_TOKENS = 2**22
+WIDE_BLOCK_DOCS = 2**14
+WIDE_CHUNK_LINKS = 2**17
 
 
 @jax.tree_util.register_dataclass
@@ -38,14 +44,19 @@ class Data:
     normalized_weights: LinkWeights
     doc_rows: Array
     num_words: int = field(metadata={"static": True})
+    wide: bool = field(default=False, metadata={"static": True})
 
     @property
     def num_docs(self) -> int:
         return self.doc_rows.shape[-1]
 
 
-def prepare(corpus: Corpus) -> Data:
-    """Colour the link graph of `corpus` and put everything on the default device."""
+def prepare(corpus: Corpus, *, wide: bool | None = None) -> Data:
+    """Colour the link graph of `corpus` and put everything on the default device.
+
+    `wide` chooses the layout and kernels for an accelerator; by default, if the device is one.
+    """
+    wide = on_accelerator() if wide is None else wide
     if corpus.num_tokens == 0:
         raise ValueError("the corpus has no tokens: every document is empty")
     colours = colour_graph(corpus.links)
@@ -54,17 +65,18 @@ def prepare(corpus: Corpus) -> Data:
     links = corpus.links[order][:, order]
     lengths = counts.sum(axis=1)
     degrees = np.diff(links.indptr)
-    graph = _cut_into_blocks(links, np.bincount(colours))
+    graph = (_cut_into_wide_blocks if wide else _cut_into_blocks)(links, np.bincount(colours))
     scale = np.maximum(degrees, 1) ** -0.5
     normalized = np.repeat(scale, degrees) * scale[links.indices]
     return Data(
-        tokens=_list_tokens(counts),
+        tokens=_list_tokens(counts, lengths, wide),
         relative_lengths=jnp.asarray(lengths / lengths.mean(), jnp.float32),
         graph=graph,
         plain_weights=_share_out(links, np.ones(links.nnz), graph.chunk_size),
         normalized_weights=_share_out(links, normalized, graph.chunk_size),
         doc_rows=_indices(np.argsort(order)),
         num_words=corpus.num_words,
+        wide=wide,
     )
 
 
@@ -79,16 +91,17 @@ def colour_graph(links: sparse.csr_array) -> np.ndarray:
     return np.array([colours[doc] for doc in range(num_docs)])
 
 
-def _list_tokens(counts: sparse.csr_array) -> Tokens:
-    entries = counts.tocoo()
-    num_tokens = int(entries.data.sum())
-    num_chunks = -(-num_tokens // MAX_CHUNK_TOKENS)
-
-    def as_chunks(owners: np.ndarray, past_the_end: int) -> Array:
-        by_token = np.repeat(owners.astype(np.int32), entries.data)
-        return _indices(by_token, -num_tokens % num_chunks, past_the_end).reshape(num_chunks, -1)
-
-    return Tokens(as_chunks(entries.row, counts.shape[0]), as_chunks(entries.col, counts.shape[1]))
+def _list_tokens(counts: sparse.csr_array, lengths: np.ndarray, wide: bool) -> Tokens:
+    num_docs, num_words = counts.shape
+    num_tokens = int(lengths.sum())
+    num_chunks = -(-num_tokens // (WIDE_CHUNK_TOKENS if wide else MAX_CHUNK_TOKENS))
+    padding = -num_tokens % (num_chunks * VECTOR if wide else num_chunks)
+    docs = np.repeat(np.arange(num_docs, dtype=np.int32), lengths)
+    words = np.repeat(counts.indices, counts.data)
+    return Tokens(
+        _indices(docs, padding, num_docs).reshape(num_chunks, -1),
+        _indices(words, padding, num_words).reshape(num_chunks, -1),
+    )
 
 
 def _cut_into_blocks(links: sparse.csr_array, class_sizes: np.ndarray) -> Graph:
@@ -101,6 +114,28 @@ def _cut_into_blocks(links: sparse.csr_array, class_sizes: np.ndarray) -> Graph:
     ]
     block_nodes = np.concatenate([*starts, [num_docs]])
     chunk_size = min(links.nnz // (2 * len(block_nodes)) + 1, MAX_CHUNK_LINKS)
+    return _as_graph(links, block_nodes, block_size, chunk_size)
+
+
+def _cut_into_wide_blocks(links: sparse.csr_array, class_sizes: np.ndarray) -> Graph:
+    """As few blocks as can be, each with one chunk of links unless a single hub has more."""
+    cuts = [0]
+    for class_end in np.cumsum(class_sizes):
+        while (start := cuts[-1]) < class_end:
+            last_link = int(links.indptr[start]) + WIDE_CHUNK_LINKS
+            fitting = int(np.searchsorted(links.indptr, last_link, side="right")) - 1
+            cuts.append(min(class_end, start + WIDE_BLOCK_DOCS, max(fitting, start + 1)))
+    block_nodes = np.array(cuts)
+    most_links = max(int(np.diff(links.indptr[block_nodes]).max()), 1)
+    chunk_size = min(most_links, WIDE_CHUNK_LINKS)
+    graph = _as_graph(links, block_nodes, int(np.diff(block_nodes).max()), chunk_size)
+    return replace(graph, one_chunk=most_links == chunk_size)
+
+
+def _as_graph(
+    links: sparse.csr_array, block_nodes: np.ndarray, block_size: int, chunk_size: int
+) -> Graph:
+    num_docs = links.shape[0]
     sources = np.repeat(np.arange(num_docs), np.diff(links.indptr))
     return Graph(
         block_nodes=_indices(block_nodes),
@@ -122,4 +157,5 @@ def _share_out(links: sparse.csr_array, weights: np.ndarray, padding: int) -> Li
 
 
 def _indices(values: np.ndarray, padding: int = 0, fill: int = 0) -> Array:
-    return jax.device_put(np.pad(values.astype(np.int32), (0, padding), constant_values=fill))
+    values = values.astype(np.int32, copy=False)
+    return jax.device_put(np.pad(values, (0, padding), constant_values=fill))

@@ -5,6 +5,7 @@ that it may take a topic from. docs/model.md gives the five steps that the comme
 """
 
 import math
+from functools import partial
 
 import jax
 import jax.numpy as jnp
@@ -12,8 +13,9 @@ from jax import Array, lax
 from jax.typing import ArrayLike
 
 from jaxnrt.kernels import draws
-from jaxnrt.kernels.tokens import DECAY_BITS, Reach
-from jaxnrt.kernels.xla import take_rows
+from jaxnrt.kernels.picks import DECAY_BITS
+from jaxnrt.kernels.tokens import Reach
+from jaxnrt.kernels.xla import select, take_rows
 from jaxnrt.samplers import conditionals
 from jaxnrt.samplers.buffers import start_chain
 from jaxnrt.samplers.config import Config, in_float32
@@ -24,6 +26,7 @@ __all__ = ["init", "step"]
 
 # Rounds for each unit of -log(pi). It changes mixing, not the posterior.
 ALPHA = 2.0
+OUT_OF_REACH = 2**20
 
 
 def init(key: Array, data: Data, config: Config, num_topics: ArrayLike | None = None) -> State:
@@ -43,13 +46,16 @@ def step(key: Array, state: State, data: Data, config: Config) -> tuple[State, I
     check_shapes(state, data)
     config = in_float32(config)
     begin_key, finish_key = jax.random.split(draws.fast_key(key))
-    begun = lax.cond(
-        _slices(state).paused, lambda: state, lambda: _begin_sweep(begin_key, state, data, config)
-    )
+    resuming, begin = _slices(state).paused, partial(_begin_sweep, begin_key, state, data, config)
+    if data.wide:
+        begun = select(resuming, state, begin())
+    else:
+        begun = lax.cond(resuming, lambda: state, begin)
     needed = jnp.sum(begun.slots.sizes > 0, dtype=jnp.int32) + _slices(begun).num_proposals
     paused = needed > state.capacity
-    ended = lax.cond(paused, lambda: begun, lambda: _finish_sweep(finish_key, begun, data, config))
-    ended = ended._replace(slices=_slices(ended)._replace(paused=paused))
+    begun = begun._replace(slices=_slices(begun)._replace(paused=paused))
+    finish = partial(_finish_sweep, finish_key, begun, data, config)
+    ended = finish() if data.wide else lax.cond(paused, lambda: begun, finish)
     return ended, describe(ended)._replace(paused=paused, needed_capacity=needed)
 
 
@@ -103,10 +109,14 @@ def _step_used_atoms(key: Array, slots: Slots, data: Data, config: Config) -> Sl
 
 
 def _finish_sweep(key: Array, state: State, data: Data, config: Config) -> State:
+    """Steps 4 and 5, which change nothing in a paused chain."""
     atoms_key, tokens_key = jax.random.split(key)
-    slots = _propose_unused_atoms(atoms_key, state.slots, _slices(state), data, config)
-    # 5. Tokens choose among the atoms in their reach.
-    reach = Reach(_levels(slots, data, config), _slices(state).reaches)
+    slices = _slices(state)
+    slots = _propose_unused_atoms(atoms_key, state.slots, slices, data, config)
+    slots = select(slices.paused, state.slots, slots)
+    # 5. Tokens choose among the atoms in their reach. With none in reach, they stay.
+    levels = jnp.where(slices.paused, OUT_OF_REACH, _levels(slots, data, config))
+    reach = Reach(levels, slices.reaches)
     return conditionals.step_tokens(tokens_key, state._replace(slots=slots), data, reach)
 
 

@@ -15,6 +15,8 @@ CONCENTRATIONS = [(0.5, 2.0, 30.0), (0.05, 0.05, 0.05), (0.05, 1.05, 1e4), (1e-3
 
 log_gamma, dirichlet = jax.jit(draws.log_gamma), jax.jit(draws.dirichlet)
 refresh_gamma, refresh_dirichlet = jax.jit(draws.refresh_gamma), jax.jit(draws.refresh_dirichlet)
+log_gamma_at_once = jax.jit(draws.log_gamma_at_once)
+poisson_at_once = jax.jit(draws.poisson_at_once)
 
 
 def filled(value):
@@ -66,6 +68,21 @@ def test_simple_draws(draw, distribution):
 def test_poisson(mean):
     counts = np.bincount(draws.poisson(KEY, filled(mean)), minlength=100)
     assert largest(count_z(counts, N, stats.poisson.pmf(np.arange(100), mean))) < Z_LIMIT
+
+
+@pytest.mark.parametrize("mean", [0.0, 0.3, 9.99, 10.0, 40.0, 3000.0])
+def test_poisson_at_once(mean):
+    counts = np.asarray(poisson_at_once(KEY, filled(mean)))
+    # Each count's step of the distribution function is filled evenly.
+    jitter = np.random.default_rng(0).random(N) * stats.poisson.pmf(counts, mean)
+    assert largest(quantile_z(stats.poisson.cdf(counts - 1, mean) + jitter)) < Z_LIMIT
+    assert largest(mean_z(counts, mean, rounding=1e-9)) < Z_LIMIT
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_log_gamma_at_once(shape):
+    values = log_gamma_at_once(KEY, filled(shape))
+    assert largest(quantile_z(log_gamma_cdf(values, shape))) < Z_LIMIT
 
 
 @pytest.mark.parametrize("shape", SHAPES)

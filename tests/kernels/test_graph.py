@@ -25,10 +25,18 @@ GRAPHS = {
 }
 
 
-def lay_out(graph):
+# The wide layout's limits on the documents and the links of a block.
+LAYOUTS = {"narrow": None, "wide": (40, 300), "wide, hub in pieces": (40, 100)}
+
+
+def lay_out(graph, layout="narrow"):
     """The prepared data, and the link matrix in its order of rows."""
     corpus = Corpus(np.ones((NODES, 1), int), GRAPHS[graph])
-    data = prepare(corpus)
+    with pytest.MonkeyPatch.context() as patch:
+        if limits := LAYOUTS[layout]:
+            patch.setattr("jaxnrt.samplers.data.WIDE_BLOCK_DOCS", limits[0])
+            patch.setattr("jaxnrt.samplers.data.WIDE_CHUNK_LINKS", limits[1])
+        data = prepare(corpus, wide=limits is not None)
     order = np.argsort(data.doc_rows)
     return data, corpus.links.toarray()[order][:, order].astype(float)
 
@@ -62,16 +70,18 @@ def blend(old, total, mean, node):
 
 @pytest.mark.parametrize("normalize", [False, True])
 @pytest.mark.parametrize("graph", GRAPHS)
-def test_a_sweep_equals_updating_one_node_at_a_time(graph, normalize):
-    data, links = lay_out(graph)
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_a_sweep_equals_updating_one_node_at_a_time(layout, graph, normalize):
+    data, links = lay_out(graph, layout)
     weights, links = weigh(data, links, normalize)
     values = np.random.default_rng(1).random((NODES, 5), np.float32)
     swept = sweep_reals(values, data.graph, weights)
     np.testing.assert_allclose(swept, one_node_at_a_time(values, links, blend), atol=1e-6)
 
 
-def test_boolean_levels():
-    data, links = lay_out("hub")
+@pytest.mark.parametrize("layout", ["narrow", "wide"])
+def test_boolean_levels(layout):
+    data, links = lay_out("hub", layout)
     weights, links = weigh(data, links, normalize=True)
     values = np.random.default_rng(1).random((NODES, 9)) < 0.5
 
@@ -91,9 +101,18 @@ def test_the_hub_graph_spans_several_blocks_and_chunks():
     assert links.sum(axis=1).max() > 2 * data.graph.chunk_size
 
 
+def test_wide_blocks_need_no_loop_over_links_unless_a_hub_overflows_a_chunk():
+    graph = lay_out("hub", "wide")[0].graph
+    assert graph.one_chunk
+    assert np.diff(graph.block_nodes).max() == graph.block_size == 40
+    assert np.diff(graph.block_links).max() == graph.chunk_size <= 300
+    assert not lay_out("hub", "wide, hub in pieces")[0].graph.one_chunk
+
+
 @pytest.mark.parametrize("graph", GRAPHS)
-def test_no_block_holds_both_ends_of_a_link(graph):
-    data, links = lay_out(graph)
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_no_block_holds_both_ends_of_a_link(layout, graph):
+    data, links = lay_out(graph, layout)
     blocks = np.searchsorted(data.graph.block_nodes, np.arange(NODES), side="right")
     sources, targets = links.nonzero()
     assert (blocks[sources] != blocks[targets]).all()

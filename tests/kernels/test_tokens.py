@@ -6,8 +6,8 @@ import pytest
 from scipy import stats
 
 from jaxnrt.kernels import draws
+from jaxnrt.kernels.picks import DECAY_BITS
 from jaxnrt.kernels.tokens import (
-    DECAY_BITS,
     LANES,
     MAX_PANEL,
     Reach,
@@ -16,19 +16,23 @@ from jaxnrt.kernels.tokens import (
     count_topics,
     panel_shape,
 )
+from jaxnrt.kernels.wide_tokens import block_shape
 from tests.kernels.monte_carlo import Z_LIMIT, count_z, largest
 
 DOCS, WORDS = 3, 2
 SHAPE = (3, 40_000)
 PADDING = 5
+# Two weights, each rounded up by at most 2^-6.
+MOST_KEPT = 2**-5
 KEY = draws.fast_key(jax.random.key(0))
-allocate = jax.jit(allocate_tokens)
+allocate = jax.jit(allocate_tokens, static_argnames="wide")
 
 
 class Problem:
     """Random tokens and weights; a third of the documents' weights are 0."""
 
-    def __init__(self, num_topics, with_reach):
+    def __init__(self, num_topics, with_reach, wide):
+        self.wide = wide
         random = np.random.default_rng(num_topics)
         self.real = np.arange(np.prod(SHAPE)).reshape(SHAPE) < np.prod(SHAPE) - PADDING
         owners = (np.where(self.real, random.integers(n, size=SHAPE), n) for n in (DOCS, WORDS))
@@ -41,9 +45,18 @@ class Problem:
         reaches = random.integers(6, 8, SHAPE, np.int32)
         self.reach = Reach(levels, reaches) if with_reach else None
 
-    def allocate(self):
-        weights = self.doc_weights, self.word_weights
-        return jax.device_get(allocate(KEY, self.tokens, self.old_topics, *weights, self.reach))
+    def allocate(self, shift=0):
+        old_topics = (self.old_topics + shift) % self.doc_weights.shape[1]
+        arguments = self.tokens, old_topics, self.doc_weights, self.word_weights, self.reach
+        return jax.device_get(allocate(KEY, *arguments, wide=self.wide))
+
+    def drawn(self):
+        """The topics, and the tokens that took a fresh one. The others must keep any old topic."""
+        topics, others = self.allocate().topics, self.allocate(shift=1).topics
+        kept = self.real & (topics != others)
+        np.testing.assert_array_equal(topics[kept], self.old_topics[kept])
+        assert kept.mean() <= (MOST_KEPT if self.wide else 0)
+        return topics, self.real & ~kept
 
 
 @pytest.fixture(params=[3, 40, 200, 300])
@@ -51,13 +64,18 @@ def num_topics(request):
     return request.param
 
 
+@pytest.fixture(params=[False, True], ids=["narrow", "wide"])
+def wide(request):
+    return request.param
+
+
 @pytest.fixture(params=[False, True], ids=["no reach", "reach"])
-def problem(request, num_topics):
-    return Problem(num_topics, request.param)
+def problem(request, num_topics, wide):
+    return Problem(num_topics, request.param, wide)
 
 
 def test_topics_follow_the_weights(problem, num_topics):
-    topics = problem.allocate().topics
+    topics, fresh = problem.drawn()
     # Tokens of one kind share a document, a word and a reach.
     weights = (problem.doc_weights[:, None] * problem.word_weights)[None].astype(np.float64)
     kinds = problem.tokens.docs * WORDS + problem.tokens.words
@@ -67,7 +85,7 @@ def test_topics_follow_the_weights(problem, num_topics):
         kinds = kinds + (problem.reach.token_reaches - 6) * DOCS * WORDS
     chances = (weights / weights.sum(axis=-1, keepdims=True)).reshape(-1, num_topics)
     counts = np.zeros(chances.shape, int)
-    np.add.at(counts, (kinds[problem.real], topics[problem.real]), 1)
+    np.add.at(counts, (kinds[fresh], topics[fresh]), 1)
     trials = counts.sum(axis=1, keepdims=True)
     assert counts[chances == 0].sum() == 0
 
@@ -99,8 +117,23 @@ def test_a_token_whose_weights_all_underflow_keeps_its_topic(problem):
 
 def test_weights_of_every_size_never_lead_to_a_topic_of_weight_zero(problem, num_topics):
     problem.doc_weights *= 10.0 ** np.random.default_rng(0).uniform(-20, 20, (DOCS, num_topics))
-    topics = problem.allocate().topics[problem.real]
-    assert (problem.doc_weights[problem.tokens.docs[problem.real], topics] > 0).all()
+    topics, fresh = problem.drawn()
+    assert (problem.doc_weights[problem.tokens.docs[fresh], topics[fresh]] > 0).all()
+
+
+def test_the_wide_draw_gives_back_what_its_bounds_add():
+    """Every block weighs the same, but rounding up adds 1.6% or more to two of the four."""
+    num_blocks, size = block_shape(16)
+    weights = np.zeros((num_blocks, size), np.float32)
+    # The two places of a pair are rounded differently.
+    weights[[0, 1, 2, 3], [0, 0, 1, 1]] = 1, 1 + 2.0**-23, 1, 1 + 2.0**-23
+    weights, owners = weights.reshape(1, -1), np.zeros((2, 2**21), np.int32)
+    old = 2  # which has no weight
+    drawn = allocate(KEY, Tokens(owners, owners), owners + old, weights, weights, wide=True)
+    counts = np.array(drawn.doc_counts[0])
+    assert counts[old] > 0
+    counts[old] = 0
+    assert largest(count_z(counts, counts.sum(), (weights[0] > 0) / 4)) < Z_LIMIT
 
 
 def test_panels_hold_every_number_of_topics_in_whole_rows():

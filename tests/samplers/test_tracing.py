@@ -25,12 +25,24 @@ KEY = jax.random.key(0)
 
 
 @pytest.fixture(scope="module")
-def data():
+def corpus():
     random = np.random.default_rng(0)
     cells = random.integers([[DOCS], [WORDS]], size=(2, TOKENS // 50))
     counts = sparse.coo_array((np.full(TOKENS // 50, 50), cells), (DOCS, WORDS))
     links = [(doc, (doc + hop) % DOCS) for doc in range(DOCS) for hop in (1, 2)]
-    return prepare(Corpus(counts, links))
+    return Corpus(counts, links)
+
+
+@pytest.fixture(scope="module")
+def data(corpus):
+    return prepare(corpus, wide=False)
+
+
+@pytest.fixture(scope="module")
+def wide_data(corpus):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(samplers.data, "WIDE_CHUNK_TOKENS", TOKENS // 10)
+        return prepare(corpus, wide=True)
 
 
 @pytest.fixture(scope="module", params=["truncated", "slice"])
@@ -62,6 +74,19 @@ def test_lowers_for_accelerators_with_no_quadratic_array(sampler, data, config):
     shapes = set(re.findall(r"tensor<((?:\d+x)+)", exported.mlir_module()))
     largest = max(math.prod(map(int, shape.split("x")[:-1])) for shape in shapes)
     assert TOKENS <= largest < min(TOKENS * TOPICS, DOCS * WORDS, DOCS * DOCS) / 10
+
+
+def test_a_wide_sweep_lowers_with_only_its_two_loops_of_known_length(wide_data):
+    """An accelerator would wait for the host at each turn of any other loop."""
+    config, step = Config(capacity=TOPICS, initial_topics=16), jax.jit(samplers.slice.step)
+    with jax.enable_x64(True):
+        start = jax.eval_shape(samplers.slice.init, KEY, wide_data, config)
+        traced = step.trace(KEY, start, wide_data, config)
+        assert types(traced.out_info[0]) == types(start)
+        texts = {
+            name: traced.lower(lowering_platforms=(name,)).as_text() for name in ("cuda", "tpu")
+        }
+    assert [text.count("stablehlo.while") for text in texts.values()] == [2, 2]
 
 
 def test_x64_mode_widens_nothing_and_a_step_keeps_every_type(sampler, data, config):
