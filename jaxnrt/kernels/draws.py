@@ -4,6 +4,8 @@ import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
+from jaxnrt.kernels.xla import stored
+
 TINY = float(jnp.finfo(jnp.float32).tiny)
 # An accelerator waits for the host at each turn of a rejection loop, so for small arrays it makes
 # all attempts at once. With so many, a draw runs out of them less than once in 10^15.
@@ -126,4 +128,4 @@ def refresh_dirichlet(key: Array, old: Array, concentration: Array) -> Array:
     # A Dirichlet vector times a fresh Gamma total is a vector of independent Gammas.
     log_total = log_gamma(total_key, concentration.sum(axis=0))
     fresh, valid = try_log_gamma(fresh_key, concentration)
-    return jax.nn.softmax(jnp.where(valid, fresh, jnp.log(old) + log_total), axis=0)
+    return jax.nn.softmax(stored(jnp.where(valid, fresh, jnp.log(old) + log_total)), axis=0)

@@ -42,6 +42,11 @@ def unfused(compute: Callable[[], Result]) -> Result:
     return lax.platform_dependent(cpu=in_a_branch, default=compute)
 
 
+def stored(values: Array) -> Array:
+    """`values`, kept out of the sum that uses them, for which a GPU starts too few threads."""
+    return lax.platform_dependent(values, cpu=lambda same: same, default=lax.optimization_barrier)
+
+
 def select(condition: Array, chosen: Result, other: Result) -> Result:
     """`where` over trees. Unlike a branch, it needs no host, and `vmap` copies no shared input."""
     return jax.tree.map(lambda a, b: a if a is b else jnp.where(condition, a, b), chosen, other)
