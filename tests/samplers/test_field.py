@@ -1,5 +1,7 @@
 """The field on a graph with several documents to a block, against its exact conditional."""
 
+from functools import cache
+
 import jax
 import numpy as np
 import pytest
@@ -21,12 +23,13 @@ HAS_TOKEN = np.isin(np.arange(DOCS), [3, 7])
 BETA, PI = np.linspace(0.2, 2, DOCS), 0.3
 
 
+@cache
 def by_rejection(config):
     """Exact (q, r): draws with no links and no tokens, kept in proportion to both factors."""
     random = np.random.default_rng(0)
     degrees = np.bincount(ENDS.ravel())[ENDS].prod(axis=0)
     coupling = config.coupling / degrees ** (config.normalize_degree / 2)
-    size = (40 * DRAWS, DOCS)
+    size = (160 * DRAWS, DOCS)
     if config.field == "beta":
         q = random.beta(config.a0 + HAS_TOKEN, config.c0, size)
     else:
@@ -35,13 +38,13 @@ def by_rejection(config):
     expected_tokens = (r & ~HAS_TOKEN) @ (LENGTHS / LENGTHS.mean() * PI * BETA)
     energy = (q[:, ENDS[0]] - q[:, ENDS[1]]) ** 2 @ coupling + expected_tokens
     kept = random.exponential(size=len(q)) > energy
-    assert kept.sum() > DRAWS / 2
+    assert kept.sum() > 2 * DRAWS
     return q[kept], r[kept]
 
 
-def by_sweeps(config):
+def by_sweeps(config, wide):
     """Each topic is an independent chain."""
-    data = prepare(Corpus(LENGTHS[:, None], LINKS))
+    data = prepare(Corpus(LENGTHS[:, None], LINKS), wide=wide)
     assert data.graph.block_size > 1
     rows = np.asarray(data.doc_rows)
 
@@ -77,7 +80,8 @@ def statistics(q, r):
     ],
     ids=["binary", "beta"],
 )
-def test_sweeps_reach_the_conditional(config):
-    q, r = by_sweeps(config)
+@pytest.mark.parametrize("wide", [False, True], ids=["narrow", "wide"])
+def test_sweeps_reach_the_conditional(config, wide):
+    q, r = by_sweeps(config, wide)
     assert r[:, HAS_TOKEN].all()
     assert largest(difference_z(statistics(q, r), statistics(*by_rejection(config)))) < Z_LIMIT
