@@ -18,7 +18,7 @@ from jaxnrt.runner.chunks import CHUNK_SWEEPS, run_chunk
 from jaxnrt.samplers.data import Data
 
 CORA_SIZES = {"num_documents": 2708, "num_words": 1433, "num_tokens": 49_216, "num_links": 5278}
-CORA_SLOTS = 192  # the first buffer of a default fit
+CORA_SLOTS = 128  # the buffer of a default fit
 
 
 class Timing(NamedTuple):

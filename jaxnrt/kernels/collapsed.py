@@ -12,7 +12,8 @@ import jax.numpy as jnp
 from jax import Array, lax
 
 from jaxnrt.kernels.draws import open_uniform
-from jaxnrt.kernels.tokens import LANES, Tokens, _pick, count_topics
+from jaxnrt.kernels.picks import pick
+from jaxnrt.kernels.tokens import LANES, Tokens, count_topics
 from jaxnrt.kernels.xla import take_rows, unfused
 
 _Chunk = tuple[Array, Array, Array, Array]  # documents, words, topics and uniforms
@@ -88,9 +89,9 @@ def _draw(
         return weigh(topics, in_doc, of_word, take_rows(alpha, topics), take_rows(sizes, topics))
 
     sums = unfused(lambda: reduce(jnp.add, map(weigh_row, range(num_rows))))
-    lanes, total = unfused(lambda: _pick(sums, uniform[0]))
+    lanes, total = unfused(lambda: pick(sums, uniform[0]))
     weights = unfused(weigh_lane)
-    rows, _ = unfused(lambda: _pick(weights, uniform[1]))
+    rows, _ = unfused(lambda: pick(weights, uniform[1]))
     return rows * LANES + lanes, total
 
 

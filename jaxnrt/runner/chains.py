@@ -12,6 +12,7 @@ import numpy as np
 from jax import Array
 
 from jaxnrt import samplers
+from jaxnrt.kernels.xla import REPEATABLE
 from jaxnrt.runner.averages import Sums, empty_sums, widen_sums
 from jaxnrt.runner.capacities import ladder
 from jaxnrt.runner.chunks import CHUNK_SWEEPS, run_chunk
@@ -123,7 +124,7 @@ class Chains:
         return tree if self._shape else jax.tree.map(lambda table: table[None], tree)
 
 
-@partial(jax.jit, static_argnames="init")
+@partial(jax.jit, static_argnames="init", compiler_options=REPEATABLE)
 def _start(
     init: Callable[..., State], key: Array, data: Data, config: Config, token_topics: Array
 ) -> State:

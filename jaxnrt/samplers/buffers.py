@@ -12,6 +12,7 @@ from jax.typing import ArrayLike
 from jaxnrt.corpus.checks import check_whole
 from jaxnrt.kernels import draws
 from jaxnrt.kernels.tokens import count_topics, panel_shape
+from jaxnrt.kernels.xla import REPEATABLE
 from jaxnrt.samplers.conditionals import flip_free_fields, step_field
 from jaxnrt.samplers.config import Config, check_config, in_float32
 from jaxnrt.samplers.data import Data
@@ -72,7 +73,7 @@ def check_capacity(data: Data, capacity: int) -> None:
         )
 
 
-@partial(jax.jit, static_argnames="capacity")
+@partial(jax.jit, static_argnames="capacity", compiler_options=REPEATABLE)
 def _resize(key: Array, state: State, data: Data, config: Config, capacity: int) -> State:
     def resize_chain(key: Array, chain: State) -> State:
         if capacity < chain.capacity:
