@@ -20,11 +20,14 @@ class Estimate(NamedTuple):
     usage: np.ndarray  # (K,); the chance that a document has the topic switched on
 
 
-def estimate(sums: Sums, num_samples: int, num_tokens: int, doc_rows: np.ndarray) -> Estimate:
+def estimate(
+    sums: Sums, num_samples: int, word_totals: np.ndarray, doc_rows: np.ndarray
+) -> Estimate:
     lifetimes, sizes, pi, usage, theta, proportions = map(np.asarray, sums)
     lifetimes = np.maximum(lifetimes, 1).astype(np.float64)
     unborn = num_samples / lifetimes - 1
-    shares = _fill_in(sizes / (num_samples * num_tokens), unborn)
+    shares = _fill_in(sizes / (num_samples * np.float64(word_totals.sum())), unborn)
+    theta, shares = _inherit(theta, shares, word_totals / word_totals.sum())
     doc_topics = _fill_in(proportions[doc_rows] / np.float64(num_samples), unborn)
     slots = reported_slots(shares)
     return Estimate(
@@ -46,6 +49,22 @@ def _fill_in(shares: np.ndarray, unborn: np.ndarray) -> np.ndarray:
     claims = shares * unborn
     claimed = claims.sum(axis=-1, keepdims=True)
     return shares + claims * (lost / np.maximum(np.maximum(claimed, lost), np.finfo(float).tiny))
+
+
+def _inherit(
+    theta: np.ndarray, shares: np.ndarray, word_shares: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Give the words of dead topics that are still unclaimed to the topics that use those words.
+
+    An old topic that has lately absorbed another would otherwise lack the other's tokens.
+    """
+    tiny = np.finfo(float).tiny
+    held = theta * (shares / np.maximum(theta.sum(axis=0, dtype=np.float64), tiny))
+    by_word = held.sum(axis=1)
+    missing = np.maximum(word_shares - by_word, 0)
+    missing *= max(1 - shares.sum(), 0) / max(missing.sum(), tiny)
+    held += held / np.maximum(by_word, tiny)[:, None] * missing[:, None]
+    return held, held.sum(axis=0)
 
 
 def reported_slots(sizes: np.ndarray) -> np.ndarray:

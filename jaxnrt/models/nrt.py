@@ -171,7 +171,7 @@ class NRT(DiagnosticsMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, B
         data = prepare(corpus)
         planned = plan(options, corpus, data)
         run = run_chains(make_key(self.random_state), data, corpus.links, planned)
-        sizes = int(self.num_samples), corpus.num_tokens
+        sizes = int(self.num_samples), corpus.counts.sum(axis=0)
         estimates = (estimate(sums, *sizes, np.asarray(data.doc_rows)) for sums in run.sums)
         chains = tuple(
             chain._replace(doc_topics=smooth(chain.doc_topics, corpus.links, run.smoothing))

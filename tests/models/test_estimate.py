@@ -40,14 +40,14 @@ def estimate_of_four_draws(sizes, proportions):
         theta=np.array([[0.5, 0, 4], [1.5, 0, 0]]),
         proportions=np.array(proportions),
     )
-    return estimate(sums, num_samples=4, num_tokens=12, doc_rows=np.array([1, 0]))
+    return estimate(sums, num_samples=4, word_totals=np.array([9, 3]), doc_rows=np.array([1, 0]))
 
 
 def test_a_topic_that_split_off_counts_as_absent_before_its_birth():
     means = estimate_of_four_draws([8.0, 0, 40], [[1.0, 0, 3], [0, 0, 4]])
     np.testing.assert_allclose(means.doc_topics, [[1, 0], [0.75, 0.25]])
     np.testing.assert_allclose(means.shares, [10 / 12, 2 / 12])
-    assert means.topics.tolist() == [[1, 0], [0.25, 0.75]]
+    np.testing.assert_allclose(means.topics, [[1, 0], [0.25, 0.75]])
     assert means.pi.tolist() == [1, 3]
     assert means.usage.tolist() == [0.25, 0.5]
 
@@ -56,3 +56,12 @@ def test_a_topic_that_took_over_from_a_dead_one_keeps_its_size():
     means = estimate_of_four_draws([8.0, 0, 32], [[1.0, 0, 2], [0, 0, 4]])
     np.testing.assert_allclose(means.doc_topics, [[1, 0], [0.5, 0.5]])
     np.testing.assert_allclose(means.shares, [8 / 12, 4 / 12])
+
+
+def test_an_old_topic_inherits_the_words_of_one_that_it_absorbed():
+    # A dead topic held three of the four tokens of word 0.
+    ones, theta = np.ones(2), np.array([[0.2, 0], [0.8, 0], [0, 1]])
+    sums = Sums(ones, np.array([5.0, 2]), ones, ones, theta, np.array([[0.5, 0.2]]))
+    means = estimate(sums, num_samples=1, word_totals=np.array([4, 4, 2]), doc_rows=np.array([0]))
+    np.testing.assert_allclose(means.shares, [0.8, 0.2])
+    np.testing.assert_allclose(means.topics, [[0.5, 0.5, 0], [0, 0, 1]])
