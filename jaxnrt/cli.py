@@ -82,7 +82,6 @@ def fit(
 ) -> None:
     """Find the topics of your documents and links."""
     from jaxnrt.corpus.files import read_text
-    from jaxnrt.models.planning import check_options
 
     options = _given(
         sampler=sampler,
@@ -94,7 +93,7 @@ def fit(
         num_samples=num_samples,
     )
     model = jaxnrt.NRT(**options, num_chains=chains, random_state=seed, progress=not quiet)
-    check_options(model.get_params())
+    model._check_options()
     inputs = [docs] if links is None else [docs, links]
     stop_list: Any = None if stop_words == "none" else stop_words
     if stop_words not in ("english", "none"):

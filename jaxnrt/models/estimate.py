@@ -11,13 +11,12 @@ SPECKS_TOGETHER = 0.03  # of all tokens
 
 
 class Estimate(NamedTuple):
-    """One chain's posterior means for the reported topics, largest first. Saved by field name."""
+    """One chain's posterior means for the reported topics, largest first."""
 
     topics: np.ndarray  # (K, V)
-    doc_topics: np.ndarray  # (D, K)
+    doc_topics: np.ndarray  # (D, K); before any smoothing
     shares: np.ndarray  # (K,); of all tokens
-    pi: np.ndarray  # (K,)
-    usage: np.ndarray  # (K,); the chance that a document has the topic switched on
+    parameters: dict[str, np.ndarray]  # the model's own; each axis runs over the topics
 
 
 def estimate(
@@ -34,8 +33,10 @@ def estimate(
         topics=normalize_rows(theta[:, slots].T),
         doc_topics=normalize_rows(doc_topics[:, slots]),
         shares=shares[slots],
-        pi=(pi / lifetimes)[slots],
-        usage=np.minimum(usage / lifetimes, 1)[slots],
+        parameters={
+            "pi": (pi / lifetimes)[slots],
+            "usage": np.minimum(usage / lifetimes, 1)[slots],
+        },
     )
 
 

@@ -1,36 +1,51 @@
 """Everything that a fit leaves behind, and its layout in a saved file."""
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
+from scipy import sparse
 
-from jaxnrt.corpus import Tokenizer
+from jaxnrt.corpus import Corpus, Tokenizer
+from jaxnrt.corpus.links import RowPairs
+from jaxnrt.metrics.convergence import central_chain
 from jaxnrt.models.estimate import Estimate
-from jaxnrt.models.inference import DocumentPrior
 
 Arrays = dict[str, np.ndarray]
 TRACED = ("active_topics", "log_likelihood")
+_COMMON = ("topics", "doc_topics", "shares")
+_COUNTS = ("data", "indices", "indptr")
 
 
 @dataclass(frozen=True)
 class Fitted:
+    """The corpus is kept because link prediction needs its words and links."""
+
+    corpus: Corpus
     chains: tuple[Estimate, ...]
     representative: int
     hyperparameters: dict[str, float]
-    mean_length: float | None
     trace: Arrays
     warmup_trace: Arrays
-    vocabulary: tuple[str, ...]
-    ids: tuple[str, ...]
-    tokenizer: Tokenizer | None
+
+    @classmethod
+    def from_chains(
+        cls,
+        corpus: Corpus,
+        chains: Sequence[Estimate],
+        hyperparameters: dict[str, float],
+        trace: Arrays,
+        warmup_trace: Arrays,
+    ) -> Self:
+        representative = central_chain([chain.topics for chain in chains])
+        own_copy = _rebuild(corpus.counts, corpus.directed_links, vars(corpus), corpus.tokenizer)
+        return cls(own_copy, tuple(chains), representative, hyperparameters, trace, warmup_trace)
 
     @property
-    def prior(self) -> DocumentPrior:
-        chain = self.chains[self.representative]
-        return DocumentPrior(chain.pi, chain.usage, self.hyperparameters["b0"], self.mean_length)
+    def chain(self) -> Estimate:
+        return self.chains[self.representative]
 
     def only(self, chain: int) -> Self:
         """The same fit, as if it had run this chain alone. The arrays are shared."""
@@ -44,49 +59,74 @@ class Fitted:
 
     def pack(self) -> tuple[dict[str, Any], Arrays]:
         """A description for JSON, and named arrays."""
+        corpus = self.corpus
         description = {
             "num_chains": len(self.chains),
             "representative": self.representative,
             "hyperparameters": self.hyperparameters,
-            "mean_length": self.mean_length,
-            "tokenizer": self.tokenizer and dataclasses.asdict(self.tokenizer),
-            "vocabulary": self.vocabulary,
-            "ids": self.ids,
+            "tokenizer": corpus.tokenizer and dataclasses.asdict(corpus.tokenizer),
+            "vocabulary": corpus.vocabulary,
+            "ids": corpus.ids,
         }
         arrays = {
             **{
                 f"chain{number}.{name}": table
                 for number, chain in enumerate(self.chains)
-                for name, table in chain._asdict().items()
+                for name, table in (
+                    {name: getattr(chain, name) for name in _COMMON} | chain.parameters
+                ).items()
             },
             **{f"trace.{name}": self.trace[name] for name in TRACED},
             **{f"warmup_trace.{name}": self.warmup_trace[name] for name in TRACED},
+            **{f"counts.{name}": getattr(corpus.counts, name) for name in _COUNTS},
+            "links": corpus.directed_links,
         }
         return description, arrays
 
     @classmethod
-    def unpack(cls, description: Mapping[str, Any], arrays: Arrays) -> Self:
+    def unpack(
+        cls, description: Mapping[str, Any], arrays: Arrays, parameter_ranks: Mapping[str, int]
+    ) -> Self:
+        """`parameter_ranks` names the model's own arrays, whose every axis runs over topics."""
+        shape = len(description["ids"]), len(description["vocabulary"])
+        counts = sparse.csr_array(tuple(arrays[f"counts.{name}"] for name in _COUNTS), shape)
+        counts.check_format()
         rules = description["tokenizer"]
-        fitted = cls(
-            chains=tuple(
-                Estimate(*(arrays[f"chain{number}.{name}"] for name in Estimate._fields))
-                for number in range(description["num_chains"])
-            ),
+        chains = tuple(
+            Estimate._make(
+                [
+                    *(arrays[f"chain{number}.{name}"] for name in _COMMON),
+                    {name: arrays[f"chain{number}.{name}"] for name in parameter_ranks},
+                ]
+            )
+            for number in range(description["num_chains"])
+        )
+        for chain in chains:
+            _check_shapes(chain, shape, parameter_ranks)
+        return cls(
+            corpus=_rebuild(counts, arrays["links"], description, rules and Tokenizer(**rules)),
+            chains=chains,
             representative=description["representative"],
             hyperparameters=description["hyperparameters"],
-            mean_length=description["mean_length"],
             trace={name: arrays[f"trace.{name}"] for name in TRACED},
             warmup_trace={name: arrays[f"warmup_trace.{name}"] for name in TRACED},
-            vocabulary=tuple(description["vocabulary"]),
-            ids=tuple(description["ids"]),
-            tokenizer=rules and Tokenizer(**rules),
         )
-        fitted._check_shapes()
-        return fitted
 
-    def _check_shapes(self) -> None:
-        for chain in self.chains:
-            size = len(chain.topics)
-            expected = [(size, len(self.vocabulary)), (len(self.ids), size), *[(size,)] * 3]
-            if [table.shape for table in chain] != expected:
-                raise ValueError("its arrays disagree in shape")
+
+def _rebuild(
+    counts: sparse.csr_array,
+    links: np.ndarray,
+    names: Mapping[str, Any],
+    tokenizer: Tokenizer | None,
+) -> Corpus:
+    corpus = Corpus(counts, RowPairs(links), vocabulary=names["vocabulary"], ids=names["ids"])
+    corpus.tokenizer = tokenizer
+    return corpus
+
+
+def _check_shapes(chain: Estimate, shape: tuple[int, int], ranks: Mapping[str, int]) -> None:
+    size, (num_docs, num_words) = len(chain.topics), shape
+    found = [table.shape for table in (*chain[:3], *chain.parameters.values())]
+    own = [(size,) * rank for rank in ranks.values()]
+    if found != [(size, num_words), (num_docs, size), (size,), *own]:
+        raise ValueError("its arrays disagree in shape")

@@ -13,18 +13,36 @@ ITERATIONS = 40
 CHUNK_CELLS = 2**18
 
 
-class DocumentPrior(NamedTuple):
-    """What a fit says about a document before its words and links are seen."""
+class GammaPrior(NamedTuple):
+    """What an NRT fit says about a document before its words and links are seen."""
 
     pi: np.ndarray
-    usage: np.ndarray
+    usage: np.ndarray  # the chance that a document has the topic switched on
     b0: float
     mean_length: float | None  # None without exposure
 
+    def urn(self, lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """With r and beta summed out, a token joins n others with weight scale * (n + pseudo)."""
+        exposure = lengths / self.mean_length if self.mean_length else np.ones(len(lengths))
+        rate = 1 + exposure[:, None] * self.pi
+        on_but_unused = self.usage * rate**-self.b0
+        on = on_but_unused / np.maximum(on_but_unused + 1 - self.usage, np.finfo(float).tiny)
+        scale = self.pi / rate
+        return scale / scale.max(axis=1, keepdims=True), self.b0 * np.maximum(on, FLOOR)
 
-def infer_proportions(
-    counts: sparse.csr_array, topics: np.ndarray, prior: DocumentPrior
-) -> np.ndarray:
+
+class DirichletPrior(NamedTuple):
+    alpha: np.ndarray
+
+    def urn(self, lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        shape = len(lengths), len(self.alpha)
+        return np.ones(shape), np.broadcast_to(self.alpha, shape)
+
+
+Prior = GammaPrior | DirichletPrior
+
+
+def infer_proportions(counts: sparse.csr_array, topics: np.ndarray, prior: Prior) -> np.ndarray:
     """Zero-order collapsed variational inference (Asuncion, Welling, Smyth and Teh, 2009).
 
     It draws nothing, and a document's result does not depend on the others.
@@ -43,8 +61,8 @@ def _chunks(indptr: np.ndarray, size: int) -> Iterator[slice]:
     return map(slice, starts, [*starts[1:], len(indptr) - 1])
 
 
-def _infer_chunk(counts: sparse.csr_array, by_word: np.ndarray, prior: DocumentPrior) -> np.ndarray:
-    scale, pseudo_counts = _urn(counts.sum(axis=1), prior)
+def _infer_chunk(counts: sparse.csr_array, by_word: np.ndarray, prior: Prior) -> np.ndarray:
+    scale, pseudo_counts = (table.astype(np.float32) for table in prior.urn(counts.sum(axis=1)))
     docs = np.repeat(np.arange(counts.shape[0]), np.diff(counts.indptr))
     add_up = sparse.csr_array(
         (counts.data.astype(np.float32), np.arange(counts.nnz), counts.indptr),
@@ -58,14 +76,3 @@ def _infer_chunk(counts: sparse.csr_array, by_word: np.ndarray, prior: DocumentP
         # Half steps: tokens that all move at once would trade places for ever.
         beliefs = (beliefs + update / update.sum(axis=1, keepdims=True)) / 2
     return normalize_rows(scale * (add_up @ beliefs + pseudo_counts))
-
-
-def _urn(lengths: np.ndarray, prior: DocumentPrior) -> tuple[np.ndarray, np.ndarray]:
-    """With r and beta summed out, a token joins n others with weight scale * (n + pseudo-count)."""
-    exposure = lengths / prior.mean_length if prior.mean_length else np.ones(len(lengths))
-    rate = 1 + exposure[:, None] * prior.pi
-    on_but_unused = prior.usage * rate**-prior.b0
-    on = on_but_unused / np.maximum(on_but_unused + 1 - prior.usage, np.finfo(float).tiny)
-    scale = prior.pi / rate
-    scale /= scale.max(axis=1, keepdims=True)
-    return scale.astype(np.float32), (prior.b0 * np.maximum(on, FLOOR)).astype(np.float32)

@@ -1,22 +1,16 @@
 """The NRT estimator."""
 
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin, clone
-from sklearn.utils.validation import check_is_fitted
+from scipy import sparse
 
-from jaxnrt.corpus.checks import check_whole
-from jaxnrt.corpus.files import FilePath
+from jaxnrt.corpus import Corpus
 from jaxnrt.corpus.notices import warn_at_caller
-from jaxnrt.metrics.convergence import central_chain, match_topics, stability
-from jaxnrt.metrics.smoothing import smooth
-from jaxnrt.models.archive import write_archive
-from jaxnrt.models.diagnostics import DiagnosticsMixin
+from jaxnrt.models.base import TopicModel
 from jaxnrt.models.estimate import estimate
 from jaxnrt.models.fitted import Fitted
-from jaxnrt.models.inference import infer_proportions
-from jaxnrt.models.inputs import as_corpus, as_counts
+from jaxnrt.models.inference import GammaPrior, infer_proportions
 from jaxnrt.models.planning import TUNABLE, check_options, make_key, plan
 from jaxnrt.runner.loop import run_chains
 from jaxnrt.samplers.data import prepare
@@ -26,7 +20,7 @@ BINDING_SHARE = 0.95
 BINDING_SHARE_AFTER_SEARCH = 0.8
 
 
-class NRT(DiagnosticsMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+class NRT(TopicModel):
     """The Nonparametric Relational Topic model: topics, and their number, from words and links.
 
     Parameters
@@ -98,6 +92,9 @@ class NRT(DiagnosticsMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, B
         From 0 to 1, a topic's mean cosine with its partners in the other chains. NaN for one chain.
     """
 
+    _kind = "NRT"
+    _parameter_ranks: ClassVar = {"pi": 1, "usage": 1}
+
     def __init__(
         self,
         *,
@@ -163,85 +160,31 @@ class NRT(DiagnosticsMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, B
         }
         return cls(**settings | options)
 
-    def fit(self, X: Any, y: object = None, *, links: Any = None) -> Self:
-        """Fit a `Corpus`, or counts with `links` as `Corpus` takes them. `y` is ignored."""
-        options = self.get_params()
-        check_options(options)
-        corpus = as_corpus(X, y, links)
+    def _check_options(self) -> None:
+        super()._check_options()
+        check_options(self.get_params())
+
+    def _fit(self, corpus: Corpus) -> None:
         data = prepare(corpus)
-        planned = plan(options, corpus, data)
+        planned = plan(self.get_params(), corpus, data)
         run = run_chains(make_key(self.random_state), data, corpus.links, planned)
         sizes = int(self.num_samples), corpus.counts.sum(axis=0)
-        estimates = (estimate(sums, *sizes, np.asarray(data.doc_rows)) for sums in run.sums)
-        chains = tuple(
-            chain._replace(doc_topics=smooth(chain.doc_topics, corpus.links, run.smoothing))
-            for chain in estimates
-        )
+        chains = [estimate(sums, *sizes, np.asarray(data.doc_rows)) for sums in run.sums]
         settings = vars(run.config) | {"smoothing": run.smoothing}
-        fitted = Fitted(
-            chains=chains,
-            representative=central_chain([chain.topics for chain in chains]),
-            hyperparameters={name: settings[name] for name in TUNABLE},
-            mean_length=corpus.num_tokens / corpus.num_documents if self.exposure else None,
-            trace=run.trace,
-            warmup_trace=run.warmup_trace,
-            vocabulary=corpus.vocabulary,
-            ids=corpus.ids,
-            tokenizer=corpus.tokenizer,
-        )
-        self._adopt(fitted)
+        used = {name: settings[name] for name in TUNABLE}
+        self._adopt(Fitted.from_chains(corpus, chains, used, run.trace, run.warmup_trace))
         self._warn_if_binding(run.limit, planned.search)
         self._warn_if_chains_disagree(planned.search)
-        return self
 
-    def fit_transform(self, X: Any, y: object = None, *, links: Any = None) -> np.ndarray:
-        """Fit, and give `doc_topics_`. Unlike `transform`, it has seen the links."""
-        return self.fit(X, y, links=links).doc_topics_.copy()
-
-    def transform(self, X: Any) -> np.ndarray:
-        """The proportions of new documents (a `Corpus`, counts or texts), from their words."""
-        check_is_fitted(self)
-        counts = as_counts(X, self.vocabulary_, self._fitted.tokenizer)
-        return infer_proportions(counts, self.topics_, self._fitted.prior)
-
-    def top_words(self, num_words: int = 10) -> list[list[str]]:
-        """The most probable words of each topic."""
-        check_is_fitted(self)
-        check_whole("num_words", num_words, 1)
-        ranked = (np.argsort(-topic, kind="stable")[:num_words] for topic in self.topics_)
-        return [[self.vocabulary_[word] for word in words] for words in ranked]
-
-    def save(self, path: FilePath) -> None:
-        """Write the model for `jaxnrt.load`. An earlier file stays whole if this fails."""
-        check_is_fitted(self)
-        description, arrays = self._fitted.pack()
-        write_archive(path, {"model": "NRT", "options": self.get_params(), **description}, arrays)
-
-    @property
-    def chains_(self) -> tuple[Self, ...]:
-        check_is_fitted(self)
-        models = tuple(clone(self).set_params(num_chains=1) for _ in self._fitted.chains)
-        for chain, model in enumerate(models):
-            model._adopt(self._fitted.only(chain))
-        return models
-
-    def _adopt(self, fitted: Fitted) -> None:
-        self._fitted = fitted
-        self.representative_chain_ = fitted.representative
-        chain = fitted.chains[fitted.representative]
-        self.topics_ = self.components_ = chain.topics
-        self.num_topics_, self.n_features_in_ = chain.topics.shape
-        self._n_features_out = self.num_topics_
-        self.doc_topics_ = chain.doc_topics
-        self.topic_shares_ = chain.shares
-        matching = match_topics([other.topics for other in fitted.chains], fitted.representative)
-        self.topic_matches_ = matching.partners
-        self.topic_stability_ = stability(matching, fitted.representative)
-        self.hyperparameters_ = dict(fitted.hyperparameters)
-        self.trace_ = fitted.trace
-        self.warmup_trace_ = fitted.warmup_trace
-        self.vocabulary_ = fitted.vocabulary
-        self.ids_ = fitted.ids
+    def _infer(self, counts: sparse.csr_array) -> np.ndarray:
+        corpus, parameters = self._fitted.corpus, self._fitted.chain.parameters
+        prior = GammaPrior(
+            pi=parameters["pi"],
+            usage=parameters["usage"],
+            b0=self._fitted.hyperparameters["b0"],
+            mean_length=corpus.num_tokens / corpus.num_documents if self.exposure else None,
+        )
+        return infer_proportions(counts, self.topics_, prior)
 
     def _warn_if_binding(self, limit: int | None, searched: bool) -> None:
         most = self.trace_["active_topics"].max()
@@ -253,8 +196,3 @@ class NRT(DiagnosticsMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, B
                 "call for more; raise max_topics",
                 UserWarning,
             )
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = tags.input_tags.positive_only = True
-        return tags

@@ -38,9 +38,6 @@ def check_options(options: Mapping[str, Any]) -> None:
         raise ValueError(f"num_warmup must be 'auto' or a whole number from 0, not {warmup!r}")
     check_whole("num_samples", options["num_samples"], 1)
     check_whole("num_chains", options["num_chains"], 1)
-    check_flag("progress", options["progress"])
-    if options["random_state"] is not None:
-        check_whole("random_state", options["random_state"], 0)
     check_flag("search", options["search"])
     check_number("detail", options["detail"], *DETAIL_RANGE)
     for name in TUNABLE:

@@ -23,7 +23,7 @@ def load(path: FilePath) -> NRT:
         )
     with _blaming(path):
         model = MODELS[description["model"]](**description["options"])
-        model._adopt(Fitted.unpack(description, arrays))
+        model._adopt(Fitted.unpack(description, arrays, model._parameter_ranks))
     return model
 
 

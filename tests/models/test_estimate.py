@@ -48,8 +48,8 @@ def test_a_topic_that_split_off_counts_as_absent_before_its_birth():
     np.testing.assert_allclose(means.doc_topics, [[1, 0], [0.75, 0.25]])
     np.testing.assert_allclose(means.shares, [10 / 12, 2 / 12])
     np.testing.assert_allclose(means.topics, [[1, 0], [0.25, 0.75]])
-    assert means.pi.tolist() == [1, 3]
-    assert means.usage.tolist() == [0.25, 0.5]
+    assert means.parameters["pi"].tolist() == [1, 3]
+    assert means.parameters["usage"].tolist() == [0.25, 0.5]
 
 
 def test_a_topic_that_took_over_from_a_dead_one_keeps_its_size():

@@ -7,7 +7,7 @@ import pytest
 from scipy import sparse, special
 
 from jaxnrt.models import inference
-from jaxnrt.models.inference import DocumentPrior, infer_proportions
+from jaxnrt.models.inference import GammaPrior, infer_proportions
 
 PI = np.array([4.0, 2.0, 1.0])
 
@@ -30,7 +30,7 @@ def infer(words, topics, prior):
 
 def test_exact_when_each_word_names_its_topic():
     topics, words = np.eye(3) + 1e-12, [0, 0, 0, 2, 2]
-    prior = DocumentPrior(PI, np.ones(3), b0=0.2, mean_length=10)
+    prior = GammaPrior(PI, np.ones(3), b0=0.2, mean_length=10)
     expected = exact_proportions(words, topics, prior)
     np.testing.assert_allclose(infer(words, topics, prior), expected, rtol=1e-5)
 
@@ -39,14 +39,14 @@ def test_exact_when_each_word_names_its_topic():
 def test_close_when_words_are_shared(seed):
     rng = np.random.default_rng(seed)
     topics, words = rng.dirichlet(np.full(6, 0.5), 3), rng.integers(6, size=6).tolist()
-    prior = DocumentPrior(PI, np.ones(3), b0=1.0, mean_length=4)
+    prior = GammaPrior(PI, np.ones(3), b0=1.0, mean_length=4)
     expected = exact_proportions(words, topics, prior)
     # The method is an approximation: this bounds its bias, and no draw is involved.
     np.testing.assert_allclose(infer(words, topics, prior), expected, atol=0.02)
 
 
 def test_an_empty_document_gets_the_prior_mean():
-    prior = DocumentPrior(PI, np.array([0.25, 1, 1]), b0=0.2, mean_length=10)
+    prior = GammaPrior(PI, np.array([0.25, 1, 1]), b0=0.2, mean_length=10)
     proportions = infer_proportions(sparse.csr_array((1, 3), dtype=int), np.eye(3) + 0.1, prior)
     np.testing.assert_allclose(proportions, [[0.25, 0.5, 0.25]], rtol=1e-6)
 
@@ -55,7 +55,7 @@ def test_chunks_change_nothing(monkeypatch):
     rng = np.random.default_rng(0)
     counts = sparse.csr_array(rng.poisson(0.4, (40, 9)) * rng.integers(2, size=(40, 1)))
     topics = rng.dirichlet(np.ones(9), 3)
-    prior = DocumentPrior(PI, np.full(3, 0.5), b0=0.2, mean_length=None)
+    prior = GammaPrior(PI, np.full(3, 0.5), b0=0.2, mean_length=None)
     whole = infer_proportions(counts, topics, prior)
     monkeypatch.setattr(inference, "CHUNK_CELLS", 10)
     np.testing.assert_array_equal(infer_proportions(counts, topics, prior), whole)

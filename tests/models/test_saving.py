@@ -45,7 +45,7 @@ def test_everything_comes_back(model, saved):
     for name in vars(model).keys() - {"_fitted"}:
         np.testing.assert_equal(getattr(loaded, name), getattr(model, name))
     assert loaded.ids_ == tuple(IDS)
-    assert loaded._fitted.tokenizer == model._fitted.tokenizer
+    assert loaded._fitted.corpus.tokenizer == model._fitted.corpus.tokenizer
     np.testing.assert_array_equal(loaded.transform(["oven boat"]), model.transform(["oven boat"]))
 
 

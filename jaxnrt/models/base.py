@@ -1,0 +1,105 @@
+"""What all four estimators share."""
+
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin, clone
+from sklearn.utils.validation import check_is_fitted
+
+from jaxnrt.corpus import Corpus
+from jaxnrt.corpus.checks import check_flag, check_whole
+from jaxnrt.corpus.files import FilePath
+from jaxnrt.metrics.convergence import match_topics, stability
+from jaxnrt.metrics.smoothing import smooth
+from jaxnrt.models.archive import write_archive
+from jaxnrt.models.diagnostics import DiagnosticsMixin
+from jaxnrt.models.fitted import Fitted
+from jaxnrt.models.inputs import as_corpus, as_counts
+
+
+class TopicModel(
+    DiagnosticsMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
+):
+    """A model supplies `_check_options`, `_fit` and `_infer`."""
+
+    _kind: ClassVar[str]  # its name in a saved file
+    _parameter_ranks: ClassVar[dict[str, int]]
+    random_state: int | None
+    progress: bool
+
+    def fit(self, X: Any, y: object = None, *, links: Any = None) -> Self:
+        """Fit a `Corpus`, or counts with `links` as `Corpus` takes them. `y` is ignored."""
+        self._check_options()
+        self._fit(as_corpus(X, y, links))
+        return self
+
+    def fit_transform(self, X: Any, y: object = None, *, links: Any = None) -> np.ndarray:
+        """Fit, and give `doc_topics_`. Unlike `transform`, it has seen the links."""
+        return self.fit(X, y, links=links).doc_topics_.copy()
+
+    def transform(self, X: Any) -> np.ndarray:
+        """The proportions of new documents (a `Corpus`, counts or texts), from their words."""
+        check_is_fitted(self)
+        return self._infer(as_counts(X, self.vocabulary_, self._fitted.corpus.tokenizer))
+
+    def top_words(self, num_words: int = 10) -> list[list[str]]:
+        """The most probable words of each topic."""
+        check_is_fitted(self)
+        check_whole("num_words", num_words, 1)
+        ranked = (np.argsort(-topic, kind="stable")[:num_words] for topic in self.topics_)
+        return [[self.vocabulary_[word] for word in words] for words in ranked]
+
+    def save(self, path: FilePath) -> None:
+        """Write the model for `jaxnrt.load`. An earlier file stays whole if this fails."""
+        check_is_fitted(self)
+        description, arrays = self._fitted.pack()
+        heading = {"model": self._kind, "options": self.get_params()}
+        write_archive(path, heading | description, arrays)
+
+    @property
+    def chains_(self) -> tuple[Self, ...]:
+        check_is_fitted(self)
+        if len(self._fitted.chains) == 1:
+            return (self,)
+        models = tuple(clone(self).set_params(num_chains=1) for _ in self._fitted.chains)
+        for chain, model in enumerate(models):
+            model._adopt(self._fitted.only(chain))
+        return models
+
+    def _check_options(self) -> None:
+        check_flag("progress", self.progress)
+        if self.random_state is not None:
+            check_whole("random_state", self.random_state, 0)
+
+    def _fit(self, corpus: Corpus) -> None:
+        """It ends in `_adopt`, and then any warnings, so that none of them can lose the fit."""
+        raise NotImplementedError
+
+    def _infer(self, counts: sparse.csr_array) -> np.ndarray:
+        """Proportions from words alone. It draws nothing, and each row depends on no other."""
+        raise NotImplementedError
+
+    def _adopt(self, fitted: Fitted) -> None:
+        self._fitted = fitted
+        chain, corpus = fitted.chain, fitted.corpus
+        self.representative_chain_ = fitted.representative
+        self.topics_ = self.components_ = chain.topics
+        self.num_topics_, self.n_features_in_ = chain.topics.shape
+        self._n_features_out = self.num_topics_
+        smoothing = fitted.hyperparameters.get("smoothing", 0)
+        self.doc_topics_ = smooth(chain.doc_topics, corpus.links, smoothing)
+        self.topic_shares_ = chain.shares
+        matching = match_topics([other.topics for other in fitted.chains], fitted.representative)
+        self.topic_matches_ = matching.partners
+        self.topic_stability_ = stability(matching, fitted.representative)
+        self.hyperparameters_ = dict(fitted.hyperparameters)
+        self.trace_ = fitted.trace
+        self.warmup_trace_ = fitted.warmup_trace
+        self.vocabulary_ = corpus.vocabulary
+        self.ids_ = corpus.ids
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = tags.input_tags.positive_only = True
+        return tags
