@@ -23,6 +23,11 @@ def load_cora_abstracts() -> Corpus:
     return _read_ldac(_folder("cora-abstracts"), "documents.ldac")
 
 
+def load_ap() -> Corpus:
+    """2,246 Associated Press articles, without links (Harman, 1992; prepared by David Blei)."""
+    return Corpus(_read_counts(_folder("ap") / "ap.dat.gz"))
+
+
 def load_wikispeedia() -> Corpus:
     """4,604 articles of the 2007 Schools Wikipedia (West and Leskovec, 2012)."""
     folder = _folder("wikispeedia")
@@ -47,16 +52,21 @@ def _folder(name: str) -> Path:
 
 
 def _read_ldac(folder: Path, name: str) -> Corpus:
+    return Corpus(_read_counts(folder / name), np.loadtxt(folder / "links.tsv", int))
+
+
+def _read_counts(path: Path) -> sparse.coo_array:
     entries = [
         (doc, *map(int, entry.split(":")))
-        for doc, line in enumerate(read_text(folder / name).splitlines())
+        for doc, line in enumerate(read_text(path).splitlines())
         for entry in line.split()[1:]
     ]
     docs, words, counts = np.transpose(entries)
-    return Corpus(sparse.coo_array((counts, (docs, words))), np.loadtxt(folder / "links.tsv", int))
+    return sparse.coo_array((counts, (docs, words)))
 
 
 CORPORA = {
+    "ap": load_ap,
     "citeseer": datasets.load_citeseer,
     "cora": datasets.load_cora,
     "cora-abstracts": load_cora_abstracts,

@@ -4,17 +4,23 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from jaxnrt import corpus, datasets, samplers
+    from jaxnrt import corpus, datasets, evaluation, samplers
     from jaxnrt.corpus import Corpus, Tokenizer, read
+    from jaxnrt.models.ctm import CTM
+    from jaxnrt.models.lda import LDA
     from jaxnrt.models.nrt import NRT
+    from jaxnrt.models.rtm import RTM
     from jaxnrt.models.saving import load
 
-__all__ = ["NRT", "Corpus", "Tokenizer", "corpus", "datasets", "load", "read", "samplers"]
+__all__ = ["CTM", "LDA", "NRT", "RTM", "Corpus", "Tokenizer", "corpus", "datasets", "evaluation", "load", "read", "samplers"]
 
 # Names are imported on first use, so that `jaxnrt --help` does not wait for JAX.
 _HOMES = {
+    "CTM": "models.ctm",
     "Corpus": "corpus",
+    "LDA": "models.lda",
     "NRT": "models.nrt",
+    "RTM": "models.rtm",
     "Tokenizer": "corpus",
     "load": "models.saving",
     "read": "corpus",

@@ -1,8 +1,10 @@
 """From the sums over a chain's kept draws to the topics worth reporting."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from jaxnrt.runner.averages import Sums
 
@@ -37,6 +39,21 @@ def estimate(
             "pi": (pi / lifetimes)[slots],
             "usage": np.minimum(usage / lifetimes, 1)[slots],
         },
+    )
+
+
+def largest_first(
+    topics: ArrayLike, doc_topics: ArrayLike, sizes: ArrayLike, parameters: Mapping[str, ArrayLike]
+) -> Estimate:
+    """For a model that reports all its topics. Rows and `sizes` may have any scale."""
+    shares = normalize_rows(np.asarray(sizes)[None])[0]
+    order = np.argsort(-shares, kind="stable")
+    own = {name: np.asarray(table, np.float64) for name, table in parameters.items()}
+    return Estimate(
+        topics=normalize_rows(np.asarray(topics)[order]),
+        doc_topics=normalize_rows(np.asarray(doc_topics)[:, order]),
+        shares=shares[order],
+        parameters={name: table[np.ix_(*[order] * table.ndim)] for name, table in own.items()},
     )
 
 

@@ -15,7 +15,7 @@ from jaxnrt.runner.capacities import first_capacity
 from jaxnrt.runner.chains import SAMPLERS
 from jaxnrt.runner.loop import Plan
 from jaxnrt.samplers.buffers import check_capacity
-from jaxnrt.samplers.config import Config, check_config
+from jaxnrt.samplers.config import LARGEST, SMALLEST, Config, check_config
 from jaxnrt.samplers.data import Data
 
 MODEL_OPTIONS = (
@@ -34,14 +34,14 @@ MOST_PAPER_TOPICS = 1024
 
 def check_options(options: Mapping[str, Any]) -> None:
     check_choice("sampler", options["sampler"], tuple(SAMPLERS))
-    if not (_is_auto(warmup := options["num_warmup"]) or is_whole(warmup, 0)):
+    if not (is_auto(warmup := options["num_warmup"]) or is_whole(warmup, 0)):
         raise ValueError(f"num_warmup must be 'auto' or a whole number from 0, not {warmup!r}")
     check_whole("num_samples", options["num_samples"], 1)
     check_whole("num_chains", options["num_chains"], 1)
     check_flag("search", options["search"])
     check_number("detail", options["detail"], *DETAIL_RANGE)
     for name in TUNABLE:
-        if not (_is_auto(options[name]) or isinstance(options[name], Real | Array)):
+        if not (is_auto(options[name]) or isinstance(options[name], Real | Array)):
             raise ValueError(f"{name} must be 'auto' or a number, not {options[name]!r}")
     if "smoothing" not in _left_to_us(options):
         check_number("smoothing", options["smoothing"], 0, 1)
@@ -87,6 +87,13 @@ def plan(options: Mapping[str, Any], corpus: Corpus, data: Data) -> Plan:
     )
 
 
+def check_prior(name: str, value: object) -> None:
+    if not is_auto(value):
+        if isinstance(value, str):
+            raise ValueError(f"{name} must be 'auto' or a number, not {value!r}")
+        check_number(name, value, SMALLEST, LARGEST)
+
+
 def make_key(random_state: int | None) -> Array:
     """A key from a seed of any size, or from the system's entropy."""
     words = np.random.SeedSequence(random_state).generate_state(2)
@@ -100,15 +107,15 @@ def _model_config(options: Mapping[str, Any]) -> Config:
 
 
 def _left_to_us(options: Mapping[str, Any]) -> frozenset[str]:
-    return frozenset(name for name in TUNABLE if _is_auto(options[name]))
+    return frozenset(name for name in TUNABLE if is_auto(options[name]))
 
 
-def _is_auto(option: object) -> bool:
+def is_auto(option: object) -> bool:
     return isinstance(option, str) and option == "auto"
 
 
 def _num_warmup(option: int | str, search: bool) -> int:
-    if _is_auto(option):
+    if is_auto(option):
         return 200 if search else 1000
     return int(option)
 

@@ -5,13 +5,17 @@ from contextlib import contextmanager
 
 from jaxnrt.corpus.files import FilePath
 from jaxnrt.models.archive import FORMAT_VERSION, read_archive
+from jaxnrt.models.base import TopicModel
+from jaxnrt.models.ctm import CTM
 from jaxnrt.models.fitted import Fitted
+from jaxnrt.models.lda import LDA
 from jaxnrt.models.nrt import NRT
+from jaxnrt.models.rtm import RTM
 
-MODELS = {"NRT": NRT}
+MODELS: dict[str, type[TopicModel]] = {model._kind: model for model in (NRT, LDA, RTM, CTM)}
 
 
-def load(path: FilePath) -> NRT:
+def load(path: FilePath) -> TopicModel:
     """The model that `save` wrote to `path`, in this release or an earlier one."""
     with open(path, "rb") as file, _blaming(path):
         description, arrays = read_archive(file)

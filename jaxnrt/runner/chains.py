@@ -22,6 +22,7 @@ from jaxnrt.samplers.data import Data
 from jaxnrt.samplers.state import State
 
 SAMPLERS = {"slice": samplers.slice, "truncated": samplers.truncated}
+Trace = dict[str, np.ndarray]
 Tree = TypeVar("Tree")
 
 
@@ -30,6 +31,17 @@ class Stretch(NamedTuple):
 
     active_topics: np.ndarray
     log_likelihood: np.ndarray
+
+
+def join_stretches(stretches: list[Stretch], num_chains: int) -> Trace:
+    empty = Stretch(np.zeros((num_chains, 0), np.int32), np.zeros((num_chains, 0), np.float32))
+    return Stretch(*map(np.hstack, zip(empty, *stretches, strict=True)))._asdict()
+
+
+def join_chains(chains: list[list[Stretch]]) -> Trace:
+    """The traces of chains that ran one after another."""
+    traces = [join_stretches(stretches, 1) for stretches in chains]
+    return {name: np.vstack([trace[name] for trace in traces]) for name in Stretch._fields}
 
 
 class Chains:

@@ -5,21 +5,18 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import jax
-import numpy as np
 from jax import Array
 from scipy import sparse
 
 from jaxnrt.runner.averages import Sums
 from jaxnrt.runner.capacities import first_capacity, shrunk_capacity
-from jaxnrt.runner.chains import Chains, Stretch
+from jaxnrt.runner.chains import Chains, Stretch, Trace, join_stretches
 from jaxnrt.runner.progress import Progress
 from jaxnrt.runner.starts import random_starts, searched_starts
 from jaxnrt.runner.validation import COUPLINGS, SMOOTHINGS, validate
 from jaxnrt.samplers.buffers import most_slots
 from jaxnrt.samplers.config import Config
 from jaxnrt.samplers.data import Data
-
-Trace = dict[str, np.ndarray]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,7 +65,7 @@ def run_chains(key: Array, data: Data, links: sparse.csr_array, plan: Plan) -> R
             kept.append(stretch)
             progress.swept("sampling", stretch)
     limit = chains.capacity if plan.sampler == "truncated" else plan.max_topics
-    traces = (_join(stretches, plan.num_chains) for stretches in (warmup, kept))
+    traces = (join_stretches(stretches, plan.num_chains) for stretches in (warmup, kept))
     return Run(chains.sums(), next(traces), next(traces), chains.config, smoothing, limit)
 
 
@@ -112,8 +109,3 @@ def _warm_up(chains: Chains, plan: Plan, progress: Progress) -> list[Stretch]:
                 )
             )
     return stretches
-
-
-def _join(stretches: list[Stretch], num_chains: int) -> Trace:
-    empty = Stretch(np.zeros((num_chains, 0), np.int32), np.zeros((num_chains, 0), np.float32))
-    return Stretch(*map(np.hstack, zip(empty, *stretches, strict=True)))._asdict()

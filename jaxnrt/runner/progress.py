@@ -28,6 +28,10 @@ class Progress:
     def validating(self) -> None:
         self._show("weighing the links", "")
 
+    def started(self, num_sweeps: int) -> None:
+        self._show("finding a start", "")
+        self._bar.update(num_sweeps)
+
     def swept(self, stage: str, stretch: Stretch) -> None:
         if not self._bar.disable and self._bar.n == 0:
             self._bar.unpause()  # the work before would inflate the time left

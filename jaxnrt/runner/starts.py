@@ -15,6 +15,8 @@ from jaxnrt.samplers.config import LARGEST, SMALLEST, Config
 from jaxnrt.samplers.data import Data
 
 BURSTY_SHARE = 0.15
+FIRST_ALPHA = 0.1
+TUNING_INTERVAL = 10
 
 
 class Starts(NamedTuple):
@@ -49,15 +51,45 @@ def searched_starts(
     report: Callable[[int], None],
 ) -> Starts:
     """Each chain searches alone. They then share priors, so as to sample one posterior."""
-    docs, words = (np.ravel(table) for table in jax.device_get(data.tokens))
-    places = np.argsort(docs, kind="stable")[: np.count_nonzero(docs < data.num_docs)]
-    text = Text(docs[places], words[places], data.num_docs, data.num_words)
+    text, places = _as_text(data)
     search = Search(numpy_generator(key), most_topics, detail, config.eta, "eta" in tuned, report)
     found = [search.run(text, count) for count in spread_starts(config.initial_topics, num_chains)]
-    token_topics = np.zeros((num_chains, len(docs)), np.int32)
+    token_topics = np.zeros((num_chains, data.tokens.docs.size), np.int32)
     token_topics[:, places] = [partition.topics for partition in found]
     config = _with_priors(config, found, tuned)
     return Starts(config, token_topics.reshape(num_chains, *data.tokens.docs.shape))
+
+
+def collapsed_start(
+    key: Array,
+    data: Data,
+    *,
+    num_topics: int,
+    alpha: float | None,
+    eta: float,
+    num_sweeps: int,
+    report: Callable[[int], None],
+) -> tuple[np.ndarray, np.ndarray]:
+    """The tokens' topics after approximate collapsed LDA sweeps, and alpha, fitted if None."""
+    (text, places), random = _as_text(data), numpy_generator(key)
+    topics = random.integers(0, num_topics, len(places), np.int32)
+    partition = Partition(text, topics, np.full(num_topics, alpha or FIRST_ALPHA), eta)
+    for first in range(0, num_sweeps, TUNING_INTERVAL):
+        count = min(TUNING_INTERVAL, num_sweeps - first)
+        partition = dataclasses.replace(partition, topics=partition.draw_topics(count, random)[0])
+        if alpha is None:
+            partition = partition.tuned(tune_eta=False)
+        report(count)
+    token_topics = np.zeros(data.tokens.docs.shape, np.int32)
+    token_topics.flat[places] = partition.topics
+    return token_topics, partition.alpha
+
+
+def _as_text(data: Data) -> tuple[Text, np.ndarray]:
+    """The tokens without padding, and their places among the data's."""
+    docs, words = (np.ravel(table) for table in jax.device_get(data.tokens))
+    places = np.argsort(docs, kind="stable")[: np.count_nonzero(docs < data.num_docs)]
+    return Text(docs[places], words[places], data.num_docs, data.num_words), places
 
 
 def _with_priors(config: Config, found: list[Partition], tuned: frozenset[str]) -> Config:

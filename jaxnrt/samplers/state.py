@@ -75,8 +75,18 @@ def doc_weights(slots: Slots) -> Array:
 
 
 def describe(state: State) -> Info:
-    slots, sizes = state.slots, state.slots.sizes
-    weights = doc_weights(slots)
+    slots = state.slots
+    log_likelihood = mean_log_likelihood(
+        slots.doc_counts, doc_weights(slots), slots.word_counts, slots.theta
+    )
+    active = jnp.sum(slots.sizes > 0, dtype=jnp.int32)
+    return Info(active, log_likelihood, jnp.bool_(False), jnp.int32(state.capacity))
+
+
+def mean_log_likelihood(
+    doc_counts: Array, weights: Array, word_counts: Array, theta: Array
+) -> Array:
+    """The rows of `weights` are proportions up to a factor."""
 
     def total_log(counts: Array, values: Array) -> Array:
         return (counts * jnp.log(jnp.maximum(values, TINY))).sum(axis=-1)
@@ -84,16 +94,13 @@ def describe(state: State) -> Info:
     # Asked for together, the three sums take one pass over the documents on a GPU.
     by_doc, lengths, totals = lax.optimization_barrier(
         (
-            total_log(slots.doc_counts, weights),
-            slots.doc_counts.sum(axis=1, dtype=jnp.int32),
+            total_log(doc_counts, weights),
+            doc_counts.sum(axis=1, dtype=jnp.int32),
             weights.sum(axis=1),
         )
     )
-    log_likelihood = (
-        total_log(slots.word_counts, slots.theta).sum() + by_doc.sum() - total_log(lengths, totals)
-    ) / jnp.maximum(sizes.sum(dtype=jnp.int32), 1)
-    active = jnp.sum(sizes > 0, dtype=jnp.int32)
-    return Info(active, log_likelihood, jnp.bool_(False), jnp.int32(state.capacity))
+    total = total_log(word_counts, theta).sum() + by_doc.sum() - total_log(lengths, totals)
+    return total / jnp.maximum(lengths.sum(dtype=jnp.int32), 1)
 
 
 def check_shapes(state: State, data: Data) -> None:

@@ -89,6 +89,10 @@ class Partition:
 
     def swept(self, num_sweeps: int, random: np.random.Generator) -> tuple[Self, float]:
         """The partition after some sweeps, and the log probability of each word given the rest."""
+        topics, fit = self.draw_topics(num_sweeps, random)
+        return self.reassigned(topics, self.alpha), fit
+
+    def draw_topics(self, num_sweeps: int, random: np.random.Generator) -> tuple[np.ndarray, float]:
         text = self.text
         capacity = max(LANES, 2 ** (self.num_topics - 1).bit_length())
         topics, log_weights = collapsed_sweeps(
@@ -103,7 +107,7 @@ class Partition:
         )
         normalizers = text.lengths @ np.log(np.maximum(text.lengths - 1, 0) + self.alpha.sum())
         fit = np.asarray(log_weights, np.float64).sum() - normalizers
-        return self.reassigned(text.collect(topics), self.alpha), float(fit)
+        return text.collect(topics), float(fit)
 
     def tuned(self, *, tune_eta: bool) -> Self:
         """Priors nearer their maximum likelihood, by the fixed points of Minka (2000)."""
@@ -112,7 +116,7 @@ class Partition:
         of_word, word_repeats = _frequencies(self.word_counts)
         lengths, length_repeats = _frequencies(self.text.lengths)
         for _ in range(TUNING_STEPS):
-            pull = np.bincount(topics, repeats * _rise(in_doc, alpha[topics]))
+            pull = np.bincount(topics, repeats * _rise(in_doc, alpha[topics]), len(alpha))
             alpha = alpha * pull / (length_repeats @ _rise(lengths, alpha.sum()))
             alpha = np.clip(alpha, *PRIOR_RANGE)
             if tune_eta:

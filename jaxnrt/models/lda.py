@@ -1,0 +1,130 @@
+"""The LDA estimator."""
+
+from typing import Any, ClassVar
+
+import jax
+import numpy as np
+from scipy import sparse
+
+from jaxnrt.corpus import Corpus
+from jaxnrt.corpus.checks import check_number, check_whole
+from jaxnrt.models.base import TopicModel
+from jaxnrt.models.estimate import largest_first
+from jaxnrt.models.fitted import Fitted
+from jaxnrt.models.inference import DirichletPrior, infer_proportions
+from jaxnrt.models.planning import check_prior, is_auto, make_key
+from jaxnrt.runner.chains import join_chains
+from jaxnrt.runner.fixed import FixedPlan, run_fixed
+from jaxnrt.runner.progress import Progress
+from jaxnrt.runner.starts import collapsed_start
+from jaxnrt.samplers import lda
+from jaxnrt.samplers.buffers import check_capacity
+from jaxnrt.samplers.config import LARGEST, SMALLEST
+from jaxnrt.samplers.data import prepare
+
+
+class LDA(TopicModel):
+    """Latent Dirichlet allocation (Blei, Ng and Jordan, 2003), by Gibbs sampling.
+
+    Its topics ignore the links, which serve only its predictions. It has the attributes of `NRT`.
+
+    Parameters
+    ----------
+    num_topics : int
+    alpha : float or "auto"
+        How evenly a document is spread over the topics. "auto" fits a value for each topic.
+    eta : float
+        How evenly a topic is spread over the words.
+    num_start_sweeps : int
+        Approximate collapsed sweeps, which find the start and any "auto".
+    num_warmup, num_samples : int
+        Exact sweeps that are discarded, and exact sweeps that are then averaged.
+    num_chains : int
+        Chains to run, one after another.
+    random_state : int, optional
+        The same seed gives the same fit on the same device.
+    progress : bool
+        Show a progress bar on standard error.
+
+    Attributes
+    ----------
+    alpha_ : array of shape (num_topics_,)
+    """
+
+    _kind = "LDA"
+    _parameter_ranks: ClassVar = {"alpha": 1}
+
+    def __init__(
+        self,
+        num_topics: int = 20,
+        *,
+        alpha: float | str = "auto",
+        eta: float = 0.05,
+        num_start_sweeps: int = 500,
+        num_warmup: int = 50,
+        num_samples: int = 3000,
+        num_chains: int = 1,
+        random_state: int | None = None,
+        progress: bool = True,
+    ) -> None:
+        self.num_topics = num_topics
+        self.alpha = alpha
+        self.eta = eta
+        self.num_start_sweeps = num_start_sweeps
+        self.num_warmup = num_warmup
+        self.num_samples = num_samples
+        self.num_chains = num_chains
+        self.random_state = random_state
+        self.progress = progress
+
+    def _check_options(self) -> None:
+        super()._check_options()
+        for name in ("num_topics", "num_samples", "num_chains"):
+            check_whole(name, getattr(self, name), 1)
+        for name in ("num_start_sweeps", "num_warmup"):
+            check_whole(name, getattr(self, name), 0)
+        check_prior("alpha", self.alpha)
+        check_number("eta", self.eta, SMALLEST, LARGEST)
+
+    def _fit(self, corpus: Corpus) -> None:
+        data = prepare(corpus)
+        check_capacity(data, int(self.num_topics))
+        runs = []
+        num_sweeps = self.num_start_sweeps + self.num_warmup + self.num_samples
+        with Progress(int(self.num_chains * num_sweeps), shown=self.progress) as progress:
+            for key in jax.random.split(make_key(self.random_state), self.num_chains):
+                start_key, run_key = jax.random.split(key)
+                topics, alpha = collapsed_start(
+                    start_key,
+                    data,
+                    num_topics=int(self.num_topics),
+                    alpha=None if is_auto(self.alpha) else float(self.alpha),
+                    eta=float(self.eta),
+                    num_sweeps=int(self.num_start_sweeps),
+                    report=progress.started,
+                )
+                config, plan = self._plan(corpus, alpha.astype(np.float32))
+                runs.append(run_fixed(run_key, topics, data, config, plan, progress))
+        chains = [
+            largest_first(
+                run.sums.theta.T,
+                run.sums.proportions[np.asarray(data.doc_rows)],
+                run.sums.sizes,
+                {name: getattr(run.config, name) for name in self._parameter_ranks},
+            )
+            for run in runs
+        ]
+        traces = join_chains([run.kept for run in runs]), join_chains([run.warmup for run in runs])
+        self._adopt(Fitted.from_chains(corpus, chains, {"eta": float(self.eta)}, *traces))
+        self._warn_if_chains_disagree(searched=False)
+
+    def _plan(self, corpus: Corpus, alpha: Any) -> tuple[lda.Config, FixedPlan]:
+        lengths = {"num_warmup": int(self.num_warmup), "num_samples": int(self.num_samples)}
+        return lda.Config(alpha=alpha, eta=float(self.eta)), FixedPlan(step=lda.step, **lengths)
+
+    def _infer(self, counts: sparse.csr_array) -> np.ndarray:
+        return infer_proportions(counts, self.topics_, DirichletPrior(self.alpha_))
+
+    def _adopt(self, fitted: Fitted) -> None:
+        super()._adopt(fitted)
+        self.alpha_ = fitted.chain.parameters["alpha"]

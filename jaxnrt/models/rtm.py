@@ -1,0 +1,100 @@
+"""The RTM estimator."""
+
+import dataclasses
+from functools import partial
+from typing import Any, ClassVar
+
+import numpy as np
+from scipy.special import expit
+
+from jaxnrt.corpus import Corpus
+from jaxnrt.corpus.checks import check_choice, check_number
+from jaxnrt.models.fitted import Fitted
+from jaxnrt.models.lda import LDA
+from jaxnrt.runner.fixed import FixedPlan
+from jaxnrt.samplers import rtm
+
+NON_LINKS_RANGE = 0.01, 10_000
+
+
+class RTM(LDA):
+    """The relational topic model (Chang and Blei, 2009): LDA, with links that depend on topics.
+
+    It takes the options of `LDA`, and fits the link weights during warm-up.
+
+    Parameters
+    ----------
+    link_function : "logistic" or "exponential"
+    non_links : float
+        The number of random pairs, for each link, that count as unlinked when the link weights are
+        fitted.
+
+    Attributes
+    ----------
+    link_weights_ : array of shape (num_topics_,)
+    intercept_ : float
+    """
+
+    _kind = "RTM"
+    _parameter_ranks: ClassVar = {"alpha": 1, "link_weights": 1, "intercept": 0}
+
+    def __init__(
+        self,
+        num_topics: int = 20,
+        *,
+        link_function: str = "logistic",
+        non_links: float = 10.0,
+        alpha: float | str = "auto",
+        eta: float = 0.05,
+        num_start_sweeps: int = 200,
+        num_warmup: int = 300,
+        num_samples: int = 500,
+        num_chains: int = 1,
+        random_state: int | None = None,
+        progress: bool = True,
+    ) -> None:
+        super().__init__(
+            num_topics,
+            alpha=alpha,
+            eta=eta,
+            num_start_sweeps=num_start_sweeps,
+            num_warmup=num_warmup,
+            num_samples=num_samples,
+            num_chains=num_chains,
+            random_state=random_state,
+            progress=progress,
+        )
+        self.link_function = link_function
+        self.non_links = non_links
+
+    def link_probabilities(self, X: Any) -> np.ndarray:
+        """RTM's own link function, for each new document and each known one.
+
+        The chances are those of a world with `non_links` unlinked pairs for each link.
+        """
+        predictor = self.intercept_ + (self.transform(X) * self.link_weights_) @ self.doc_topics_.T
+        return np.exp(predictor) if self.link_function == "exponential" else expit(predictor)
+
+    def _check_options(self) -> None:
+        super()._check_options()
+        check_choice("link_function", self.link_function, rtm.LINK_FUNCTIONS)
+        check_number("non_links", self.non_links, *NON_LINKS_RANGE)
+
+    def _fit(self, corpus: Corpus) -> None:
+        if corpus.num_links == 0:
+            raise ValueError("RTM needs links, and the corpus has none; give links, or use LDA")
+        super()._fit(corpus)
+
+    def _plan(self, corpus: Corpus, alpha: Any) -> tuple[rtm.Config, FixedPlan]:
+        words, plan = super()._plan(corpus, alpha)
+        zeros: Any = np.zeros_like(alpha)
+        config = rtm.Config(
+            **vars(words), link_weights=zeros, intercept=zeros[0], link_function=self.link_function
+        )
+        retune = partial(rtm.fit_link_weights, non_links=float(self.non_links))
+        return config, dataclasses.replace(plan, step=rtm.step, retune=retune)
+
+    def _adopt(self, fitted: Fitted) -> None:
+        super()._adopt(fitted)
+        self.link_weights_ = fitted.chain.parameters["link_weights"]
+        self.intercept_ = float(fitted.chain.parameters["intercept"])
