@@ -12,7 +12,20 @@ if TYPE_CHECKING:
     from jaxnrt.models.rtm import RTM
     from jaxnrt.models.saving import load
 
-__all__ = ["CTM", "LDA", "NRT", "RTM", "Corpus", "Tokenizer", "corpus", "datasets", "evaluation", "load", "read", "samplers"]
+__all__ = [
+    "CTM",
+    "LDA",
+    "NRT",
+    "RTM",
+    "Corpus",
+    "Tokenizer",
+    "corpus",
+    "datasets",
+    "evaluation",
+    "load",
+    "read",
+    "samplers",
+]
 
 # Names are imported on first use, so that `jaxnrt --help` does not wait for JAX.
 _HOMES = {

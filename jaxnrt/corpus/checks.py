@@ -4,6 +4,8 @@ from numbers import Integral, Real
 
 import numpy as np
 
+from jaxnrt.corpus.notices import quoted
+
 
 def check_choice(name: str, value: object, choices: tuple[str, ...]) -> None:
     if not isinstance(value, str) or value not in choices:
@@ -22,6 +24,11 @@ def is_whole(value: object, least: int) -> bool:
 def check_whole(name: str, value: object, least: int) -> None:
     if not is_whole(value, least):
         raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}")
+
+
+def check_fraction(name: str, value: object) -> None:
+    if not (isinstance(value, Real) and 0 < float(value) < 1):
+        raise ValueError(f"{name} must be a number between 0 and 1, not {quoted(value)}")
 
 
 def check_number(name: str, value: object, least: float, most: float) -> None:

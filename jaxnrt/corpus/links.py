@@ -26,7 +26,7 @@ def canonical_links(links: Any, num_documents: int) -> Links:
     """Links from nothing, an adjacency matrix or (source, target) row numbers."""
     array = _as_array(links)
     is_adjacency = not isinstance(links, RowPairs) and _is_adjacency(array, num_documents)
-    pairs = _adjacency_pairs(array) if is_adjacency else _row_pairs(array, num_documents)
+    pairs = adjacency_pairs(array) if is_adjacency else _row_pairs(array, num_documents)
     directed = _distinct(pairs, num_documents)
     adjacency = _symmetric(directed, num_documents)
 
@@ -82,7 +82,7 @@ def _check_both_readings_agree(array: np.ndarray) -> None:
         )
 
 
-def _adjacency_pairs(matrix: Any) -> np.ndarray:
+def adjacency_pairs(matrix: Any) -> np.ndarray:
     sources, targets, values = nonzero_entries(matrix)
     wrong = ~np.isfinite(values) | (values < 0)
     if wrong.any():

@@ -3,13 +3,12 @@
 import copy
 from collections.abc import Iterator
 from itertools import compress
-from numbers import Real
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from jaxnrt.corpus.checks import check_whole
+from jaxnrt.corpus.checks import check_fraction, check_whole
 from jaxnrt.corpus.corpus import Corpus
 from jaxnrt.corpus.links import RowPairs
 from jaxnrt.corpus.notices import counted, quoted
@@ -52,8 +51,7 @@ def hold_out_tokens(
     hidden counts. The two add up to `corpus.counts`.
     """
     _check_corpus(corpus)
-    if not (isinstance(fraction, Real) and 0 < fraction < 1):
-        raise ValueError(f"fraction must be a number between 0 and 1, not {quoted(fraction)}")
+    check_fraction("fraction", fraction)
     hidden = _generator(random_state).binomial(corpus.counts.data, fraction).astype(np.int32)
     train = copy.copy(corpus)
     train.counts = _with_values(corpus.counts, corpus.counts.data - hidden)

@@ -55,6 +55,12 @@ class Tokenizer:
 
     def count(self, texts: Iterable[str], vocabulary: Sequence[str]) -> sparse.csr_array:
         """Count new texts against a fixed vocabulary, ignoring all other words."""
+        return self._count_known(texts, vocabulary)[0]
+
+    def _count_known(
+        self, texts: Iterable[str], vocabulary: Sequence[str]
+    ) -> tuple[sparse.csr_array, np.ndarray]:
+        """The counts, and each text's number of other words that are not stop words."""
         vocabulary = as_ordered_list(vocabulary, "vocabulary")
         vocabulary = distinct_names(vocabulary, len(vocabulary), "vocabulary", "word")
         columns = {normalize(word): column for column, word in enumerate(vocabulary)}
@@ -68,7 +74,9 @@ class Tokenizer:
             (np.ones(len(known), np.int32), (known, targets[known])),
             shape=(len(runs), len(vocabulary)),
         )
-        return canonical_counts(counts @ placement)
+        stop_words = _stop_set(self.stop_words)
+        is_wanted = np.array([is_word(run) and run not in stop_words for run in runs], bool)
+        return canonical_counts(counts @ placement), counts @ (is_wanted & (targets < 0))
 
 
 def count_words(

@@ -7,8 +7,18 @@ CHUNK_ENTRIES = 2**14
 
 
 def perplexity(doc_topics: np.ndarray, topics: np.ndarray, counts: sparse.csr_array) -> float:
-    """exp(-mean log probability) of the tokens in `counts`, under `doc_topics @ topics`."""
-    entries = counts.tocoo()
+    """exp(-mean log probability) of the tokens in `counts`, under `doc_topics @ topics`.
+
+    It is NaN if there are none.
+    """
+    entries = sparse.coo_array(counts)
+    if entries.shape != (len(doc_topics), topics.shape[1]):
+        raise ValueError(
+            f"counts has shape {entries.shape}, but the model describes {len(doc_topics):,} "
+            f"documents and {topics.shape[1]:,} words"
+        )
+    if not entries.data.any():
+        return float("nan")
     by_word = np.ascontiguousarray(topics.T, np.float64)
     total = 0.0
     for start in range(0, entries.nnz, CHUNK_ENTRIES):

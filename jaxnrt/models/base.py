@@ -3,7 +3,6 @@
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from scipy import sparse
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin, clone
 from sklearn.utils.validation import check_is_fitted
 
@@ -15,11 +14,16 @@ from jaxnrt.metrics.smoothing import smooth
 from jaxnrt.models.archive import write_archive
 from jaxnrt.models.diagnostics import DiagnosticsMixin
 from jaxnrt.models.fitted import Fitted
-from jaxnrt.models.inputs import as_corpus, as_counts
+from jaxnrt.models.inputs import as_corpus
+from jaxnrt.models.prediction import PredictionMixin
 
 
 class TopicModel(
-    DiagnosticsMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
+    PredictionMixin,
+    DiagnosticsMixin,
+    ClassNamePrefixFeaturesOutMixin,
+    TransformerMixin,
+    BaseEstimator,
 ):
     """A model supplies `_check_options`, `_fit` and `_infer`."""
 
@@ -38,10 +42,12 @@ class TopicModel(
         """Fit, and give `doc_topics_`. Unlike `transform`, it has seen the links."""
         return self.fit(X, y, links=links).doc_topics_.copy()
 
-    def transform(self, X: Any) -> np.ndarray:
-        """The proportions of new documents (a `Corpus`, counts or texts), from their words."""
-        check_is_fitted(self)
-        return self._infer(as_counts(X, self.vocabulary_, self._fitted.corpus.tokenizer))
+    def transform(self, X: Any, *, linked_to: Any = None) -> np.ndarray:
+        """The proportions of new documents (texts, counts or a `Corpus`).
+
+        `linked_to` has a list of known ids for each of them, or is a sparse (new, known) matrix.
+        """
+        return self._proportions(X, linked_to)
 
     def top_words(self, num_words: int = 10) -> list[list[str]]:
         """The most probable words of each topic."""
@@ -74,10 +80,6 @@ class TopicModel(
 
     def _fit(self, corpus: Corpus) -> None:
         """It ends in `_adopt`, and then any warnings, so that none of them can lose the fit."""
-        raise NotImplementedError
-
-    def _infer(self, counts: sparse.csr_array) -> np.ndarray:
-        """Proportions from words alone. It draws nothing, and each row depends on no other."""
         raise NotImplementedError
 
     def _adopt(self, fitted: Fitted) -> None:

@@ -29,6 +29,8 @@ class Fitted:
     hyperparameters: dict[str, float]
     trace: Arrays
     warmup_trace: Arrays
+    # What prediction works out from the rest when it first needs it. It is not saved.
+    cache: dict[str, Any] = dataclasses.field(default_factory=dict, init=False, compare=False)
 
     @classmethod
     def from_chains(

@@ -1,7 +1,7 @@
 """Bring what a user hands to an estimator into the estimator's own terms."""
 
 from collections.abc import Iterable, Iterator, Sized
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -9,8 +9,17 @@ from scipy import sparse
 
 from jaxnrt.corpus import Corpus, Tokenizer
 from jaxnrt.corpus.counts import canonical_counts
-from jaxnrt.corpus.names import as_ordered_list
+from jaxnrt.corpus.names import as_ordered_list, distinct_names
 from jaxnrt.corpus.notices import counted
+
+
+class NewDocuments(NamedTuple):
+    counts: sparse.csr_array  # of the model's words
+    unknown: np.ndarray  # each document's number of other words
+    ids: tuple[str, ...]
+
+    def named(self, ids: Any) -> Self:
+        return self._replace(ids=distinct_names(ids, len(self.unknown), "ids", "document"))
 
 
 def as_corpus(documents: Any, targets: Any, links: Any) -> Corpus:
@@ -27,15 +36,23 @@ def as_corpus(documents: Any, targets: Any, links: Any) -> Corpus:
     return corpus
 
 
-def as_counts(
+def as_new_documents(
     documents: Any, vocabulary: tuple[str, ...], tokenizer: Tokenizer | None
-) -> sparse.csr_array:
+) -> NewDocuments:
     """A Corpus, counts or texts, as counts of the words in `vocabulary`."""
+    new = NewDocuments(*_count(documents, vocabulary, tokenizer), ids=())
+    return new.named(documents.ids if isinstance(documents, Corpus) else None)
+
+
+def _count(
+    documents: Any, vocabulary: tuple[str, ...], tokenizer: Tokenizer | None
+) -> tuple[sparse.csr_array, np.ndarray]:
     if isinstance(documents, pd.DataFrame) and not _holds_text(documents):
         documents = Corpus(documents)
     if isinstance(documents, Corpus):
         if _has_names(vocabulary) and _has_names(documents.vocabulary):
-            return _match_words(documents, vocabulary)
+            counts = _match_words(documents, vocabulary)
+            return counts, documents.counts.sum(axis=1) - counts.sum(axis=1)
         documents = documents.counts
     if isinstance(documents, Iterator):
         documents = list(documents)
@@ -49,14 +66,14 @@ def as_counts(
                 "this model was fitted on counts, so it has no rules for texts; "
                 "count their words as you did for fit"
             )
-        return tokenizer.count(as_ordered_list(documents, "texts"), vocabulary)
+        return tokenizer._count_known(as_ordered_list(documents, "texts"), vocabulary)
     counts = canonical_counts(documents)
     if counts.shape[1] != len(vocabulary):
         raise ValueError(
             f"counts has {counted(counts.shape[1], 'column')}, but the model has "
             f"{counted(len(vocabulary), 'word')}; count with the model's vocabulary_"
         )
-    return counts
+    return counts, np.zeros(counts.shape[0], np.int64)
 
 
 def _has_names(vocabulary: tuple[str, ...]) -> bool:

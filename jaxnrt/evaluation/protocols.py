@@ -1,0 +1,91 @@
+"""What is hidden from a model, and how it is then scored."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+
+from jaxnrt.corpus import Corpus, hold_out_tokens
+from jaxnrt.corpus.checks import check_fraction, check_whole
+from jaxnrt.corpus.splits import Fold, Seed, document_folds
+from jaxnrt.metrics.links import link_auc, link_recall
+from jaxnrt.metrics.paper import from_links_alone, paper_link_score, paper_word_score
+from jaxnrt.metrics.perplexity import perplexity
+from jaxnrt.metrics.topics import coherence, diversity, label_nmi
+from jaxnrt.models.base import TopicModel
+
+SCORES_AT_ONCE = 2**22
+
+
+def held_out_perplexity(
+    model: TopicModel, corpus: Corpus, fraction: float = 0.2, *, random_state: Seed = 0
+) -> float:
+    """Hide each token with chance `fraction`, fit a copy of `model`, and score the hidden ones."""
+    train, hidden = hold_out_tokens(corpus, fraction, random_state=random_state)
+    fitted = clone(model).fit(train)
+    return perplexity(fitted.doc_topics_, fitted.topics_, hidden)
+
+
+def completion_perplexity(
+    model: TopicModel, documents: Corpus, observed: float = 0.5, *, random_state: Seed = 0
+) -> float:
+    """Show a fitted `model` each token of new documents with chance `observed`; score the rest."""
+    check_fraction("observed", observed)
+    known_words = Corpus(model._read(documents).counts)
+    seen, rest = hold_out_tokens(known_words, 1 - observed, random_state=random_state)
+    return perplexity(model.transform(seen.counts), model.topics_, rest)
+
+
+def cross_validate(
+    model: TopicModel,
+    corpus: Corpus,
+    num_folds: int = 5,
+    *,
+    num_links: int = 20,
+    random_state: Seed = 0,
+) -> pd.DataFrame:
+    """Fit a copy of `model` to each of `document_folds`, and give a row of `score_fold` for it."""
+    check_whole("num_links", num_links, 1)
+    rows = [
+        score_fold(clone(model).fit(fold.train), fold, num_links, random_state=random_state)
+        for fold in document_folds(corpus, num_folds, random_state=random_state)
+    ]
+    return pd.DataFrame(rows).rename_axis("fold")
+
+
+def score_fold(
+    model: TopicModel, fold: Fold, num_links: int = 20, *, random_state: Seed = 0
+) -> dict[str, float]:
+    """Every measure of a `model` fitted to `fold.train` that the corpus allows."""
+    check_whole("num_links", num_links, 1)
+    if model.ids_ != fold.train.ids:
+        raise ValueError("the model was fitted to other documents; fit it to fold.train")
+    scores = {
+        "num_topics": model.num_topics_,
+        "completion_perplexity": completion_perplexity(model, fold.test, random_state=random_state),
+        "coherence": float(coherence(model.topics_, fold.train.counts).mean()),
+        "diversity": diversity(model.topics_),
+    }
+    if fold.train.labels:
+        scores["label_nmi"] = label_nmi(model.doc_topics_, fold.train.labels)
+    if fold.links.nnz == 0:
+        return scores
+    ranks = pd.DataFrame(np.vstack(list(_rank_links(model, fold, num_links)))).mean()
+    proportions, counts = from_links_alone(model.doc_topics_, fold.test.counts, fold.links)
+    tables = model.doc_topics_, model.topics_, fold.test.counts, fold.links
+    return scores | {
+        "link_auc": float(ranks[0]),
+        f"link_recall_at_{num_links}": float(ranks[1]),
+        "perplexity_from_links": perplexity(proportions, model.topics_, counts),
+        "paper_link_score": paper_link_score(*tables),
+        "paper_word_score": paper_word_score(*tables),
+    }
+
+
+def _rank_links(model: TopicModel, fold: Fold, num_links: int) -> Iterator[np.ndarray]:
+    size = max(SCORES_AT_ONCE // len(fold.train), 1)
+    for first in range(0, len(fold.test), size):
+        rows = slice(first, first + size)
+        ranking = model.link_scores(fold.test.counts[rows]), fold.links[rows]
+        yield np.column_stack([link_auc(*ranking), link_recall(*ranking, num_links)])

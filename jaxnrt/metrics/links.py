@@ -1,0 +1,85 @@
+"""Rankings of the targets of links, how good they are, and the links between topics."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from scipy.stats import rankdata
+
+
+def link_auc(scores: np.ndarray, links: Any) -> np.ndarray:
+    """For each row, the chance that a linked target outscores an unlinked one; ties count half.
+
+    A row with no link, or with nothing else, gets NaN.
+    """
+    is_link = _as_mask(scores, links)
+    hits = is_link.sum(axis=1)
+    wins = (rankdata(scores, axis=1) * is_link).sum(axis=1) - hits * (hits + 1) / 2
+    return _ratio(wins, hits * (is_link.shape[1] - hits))
+
+
+def link_recall(scores: np.ndarray, links: Any, num_links: int = 20) -> np.ndarray:
+    """For each row, the share of its links among its `num_links` best targets; NaN with no link.
+
+    Tied targets share the places that are left, as if they were drawn by lot.
+    """
+    is_link = _as_mask(scores, links)
+    first, last = (rankdata(-np.asarray(scores), method, axis=1) for method in ("min", "max"))
+    chances = np.clip((num_links + 1 - first) / (last + 1 - first), 0, 1)
+    return _ratio((chances * is_link).sum(axis=1), is_link.sum(axis=1))
+
+
+def best_targets(
+    batches: Iterable[np.ndarray], most: int, sources: Sequence[str], targets: Sequence[str]
+) -> pd.DataFrame:
+    """The best finite scores of each row. Of tied targets, the earlier comes first."""
+    columns, values = [], []
+    for scores in batches:
+        best = np.argsort(-scores, axis=1, kind="stable")[:, :most].copy()
+        columns.append(best)
+        values.append(np.take_along_axis(scores, best, axis=1))
+    best, scores = np.vstack(columns), np.vstack(values)
+    rows, places = np.nonzero(np.isfinite(scores))
+    table = {
+        "source": pd.Series(np.array(sources, object)[rows], dtype=object),
+        "rank": places + 1,
+        "target": pd.Series(np.array(targets, object)[best[rows, places]], dtype=object),
+        "score": scores[rows, places],
+    }
+    return pd.DataFrame(table)
+
+
+def topic_link_table(doc_topics: np.ndarray, directed_links: np.ndarray) -> pd.DataFrame:
+    """Each link is shared out over pairs of topics by the proportions of its two ends.
+
+    By chance, the links would keep their sources and their targets, but pair them at random.
+    """
+    shape = (len(doc_topics),) * 2
+    matrix = sparse.csr_array((np.ones(len(directed_links)), directed_links.T), shape)
+    observed = doc_topics.T @ (matrix @ doc_topics)
+    expected = np.outer(observed.sum(axis=1), observed.sum(axis=0)) / max(len(directed_links), 1)
+    source, target = np.indices(observed.shape)
+    table = {
+        "source": source,
+        "target": target,
+        "links": observed,
+        "expected": expected,
+        "lift": _ratio(observed, expected),
+    }
+    return pd.DataFrame({name: column.ravel() for name, column in table.items()})
+
+
+def _as_mask(scores: np.ndarray, links: Any) -> np.ndarray:
+    is_link = sparse.csr_array(links).toarray() != 0
+    if np.shape(scores) != is_link.shape:
+        raise ValueError(
+            f"scores has shape {np.shape(scores)} and links {is_link.shape}; both need a row for "
+            "each new document and a column for each known one"
+        )
+    return np.asarray(is_link)
+
+
+def _ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
+    return np.divide(top, bottom, out=np.full(top.shape, np.nan), where=bottom > 0)

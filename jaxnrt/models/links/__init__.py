@@ -1,0 +1,1 @@
+"""Link prediction: the evidence for a link, and its weights."""
