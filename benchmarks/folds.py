@@ -1,4 +1,4 @@
-"""Models fitted to the folds of a corpus, kept on disk because several studies use them."""
+"""Fitted models, kept on disk because several studies use them."""
 
 import sys
 import time
@@ -15,16 +15,21 @@ from jaxnrt.models.base import TopicModel
 FITS = Path("build/fits")
 
 
+def fitted(name: str, model: TopicModel, corpus: jaxnrt.Corpus, seed: int = 0) -> TopicModel:
+    """`name` stands for the corpus and the model. Delete FITS when the code changes."""
+    path = FITS / f"{name}.npz"
+    if not path.exists():
+        FITS.mkdir(parents=True, exist_ok=True)
+        start = time.process_time()
+        model.set_params(random_state=seed, progress=False).fit(corpus).save(path)
+        jax.clear_caches()  # each corpus has programs of its own, and they add up
+        print(f"{name}: {time.process_time() - start:.0f} s of CPU", file=sys.stderr)
+    return jaxnrt.load(path)
+
+
 def fitted_folds(
     corpus: str, label: str, model: TopicModel, num_folds: int = 5
 ) -> Iterator[tuple[TopicModel, Fold]]:
-    """`label` names the model and its options. Delete the folder when the code changes."""
-    FITS.mkdir(parents=True, exist_ok=True)
     for number, fold in enumerate(document_folds(CORPORA[corpus](), num_folds, random_state=0)):
-        path = FITS / f"{corpus}, {label}, fold {number + 1} of {num_folds}.npz"
-        if not path.exists():
-            start = time.perf_counter()
-            model.set_params(random_state=number, progress=False).fit(fold.train).save(path)
-            jax.clear_caches()  # each fold has programs of its own, and they add up
-            print(f"{path.stem}: {time.perf_counter() - start:.0f} s", file=sys.stderr)
-        yield jaxnrt.load(path), fold
+        name = f"{corpus}, {label}, fold {number + 1} of {num_folds}"
+        yield fitted(name, model, fold.train, number), fold

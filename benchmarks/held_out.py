@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from benchmarks import peer
 from benchmarks.corpora import CORPORA
 from benchmarks.ledger import Ledger
-from benchmarks.peer import fit_lda
+from benchmarks.output import print_row
 from jaxnrt import NRT, Corpus
 from jaxnrt.corpus import hold_out_tokens
 from jaxnrt.metrics.perplexity import perplexity
@@ -21,7 +22,7 @@ def report_peer(ledger: Ledger, seed: int) -> None:
     for name in ("cora", "citeseer", "cora-abstracts", "vispub"):
         ours = ledger.result(fit_nrt, name, seed, {})
         peers = ledger.results(fit_peer, [(name, seed, count) for count in LDA_TOPICS])
-        _row(
+        print_row(
             *(name, ours["perplexity"], ours["topics"], f"{ours['seconds']:.0f} s", *peers),
             f"{ours['perplexity'] / min(peers) - 1:+.1%}",
         )
@@ -33,7 +34,7 @@ def report_starts(ledger: Ledger, seed: int) -> None:
     for name in ("cora", "vispub", "pubmed"):
         fits = ledger.results(fit_nrt, [(name, seed, {"initial_topics": k}) for k in (1, 300)])
         pairs = ([fit[figure] for fit in fits] for figure in ("topics", "perplexity"))
-        _row(
+        print_row(
             name, *(cell for pair in pairs for cell in (*pair, f"{max(pair) / min(pair) - 1:.1%}"))
         )
 
@@ -46,7 +47,7 @@ def report_links(ledger: Ledger, seed: int) -> None:
         alone = ledger.result(fit_nrt, name, seed, {"coupling": 0})["perplexity"]
         change = f"{ours['perplexity'] / alone - 1:+.1%}"
         chosen = (f"{ours[option]:g}" for option in ("coupling", "smoothing"))
-        _row(name, links, ours["perplexity"], alone, change, *chosen)
+        print_row(name, links, ours["perplexity"], alone, change, *chosen)
 
 
 def fit_nrt(name: str, seed: int, options: dict[str, Any]) -> dict[str, float]:
@@ -68,9 +69,6 @@ def fit_nrt(name: str, seed: int, options: dict[str, Any]) -> dict[str, float]:
 
 def fit_peer(name: str, seed: int, num_topics: int) -> float:
     train, hidden = hold_out_tokens(CORPORA[name](), random_state=seed)
-    return perplexity(*fit_lda(train.counts, num_topics, seed), hidden)
-
-
-def _row(*cells: object) -> None:
-    texts = (f"{cell:.1f}" if isinstance(cell, float) else str(cell) for cell in cells)
-    print(f"| {' | '.join(texts)} |", flush=True)
+    return perplexity(
+        *peer.fit(peer.make_lda(train.counts, num_topics, seed), train.counts), hidden
+    )

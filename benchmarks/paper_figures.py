@@ -1,13 +1,13 @@
 """Figures 4 and 5 of the NRT paper: the histogram and the trace of the number of topics."""
 
 import argparse
-from pathlib import Path
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from benchmarks.output import save_figure
 from benchmarks.planted_counts import GENERATORS
 from jaxnrt import NRT, Corpus
 
@@ -36,9 +36,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--topics", type=int, nargs="+", choices=[3, 6, 12], default=[3, 6, 12])
     parser.add_argument("--sweeps", type=int, default=1000, help="the second half is kept")
-    parser.add_argument("--out", type=Path, default=Path("build/paper-figures.png"))
     arguments = parser.parse_args()
-    arguments.out.parent.mkdir(parents=True, exist_ok=True)
     figure = Figure((11, 3.2 * len(arguments.topics)), layout="constrained")
     rows = figure.subplots(len(arguments.topics), 2, squeeze=False)
     print("| True K | Model | Active topics, mean | Without specks |\n|--:|---|--:|--:|")
@@ -54,8 +52,7 @@ def main() -> None:
         histogram.legend(fontsize="small")
         trace.axhline(truth, color="black", linestyle=":")
         trace.set(xlabel="sweep", ylabel="active topics")
-        figure.savefig(arguments.out, dpi=120)
-    print(f"\nThe figures are in {arguments.out}.")
+        save_figure(figure, "paper-synthetic.png")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""tomotopy's LDA, set up for the same counts."""
+"""tomotopy's models, set up for the same counts."""
 
 import os
 import platform
@@ -21,9 +21,23 @@ def describe_setup() -> str:
     )
 
 
-def make_lda(counts: sparse.csr_array, num_topics: int, seed: int) -> tomotopy.LDAModel:
-    """Empty documents are left out. tomotopy optimises alpha as it goes."""
-    model = tomotopy.LDAModel(k=num_topics, alpha=0.1, eta=ETA, seed=seed)
+def make_lda(
+    counts: sparse.csr_array, num_topics: int, seed: int, alpha: float | str = "auto"
+) -> tomotopy.LDAModel:
+    """With "auto", tomotopy optimises alpha as it goes."""
+    is_auto = alpha == "auto"
+    model = tomotopy.LDAModel(k=num_topics, alpha=0.1 if is_auto else alpha, eta=ETA, seed=seed)
+    if not is_auto:
+        model.optim_interval = 0
+    return _with_documents(model, counts)
+
+
+def make_ctm(counts: sparse.csr_array, num_topics: int, seed: int) -> tomotopy.CTModel:
+    return _with_documents(tomotopy.CTModel(k=num_topics, eta=ETA, seed=seed), counts)
+
+
+def _with_documents(model: tomotopy.LDAModel, counts: sparse.csr_array) -> tomotopy.LDAModel:
+    """Empty documents are left out."""
     for start, end in zip(counts.indptr[:-1], counts.indptr[1:], strict=True):
         if end > start:
             words = np.repeat(counts.indices[start:end], counts.data[start:end])
@@ -31,9 +45,9 @@ def make_lda(counts: sparse.csr_array, num_topics: int, seed: int) -> tomotopy.L
     return model
 
 
-def fit_lda(counts: sparse.csr_array, num_topics: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
+def fit(model: tomotopy.LDAModel, counts: sparse.csr_array) -> tuple[np.ndarray, np.ndarray]:
     """Proportions and topics, averaged over every tenth of 500 sweeps that follow 500 others."""
-    model = make_lda(counts, num_topics, seed)
+    num_topics = model.k
     model.train(500, workers=1)
     has_words = np.diff(counts.indptr) > 0
     columns = [int(word) for word in model.used_vocabs]

@@ -39,6 +39,11 @@ class Graph:
     chunk_size: int = field(metadata={"static": True})
     one_chunk: bool = field(default=False, metadata={"static": True})
 
+    @property
+    def num_ends(self) -> int:
+        """Twice the number of links."""
+        return len(self.sources) - self.chunk_size
+
 
 class Block(NamedTuple):
     """What an update sees of the nodes it visits."""

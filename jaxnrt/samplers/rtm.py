@@ -11,7 +11,8 @@ import jax.numpy as jnp
 from jax import Array
 
 from jaxnrt.corpus.checks import check_choice
-from jaxnrt.kernels.draws import fast_key
+from jaxnrt.kernels.draws import fast_key, open_uniform
+from jaxnrt.kernels.graph import Graph
 from jaxnrt.kernels.optimize import minimize
 from jaxnrt.kernels.pairwise import accept_by_colour, neighbour_means
 from jaxnrt.kernels.tokens import Allocation, count_topics
@@ -24,7 +25,7 @@ from jaxnrt.samplers.state import Info
 __all__ = ["Config", "init", "step"]
 
 LINK_FUNCTIONS = ("logistic", "exponential")
-MOST_PAIRS = 2**14
+NUM_PAIRS = 2**13
 # Normal priors keep the weights finite when links and topics agree perfectly.
 SHARED_SD, TOPIC_SD = 30.0, 3.0
 # A stronger tilt would underflow the weights of the other topics.
@@ -67,21 +68,32 @@ def log_chance(predictor: Array, link_function: str) -> Array:
     return predictor if link_function == "exponential" else jax.nn.log_sigmoid(predictor)
 
 
-@partial(jax.jit, compiler_options=REPEATABLE)
 def fit_link_weights(
     key: Array, state: State, data: Data, config: Config, non_links: float
 ) -> Config:
     """Regress on the links, and on `non_links` random pairs for each, as if those had none."""
-    graph, shares = data.graph, _shares(state.tokens)
-    num_ends = len(graph.sources) - graph.chunk_size
-    size = min(num_ends, MOST_PAIRS)
-    links_key, pairs_key, offset_key = jax.random.split(key, 3)
-    chosen = jax.random.randint(links_key, (size,), 0, num_ends) if size < num_ends else slice(size)
-    linked = shares[graph.sources[chosen]] * shares[graph.targets[chosen]]
-    first = jax.random.randint(pairs_key, (MOST_PAIRS,), 0, data.num_docs)
-    second = first + jax.random.randint(offset_key, (MOST_PAIRS,), 1, data.num_docs)
-    unlinked = shares[first] * shares[second % data.num_docs]
+    # Two programs, so that the second, which is slow to compile, serves every corpus.
+    linked, unlinked = _sample_pairs(key, state.tokens, data.graph)
+    return _regress(linked, unlinked, config, non_links, data.graph.num_ends // 2)
 
+
+@partial(jax.jit, compiler_options=REPEATABLE)
+def _sample_pairs(key: Array, tokens: Allocation, graph: Graph) -> tuple[Array, Array]:
+    """The products of topic shares for evenly spaced links, and for random pairs."""
+    shares = _shares(tokens)
+    links_key, pairs_key, offset_key = jax.random.split(key, 3)
+    places = (jnp.arange(NUM_PAIRS) + open_uniform(links_key, ())) / NUM_PAIRS
+    chosen = jnp.minimum((places * graph.num_ends).astype(jnp.int32), graph.num_ends - 1)
+    first = jax.random.randint(pairs_key, (NUM_PAIRS,), 0, len(shares))
+    second = (first + jax.random.randint(offset_key, (NUM_PAIRS,), 1, len(shares))) % len(shares)
+    linked = shares[graph.sources[chosen]] * shares[graph.targets[chosen]]
+    return linked, shares[first] * shares[second]
+
+
+@partial(jax.jit, compiler_options=REPEATABLE)
+def _regress(
+    linked: Array, unlinked: Array, config: Config, non_links: float, num_links: int
+) -> Config:
     def unpacked(point: Array) -> Config:
         base, weights = point[0], point[1] + point[2:]
         if config.link_function == "exponential":
@@ -98,7 +110,7 @@ def fit_link_weights(
         )
         fit = hits.mean() + non_links * jnp.log(-jnp.expm1(jnp.minimum(misses, -1e-30))).mean()
         penalty = ((point[:2] / SHARED_SD) ** 2).sum() + ((point[2:] / TOPIC_SD) ** 2).sum()
-        return penalty / num_ends - fit
+        return penalty / (2 * num_links) - fit
 
     return unpacked(minimize(loss, jnp.zeros(len(config.alpha) + 2, jnp.float32)))
 

@@ -1,0 +1,70 @@
+"""Are our LDA, RTM and CTM as good as those that people use?"""
+
+import argparse
+import time
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks import peer
+from benchmarks.corpora import CORPORA
+from benchmarks.folds import fitted_folds
+from benchmarks.ledger import Ledger
+from benchmarks.output import print_header, print_row
+from jaxnrt import CTM, LDA, RTM
+from jaxnrt.corpus import hold_out_tokens
+from jaxnrt.evaluation import held_out_perplexity, link_auc, perplexity
+
+CASES = {
+    "LDA": [("cora", 50, 0.1), ("cora", 50, "auto"), ("citeseer", 100, 0.1), ("vispub", 50, 0.1)],
+    "CTM": [("ap", 30, None)],
+}
+RTM_TOPICS = 30
+
+
+def report_perplexity(ledger: Ledger, kind: str) -> None:
+    print_header("Corpus", "K", "alpha", f"Our {kind}", "CPU time", "tomotopy", "CPU time", "Gap")
+    for case in CASES[kind]:
+        fits = [ledger.result(work, kind, *case) for work in (fit_ours, fit_peer)]
+        cells = (cell for value, seconds in fits for cell in (value, f"{seconds:.0f} s"))
+        print_row(*case[:2], str(case[2] or ""), *cells, f"{fits[0][0] / fits[1][0] - 1:+.1%}")
+
+
+def fit_ours(kind: str, name: str, num_topics: int, alpha: float | str) -> tuple[float, float]:
+    model = LDA(num_topics, alpha=alpha) if kind == "LDA" else CTM(num_topics)
+    model.set_params(eta=peer.ETA, random_state=0, progress=False)
+    corpus, start = CORPORA[name](), time.process_time()
+    return held_out_perplexity(model, corpus, random_state=0), time.process_time() - start
+
+
+def fit_peer(kind: str, name: str, num_topics: int, alpha: float | str) -> tuple[float, float]:
+    train, hidden = hold_out_tokens(CORPORA[name](), random_state=0)
+    start = time.process_time()
+    if kind == "LDA":
+        model = peer.make_lda(train.counts, num_topics, 0, alpha)
+    else:
+        model = peer.make_ctm(train.counts, num_topics, 0)
+    return perplexity(*peer.fit(model, train.counts), hidden), time.process_time() - start
+
+
+def report_rtm() -> None:
+    print_header(f"RTM on cora, K = {RTM_TOPICS}", "Link AUC", "Worst fold")
+    for function in ("logistic", "exponential"):
+        model = RTM(RTM_TOPICS, link_function=function)
+        aucs = [
+            np.nanmean(link_auc(fit.link_probabilities(fold.test), fold.links))
+            for fit, fold in fitted_folds("cora", f"RTM {RTM_TOPICS} {function}", model)
+        ]
+        print_row(function, np.mean(aucs), min(aucs), digits=3)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--models", nargs="+", choices=[*CASES, "RTM"], default=[*CASES, "RTM"])
+    ledger = Ledger(Path("build/baselines.jsonl"))
+    for kind in parser.parse_args().models:
+        report_rtm() if kind == "RTM" else report_perplexity(ledger, kind)
+
+
+if __name__ == "__main__":
+    main()

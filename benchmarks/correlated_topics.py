@@ -1,0 +1,60 @@
+"""CTM against LDA on the Associated Press, by ten folds (Blei and Lafferty, 2006 and 2007)."""
+
+import argparse
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from benchmarks.folds import fitted_folds
+from benchmarks.output import print_header, print_row, save_figure
+from jaxnrt import CTM, LDA
+from jaxnrt.evaluation import completion_perplexity
+
+NUM_FOLDS = 10
+OBSERVED = 0.05, 0.1, 0.25, 0.5, 0.75, 0.9
+
+
+def perplexities(topic_counts: list[int]) -> pd.DataFrame:
+    """A column for each model. The runs are shorter than the defaults, and about equally long."""
+    rows = []
+    for count in topic_counts:
+        models = {
+            "LDA": LDA(count, num_start_sweeps=200, num_warmup=0, num_samples=250),
+            "CTM": CTM(count, num_start_sweeps=200, num_iterations=100),
+        }
+        for name, estimator in models.items():
+            folds = fitted_folds("ap", f"{name} {count} short", estimator, NUM_FOLDS)
+            rows += [
+                (count, share, number, name, completion_perplexity(model, fold.test, share))
+                for number, (model, fold) in enumerate(folds)
+                for share in (OBSERVED if count == max(topic_counts) else [0.5])
+            ]
+    table = pd.DataFrame(rows, columns=["K", "Share observed", "fold", "model", "perplexity"])
+    return table.pivot(index=list(table.columns[:3]), columns="model", values="perplexity")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--topics", type=int, nargs="+", default=[10, 30, 100])
+    topic_counts = parser.parse_args().topics
+    table, most = perplexities(topic_counts), max(topic_counts)
+    views = {
+        "Half of each document observed": table.xs(0.5, level="Share observed"),
+        f"K = {most}": table.xs(most, level="K"),
+    }
+    figure = Figure((10, 6), layout="constrained")
+    for (title, view), (upper, lower) in zip(views.items(), figure.subplots(2, 2).T, strict=True):
+        means = view.groupby(level=0).mean()[["LDA", "CTM"]]
+        gaps = (view["CTM"] / view["LDA"] - 1).groupby(level=0)
+        means.plot(ax=upper, marker="o", title=title, ylabel="perplexity of the rest")
+        lower.errorbar(means.index, 100 * gaps.mean(), 100 * gaps.sem(), marker="o", color="C1")
+        lower.axhline(0, color="C0")
+        lower.set(xlabel=means.index.name, ylabel="CTM against LDA, % (one standard error)")
+        print_header(means.index.name, "LDA", "CTM", "Gap", "Folds that CTM leads", num_left=0)
+        for value, gap in gaps:
+            print_row(f"{value:g}", *means.loc[value], f"{gap.mean():+.1%}", (gap < 0).sum())
+    save_figure(figure, "correlated-topics.png")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,112 @@
+"""Default NRT's links for new documents, its missing links, and its features for a classifier."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.feature_extraction.text import TfidfTransformer
+from sklearn.linear_model import LogisticRegression, LogisticRegressionCV
+from sklearn.model_selection import StratifiedShuffleSplit, cross_val_score
+from sklearn.preprocessing import normalize
+
+from benchmarks.corpora import CORPORA
+from benchmarks.folds import fitted, fitted_folds
+from benchmarks.output import print_header, print_row
+from jaxnrt import NRT, Corpus
+from jaxnrt.corpus.splits import Fold
+from jaxnrt.evaluation import link_auc, link_recall
+from jaxnrt.metrics.smoothing import EVEN_SMOOTHING, smooth
+from jaxnrt.models.base import TopicModel
+
+NETWORKS = "cora", "citeseer", "cora-abstracts", "vispub"
+EVIDENCE = ("degree",), ("topics",), ("words",), ("topics", "degree"), ("words", "degree")
+TOP = 20
+
+
+def report_new_documents() -> None:
+    table = pd.DataFrame(
+        (method, corpus, *figures)
+        for corpus in NETWORKS
+        for model, fold in fitted_folds(corpus, "NRT", NRT())
+        for method, *figures in score_methods(model, fold)
+    )
+    means = table.groupby([0, 1], sort=False).mean()
+    print_header(f"AUC / recall at {TOP}", *NETWORKS)
+    for method in table[0].unique():
+        print_row(method, *(f"{auc:.3f} / {top:.3f}" for auc, top in means.loc[method].to_numpy()))
+
+
+def score_methods(model: TopicModel, fold: Fold) -> Iterator[tuple[str, float, float]]:
+    scores = tfidf_scores(fold.train, fold.test) | {
+        " + ".join(kinds): model.link_scores(fold.test, evidence=kinds)
+        for kinds in (*EVIDENCE, ("topics", "words"))
+    }
+    for method, table in scores.items():
+        yield method, *mean_figures(table, fold.links)
+    suggested = as_scores(model.suggest_links(fold.test, TOP), fold.test, fold.train)
+    auc, _ = mean_figures(model.link_scores(fold.test), fold.links)
+    yield "all three, the default", auc, recall(suggested, fold.links)
+
+
+def tfidf_scores(known: Corpus, new: Corpus) -> dict[str, np.ndarray]:
+    weigher = TfidfTransformer(sublinear_tf=True).fit(known.counts)
+    targets, queries = weigher.transform(known.counts).toarray(), weigher.transform(new.counts)
+    smoothed = normalize(smooth(targets, known.links, EVEN_SMOOTHING))
+    return {"TF-IDF": queries @ targets.T, "smoothed TF-IDF": queries @ smoothed.T}
+
+
+def as_scores(suggestions: pd.DataFrame, sources: Corpus, targets: Corpus) -> sparse.csr_array:
+    rows = pd.Index(sources.ids).get_indexer(suggestions["source"])
+    columns = pd.Index(targets.ids).get_indexer(suggestions["target"])
+    return sparse.csr_array((np.ones(len(rows)), (rows, columns)), (len(sources), len(targets)))
+
+
+def recall(suggested: sparse.csr_array, links: sparse.csr_array) -> float:
+    found, wanted = (suggested * links).sum(axis=1), links.sum(axis=1)
+    return float(np.mean(found[wanted > 0] / wanted[wanted > 0]))
+
+
+def mean_figures(scores: np.ndarray, links: sparse.csr_array) -> tuple[float, float]:
+    return np.nanmean(link_auc(scores, links)), np.nanmean(link_recall(scores, links, TOP))
+
+
+def report_missing_links(name: str) -> None:
+    whole = CORPORA[name]()
+    pairs = whole.directed_links
+    is_hidden = np.random.default_rng(0).random(whole.links.shape) < 0.1
+    corpus = Corpus(whole.counts, pairs[~is_hidden[tuple(np.sort(pairs, axis=1).T)]])
+    hidden = whole.links - corpus.links
+    is_closed = corpus.links.toarray() + np.eye(len(corpus)) > 0
+    rarity = 1 / np.log(np.maximum(corpus.links.sum(axis=1), 2))
+    rivals = tfidf_scores(corpus, corpus)
+    rivals["Adamic-Adar"] = (corpus.links * rarity @ corpus.links).toarray()
+    figures = [mean_figures(np.where(is_closed, -1, table), hidden)[1] for table in rivals.values()]
+    model = fitted(f"{name}, NRT, a tenth of the links hidden", NRT(), corpus)
+    ours = recall(as_scores(model.suggest_links(num_links=TOP), corpus, corpus), hidden)
+    print_header(f"Missing links, recall at {TOP}", *rivals, "suggest_links")
+    print_row(name, *figures, ours, digits=3)
+
+
+def report_features(name: str) -> None:
+    corpus = CORPORA[name]()
+    model = fitted(f"{name}, NRT", NRT(), corpus)
+    features = {
+        "TF-IDF": TfidfTransformer().fit_transform(corpus.counts),
+        "smoothed_features(0)": model.smoothed_features(0),
+        "smoothed_features()": model.smoothed_features(),
+    }
+    splits = StratifiedShuffleSplit(10, train_size=0.1, random_state=0)
+    classifiers = LogisticRegression(), LogisticRegressionCV(Cs=[1, 3, 10, 30, 100], max_iter=1000)
+    print_header(f"Accuracy on {name}", "C = 1", "C chosen on the labelled tenth")
+    for method, table in features.items():
+        means = (
+            cross_val_score(one, table, corpus.labels, cv=splits).mean() for one in classifiers
+        )
+        print_row(method, *means, digits=3)
+
+
+if __name__ == "__main__":
+    report_new_documents()
+    report_missing_links("cora")
+    report_features("cora")
