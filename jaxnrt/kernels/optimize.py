@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+import jax.numpy as jnp
 import optax
 from jax import Array, lax
 
@@ -27,4 +28,4 @@ def minimize(loss: Callable[[Array], Array], start: Array) -> Array:
     def unfinished(carry: Carry) -> Array:
         return carry[2] & (optax.tree.get(carry[1], "count") < MOST_STEPS)
 
-    return lax.while_loop(unfinished, improve, (start, solver.init(start), True))[0]
+    return lax.while_loop(unfinished, improve, (start, solver.init(start), jnp.array(True)))[0]

@@ -119,8 +119,10 @@ class LDA(TopicModel):
         self._warn_if_chains_disagree(searched=False)
 
     def _plan(self, corpus: Corpus, alpha: Any) -> tuple[lda.Config, FixedPlan]:
-        lengths = {"num_warmup": int(self.num_warmup), "num_samples": int(self.num_samples)}
-        return lda.Config(alpha=alpha, eta=float(self.eta)), FixedPlan(step=lda.step, **lengths)
+        plan = FixedPlan(
+            step=lda.step, num_warmup=int(self.num_warmup), num_samples=int(self.num_samples)
+        )
+        return lda.Config(alpha=alpha, eta=float(self.eta)), plan
 
     def _infer(self, counts: sparse.csr_array) -> np.ndarray:
         return infer_proportions(counts, self.topics_, DirichletPrior(self.alpha_))

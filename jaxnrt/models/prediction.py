@@ -39,7 +39,8 @@ class PredictionMixin:
         kinds = (evidence,) if isinstance(evidence, str) else tuple(evidence)
         for kind in kinds or [None]:
             check_choice("evidence", kind, TEXT_EVIDENCE)
-        queries = self._ranker().new_queries(self._read(X).counts, self._infer)
+        counts = self._read(X).counts
+        queries = self._ranker().new_queries(counts, self._infer(counts))
         return np.vstack(list(self._ranker().scores(queries, self._infer, kinds)))
 
     def suggest_links(
@@ -59,7 +60,8 @@ class PredictionMixin:
         else:
             new = self._read(X, ids)
             linked = None if linked_to is None else self._linked(linked_to, len(new.ids))
-            queries, sources = ranker.new_queries(new.counts, self._infer, linked), new.ids
+            proportions = self._proportions(new.counts, linked)
+            queries, sources = ranker.new_queries(new.counts, proportions, linked), new.ids
         scores = ranker.scores(queries, self._infer)
         return best_targets(scores, num_links, sources, self._fitted.corpus.ids)
 

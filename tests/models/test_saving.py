@@ -64,6 +64,17 @@ def test_a_file_of_each_format_version_opens(version):
     assert model.eta == 0.5
 
 
+@pytest.mark.parametrize(
+    "path", sorted(FIXTURES.glob("version-*-*.npz")), ids=lambda path: path.stem
+)
+def test_a_file_of_each_other_model_opens(path):
+    model = jaxnrt.load(path)
+    assert type(model).__name__ == path.stem.split("-")[-1].upper()
+    np.testing.assert_array_equal(model.doc_topics_.argmax(axis=1), planted.SUBJECT_OF_DOCUMENT)
+    assert model.transform(["Flour, oven"]).argmax() == 2
+    assert model.topic_links()["links"].sum() == pytest.approx(len(planted.links()))
+
+
 def test_a_full_disk_leaves_the_earlier_file(model, saved, monkeypatch, refused):
     def fill_the_disk(file, **_):
         file.write(b"half")

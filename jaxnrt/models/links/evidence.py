@@ -1,6 +1,6 @@
 """What speaks for a link from one document to each known one."""
 
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -41,8 +41,8 @@ class Queries(NamedTuple):
     linked: sparse.csr_array  # the known documents that each already links to
     own_rows: np.ndarray  # its row among the known documents, or -1
 
-    def take(self, rows: slice | np.ndarray) -> Self:
-        return self._make(table[rows] for table in self)
+    def take(self, rows: slice | np.ndarray) -> "Queries":
+        return Queries(*(table[rows] for table in self))
 
 
 class Network:

@@ -37,12 +37,15 @@ class Ranker:
         self._weights: dict[frozenset[str], np.ndarray] = {}
 
     def new_queries(
-        self, counts: sparse.csr_array, infer: Infer, linked: sparse.csr_array | None = None
+        self,
+        counts: sparse.csr_array,
+        proportions: np.ndarray,
+        linked: sparse.csr_array | None = None,
     ) -> Queries:
         size = counts.shape[0]
         linked = sparse.csr_array((size, self._network.size)) if linked is None else linked
         words = sparse.csr_array(self._tfidf.transform(counts))
-        return Queries(words, infer(counts), linked, np.full(size, -1))
+        return Queries(words, proportions, linked, np.full(size, -1))
 
     def known_queries(self, rows: np.ndarray, network: Network | None = None) -> Queries:
         links = (network or self._network).links
@@ -84,7 +87,8 @@ class Ranker:
             if len(rows):
                 shown = corpus.directed_links[~absent[corpus.directed_links].any(axis=1)]
                 network = Network(self._words, self._doc_topics, shown, absent)
-                yield Exercise(network, self.new_queries(corpus.counts[rows], infer), hidden[rows])
+                counts = corpus.counts[rows]
+                yield Exercise(network, self.new_queries(counts, infer(counts)), hidden[rows])
                 left -= len(rows)
 
     def _hide_links(self, random: np.random.Generator) -> Iterator[Exercise]:

@@ -67,7 +67,7 @@ def _queries(exercises: Iterable[Exercise]) -> Iterator[tuple[np.ndarray, np.nda
 @jax.jit(compiler_options=REPEATABLE)
 def _fit(lessons: Lessons, is_used: Array) -> Array:
     prior = jnp.asarray(PRIOR_WEIGHTS, jnp.float32)
-    is_lesson = lessons.multiples.any(axis=1)
+    is_lesson = jnp.any(lessons.multiples, axis=1)
     offsets = jnp.log(jnp.where(is_lesson[:, None], lessons.multiples, 1))
 
     def loss(weights: Array) -> Array:

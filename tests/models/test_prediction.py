@@ -1,0 +1,219 @@
+"""Links, words and features from a fitted model."""
+
+import tracemalloc
+
+import numpy as np
+import pytest
+from scipy import sparse
+
+from jaxnrt import LDA, Corpus
+from jaxnrt.models.links import evidence
+from jaxnrt.models.links.evidence import CLUES, Network, Queries
+from jaxnrt.models.links.ranker import Ranker
+from jaxnrt.models.links.weights import PRIOR_WEIGHTS, Exercise, collect_lessons, fit_weights
+from tests import planted
+from tests.planted import SUBJECT_OF_DOCUMENT
+
+pytestmark = pytest.mark.usefixtures("_quick_compiling")
+
+NEW = ["boat tide river", "piano chord", "flour oven dough"]
+OF_BAKING = np.flatnonzero(SUBJECT_OF_DOCUMENT == 2).astype(str).tolist()
+
+
+def fit(corpus):
+    return LDA(3, alpha=0.1, num_samples=50, random_state=0, progress=False).fit(corpus)
+
+
+@pytest.fixture(scope="module")
+def model():
+    return fit(planted.corpus())
+
+
+def rows(column):
+    return column.astype(int).to_numpy()
+
+
+def test_suggestions_are_the_best_scores(model):
+    scores, table = model.link_scores(NEW), model.suggest_links(NEW, 4, ids=["a", "b", "c"])
+    assert list(table["source"]) == list("aaaabbbbcccc")
+    assert list(table["rank"]) == [1, 2, 3, 4] * 3
+    targets = rows(table["target"]).reshape(3, 4)
+    np.testing.assert_array_equal(targets, np.argsort(-scores, kind="stable")[:, :4])
+    np.testing.assert_array_equal(table["score"], np.take_along_axis(scores, targets, 1).ravel())
+    assert (SUBJECT_OF_DOCUMENT[targets] == [[0], [1], [2]]).all()
+
+
+def test_missing_links_are_new_and_within_a_subject(model):
+    table = model.suggest_links(num_links=1000)
+    is_suggested = np.zeros((36, 36), int)
+    np.add.at(is_suggested, (rows(table["source"]), rows(table["target"])), 1)
+    np.testing.assert_array_equal(is_suggested, 1 - np.eye(36) - planted.corpus().links)
+    best = table.query("rank == 1")
+    np.testing.assert_array_equal(SUBJECT_OF_DOCUMENT[rows(best["target"])], SUBJECT_OF_DOCUMENT)
+    chosen = model.suggest_links(num_links=1, ids=["7", 3])
+    assert list(chosen["target"]) == list(best["target"].iloc[[7, 3]])
+
+
+def test_batches_change_nothing(model, monkeypatch):
+    options = {"linked_to": [[], ["0"], []]}
+    whole = model.suggest_links(NEW, **options), model.similar_documents()
+    monkeypatch.setattr(evidence, "BATCH_CELLS", 1)
+    parts = model.suggest_links(NEW, **options), model.similar_documents()
+    for one, other in zip(whole, parts, strict=True):
+        np.testing.assert_allclose(one["score"], other["score"])
+
+
+def test_memory_does_not_grow_with_all_pairs(model):
+    def peak(size):
+        counts = sparse.csr_array(np.eye(18, dtype=int)[np.arange(size) % 18])
+        tracemalloc.start()
+        model.suggest_links(counts, 1)
+        used = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return used
+
+    model.suggest_links(NEW)
+    clues_of_a_document = 36 * len(CLUES) * 8
+    assert peak(45_000) - peak(15_000) < 30_000 * clues_of_a_document / 4
+
+
+def test_each_kind_of_evidence_stands_alone(model):
+    by_degree = model.link_scores(NEW, evidence="degree")
+    np.testing.assert_allclose(by_degree, by_degree[[0, 0, 0]])
+    for kind in ("topics", "words"):
+        best = model.link_scores(NEW, evidence=[kind]).argmax(axis=1)
+        assert SUBJECT_OF_DOCUMENT[best].tolist() == [0, 1, 2]
+
+
+def test_the_weights_follow_the_corpus():
+    """Here every link goes to one of two hubs, whatever the subject."""
+    links = [(source, source % 2) for source in range(2, 36)]
+    best = fit(Corpus.from_texts(planted.texts(), links)).suggest_links(NEW, 2)
+    assert set(best["target"]) == {"0", "1"}
+
+
+def test_planted_weights_are_recovered():
+    """Links drawn from the softmax itself, with more targets than a lesson keeps."""
+    random, size, num_queries = np.random.default_rng(0), 500, 1000
+    truth = PRIOR_WEIGHTS + random.normal(0, 0.5, len(CLUES))
+    clues = random.normal(0, 0.5, (num_queries, size, len(CLUES)))
+    targets = np.argmax(clues @ truth + random.gumbel(size=clues.shape[:2]), axis=1)
+
+    class Table:
+        def clues(self, queries):
+            return clues[queries.own_rows], np.ones((len(queries.own_rows), size), bool)
+
+    queries = Queries(*[np.arange(num_queries)] * 4)
+    hidden = sparse.csr_array(np.eye(size)[targets])
+    lessons = collect_lessons([Exercise(Table(), queries, hidden)], random)
+    found = fit_weights(lessons, {clue.kind for clue in CLUES.values()})
+    # Each link gives a weight about the information of the clue's variance.
+    np.testing.assert_allclose(found, truth, atol=4 / (0.5 * np.sqrt(num_queries)))
+
+
+def test_no_exercise_shows_its_answers(model):
+    ranker, random = Ranker(planted.corpus(), model.doc_topics_), np.random.default_rng(0)
+    for network, queries, hidden in ranker._hide_links(random):
+        assert (network.links[queries.own_rows] * hidden).sum() == 0
+        assert (queries.linked * hidden).sum() == 0
+    for network, queries, hidden in ranker._hide_documents(random, model._infer):
+        is_open = network.clues(queries)[1]
+        assert is_open[hidden.toarray() > 0].all()
+        assert network.links[~is_open[0]].nnz == 0 < (~is_open[0]).sum()
+
+
+def test_the_clues_of_a_path_by_hand():
+    """Documents 0 -> 1 <- 2, and 3 alone. The query has the word of 0, and a link to 0."""
+    words = sparse.csr_array(np.eye(4))
+    network = Network(words, np.full((4, 2), 0.5), np.array([[0, 1], [2, 1]]))
+    query = Queries(words[:1], np.full((1, 2), 0.5), words[:1], np.array([-1]))
+    clues, is_open = network.clues(query)
+    named = dict(zip(CLUES, clues[0].T, strict=True))
+    assert is_open.tolist() == [[False, True, True, True]]
+    np.testing.assert_allclose(named["fit of the topics"], np.log(0.5))
+    np.testing.assert_allclose(named["shared words"], [1, 0, 0, 0])
+    np.testing.assert_allclose(np.expm1(named["links"]), [1, 2, 1, 0])
+    np.testing.assert_allclose(np.expm1(named["incoming links"]), [0, 2, 0, 0])
+    for name, chances in {
+        "walk from like words": [1 / 2, 1 / 3, 1 / 6, 0],
+        "two steps from own links": [0, 1, 0, 0],
+        "three steps from own links": [1 / 2, 0, 1 / 2, 0],
+    }.items():
+        np.testing.assert_allclose(np.expm1(named[name]) * evidence.UNREACHED / 4, chances)
+
+
+def test_a_corpus_without_links_still_gets_suggestions():
+    model = fit(Corpus.from_texts(planted.texts()))
+    best = model.suggest_links(NEW, 1, linked_to=[[], [], OF_BAKING[:1]])
+    assert SUBJECT_OF_DOCUMENT[rows(best["target"])].tolist() == [0, 1, 2]
+    assert model.transform([""], linked_to=[OF_BAKING]).argmax() == 2
+    assert model.topic_links()["lift"].isna().all()
+
+
+def test_links_weigh_less_as_the_text_grows(model):
+    texts = ["", "boat", "boat " * 200, "boat"]
+    mixes = model.transform(texts, linked_to=[OF_BAKING] * 3 + [[]])
+    np.testing.assert_allclose(mixes[0], model.doc_topics_[SUBJECT_OF_DOCUMENT == 2].mean(axis=0))
+    assert mixes[0, 2] > mixes[1, 2] > mixes[2, 2]
+    np.testing.assert_allclose(mixes[3], model.transform(["boat"])[0])
+
+
+def test_words_from_links_alone(model):
+    mixes = [model.doc_topics_[[0, 5]].mean(axis=0), model.doc_topics_.mean(axis=0)]
+    matrix = sparse.csr_array(([1, 3], ([0, 0], [0, 5])), (2, 36))
+    for linked_to in ([["0", 5, "5"], []], matrix):
+        np.testing.assert_allclose(model.predict_words(linked_to), mixes @ model.topics_)
+
+
+def test_similar_documents(model):
+    table = model.similar_documents(num_documents=6)
+    sources, targets = rows(table["source"]), rows(table["target"])
+    assert (sources != targets).all()
+    np.testing.assert_array_equal(SUBJECT_OF_DOCUMENT[sources], SUBJECT_OF_DOCUMENT[targets])
+    products = model.doc_topics_[sources] * model.doc_topics_[targets]
+    np.testing.assert_allclose(table["score"], np.sqrt(products).sum(axis=1))
+    assert set(model.similar_documents(NEW[2:], 7)["target"]) == set(OF_BAKING)
+
+
+def test_smoothed_features(model):
+    links = planted.corpus().links.toarray()
+    means = links @ model.doc_topics_ / links.sum(axis=1, keepdims=True)
+    np.testing.assert_allclose(model.smoothed_features(0) ** 2, model.doc_topics_)
+    np.testing.assert_allclose(model.smoothed_features(0.5) ** 2, (model.doc_topics_ + means) / 2)
+
+
+def test_topic_links_keep_their_direction():
+    music, baking = (np.flatnonzero(subject == SUBJECT_OF_DOCUMENT) for subject in (1, 2))
+    model = fit(Corpus.from_texts(planted.texts(), list(zip(baking, music, strict=False))))
+    table = model.topic_links().set_index(["source", "target"])["links"]
+    assert table[2, 1] == pytest.approx(7, abs=0.3)
+    assert table.sum() == pytest.approx(7)
+
+
+def test_unknown_words_are_counted(model):
+    texts = ["the zebra and the Zebra boat", "boat", ""]
+    assert model.count_unknown_words(texts).tolist() == [2, 0, 0]
+    corpus = Corpus([[2, 1], [0, 1]], vocabulary=["zebra", "boat"])
+    assert model.count_unknown_words(corpus).tolist() == [2, 0]
+
+
+@pytest.mark.parametrize(
+    ("method", "options", "cause"),
+    [
+        ("transform", {"X": NEW, "linked_to": [["0"]]}, "length 1.*3 documents"),
+        ("transform", {"X": NEW, "linked_to": ["0", "1", "2"]}, "a list of ids for each"),
+        ("transform", {"X": NEW[:1], "linked_to": [["x"]]}, "1 unknown id: 'x'"),
+        ("predict_words", {"linked_to": sparse.eye_array(3)}, "a column for each"),
+        ("predict_words", {"linked_to": []}, "length 0"),
+        ("suggest_links", {"linked_to": [["0"]]}, "give those as X"),
+        ("suggest_links", {"num_links": 0}, "num_links must be"),
+        ("suggest_links", {"ids": []}, "ids is empty"),
+        ("similar_documents", {"ids": ["x"]}, "unknown id"),
+        ("link_scores", {"X": NEW, "evidence": []}, "evidence must be"),
+        ("link_scores", {"X": NEW, "evidence": "paths"}, "evidence must be"),
+        ("smoothed_features", {"smoothing": 2}, "smoothing must be"),
+    ],
+)
+def test_a_mistake_is_named(model, refused, method, options, cause):
+    with refused(cause):
+        getattr(model, method)(**options)

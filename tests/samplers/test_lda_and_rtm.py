@@ -1,0 +1,100 @@
+"""LDA and RTM against sums over every assignment of six tokens to two topics."""
+
+import itertools
+
+import jax
+import numpy as np
+import pytest
+from scipy import special
+
+from jaxnrt import Corpus
+from jaxnrt.samplers import lda, prepare, rtm
+from tests.kernels.monte_carlo import Z_LIMIT, largest, mean_z
+from tests.samplers.chains import HALF_OPTIMISED
+
+# A triangle, so that no order of visits can ignore a link, and an empty document.
+COUNTS = np.array([[2, 1, 0], [0, 1, 0], [0, 1, 1], [0, 0, 0]])
+LINKS = [(0, 1), (1, 2), (0, 2), (2, 3)]
+PRIORS = {"alpha": np.float32([0.3, 0.8]), "eta": 0.4}
+NUM_CHAINS, NUM_SWEEPS = 512, 240
+
+
+def linked(function, weights, intercept):
+    return rtm.Config(
+        **PRIORS, link_weights=np.float32(weights), intercept=intercept, link_function=function
+    )
+
+
+def exact_chances(config):
+    """The posterior of how many tokens each of the first three documents has in topic 0."""
+    docs, words = np.repeat(np.nonzero(COUNTS), COUNTS[COUNTS > 0], axis=1)
+    chances = np.zeros(COUNTS.sum(axis=1)[:3] + 1)
+    for topics in itertools.product(range(2), repeat=len(docs)):
+        by_doc, by_word = np.zeros((4, 2)), np.zeros((3, 2))
+        np.add.at(by_doc, (docs, topics), 1)
+        np.add.at(by_word, (words, topics), 1)
+        weight = special.gamma(by_doc + config.alpha).prod()
+        weight *= special.gamma(by_word + config.eta).prod()
+        weight /= special.gamma((by_word + config.eta).sum(axis=0)).prod()
+        shares = by_doc / np.maximum(by_doc.sum(axis=1, keepdims=True), 1)
+        for first, second in LINKS if isinstance(config, rtm.Config) else []:
+            predictor = config.intercept + config.link_weights @ (shares[first] * shares[second])
+            weight *= (special.expit if config.link_function == "logistic" else np.exp)(predictor)
+        chances[tuple(by_doc[:3, 0].astype(int))] += weight
+    return chances / chances.sum()
+
+
+def frequencies(sampler, config, wide):
+    """Those of the same table, for each chain."""
+    data = prepare(Corpus(COUNTS, LINKS), wide=wide)
+
+    def run(key):
+        def sweep(state, key):
+            state, _ = sampler.step(key, state, data, config)
+            return state, state.tokens.doc_counts[data.doc_rows[:3], 0]
+
+        keys = jax.random.split(key, NUM_SWEEPS + 1)
+        return jax.lax.scan(sweep, sampler.init(keys[0], data, config), keys[1:])[1]
+
+    program = jax.jit(jax.vmap(run), compiler_options=HALF_OPTIMISED)
+    draws = np.asarray(program(jax.random.split(jax.random.key(0), NUM_CHAINS)))[:, 80:]
+    shape = COUNTS.sum(axis=1)[:3] + 1
+    cells = np.ravel_multi_index(tuple(draws.T), shape)
+    return (cells[..., None] == np.arange(shape.prod())).mean(axis=0)
+
+
+def test_lda():
+    config = lda.Config(**PRIORS)
+    found = frequencies(lda, config, wide=False)
+    assert largest(mean_z(found, exact_chances(config).ravel())) < Z_LIMIT
+
+
+@pytest.mark.parametrize(
+    ("config", "wide"),
+    [(linked("exponential", [1.8, 1.0], -2.0), True), (linked("logistic", [6, 3], -2.0), False)],
+    ids=["exponential", "logistic"],
+)
+def test_rtm(config, wide):
+    found = frequencies(rtm, config, wide)
+    assert largest(mean_z(found, exact_chances(config).ravel())) < Z_LIMIT
+    assert largest(mean_z(found, exact_chances(lda.Config(**PRIORS)).ravel())) > 5 * Z_LIMIT
+
+
+@pytest.mark.usefixtures("_quick_compiling")
+@pytest.mark.parametrize("function", rtm.LINK_FUNCTIONS)
+def test_link_weights_give_the_observed_odds(function):
+    """Two groups of pure documents: 80% of links are within one, and half of all pairs."""
+    random, size, non_links = np.random.default_rng(0), 400, 4.0
+    ends = 2 * random.integers(size // 2, size=(5000, 2)) + random.integers(2, size=(5000, 1))
+    ends[:1000, 0] ^= 1
+    corpus = Corpus(np.eye(2, dtype=int)[np.arange(size) % 2], ends)
+    data, config, key = prepare(corpus), linked(function, [0, 0], 0.0), jax.random.key(0)
+    state = jax.jit(lda.place_tokens)(key, data.tokens.words, data, config)
+    fit = rtm.fit_link_weights(key, state, data, config, non_links)
+    within = np.mean(np.equal(*np.array(corpus.links.nonzero()) % 2))
+    predictors = fit.intercept + np.append(0, fit.link_weights)
+    chances = np.exp(rtm.log_chance(predictors, function))
+    expected = np.array([1 - within, within, within]) / (non_links / 2)
+    # The rarest kind of pair is a fifth of those sampled.
+    error = Z_LIMIT / np.sqrt(rtm.NUM_PAIRS / 5)
+    np.testing.assert_allclose(chances / (1 - chances), expected, rtol=error)
