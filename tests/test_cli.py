@@ -93,6 +93,14 @@ def test_options_reach_the_reader_and_the_model(sample, capsys):
         ([*FIT, "--stop-words", "german"], "english, none or a file"),
         ([*FIT, "--out", "docs.csv"], "it is a file"),
         ([*FIT, "--colour"], "--colour"),
+        ([*FIT, "--model", "lsa"], "'lsa' is not one of"),
+        ([*FIT, "--num-topics", "3"], "--num-topics is not an option of nrt.*lda or rtm or ctm"),
+        ([*FIT, "--model", "lda", "--coupling", "0"], "--coupling is not an option of lda"),
+        (["fit", "docs.csv", "--out", "result", "--model", "ctm", "--chains", "2"], "--chains is"),
+        (["evaluate", "docs.csv", "--folds", "1"], "--folds"),
+        (["evaluate", "docs.csv", "--labels-column", "class"], "no column 'class'"),
+        (["predict", ".", "docs.csv"], "model.npz does not exist"),
+        (["predict", ".", "--links", "links.csv"], "describe NEW"),
         (["topics", "."], "model.npz does not exist"),
         (["topics", "docs.csv"], "not a jaxnrt model"),
     ],
@@ -103,6 +111,37 @@ def test_a_mistake_gets_one_line(arguments, cause, capsys, tmp_path):
     assert printed.out == ""
     assert re.fullmatch(f"error: .*{cause}.*\n", printed.err)
     assert not (tmp_path / "result").exists()
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        ["--model", "LDA", "--num-samples", "50", "--chains", "2"],
+        ["--model", "rtm", "--num-samples", "50", "--link-function", "exponential"],
+        ["--model", "ctm", "--num-iterations", "30"],
+    ],
+    ids=lambda options: options[1],
+)
+def test_fit_runs_the_other_models(options, tmp_path, capsys):
+    assert main([*FIT[:6], "--num-topics", "3", "--quiet", *options]) == 0
+    model = jaxnrt.load("result/model.npz")
+    summary = json.loads((tmp_path / "result" / "summary.json").read_text())
+    assert type(model).__name__ == summary["model"] == options[1].upper()
+    assert [set(words) for words in model.top_words(6)] == list(map(set, planted.SUBJECTS))
+    assert "warning" not in capsys.readouterr().err
+
+
+@pytest.mark.long
+def test_evaluate_prints_the_means_of_cross_validation(sample, capsys):
+    rows = zip(IDS, planted.texts(), planted.SUBJECT_OF_DOCUMENT, strict=True)
+    sample.write("docs.csv", [["id", "text", "subject"], *rows])
+    options = ["--model", "lda", "--num-topics", "3", "--num-samples", "50", "--folds", "2"]
+    assert main(["evaluate", *FIT[1:4], "--labels-column", "subject", *options]) == 0
+    lines = capsys.readouterr().out.splitlines()[1:]
+    means = {line.split()[0]: float(line.split()[1]) for line in lines}
+    assert (means["num_topics"], means["label_nmi"]) == (3, 1)
+    assert means["link_auc"] > 0.7
+    assert 6 < means["completion_perplexity"] < 7.5  # a subject has six equally likely words
 
 
 def test_results_never_replace_an_input(tmp_path, capsys):
@@ -139,6 +178,8 @@ def test_help_states_the_real_defaults(capsys):
     assert main(["fit", "--help"]) == 0
     text = " ".join(capsys.readouterr().out.split())
     defaults = jaxnrt.NRT().get_params() | {"max_words": jaxnrt.Tokenizer().max_words}
-    for name in ("sampler", "detail", "eta", "coupling", "num_warmup", "num_samples", "max_words"):
+    defaults = jaxnrt.RTM().get_params() | jaxnrt.CTM().get_params() | defaults
+    names = "sampler", "detail", "eta", "coupling", "num_warmup", "num_samples", "max_words"
+    for name in (*names, "num_topics", "link_function", "num_iterations"):
         stated = re.search(rf"--{name.replace('_', '-')} .*?\[default: ([\w.]+)", text)[1]
         assert stated == str(defaults[name]).removesuffix(".0")

@@ -37,7 +37,7 @@ class Corpus:
         The distinct (source, target) rows in the order given, with no self links.
     vocabulary, ids : tuple of str
     labels : tuple of str, or None
-        Each document's class, in the data sets that have classes.
+        Each document's class, if it was read or the data set has one.
     tokenizer : Tokenizer or None
         The rules that made the counts, if they were made from texts.
     notices : tuple of str

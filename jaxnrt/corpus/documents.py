@@ -16,6 +16,7 @@ from jaxnrt.corpus.tables import Table, column_key
 ID_OPTION = "id_column= (--id-column)"
 TEXT_OPTION = "text_columns= (--text-column)"
 LINKS_OPTION = "links_column= (--links-column)"
+LABELS_OPTION = "labels_column= (--labels-column)"
 _SAMPLE_ROWS = 30
 
 
@@ -23,6 +24,7 @@ class Documents(NamedTuple):
     ids: list[str]
     texts: list[str]
     references: list[str | list[str]] | None
+    labels: tuple[str, ...] | None
     columns: list[str]
 
 
@@ -33,6 +35,7 @@ def read_documents(
     links_column: str | None,
     encoding: str,
     skip_rows: int,
+    labels_column: str | None = None,
 ) -> Documents:
     """The named columns of a CSV, TSV or JSON Lines file."""
     records = read_records(path, encoding, skip_rows)
@@ -46,10 +49,12 @@ def read_documents(
     positions = dict.fromkeys(table.position(name, TEXT_OPTION) for name in text_columns)
     parts = zip(*map(table.strings_or_lists, positions), strict=True)
     texts = ["\n".join(map(_as_text, cells)) for cells in parts]
-    references = None
+    references = labels = None
     if links_column is not None:
         references = table.strings_or_lists(table.position(links_column, LINKS_OPTION))
-    return Documents(ids, texts, references, table.columns)
+    if labels_column is not None:
+        labels = tuple(table.strings(table.position(labels_column, LABELS_OPTION)))
+    return Documents(ids, texts, references, labels, table.columns)
 
 
 def _as_text(cell: str | list[str]) -> str:

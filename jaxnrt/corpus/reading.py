@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from jaxnrt.corpus.corpus import Corpus
-from jaxnrt.corpus.documents import LINKS_OPTION, read_documents
+from jaxnrt.corpus.documents import LINKS_OPTION, Documents, read_documents
 from jaxnrt.corpus.edge_lists import read_edge_list
 from jaxnrt.corpus.files import FilePath
 from jaxnrt.corpus.matching import IdIndex
@@ -27,6 +27,7 @@ def read(
     id_column: str | None = None,
     text_columns: str | Sequence[str] | None = None,
     links_column: str | None = None,
+    labels_column: str | None = None,
     encoding: str = "utf-8",
     skip_rows: int = 0,
     tokenizer: Tokenizer | None = None,
@@ -43,6 +44,8 @@ def read(
         The names of the columns; `id` and `text` by default. Several texts are joined.
     links_column
         A column of the ids that each document links to, separated by semicolons.
+    labels_column
+        A column of classes, for `Corpus.labels`. No model sees them.
     encoding
         The encoding of both files.
     skip_rows
@@ -67,23 +70,29 @@ def read(
         links_column,
         encoding,
         skip_rows,
+        labels_column,
     )
-    index = IdIndex(table.ids)
-    pairs: list[tuple[str, str]] = []
-    notices: list[str] = []
-    if links_path is not None:
-        pairs, notices = read_edge_list(links_path, encoding, index)
+    pairs, notices = read_link_pairs(table, links_path, encoding, IdIndex(table.ids))
+    corpus = Corpus.from_texts(table.texts, pairs, ids=table.ids, tokenizer=tokenizer)
+    corpus.labels = table.labels
+    corpus.notices += tuple(notices)
+    return corpus
+
+
+def read_link_pairs(
+    table: Documents, links: Path | None, encoding: str, index: IdIndex
+) -> tuple[list[tuple[str, str]], list[str]]:
+    """Pairs of ids from the file and from the table's references, and notices."""
+    pairs, notices = ([], []) if links is None else read_edge_list(links, encoding, index)
     if table.references is not None:
-        pairs += reference_pairs(table.references, index)
-    elif links_path is None:
+        pairs += reference_pairs(table.ids, table.references, index)
+    elif links is None:
         notices = [
             f"no links read; to take them from the column {quoted(name)}, set {LINKS_OPTION}"
             for name in table.columns
             if column_key(name) in _LIKELY_LINK_COLUMNS
         ]
-    corpus = Corpus.from_texts(table.texts, pairs, ids=table.ids, tokenizer=tokenizer)
-    corpus.notices += tuple(notices)
-    return corpus
+    return pairs, notices
 
 
 def _text_column_names(text_columns: str | Sequence[str] | None) -> list[str]:

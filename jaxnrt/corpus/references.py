@@ -12,12 +12,14 @@ _PRINTED_ITEM = re.compile(r"""'([^']*)'|"([^"]*)"|([^\s,]+)""")
 _MOST_SEPARATORS_IN_AN_ID = 4
 
 
-def reference_pairs(cells: Sequence[str | list[str]], index: IdIndex) -> list[tuple[str, str]]:
-    """(citing id, cited id) for each reference; `cells` has one entry for each document."""
+def reference_pairs(
+    sources: Sequence[str], cells: Sequence[str | list[str]], index: IdIndex
+) -> list[tuple[str, str]]:
+    """(citing id, cited id) for each reference. `index` has the ids that may be cited."""
     separator = _separator([cell for cell in cells if isinstance(cell, str)], index)
     return [
         (source, target)
-        for source, cell in zip(index.ids, cells, strict=True)
+        for source, cell in zip(sources, cells, strict=True)
         for target in _split(cell, separator, index)
         if target
     ]

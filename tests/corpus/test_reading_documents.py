@@ -226,3 +226,10 @@ def test_any_well_formed_table_reads_as_its_texts(sample, texts, delimiter):
     expected = Corpus.from_texts(texts)
     assert (corpus.ids, corpus.vocabulary) == (expected.ids, expected.vocabulary)
     assert (corpus.counts != expected.counts).nnz == 0
+
+
+def test_labels_stay_text_and_may_be_blank(sample):
+    labels = ["007", "7", "NA", "", "a", "a"]
+    rows = [["id", "text", "Class"], *zip(sample.ids, sample.texts, labels, strict=True)]
+    assert sample.read(rows, labels_column="class").labels == tuple(labels)
+    assert sample.read(rows).labels is None

@@ -1,0 +1,66 @@
+"""The commands that fit a model."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+import jaxnrt
+from jaxnrt.cli.options import CorpusOptions, ModelOptions, Quiet, Seed
+from jaxnrt.cli.terminal import collecting_warnings, say, say_what_was_read
+from jaxnrt.cli.using import WORDS_SHOWN
+
+if TYPE_CHECKING:
+    from jaxnrt.models.base import TopicModel
+
+Docs = Annotated[Path, Argument(help="A CSV, TSV or JSON Lines file of ids and texts.")]
+Out = Annotated[Path, Option(metavar="DIR", help="The folder for the results.")]
+
+
+def demo(out: Out = Path("jaxnrt-demo"), seed: Seed = 0, quiet: Quiet = False) -> None:
+    """Find the topics of Python's standard library."""
+    model = jaxnrt.NRT(num_warmup=50, num_samples=200, random_state=seed, progress=not quiet)
+    _fit_and_report(model, jaxnrt.datasets.load_standard_library(), out, [])
+
+
+def fit(docs: Docs, out: Out, reading: CorpusOptions, choice: ModelOptions) -> None:
+    """Find the topics of your documents and links."""
+    model = choice.make()
+    _fit_and_report(model, reading.read(docs), out, [docs, reading.links, reading.stop_file])
+
+
+def evaluate(
+    docs: Docs,
+    *,
+    folds: Annotated[int, Option(min=2, help="Each fold is one fit.")] = 5,
+    labels_column: Annotated[
+        str | None, Option(help="A column of classes to compare the topics with.")
+    ] = None,
+    reading: CorpusOptions,
+    choice: ModelOptions,
+) -> None:
+    """Score a model on documents and links that it has not seen."""
+    from jaxnrt.report.scores import scores_text
+
+    model, corpus = choice.make(), reading.read(docs, labels_column)
+    say_what_was_read(corpus, corpus.notices)
+    with collecting_warnings() as cautions:
+        scores = jaxnrt.evaluation.cross_validate(model, corpus, folds, random_state=choice.seed)
+    print(scores_text(scores), flush=True)
+    say(*cautions)
+
+
+def _fit_and_report(
+    model: "TopicModel", corpus: "jaxnrt.Corpus", out: Path, inputs: list[Path | None]
+) -> None:
+    from jaxnrt.corpus.notices import counted
+    from jaxnrt.report.folder import FILES, make_folder, write_results
+    from jaxnrt.report.tables import topics_text
+
+    make_folder(out, FILES, inputs)
+    say_what_was_read(corpus, corpus.notices)
+    with collecting_warnings() as cautions:
+        model.fit(corpus)
+    write_results(out, model, corpus, [*corpus.notices, *cautions])
+    print(topics_text(model, WORDS_SHOWN), flush=True)
+    say(f"Found {counted(model.num_topics_, 'topic')}. In {out}: {', '.join(FILES)}.", *cautions)

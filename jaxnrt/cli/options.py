@@ -1,0 +1,163 @@
+"""Options that several commands share, and what they make."""
+
+import dataclasses
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from typer import Option
+
+import jaxnrt
+from jaxnrt.cli.terminal import collecting_warnings
+
+if TYPE_CHECKING:
+    from jaxnrt.models.base import TopicModel
+
+Seed = Annotated[int, Option(min=0, help="The same seed gives the same result.")]
+Quiet = Annotated[bool, Option("--quiet", help="Show no progress bar.")]
+
+
+@dataclass
+class TableOptions:
+    links: Annotated[Path | None, Option(help="A file of source and target ids.")] = None
+    id_column: Annotated[str, Option(help="The column of ids.")] = "id"
+    text_column: Annotated[
+        list[str] | None, Option(help="A column of texts; may be repeated.  [default: text]")
+    ] = None
+    links_column: Annotated[
+        str | None, Option(help="A column of the ids that each document links to.")
+    ] = None
+    encoding: Annotated[str, Option(help="The encoding of the files.")] = "utf-8"
+    skip_rows: Annotated[int, Option(min=0, help="Lines above the documents' header.")] = 0
+
+    def for_reading(self) -> dict[str, Any]:
+        options = dataclasses.asdict(self)
+        options["text_columns"] = options.pop("text_column")
+        return options
+
+
+@dataclass
+class CorpusOptions(TableOptions):
+    stop_words: Annotated[str, Option(help="english, none, or a file of words.")] = "english"
+    min_df: Annotated[
+        float | None, Option(help="Drop words in fewer documents; below 1, a share.")
+    ] = None
+    max_df: Annotated[
+        float | None, Option(help="Drop words in more documents; up to 1, a share.")
+    ] = None
+    max_words: Annotated[
+        int | None, Option(help="Keep the most frequent words.  [default: 20000]")
+    ] = None
+
+    @property
+    def stop_file(self) -> Path | None:
+        return None if self.stop_words in ("english", "none") else Path(self.stop_words)
+
+    def read(self, documents: Path, labels_column: str | None = None) -> "jaxnrt.Corpus":
+        from jaxnrt.corpus.files import read_text
+
+        options = self.for_reading()
+        words: Any = None if options.pop("stop_words") == "none" else "english"
+        if self.stop_file:
+            if not self.stop_file.exists():
+                raise ValueError(
+                    f"--stop-words takes english, none or a file, not {self.stop_words!r}"
+                )
+            words = read_text(self.stop_file, self.encoding).split()
+        limits = {name: options.pop(name) for name in ("min_df", "max_df", "max_words")}
+        tokenizer = jaxnrt.Tokenizer(words, **_given(limits))
+        with collecting_warnings():  # the notices repeat them
+            return jaxnrt.read(
+                documents, **options, labels_column=labels_column, tokenizer=tokenizer
+            )
+
+
+@dataclass
+class ModelOptions:
+    model: Annotated[
+        Literal["nrt", "lda", "rtm", "ctm"],
+        Option(case_sensitive=False, help="Only nrt learns the number of topics."),
+    ] = "nrt"
+    num_topics: Annotated[
+        int | None, Option(min=1, help="For lda, rtm and ctm.  [default: 20]")
+    ] = None
+    sampler: Annotated[str | None, Option(help="slice or truncated.  [default: slice]")] = None
+    max_topics: Annotated[int | None, Option(min=1, help="A limit on the topics of nrt.")] = None
+    detail: Annotated[
+        float | None, Option(help="Below 1 gives coarser topics, above 1 finer.  [default: 1]")
+    ] = None
+    eta: Annotated[
+        float | None, Option(help="The topics' prior over words.  [default: auto for nrt]")
+    ] = None
+    coupling: Annotated[
+        float | None, Option(help="The strength of links; 0 ignores them.  [default: auto]")
+    ] = None
+    link_function: Annotated[
+        str | None, Option(help="For rtm: logistic or exponential.  [default: logistic]")
+    ] = None
+    num_warmup: Annotated[
+        int | None, Option(min=0, help="Sweeps to discard.  [default: auto for nrt]")
+    ] = None
+    num_samples: Annotated[
+        int | None, Option(min=1, help="Sweeps to average.  [default: 800 for nrt]")
+    ] = None
+    num_iterations: Annotated[
+        int | None, Option(min=1, help="For ctm: rounds of EM.  [default: 200]")
+    ] = None
+    chains: Annotated[int, Option(min=1, help="Run several, to see which topics are stable.")] = 1
+    seed: Seed = 0
+    quiet: Quiet = False
+
+    def make(self) -> "TopicModel":
+        from jaxnrt.models.saving import MODELS
+
+        options = _given(dataclasses.asdict(self))
+        model = MODELS[options.pop("model").upper()]()
+        model.set_params(random_state=options.pop("seed"), progress=not options.pop("quiet"))
+        if options.pop("chains") > 1:
+            options["num_chains"] = self.chains
+        for name in options:
+            if name not in model.get_params():
+                flag = "chains" if name == "num_chains" else name.replace("_", "-")
+                takers = (kind.lower() for kind in MODELS if name in MODELS[kind]().get_params())
+                raise ValueError(
+                    f"--{flag} is not an option of {self.model}; leave it out, or choose "
+                    f"--model {' or '.join(takers)}"
+                )
+        model.set_params(**options)._check_options()
+        return model
+
+
+def with_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """Show Typer each field of a dataclass parameter as an option of its own."""
+    own = inspect.signature(command).parameters
+    groups = {name: one.annotation for name, one in own.items() if _is_group(one)}
+    parameters = [
+        field.replace(kind=field.KEYWORD_ONLY)
+        for one in own.values()
+        for field in (
+            inspect.signature(one.annotation).parameters.values() if _is_group(one) else [one]
+        )
+    ]
+
+    def run(**values: Any) -> None:
+        made = {
+            name: group(*(values.pop(field.name) for field in dataclasses.fields(group)))
+            for name, group in groups.items()
+        }
+        command(**values, **made)
+
+    run.__name__, run.__doc__ = command.__name__, command.__doc__
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {one.name: one.annotation for one in parameters}
+    return run
+
+
+def _is_group(parameter: inspect.Parameter) -> bool:
+    return dataclasses.is_dataclass(parameter.annotation)
+
+
+def _given(options: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}

@@ -1,0 +1,101 @@
+"""The commands that use a fitted model."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+import jaxnrt
+from jaxnrt.cli.options import TableOptions
+from jaxnrt.cli.terminal import collecting_warnings, say, say_what_was_read
+
+if TYPE_CHECKING:
+    from jaxnrt.corpus.new_documents import NewTexts
+    from jaxnrt.models.base import TopicModel
+
+WORDS_SHOWN = 10
+DOCUMENTS_IN_PREVIEW = 3
+Result = Annotated[Path, Argument(metavar="DIR", help="A folder of results, or a model file.")]
+
+
+def topics(
+    result: Result,
+    words: Annotated[int, Option(min=1, help="The number of words to show.")] = WORDS_SHOWN,
+) -> None:
+    """Show the topics of a fitted model, largest first."""
+    from jaxnrt.report.tables import topics_text
+
+    print(topics_text(jaxnrt.load(_model_file(result)), words))
+
+
+def predict(
+    result: Result,
+    new: Annotated[
+        Path | None,
+        Argument(help="A file of new documents. Without it, find the fitted ones' missing links."),
+    ] = None,
+    *,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="Write CSV files here, and print only a sample.")
+    ] = None,
+    top: Annotated[int, Option(min=1, help="The links to suggest for each document.")] = 10,
+    reading: TableOptions,
+) -> None:
+    """Give new documents' topics, and suggest links."""
+    from jaxnrt.report.folder import NEW_DOC_TOPICS, SUGGESTED_LINKS, make_folder
+    from jaxnrt.report.predictions import predictions_text
+    from jaxnrt.report.tables import write_doc_topics, write_suggested_links
+
+    if new is None and reading != TableOptions():
+        raise ValueError("--links and the options for columns describe NEW; give that file too")
+    model_file = _model_file(result)
+    model = jaxnrt.load(model_file)
+    documents = None if new is None else _read_new(new, reading, model)
+    files = [NEW_DOC_TOPICS, SUGGESTED_LINKS] if documents else [SUGGESTED_LINKS]
+    if out:
+        make_folder(out, files, [model_file, new, reading.links])
+    if documents:
+        ids, texts, linked_to = documents.ids, documents.texts, documents.linked_to
+        proportions = model.transform(texts, linked_to=linked_to)
+        links = model.suggest_links(texts, top, linked_to=linked_to, ids=ids)
+    else:
+        ids, proportions = list(model.ids_), model.doc_topics_
+        links = model.suggest_links(num_links=top)
+    if out:
+        write_suggested_links(links, out / SUGGESTED_LINKS)
+        if documents:
+            write_doc_topics(ids, proportions, out / NEW_DOC_TOPICS)
+    shown = slice(DOCUMENTS_IN_PREVIEW if out else None)
+    print(predictions_text(model, ids[shown], proportions[shown], links), flush=True)
+    if out:
+        say(f"In {out}, for every document: {', '.join(files)}.")
+
+
+def _read_new(path: Path, reading: TableOptions, model: "TopicModel") -> "NewTexts":
+    from jaxnrt.corpus.new_documents import read_new_documents
+    from jaxnrt.corpus.notices import counted, examples
+
+    with collecting_warnings():  # the notices repeat them
+        documents = read_new_documents(path, model.ids_, **reading.for_reading())
+    new = model._read(documents.texts, documents.ids)
+    notices = list(documents.notices)
+    if unknown := int(new.unknown.sum()):
+        total = unknown + int(new.counts.sum())
+        notices.append(f"{unknown:,} of {counted(total, 'word')} ignored as unknown to the model")
+    if empty := [name for name, size in zip(new.ids, new.counts.sum(1), strict=True) if not size]:
+        notices.append(
+            f"{counted(len(empty), 'document')} with no known word to go by: {examples(empty)}"
+        )
+    num_links = 0 if documents.linked_to is None else documents.linked_to.nnz
+    sizes = f"{counted(len(new.ids), 'new document')}, {counted(num_links, 'link')} to known ones"
+    say_what_was_read(sizes, tuple(notices))
+    return documents
+
+
+def _model_file(result: Path) -> Path:
+    from jaxnrt.report.folder import MODEL
+
+    path = result / MODEL if result.is_dir() else result
+    if not path.exists():
+        raise FileNotFoundError(f"{path} does not exist; give the --out folder of `jaxnrt fit`")
+    return path

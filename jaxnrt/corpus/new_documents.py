@@ -1,0 +1,68 @@
+"""Read new texts, and their links to the documents that a model knows."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from jaxnrt.corpus.documents import read_documents
+from jaxnrt.corpus.matching import IdIndex
+from jaxnrt.corpus.notices import counted, examples
+from jaxnrt.corpus.reading import read_link_pairs
+
+
+class NewTexts(NamedTuple):
+    ids: list[str]
+    texts: list[str]
+    linked_to: sparse.csr_array | None  # (new, known), of 0 and 1
+    notices: list[str]
+
+
+def read_new_documents(
+    path: Path,
+    known_ids: Sequence[str],
+    *,
+    links: Path | None,
+    id_column: str,
+    text_columns: Sequence[str] | None,
+    links_column: str | None,
+    encoding: str,
+    skip_rows: int,
+) -> NewTexts:
+    """The options are those of `read`. A link may run either way between new and known."""
+    columns = id_column, text_columns or ["text"], links_column
+    table = read_documents(path, *columns, encoding, skip_rows)
+    new, known = IdIndex(table.ids), IdIndex(known_ids)
+    either = IdIndex([*known_ids, *(name for name in table.ids if name not in known)])
+    pairs, notices = read_link_pairs(table, links, encoding, either)
+    if shared := [name for name in table.ids if name in known]:
+        notices.append(
+            f"{counted(len(shared), 'document')} taken as new, though the model knows the id: "
+            f"{examples(shared)}"
+        )
+    if not pairs:
+        return NewTexts(table.ids, table.texts, None, notices)
+    rows = [_new_and_known(pair, new, known) for pair in pairs]
+    matched = {ends for ends in rows if ends}
+    dropped = [" -> ".join(pair) for pair, ends in zip(pairs, rows, strict=True) if not ends]
+    if not matched:
+        raise ValueError(
+            f"no link joins a new document to a known one: links are {examples(dropped, 3)}, new "
+            f"ids look like {examples(new.ids, 3)} and known ids like {examples(known.ids, 3)}; "
+            "spell them alike, or leave the links out"
+        )
+    if dropped:
+        notices.append(
+            f"{counted(len(dropped), 'link')} dropped for not joining a new document to a known "
+            f"one: {examples(dropped, 3)}"
+        )
+    entries = np.ones(len(matched)), np.transpose(sorted(matched))
+    linked_to = sparse.csr_array(entries, (len(table.ids), len(known_ids)))
+    return NewTexts(table.ids, table.texts, linked_to, notices)
+
+
+def _new_and_known(pair: tuple[str, str], new: IdIndex, known: IdIndex) -> tuple[int, int] | None:
+    readings = ((new.row(first), known.row(second)) for first, second in (pair, pair[::-1]))
+    return next((rows for rows in readings if min(rows) >= 0), None)
