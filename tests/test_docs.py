@@ -9,8 +9,13 @@ import jaxnrt
 
 pytestmark = [pytest.mark.long, pytest.mark.usefixtures("_quick_compiling")]
 
-PAGE = (Path(__file__).parents[1] / "docs" / "api.md").read_text(encoding="utf-8")
-ESTIMATOR, PURE_STEPS = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)
+
+def examples(page):
+    text = (Path(__file__).parents[1] / "docs" / page).read_text(encoding="utf-8")
+    return re.findall(r"```python\n(.*?)```", text, re.DOTALL)
+
+
+ESTIMATOR, PURE_STEPS = examples("api.md")
 
 
 def test_the_estimator_example(tmp_path, monkeypatch):
@@ -27,6 +32,12 @@ def test_the_estimator_example(tmp_path, monkeypatch):
 def test_the_example_of_pure_steps(capsys):
     exec(PURE_STEPS, {})
     assert capsys.readouterr().out.endswith("[2 2 2]\n")
+
+
+def test_the_example_of_prediction(capsys):
+    (example,) = examples("prediction.md")
+    exec(example, {})
+    assert re.findall(r" 1 +([rm])\d ", capsys.readouterr().out) == ["r", "m"]
 
 
 def test_every_public_name_exists():
