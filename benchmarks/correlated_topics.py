@@ -1,7 +1,9 @@
 """CTM against LDA on the Associated Press, by ten folds (Blei and Lafferty, 2006 and 2007)."""
 
 import argparse
+from itertools import islice
 
+import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
@@ -10,19 +12,23 @@ from benchmarks.output import print_header, print_row, save_figure
 from jaxnrt import CTM, LDA
 from jaxnrt.evaluation import completion_perplexity
 
-NUM_FOLDS = 10
+NUM_FOLDS, CONTROL_FOLDS = 10, 2
 OBSERVED = 0.05, 0.1, 0.25, 0.5, 0.75, 0.9
 
 
+def short_runs(count: int) -> dict[str, LDA | CTM]:
+    """Shorter than the defaults, and about equally long."""
+    return {
+        "LDA": LDA(count, num_start_sweeps=200, num_warmup=0, num_samples=250),
+        "CTM": CTM(count, num_start_sweeps=200, num_iterations=100),
+    }
+
+
 def perplexities(topic_counts: list[int]) -> pd.DataFrame:
-    """A column for each model. The runs are shorter than the defaults, and about equally long."""
+    """A column for each model."""
     rows = []
     for count in topic_counts:
-        models = {
-            "LDA": LDA(count, num_start_sweeps=200, num_warmup=0, num_samples=250),
-            "CTM": CTM(count, num_start_sweeps=200, num_iterations=100),
-        }
-        for name, estimator in models.items():
+        for name, estimator in short_runs(count).items():
             folds = fitted_folds("ap", f"{name} {count} short", estimator, NUM_FOLDS)
             rows += [
                 (count, share, number, name, completion_perplexity(model, fold.test, share))
@@ -31,6 +37,20 @@ def perplexities(topic_counts: list[int]) -> pd.DataFrame:
             ]
     table = pd.DataFrame(rows, columns=["K", "Share observed", "fold", "model", "perplexity"])
     return table.pivot(index=list(table.columns[:3]), columns="model", values="perplexity")
+
+
+def report_defaults(count: int) -> None:
+    """LDA gains from a longer run, so check on a few folds how much of the gap remains."""
+    print_header(f"K = {count}, {CONTROL_FOLDS} folds", *(f"{share:g}" for share in OBSERVED))
+    models = {f"{name} {count} short": model for name, model in short_runs(count).items()}
+    for label, estimator in (models | {f"LDA {count}": LDA(count)}).items():
+        scores = [
+            [completion_perplexity(model, fold.test, share) for share in OBSERVED]
+            for model, fold in islice(
+                fitted_folds("ap", label, estimator, NUM_FOLDS), CONTROL_FOLDS
+            )
+        ]
+        print_row(label, *np.mean(scores, axis=0))
 
 
 def main() -> None:
@@ -54,6 +74,7 @@ def main() -> None:
         for value, gap in gaps:
             print_row(f"{value:g}", *means.loc[value], f"{gap.mean():+.1%}", (gap < 0).sum())
     save_figure(figure, "correlated-topics.png")
+    report_defaults(most)
 
 
 if __name__ == "__main__":

@@ -56,7 +56,8 @@ def fit(model: tomotopy.LDAModel, counts: sparse.csr_array) -> tuple[np.ndarray,
     for _ in range(50):
         model.train(10, workers=1)
         doc_topics[has_words] += [doc.get_topic_dist() for doc in model.docs]
-        doc_topics[~has_words] += model.alpha / model.alpha.sum()
+        if not has_words.all():  # tomotopy's CTM has no alpha, and gets no empty document
+            doc_topics[~has_words] += model.alpha / model.alpha.sum()
         weights = np.full(topics.shape, ETA)
         weights[:, columns] = [
             model.get_topic_word_dist(topic, normalize=False) for topic in range(num_topics)

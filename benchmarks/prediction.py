@@ -83,7 +83,7 @@ def report_missing_links(name: str) -> None:
     rivals["Adamic-Adar"] = (corpus.links * rarity @ corpus.links).toarray()
     figures = [mean_figures(np.where(is_closed, -1, table), hidden)[1] for table in rivals.values()]
     model = fitted(f"{name}, NRT, a tenth of the links hidden", NRT(), corpus)
-    ours = recall(as_scores(model.suggest_links(num_links=TOP), corpus, corpus), hidden)
+    ours = recall(as_scores(model.suggest_links(top=TOP), corpus, corpus), hidden)
     print_header(f"Missing links, recall at {TOP}", *rivals, "suggest_links")
     print_row(name, *figures, ours, digits=3)
 
@@ -91,8 +91,10 @@ def report_missing_links(name: str) -> None:
 def report_features(name: str) -> None:
     corpus = CORPORA[name]()
     model = fitted(f"{name}, NRT", NRT(), corpus)
+    tfidf = TfidfTransformer().fit_transform(corpus.counts)
     features = {
-        "TF-IDF": TfidfTransformer().fit_transform(corpus.counts),
+        "TF-IDF": tfidf,
+        "smoothed TF-IDF": normalize(smooth(tfidf.toarray(), corpus.links, EVEN_SMOOTHING)),
         "smoothed_features(0)": model.smoothed_features(0),
         "smoothed_features()": model.smoothed_features(),
     }

@@ -86,7 +86,7 @@ def test_both_perplexities_score_only_the_tokens_that_the_model_did_not_see():
 
 def test_a_row_of_cross_validation_is_the_score_of_its_fold(monkeypatch, refused):
     corpus = planted.corpus()
-    table = cross_validate(MODEL, corpus, 2, num_links=3)
+    table = cross_validate(MODEL, corpus, 2, top=3)
     other, fold = document_folds(corpus, 2, random_state=0)
     model = LDA(**MODEL.get_params()).fit(fold.train)
     ranking = model.link_scores(fold.test), fold.links

@@ -85,11 +85,18 @@ def test_a_known_id_may_name_a_new_document(sample, capsys):
 def test_without_new_documents_it_suggests_missing_links(model):
     assert main([*PREDICT[:2], "--out", "out", "--top", "2"]) == 0
     np.testing.assert_allclose(
-        table("suggested_links.csv")["score"], model.suggest_links(num_links=2)["score"], atol=1e-5
+        table("suggested_links.csv")["score"], model.suggest_links(top=2)["score"], atol=1e-5
     )
 
 
-def test_links_that_all_miss_are_an_error(capsys):
+def test_a_link_among_new_documents_never_reaches_a_namesake(sample):
+    sample.write("new.csv", [["id", "text", "cited"], [OF_BAKING[0], "boat", "n"], ["n", "", ""]])
+    assert main([*PREDICT, "--out", "out", "--links-column", "cited"]) == 0
+    assert table("new_doc_topics.csv")["topic_2"][1] == pytest.approx(1 / 3)
+
+
+def test_links_that_all_miss_are_an_error_for_many_documents(sample, capsys):
+    sample.write("new.csv", [["id", "text"], *([f"n{number}", "boat"] for number in range(10))])
     assert main([*PREDICT, "--links-column", "text", "--out", "out"]) == 2
     assert re.fullmatch("error: no link joins a new document .*\n", capsys.readouterr().err)
     assert not Path("out").exists()

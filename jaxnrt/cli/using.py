@@ -60,7 +60,7 @@ def predict(
         links = model.suggest_links(texts, top, linked_to=linked_to, ids=ids)
     else:
         ids, proportions = list(model.ids_), model.doc_topics_
-        links = model.suggest_links(num_links=top)
+        links = model.suggest_links(top=top)
     if out:
         write_suggested_links(links, out / SUGGESTED_LINKS)
         if documents:

@@ -12,6 +12,9 @@ from jaxnrt.corpus.matching import IdIndex
 from jaxnrt.corpus.notices import counted, examples
 from jaxnrt.corpus.reading import read_link_pairs
 
+# One paper may well cite no known document. When this many miss, the ids must be spelled apart.
+MANY_SOURCES = 10
+
 
 class NewTexts(NamedTuple):
     ids: list[str]
@@ -31,7 +34,10 @@ def read_new_documents(
     encoding: str,
     skip_rows: int,
 ) -> NewTexts:
-    """The options are those of `read`. A link may run either way between new and known."""
+    """The options are those of `read`.
+
+    A link may run either way between new and known, unless some id is both.
+    """
     columns = id_column, text_columns or ["text"], links_column
     table = read_documents(path, *columns, encoding, skip_rows)
     new, known = IdIndex(table.ids), IdIndex(known_ids)
@@ -40,14 +46,14 @@ def read_new_documents(
     if shared := [name for name in table.ids if name in known]:
         notices.append(
             f"{counted(len(shared), 'document')} taken as new, though the model knows the id: "
-            f"{examples(shared)}"
+            f"{examples(shared)}; any links are read as from a new document to a known one"
         )
     if not pairs:
         return NewTexts(table.ids, table.texts, None, notices)
-    rows = [_new_and_known(pair, new, known) for pair in pairs]
+    rows = [_new_and_known([pair] if shared else [pair, pair[::-1]], new, known) for pair in pairs]
     matched = {ends for ends in rows if ends}
     dropped = [" -> ".join(pair) for pair, ends in zip(pairs, rows, strict=True) if not ends]
-    if not matched:
+    if not matched and len({source for source, _ in pairs}) >= MANY_SOURCES:
         raise ValueError(
             f"no link joins a new document to a known one: links are {examples(dropped, 3)}, new "
             f"ids look like {examples(new.ids, 3)} and known ids like {examples(known.ids, 3)}; "
@@ -56,13 +62,15 @@ def read_new_documents(
     if dropped:
         notices.append(
             f"{counted(len(dropped), 'link')} dropped for not joining a new document to a known "
-            f"one: {examples(dropped, 3)}"
+            f"one: {examples(dropped, 3)}; known ids look like {examples(known.ids, 3)}"
         )
-    entries = np.ones(len(matched)), np.transpose(sorted(matched))
+    entries = np.ones(len(matched)), np.array(sorted(matched), int).reshape(-1, 2).T
     linked_to = sparse.csr_array(entries, (len(table.ids), len(known_ids)))
     return NewTexts(table.ids, table.texts, linked_to, notices)
 
 
-def _new_and_known(pair: tuple[str, str], new: IdIndex, known: IdIndex) -> tuple[int, int] | None:
-    readings = ((new.row(first), known.row(second)) for first, second in (pair, pair[::-1]))
-    return next((rows for rows in readings if min(rows) >= 0), None)
+def _new_and_known(
+    readings: list[tuple[str, str]], new: IdIndex, known: IdIndex
+) -> tuple[int, int] | None:
+    found = ((new.row(first), known.row(second)) for first, second in readings)
+    return next((rows for rows in found if min(rows) >= 0), None)

@@ -42,23 +42,26 @@ def cross_validate(
     corpus: Corpus,
     num_folds: int = 5,
     *,
-    num_links: int = 20,
+    top: int = 20,
     random_state: Seed = 0,
 ) -> pd.DataFrame:
     """Fit a copy of `model` to each of `document_folds`, and give a row of `score_fold` for it."""
-    check_whole("num_links", num_links, 1)
-    rows = [
-        score_fold(clone(model).fit(fold.train), fold, num_links, random_state=random_state)
-        for fold in document_folds(corpus, num_folds, random_state=random_state)
-    ]
+    check_whole("top", top, 1)
+    rows = []
+    for number, fold in enumerate(document_folds(corpus, num_folds, random_state=random_state)):
+        try:
+            fitted = clone(model).fit(fold.train)
+        except ValueError as error:
+            raise ValueError(f"in fold {number}, which trains on {fold.train}: {error}") from error
+        rows.append(score_fold(fitted, fold, top, random_state=random_state))
     return pd.DataFrame(rows).rename_axis("fold")
 
 
 def score_fold(
-    model: TopicModel, fold: Fold, num_links: int = 20, *, random_state: Seed = 0
+    model: TopicModel, fold: Fold, top: int = 20, *, random_state: Seed = 0
 ) -> dict[str, float]:
     """Every measure of a `model` fitted to `fold.train` that the corpus allows."""
-    check_whole("num_links", num_links, 1)
+    check_whole("top", top, 1)
     if model.ids_ != fold.train.ids:
         raise ValueError("the model was fitted to other documents; fit it to fold.train")
     scores = {
@@ -71,21 +74,21 @@ def score_fold(
         scores["label_nmi"] = label_nmi(model.doc_topics_, fold.train.labels)
     if fold.links.nnz == 0:
         return scores
-    ranks = pd.DataFrame(np.vstack(list(_rank_links(model, fold, num_links)))).mean()
+    ranks = pd.DataFrame(np.vstack(list(_rank_links(model, fold, top)))).mean()
     proportions, counts = from_links_alone(model.doc_topics_, fold.test.counts, fold.links)
     tables = model.doc_topics_, model.topics_, fold.test.counts, fold.links
     return scores | {
         "link_auc": float(ranks[0]),
-        f"link_recall_at_{num_links}": float(ranks[1]),
+        f"link_recall_at_{top}": float(ranks[1]),
         "perplexity_from_links": perplexity(proportions, model.topics_, counts),
         "paper_link_score": paper_link_score(*tables),
         "paper_word_score": paper_word_score(*tables),
     }
 
 
-def _rank_links(model: TopicModel, fold: Fold, num_links: int) -> Iterator[np.ndarray]:
+def _rank_links(model: TopicModel, fold: Fold, top: int) -> Iterator[np.ndarray]:
     size = max(SCORES_AT_ONCE // len(fold.train), 1)
     for first in range(0, len(fold.test), size):
         rows = slice(first, first + size)
         ranking = model.link_scores(fold.test.counts[rows]), fold.links[rows]
-        yield np.column_stack([link_auc(*ranking), link_recall(*ranking, num_links)])
+        yield np.column_stack([link_auc(*ranking), link_recall(*ranking, top)])

@@ -8,26 +8,30 @@ import pandas as pd
 from scipy import sparse
 from scipy.stats import rankdata
 
+from jaxnrt.corpus.checks import check_whole
+from jaxnrt.metrics.checks import as_sparse, as_table
+
 
 def link_auc(scores: np.ndarray, links: Any) -> np.ndarray:
     """For each row, the chance that a linked target outscores an unlinked one; ties count half.
 
     A row with no link, or with nothing else, gets NaN.
     """
-    is_link = _as_mask(scores, links)
+    scores, is_link = _as_ranking(scores, links)
     hits = is_link.sum(axis=1)
     wins = (rankdata(scores, axis=1) * is_link).sum(axis=1) - hits * (hits + 1) / 2
     return _ratio(wins, hits * (is_link.shape[1] - hits))
 
 
-def link_recall(scores: np.ndarray, links: Any, num_links: int = 20) -> np.ndarray:
-    """For each row, the share of its links among its `num_links` best targets; NaN with no link.
+def link_recall(scores: np.ndarray, links: Any, top: int = 20) -> np.ndarray:
+    """For each row, the share of its links among its `top` best targets; NaN with no link.
 
     Tied targets share the places that are left, as if they were drawn by lot.
     """
-    is_link = _as_mask(scores, links)
-    first, last = (rankdata(-np.asarray(scores), method, axis=1) for method in ("min", "max"))
-    chances = np.clip((num_links + 1 - first) / (last + 1 - first), 0, 1)
+    check_whole("top", top, 1)
+    scores, is_link = _as_ranking(scores, links)
+    first, last = (rankdata(-scores, method, axis=1) for method in ("min", "max"))
+    chances = np.clip((top + 1 - first) / (last + 1 - first), 0, 1)
     return _ratio((chances * is_link).sum(axis=1), is_link.sum(axis=1))
 
 
@@ -71,14 +75,10 @@ def topic_link_table(doc_topics: np.ndarray, directed_links: np.ndarray) -> pd.D
     return pd.DataFrame({name: column.ravel() for name, column in table.items()})
 
 
-def _as_mask(scores: np.ndarray, links: Any) -> np.ndarray:
-    is_link = sparse.csr_array(links).toarray() != 0
-    if np.shape(scores) != is_link.shape:
-        raise ValueError(
-            f"scores has shape {np.shape(scores)} and links {is_link.shape}; both need a row for "
-            "each new document and a column for each known one"
-        )
-    return np.asarray(is_link)
+def _as_ranking(scores: Any, links: Any) -> tuple[np.ndarray, np.ndarray]:
+    table = as_table("scores", scores).astype(float)
+    axes = "a row for each new document and a column for each known one, like scores"
+    return table, as_sparse("links", links, (len(table), table.shape[1]), axes).toarray() != 0
 
 
 def _ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:

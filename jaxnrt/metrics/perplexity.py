@@ -3,6 +3,8 @@
 import numpy as np
 from scipy import sparse
 
+from jaxnrt.metrics.checks import as_model, as_sparse
+
 CHUNK_ENTRIES = 2**14
 
 
@@ -11,12 +13,9 @@ def perplexity(doc_topics: np.ndarray, topics: np.ndarray, counts: sparse.csr_ar
 
     It is NaN if there are none.
     """
-    entries = sparse.coo_array(counts)
-    if entries.shape != (len(doc_topics), topics.shape[1]):
-        raise ValueError(
-            f"counts has shape {entries.shape}, but the model describes {len(doc_topics):,} "
-            f"documents and {topics.shape[1]:,} words"
-        )
+    doc_topics, topics = as_model(doc_topics, topics)
+    shape = len(doc_topics), topics.shape[1]
+    entries = as_sparse("counts", counts, shape, "documents by words").tocoo()
     if not entries.data.any():
         return float("nan")
     by_word = np.ascontiguousarray(topics.T, np.float64)

@@ -6,7 +6,9 @@ import numpy as np
 from scipy import sparse
 from sklearn.metrics import normalized_mutual_info_score
 
-from jaxnrt.corpus.names import as_name
+from jaxnrt.corpus.checks import check_whole
+from jaxnrt.corpus.names import as_name, as_ordered_list
+from jaxnrt.metrics.checks import as_sparse, as_table
 
 
 def coherence(topics: np.ndarray, counts: sparse.csr_array, num_words: int = 10) -> np.ndarray:
@@ -14,7 +16,9 @@ def coherence(topics: np.ndarray, counts: sparse.csr_array, num_words: int = 10)
 
     Words that share no document score -1, and words that only come together score 1.
     """
-    present = sparse.csc_array(sparse.csr_array(counts) > 0, dtype=np.float64)
+    topics = as_table("topics", topics)
+    counts = as_sparse("counts", counts, (None, topics.shape[1]), "documents by the topics' words")
+    present = sparse.csc_array(counts > 0, dtype=np.float64)
     scores = []
     for words in _top_words(topics, num_words):
         joint = (present[:, words].T @ present[:, words]).toarray() / present.shape[0]
@@ -37,6 +41,7 @@ def label_nmi(doc_topics: np.ndarray, labels: Sequence[object]) -> float:
 
     Documents with an empty label are left out.
     """
+    doc_topics, labels = as_table("doc_topics", doc_topics), as_ordered_list(labels, "labels")
     if len(labels) != len(doc_topics):
         raise ValueError(f"there are {len(labels):,} labels for {len(doc_topics):,} documents")
     names = np.array([as_name(label) for label in labels])
@@ -47,4 +52,7 @@ def label_nmi(doc_topics: np.ndarray, labels: Sequence[object]) -> float:
 
 
 def _top_words(topics: np.ndarray, num_words: int) -> np.ndarray:
-    return np.argsort(-np.asarray(topics), axis=1, kind="stable")[:, :num_words]
+    check_whole("num_words", num_words, 1)
+    return np.argsort(-as_table("topics", topics).astype(float), axis=1, kind="stable")[
+        :, :num_words
+    ]

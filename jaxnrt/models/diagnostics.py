@@ -48,11 +48,14 @@ class DiagnosticsMixin:
         r_hats = self.diagnostics()["r_hat"]
         if r_hats.max() > LARGEST_R_HAT:
             means = self.trace_["active_topics"].mean(axis=1)
+            span = f"{means.min():.1f} to {means.max():.1f}"
             # More sweeps do not bring together chains whose searches ended apart.
             longer = "" if searched else "raise num_warmup and num_samples, or "
+            counts, advice = f", and they average {span} topics", "report that range and "
+            if means.min() == means.max():
+                counts = advice = ""
             warn_at_caller(
-                f"the chains disagree: R-hat is {r_hats.max():.3g} for {r_hats.idxmax()}, and they "
-                f"average {means.min():.1f} to {means.max():.1f} topics; {longer}report that range "
-                "and rely on the topics of high stability",
+                f"the chains disagree: R-hat is {r_hats.max():.3g} for {r_hats.idxmax()}{counts}; "
+                f"{longer}{advice}rely on the topics of high stability",
                 UserWarning,
             )

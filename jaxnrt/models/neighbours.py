@@ -39,6 +39,11 @@ def as_linked(linked_to: Any, index: IdIndex, num_new: int | None = None) -> spa
                 f"model's {counted(len(index.ids), 'document')}"
             )
         size, (rows, columns) = linked_to.shape[0], adjacency_pairs(linked_to).T
+    elif getattr(linked_to, "ndim", 1) != 1:
+        raise ValueError(
+            "linked_to is a dense table; give scipy.sparse.csr_array(linked_to) if it marks the "
+            "links, or lists if it holds ids"
+        )
     else:
         lists = as_ordered_list(linked_to, "linked_to")
         for names in lists:

@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from jaxnrt.corpus.checks import check_choice, check_number, check_whole
 from jaxnrt.corpus.matching import IdIndex
+from jaxnrt.corpus.notices import warn_at_caller
 from jaxnrt.metrics.links import best_targets, topic_link_table
 from jaxnrt.metrics.smoothing import EVEN_SMOOTHING, neighbour_mean, smooth
 from jaxnrt.models.fitted import Fitted
@@ -36,7 +37,7 @@ class PredictionMixin:
 
         `evidence` chooses among "topics", "words" and "degree".
         """
-        kinds = (evidence,) if isinstance(evidence, str) else tuple(evidence)
+        kinds: Any = tuple(evidence) if pd.api.types.is_list_like(evidence) else (evidence,)
         for kind in kinds or [None]:
             check_choice("evidence", kind, TEXT_EVIDENCE)
         counts = self._read(X).counts
@@ -44,13 +45,13 @@ class PredictionMixin:
         return np.vstack(list(self._ranker().scores(queries, self._infer, kinds)))
 
     def suggest_links(
-        self, X: Any = None, num_links: int = 10, *, linked_to: Any = None, ids: Any = None
+        self, X: Any = None, top: int = 10, *, linked_to: Any = None, ids: Any = None
     ) -> pd.DataFrame:
         """The likeliest further links, as source, rank, target and score, in bounded memory.
 
         Without `X`, the missing links of the known documents, or of those in `ids`.
         """
-        check_whole("num_links", num_links, 1)
+        check_whole("top", top, 1)
         ranker = self._ranker()
         if X is None:
             if linked_to is not None:
@@ -58,27 +59,25 @@ class PredictionMixin:
             rows, sources = self._known(ids)
             queries = ranker.known_queries(rows)
         else:
-            new = self._read(X, ids)
+            new = self._read_sources(X, ids)
             linked = None if linked_to is None else self._linked(linked_to, len(new.ids))
             proportions = self._proportions(new.counts, linked)
             queries, sources = ranker.new_queries(new.counts, proportions, linked), new.ids
         scores = ranker.scores(queries, self._infer)
-        return best_targets(scores, num_links, sources, self._fitted.corpus.ids)
+        return best_targets(scores, top, sources, self._fitted.corpus.ids)
 
-    def similar_documents(
-        self, X: Any = None, num_documents: int = 10, *, ids: Any = None
-    ) -> pd.DataFrame:
+    def similar_documents(self, X: Any = None, top: int = 10, *, ids: Any = None) -> pd.DataFrame:
         """The known documents closest in topics, as source, rank, target and a score up to 1.
 
         The score is the Bhattacharyya coefficient. Without `X`, the sources are the known
         documents, or those in `ids`.
         """
-        check_whole("num_documents", num_documents, 1)
+        check_whole("top", top, 1)
         if X is None:
             rows, sources = self._known(ids)
             proportions = self.doc_topics_[rows]
         else:
-            new = self._read(X, ids)
+            new = self._read_sources(X, ids)
             rows, sources, proportions = np.full(len(new.ids), -1), new.ids, self._infer(new.counts)
         roots = np.sqrt(self.doc_topics_)
 
@@ -87,7 +86,7 @@ class PredictionMixin:
                 is_itself = rows[batch, None] == np.arange(len(roots))
                 yield np.where(is_itself, -np.inf, np.sqrt(proportions[batch]) @ roots.T)
 
-        return best_targets(scores(), num_documents, sources, self._fitted.corpus.ids)
+        return best_targets(scores(), top, sources, self._fitted.corpus.ids)
 
     def predict_words(self, linked_to: Any) -> np.ndarray:
         """Word probabilities for new documents, from their links alone.
@@ -136,6 +135,15 @@ class PredictionMixin:
         check_is_fitted(self)
         new = as_new_documents(X, self._fitted.corpus.vocabulary, self._fitted.corpus.tokenizer)
         return new if ids is None else new.named(ids)
+
+    def _read_sources(self, X: Any, ids: Any) -> NewDocuments:
+        new = self._read(X, ids)
+        is_list = isinstance(X, list | tuple | pd.Series | pd.Index)
+        if is_list and all(isinstance(text, str) and text in self._index() for text in X):
+            warn_at_caller(
+                "X is read as texts, but holds known ids; give those as ids=", UserWarning
+            )
+        return new
 
     def _known(self, ids: Any) -> tuple[np.ndarray, Sequence[str]]:
         check_is_fitted(self)

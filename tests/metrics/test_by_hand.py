@@ -3,10 +3,11 @@
 from math import log, sqrt
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import sparse
 
-from jaxnrt import evaluation
+from jaxnrt import Corpus, evaluation
 from jaxnrt.metrics.links import best_targets, topic_link_table
 
 SCORES = np.array([[4, 3, 2, 1], [1, 1, 1, 0], [1, 2, 3, 4]])
@@ -26,9 +27,31 @@ def test_link_recall_shares_tied_places():
     np.testing.assert_allclose(evaluation.link_recall(SCORES, LINKS, 9), [1, 1, np.nan])
 
 
-def test_scores_and_links_must_agree(refused):
-    with refused("scores has shape"):
-        evaluation.link_auc(SCORES.T, LINKS)
+@pytest.mark.parametrize(
+    ("measure", "arguments", "cause"),
+    [
+        ("link_auc", (SCORES.T, LINKS), "links has shape"),
+        ("link_auc", (SCORES[0], LINKS[0]), "scores must be a two-dimensional"),
+        ("link_recall", (SCORES, LINKS, -1), "top must be"),
+        ("perplexity", (DOC_TOPICS, 5 * TOPICS, HIDDEN[0]), "each row of topics"),
+        ("perplexity", (5 * DOC_TOPICS, TOPICS, HIDDEN[0]), "each row of doc_topics"),
+        ("perplexity", (DOC_TOPICS, TOPICS[:1], HIDDEN[0]), "documents by topics"),
+        ("perplexity", (DOC_TOPICS, TOPICS, Corpus(HIDDEN[0])), "not a Corpus"),
+        ("paper_link_score", (DOC_TOPICS, TOPICS, np.eye(3, 2), HIDDEN[1]), "counts has shape"),
+        ("paper_word_score", (DOC_TOPICS[:1], TOPICS, *HIDDEN), "links has shape"),
+        ("coherence", (TOPICS, np.eye(2, 3)), "counts has shape"),
+        ("diversity", (TOPICS, -1), "num_words must be"),
+        ("label_nmi", (DOC_TOPICS, None), "labels must be"),
+    ],
+)
+def test_tables_that_do_not_fit_are_refused(refused, measure, arguments, cause):
+    with refused(cause):
+        getattr(evaluation, measure)(*arguments)
+
+
+def test_data_frames_count_as_arrays():
+    tables = DOC_TOPICS, TOPICS, HIDDEN[0].toarray()
+    assert evaluation.perplexity(*map(pd.DataFrame, tables)) == evaluation.perplexity(*tables)
 
 
 def test_best_targets_skips_closed_ones():

@@ -44,13 +44,13 @@ def test_suggestions_are_the_best_scores(model):
 
 
 def test_missing_links_are_new_and_within_a_subject(model):
-    table = model.suggest_links(num_links=1000)
+    table = model.suggest_links(top=1000)
     is_suggested = np.zeros((36, 36), int)
     np.add.at(is_suggested, (rows(table["source"]), rows(table["target"])), 1)
     np.testing.assert_array_equal(is_suggested, 1 - np.eye(36) - planted.corpus().links)
     best = table.query("rank == 1")
     np.testing.assert_array_equal(SUBJECT_OF_DOCUMENT[rows(best["target"])], SUBJECT_OF_DOCUMENT)
-    chosen = model.suggest_links(num_links=1, ids=["7", 3])
+    chosen = model.suggest_links(top=1, ids=["7", 3])
     assert list(chosen["target"]) == list(best["target"].iloc[[7, 3]])
 
 
@@ -166,13 +166,19 @@ def test_words_from_links_alone(model):
 
 
 def test_similar_documents(model):
-    table = model.similar_documents(num_documents=6)
+    table = model.similar_documents(top=6)
     sources, targets = rows(table["source"]), rows(table["target"])
     assert (sources != targets).all()
     np.testing.assert_array_equal(SUBJECT_OF_DOCUMENT[sources], SUBJECT_OF_DOCUMENT[targets])
     products = model.doc_topics_[sources] * model.doc_topics_[targets]
     np.testing.assert_allclose(table["score"], np.sqrt(products).sum(axis=1))
     assert set(model.similar_documents(NEW[2:], 7)["target"]) == set(OF_BAKING)
+
+
+def test_ids_in_place_of_texts_get_a_warning(model):
+    for method in (model.suggest_links, model.similar_documents):
+        with pytest.warns(UserWarning, match="give those as ids="):
+            method(["3", "4"])
 
 
 def test_smoothed_features(model):
@@ -204,9 +210,11 @@ def test_unknown_words_are_counted(model):
         ("transform", {"X": NEW, "linked_to": ["0", "1", "2"]}, "a list of ids for each"),
         ("transform", {"X": NEW[:1], "linked_to": [["x"]]}, "1 unknown id: 'x'"),
         ("predict_words", {"linked_to": sparse.eye_array(3)}, "a column for each"),
+        ("predict_words", {"linked_to": np.eye(36)}, "a dense table"),
+        ("link_scores", {"X": NEW, "evidence": None}, "evidence must be"),
         ("predict_words", {"linked_to": []}, "length 0"),
         ("suggest_links", {"linked_to": [["0"]]}, "give those as X"),
-        ("suggest_links", {"num_links": 0}, "num_links must be"),
+        ("suggest_links", {"top": 0}, "top must be"),
         ("suggest_links", {"ids": []}, "ids is empty"),
         ("similar_documents", {"ids": ["x"]}, "unknown id"),
         ("link_scores", {"X": NEW, "evidence": []}, "evidence must be"),
