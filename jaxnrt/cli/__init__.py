@@ -36,5 +36,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except (ValueError, OSError) as error:
         say(f"error: {error}")
     except MemoryError as error:
-        say(f"error: out of memory ({error}); use fewer sweeps, words or topics")
+        remedy = "" if "; use " in str(error) else "; use fewer sweeps, words or topics"
+        say(f"error: out of memory: {error}{remedy}")
     return 2

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 import jaxnrt
+from jaxnrt.cli.compiling import cache_compiled_programs
 from jaxnrt.cli.options import CorpusOptions, ModelOptions, Quiet, Seed
 from jaxnrt.cli.terminal import collecting_warnings, say, say_what_was_read
 from jaxnrt.cli.using import WORDS_SHOWN
@@ -20,13 +21,21 @@ Out = Annotated[Path, Option(metavar="DIR", help="The folder for the results.")]
 def demo(out: Out = Path("jaxnrt-demo"), seed: Seed = 0, quiet: Quiet = False) -> None:
     """Find the topics of Python's standard library."""
     model = jaxnrt.NRT(num_warmup=50, num_samples=200, random_state=seed, progress=not quiet)
-    _fit_and_report(model, jaxnrt.datasets.load_standard_library(), out, [])
+    _fit_and_report(model, jaxnrt.datasets.load_standard_library(), out, [], None)
 
 
-def fit(docs: Docs, out: Out, reading: CorpusOptions, choice: ModelOptions) -> None:
+def fit(
+    docs: Docs,
+    out: Out,
+    reading: CorpusOptions,
+    choice: ModelOptions,
+    resume: Annotated[
+        bool, Option("--resume", help="Go on from the checkpoint of a fit that was stopped.")
+    ] = False,
+) -> None:
     """Find the topics of your documents and links."""
-    model = choice.make()
-    _fit_and_report(model, reading.read(docs), out, [docs, reading.links, reading.stop_file])
+    model, inputs = choice.make(), [docs, reading.links, reading.stop_file]
+    _fit_and_report(model, reading.read(docs), out, inputs, resume)
 
 
 def evaluate(
@@ -44,6 +53,7 @@ def evaluate(
 
     model, corpus = choice.make(), reading.read(docs, labels_column)
     say_what_was_read(corpus, corpus.notices)
+    cache_compiled_programs()
     with collecting_warnings() as cautions:
         scores = jaxnrt.evaluation.cross_validate(model, corpus, folds, random_state=choice.seed)
     print(scores_text(scores), flush=True)
@@ -51,16 +61,39 @@ def evaluate(
 
 
 def _fit_and_report(
-    model: "TopicModel", corpus: "jaxnrt.Corpus", out: Path, inputs: list[Path | None]
+    model: "TopicModel",
+    corpus: "jaxnrt.Corpus",
+    out: Path,
+    inputs: list[Path | None],
+    resume: bool | None,
 ) -> None:
+    """With `resume=None`, no checkpoint is kept."""
     from jaxnrt.corpus.notices import counted
-    from jaxnrt.report.folder import FILES, make_folder, write_results
+    from jaxnrt.report.folder import CHECKPOINT, FILES, SET_ASIDE, make_folder, write_results
     from jaxnrt.report.tables import topics_text
 
-    make_folder(out, FILES, inputs)
+    cache_compiled_programs()
+    make_folder(out, [*FILES, CHECKPOINT, SET_ASIDE], inputs)
     say_what_was_read(corpus, corpus.notices)
-    with collecting_warnings() as cautions:
-        model.fit(corpus)
+    checkpoint = None if resume is None else out / CHECKPOINT
+    if checkpoint and resume:
+        say(f"Going on from {checkpoint}." if checkpoint.exists() else "No checkpoint; starting.")
+    elif checkpoint and checkpoint.exists():
+        checkpoint.replace(out / SET_ASIDE)
+        say(
+            f"Starting again. The stopped fit is now {out / SET_ASIDE}; to go on with it, name it "
+            f"{CHECKPOINT} and add --resume."
+        )
+    try:
+        with collecting_warnings() as cautions:
+            model.fit(corpus, checkpoint=checkpoint)
+    except KeyboardInterrupt:
+        say(*cautions)
+        if checkpoint:
+            say("Stopped. To go on, run the same command with --resume.")
+        raise
     write_results(out, model, corpus, [*corpus.notices, *cautions])
+    if checkpoint:
+        checkpoint.unlink(missing_ok=True)
     print(topics_text(model, WORDS_SHOWN), flush=True)
     say(f"Found {counted(model.num_topics_, 'topic')}. In {out}: {', '.join(FILES)}.", *cautions)

@@ -39,5 +39,7 @@ def collecting_warnings() -> Iterator[list[str]]:
     lines: list[str] = []
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
-        yield lines
-    lines += dict.fromkeys(f"warning: {warning.message}" for warning in caught)
+        try:
+            yield lines
+        finally:
+            lines += dict.fromkeys(f"warning: {warning.message}" for warning in caught)

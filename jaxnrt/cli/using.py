@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 import jaxnrt
+from jaxnrt.cli.compiling import cache_compiled_programs
 from jaxnrt.cli.options import TableOptions
 from jaxnrt.cli.terminal import collecting_warnings, say, say_what_was_read
 
@@ -48,6 +49,7 @@ def predict(
 
     if new is None and reading != TableOptions():
         raise ValueError("--links and the options for columns describe NEW; give that file too")
+    cache_compiled_programs()
     model_file = _model_file(result)
     model = jaxnrt.load(model_file)
     documents = None if new is None else _read_new(new, reading, model)

@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import uuid
+import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -21,10 +22,14 @@ def write_archive(
     path: FilePath, description: Mapping[str, Any], arrays: Mapping[str, np.ndarray]
 ) -> None:
     versioned = {"format_version": FORMAT_VERSION, **description}
-    text = json.dumps(versioned, default=lambda number: number.item())
+    text = to_json(versioned)
     contents: dict[str, Any] = {"description": np.frombuffer(text.encode(), np.uint8), **arrays}
     with replacing(path) as file:
         np.savez(file, **contents)
+
+
+def to_json(description: Mapping[str, Any]) -> str:
+    return json.dumps(description, default=lambda number: number.item())
 
 
 def read_archive(file: BinaryIO) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
@@ -37,7 +42,7 @@ def read_archive(file: BinaryIO) -> tuple[dict[str, Any], dict[str, np.ndarray]]
 def replacing(path: FilePath) -> Iterator[BinaryIO]:
     """A new file that takes the place of `path` only once it is complete and on disk."""
     target = Path(path).resolve()
-    partial = target.with_name(f".{uuid.uuid4().hex}.partial")
+    partial = target.with_name(f".{_mark(target)}-{uuid.uuid4().hex}.partial")
     try:
         with partial.open("xb") as file:
             if target.exists():
@@ -51,3 +56,15 @@ def replacing(path: FilePath) -> Iterator[BinaryIO]:
     finally:
         if partial.exists():
             partial.unlink()
+
+
+def remove_unfinished(path: FilePath) -> None:
+    """Delete what `replacing` left beside `path` when its process was killed."""
+    target = Path(path).resolve()
+    for partial in target.parent.glob(f".{_mark(target)}-*.partial"):
+        partial.unlink()
+
+
+def _mark(target: Path) -> str:
+    """Not the name itself, which may already be as long as a name can be."""
+    return f"{zlib.crc32(os.fsencode(target.name)):08x}"

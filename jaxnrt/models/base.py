@@ -3,6 +3,7 @@
 from typing import Any, ClassVar, Self
 
 import numpy as np
+from jax import Array
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin, clone
 from sklearn.utils.validation import check_is_fitted
 
@@ -12,10 +13,14 @@ from jaxnrt.corpus.files import FilePath
 from jaxnrt.metrics.convergence import match_topics, stability
 from jaxnrt.metrics.smoothing import smooth
 from jaxnrt.models.archive import write_archive
+from jaxnrt.models.checkpoints import open_checkpoint
 from jaxnrt.models.diagnostics import DiagnosticsMixin
 from jaxnrt.models.fitted import Fitted
 from jaxnrt.models.inputs import as_corpus
+from jaxnrt.models.planning import make_key
 from jaxnrt.models.prediction import PredictionMixin
+from jaxnrt.runner.checkpoint import Checkpoint
+from jaxnrt.samplers.data import Data, prepare
 
 
 class TopicModel(
@@ -32,15 +37,28 @@ class TopicModel(
     random_state: int | None
     progress: bool
 
-    def fit(self, X: Any, y: object = None, *, links: Any = None) -> Self:
-        """Fit a `Corpus`, or counts with `links` as `Corpus` takes them. `y` is ignored."""
+    def fit(
+        self, X: Any, y: object = None, *, links: Any = None, checkpoint: FilePath | None = None
+    ) -> Self:
+        """Fit a `Corpus`, or counts with `links` as `Corpus` takes them. `y` is ignored.
+
+        The fit saves its work in the file `checkpoint`, and goes on from it if it exists.
+        """
         self._check_options()
-        self._fit(as_corpus(X, y, links))
+        corpus = as_corpus(X, y, links)
+        self._check_corpus(corpus)
+        data, key, work = prepare(corpus), make_key(self.random_state), Checkpoint()
+        if checkpoint is not None:
+            options = self.get_params()
+            work, key = open_checkpoint(checkpoint, self._kind, options, corpus, data, key)
+        self._fit(corpus, data, key, work)
         return self
 
-    def fit_transform(self, X: Any, y: object = None, *, links: Any = None) -> np.ndarray:
+    def fit_transform(
+        self, X: Any, y: object = None, *, links: Any = None, checkpoint: FilePath | None = None
+    ) -> np.ndarray:
         """Fit, and give `doc_topics_`. Unlike `transform`, it has seen the links."""
-        return self.fit(X, y, links=links).doc_topics_.copy()
+        return self.fit(X, y, links=links, checkpoint=checkpoint).doc_topics_.copy()
 
     def transform(self, X: Any, *, linked_to: Any = None) -> np.ndarray:
         """The proportions of new documents (texts, counts or a `Corpus`).
@@ -78,7 +96,10 @@ class TopicModel(
         if self.random_state is not None:
             check_whole("random_state", self.random_state, 0)
 
-    def _fit(self, corpus: Corpus) -> None:
+    def _check_corpus(self, corpus: Corpus) -> None:
+        """Most models take any corpus."""
+
+    def _fit(self, corpus: Corpus, data: Data, key: Array, checkpoint: Checkpoint) -> None:
         """It ends in `_adopt`, and then any warnings, so that none of them can lose the fit."""
         raise NotImplementedError
 

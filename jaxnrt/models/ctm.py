@@ -1,10 +1,12 @@
 """The CTM estimator."""
 
+from functools import partial
 from typing import ClassVar
 
 import jax
 import numpy as np
 import pandas as pd
+from jax import Array
 from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
 
@@ -15,15 +17,15 @@ from jaxnrt.kernels.xla import REPEATABLE
 from jaxnrt.models.base import TopicModel
 from jaxnrt.models.estimate import largest_first, normalize_rows
 from jaxnrt.models.fitted import Fitted
-from jaxnrt.models.planning import make_key
-from jaxnrt.runner.chains import join_chains
+from jaxnrt.runner.chains import split_trace
+from jaxnrt.runner.checkpoint import Checkpoint
 from jaxnrt.runner.em import run_em
 from jaxnrt.runner.progress import Progress
 from jaxnrt.runner.starts import collapsed_start
 from jaxnrt.samplers import ctm
 from jaxnrt.samplers.buffers import check_capacity
 from jaxnrt.samplers.config import LARGEST, SMALLEST
-from jaxnrt.samplers.data import prepare
+from jaxnrt.samplers.data import Data
 
 INFERENCE_STEPS = 50
 # New documents go in batches of few shapes, since each shape is compiled.
@@ -100,15 +102,15 @@ class CTM(TopicModel):
         check_number("eta", self.eta, SMALLEST, LARGEST)
         check_number("shrinkage", self.shrinkage, 0.01, LARGEST)
 
-    def _fit(self, corpus: Corpus) -> None:
-        data, key = prepare(corpus), make_key(self.random_state)
+    def _fit(self, corpus: Corpus, data: Data, key: Array, checkpoint: Checkpoint) -> None:
         config = ctm.Config(
             num_topics=int(self.num_topics), eta=float(self.eta), shrinkage=float(self.shrinkage)
         )
         check_capacity(data, config.num_topics)
         num_sweeps, num_iterations = int(self.num_start_sweeps), int(self.num_iterations)
         with Progress(num_sweeps + num_iterations, shown=self.progress) as progress:
-            topics, _ = collapsed_start(
+            start = partial(
+                collapsed_start,
                 key,
                 data,
                 num_topics=config.num_topics,
@@ -117,7 +119,9 @@ class CTM(TopicModel):
                 num_sweeps=num_sweeps,
                 report=progress.started,
             )
-            state, stretches = run_em(key, topics, data, config, num_iterations, progress)
+            state, trace = run_em(
+                key, lambda: start()[0], data, config, num_iterations, progress, checkpoint
+            )
         word_counts = np.asarray(state.word_counts, np.float64)
         chain = largest_first(
             word_counts.T + config.eta,
@@ -125,7 +129,7 @@ class CTM(TopicModel):
             word_counts.sum(axis=0),
             {"mean": state.mean, "covariance": state.covariance},
         )
-        traces = join_chains([stretches]), join_chains([[]])
+        traces = split_trace([trace], 0)
         self._adopt(Fitted.from_chains(corpus, [chain], {"eta": config.eta}, *traces))
 
     def _infer(self, counts: sparse.csr_array) -> np.ndarray:

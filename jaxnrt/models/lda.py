@@ -1,9 +1,10 @@
 """The LDA estimator."""
 
+from functools import partial
 from typing import Any, ClassVar
 
-import jax
 import numpy as np
+from jax import Array
 from scipy import sparse
 
 from jaxnrt.corpus import Corpus
@@ -12,15 +13,16 @@ from jaxnrt.models.base import TopicModel
 from jaxnrt.models.estimate import largest_first
 from jaxnrt.models.fitted import Fitted
 from jaxnrt.models.inference import DirichletPrior, infer_proportions
-from jaxnrt.models.planning import check_prior, is_auto, make_key
-from jaxnrt.runner.chains import join_chains
+from jaxnrt.models.planning import check_prior, is_auto
+from jaxnrt.runner.chains import split_trace
+from jaxnrt.runner.checkpoint import Checkpoint
 from jaxnrt.runner.fixed import FixedPlan, run_fixed
 from jaxnrt.runner.progress import Progress
 from jaxnrt.runner.starts import collapsed_start
 from jaxnrt.samplers import lda
 from jaxnrt.samplers.buffers import check_capacity
 from jaxnrt.samplers.config import LARGEST, SMALLEST
-from jaxnrt.samplers.data import prepare
+from jaxnrt.samplers.data import Data
 
 
 class LDA(TopicModel):
@@ -86,25 +88,20 @@ class LDA(TopicModel):
         check_prior("alpha", self.alpha)
         check_number("eta", self.eta, SMALLEST, LARGEST)
 
-    def _fit(self, corpus: Corpus) -> None:
-        data = prepare(corpus)
+    def _fit(self, corpus: Corpus, data: Data, key: Array, checkpoint: Checkpoint) -> None:
         check_capacity(data, int(self.num_topics))
-        runs = []
         num_sweeps = self.num_start_sweeps + self.num_warmup + self.num_samples
         with Progress(int(self.num_chains * num_sweeps), shown=self.progress) as progress:
-            for key in jax.random.split(make_key(self.random_state), self.num_chains):
-                start_key, run_key = jax.random.split(key)
-                topics, alpha = collapsed_start(
-                    start_key,
-                    data,
-                    num_topics=int(self.num_topics),
-                    alpha=None if is_auto(self.alpha) else float(self.alpha),
-                    eta=float(self.eta),
-                    num_sweeps=int(self.num_start_sweeps),
-                    report=progress.started,
-                )
-                config, plan = self._plan(corpus, alpha.astype(np.float32))
-                runs.append(run_fixed(run_key, topics, data, config, plan, progress))
+            start = partial(
+                collapsed_start,
+                data=data,
+                num_topics=int(self.num_topics),
+                alpha=None if is_auto(self.alpha) else float(self.alpha),
+                eta=float(self.eta),
+                num_sweeps=int(self.num_start_sweeps),
+                report=progress.started,
+            )
+            runs = run_fixed(key, start, data, self._plan(), progress, checkpoint)
         chains = [
             largest_first(
                 run.sums.theta.T,
@@ -114,15 +111,19 @@ class LDA(TopicModel):
             )
             for run in runs
         ]
-        traces = join_chains([run.kept for run in runs]), join_chains([run.warmup for run in runs])
+        traces = split_trace([run.trace for run in runs], self.num_warmup)
         self._adopt(Fitted.from_chains(corpus, chains, {"eta": float(self.eta)}, *traces))
         self._warn_if_chains_disagree(searched=False)
 
-    def _plan(self, corpus: Corpus, alpha: Any) -> tuple[lda.Config, FixedPlan]:
-        plan = FixedPlan(
-            step=lda.step, num_warmup=int(self.num_warmup), num_samples=int(self.num_samples)
+    def _plan(self) -> FixedPlan:
+        alpha: Any = np.ones(self.num_topics, np.float32)
+        return FixedPlan(
+            step=lda.step,
+            config=lda.Config(alpha=alpha, eta=float(self.eta)),
+            num_warmup=int(self.num_warmup),
+            num_samples=int(self.num_samples),
+            num_chains=int(self.num_chains),
         )
-        return lda.Config(alpha=alpha, eta=float(self.eta)), plan
 
     def _infer(self, counts: sparse.csr_array) -> np.ndarray:
         return infer_proportions(counts, self.topics_, DirichletPrior(self.alpha_))

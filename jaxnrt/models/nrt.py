@@ -3,6 +3,7 @@
 from typing import Any, ClassVar, Self
 
 import numpy as np
+from jax import Array
 from scipy import sparse
 
 from jaxnrt.corpus import Corpus
@@ -11,9 +12,10 @@ from jaxnrt.models.base import TopicModel
 from jaxnrt.models.estimate import estimate
 from jaxnrt.models.fitted import Fitted
 from jaxnrt.models.inference import GammaPrior, infer_proportions
-from jaxnrt.models.planning import TUNABLE, check_options, make_key, plan
+from jaxnrt.models.planning import TUNABLE, check_options, plan
+from jaxnrt.runner.checkpoint import Checkpoint
 from jaxnrt.runner.loop import run_chains
-from jaxnrt.samplers.data import prepare
+from jaxnrt.samplers.data import Data
 
 BINDING_SHARE = 0.95
 # A search that reaches the limit then merges a little way back from it.
@@ -164,10 +166,9 @@ class NRT(TopicModel):
         super()._check_options()
         check_options(self.get_params())
 
-    def _fit(self, corpus: Corpus) -> None:
-        data = prepare(corpus)
+    def _fit(self, corpus: Corpus, data: Data, key: Array, checkpoint: Checkpoint) -> None:
         planned = plan(self.get_params(), corpus, data)
-        run = run_chains(make_key(self.random_state), data, corpus.links, planned)
+        run = run_chains(key, data, corpus.links, planned, checkpoint)
         sizes = int(self.num_samples), corpus.counts.sum(axis=0)
         chains = [estimate(sums, *sizes, np.asarray(data.doc_rows)) for sums in run.sums]
         settings = vars(run.config) | {"smoothing": run.smoothing}

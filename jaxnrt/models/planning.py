@@ -13,6 +13,7 @@ from jaxnrt.corpus import Corpus
 from jaxnrt.corpus.checks import check_choice, check_flag, check_number, check_whole, is_whole
 from jaxnrt.runner.capacities import first_capacity
 from jaxnrt.runner.chains import SAMPLERS
+from jaxnrt.runner.checkpoint import as_key
 from jaxnrt.runner.loop import Plan
 from jaxnrt.samplers.buffers import check_capacity
 from jaxnrt.samplers.config import LARGEST, SMALLEST, Config, check_config
@@ -96,8 +97,7 @@ def check_prior(name: str, value: object) -> None:
 
 def make_key(random_state: int | None) -> Array:
     """A key from a seed of any size, or from the system's entropy."""
-    words = np.random.SeedSequence(random_state).generate_state(2)
-    return jax.random.wrap_key_data(jax.numpy.asarray(words), impl="threefry2x32")
+    return as_key(np.random.SeedSequence(random_state).generate_state(2))
 
 
 def _model_config(options: Mapping[str, Any]) -> Config:

@@ -80,19 +80,21 @@ class RTM(LDA):
         check_choice("link_function", self.link_function, rtm.LINK_FUNCTIONS)
         check_number("non_links", self.non_links, *NON_LINKS_RANGE)
 
-    def _fit(self, corpus: Corpus) -> None:
+    def _check_corpus(self, corpus: Corpus) -> None:
         if corpus.num_links == 0:
             raise ValueError("RTM needs links, and the corpus has none; give links, or use LDA")
-        super()._fit(corpus)
 
-    def _plan(self, corpus: Corpus, alpha: Any) -> tuple[rtm.Config, FixedPlan]:
-        words, plan = super()._plan(corpus, alpha)
-        zeros: Any = np.zeros_like(alpha)
+    def _plan(self) -> FixedPlan:
+        plan = super()._plan()
+        zeros: Any = np.zeros_like(plan.config.alpha)
         config = rtm.Config(
-            **vars(words), link_weights=zeros, intercept=zeros[0], link_function=self.link_function
+            **vars(plan.config),
+            link_weights=zeros,
+            intercept=zeros[0],
+            link_function=self.link_function,
         )
         retune = partial(rtm.fit_link_weights, non_links=float(self.non_links))
-        return config, dataclasses.replace(plan, step=rtm.step, retune=retune)
+        return dataclasses.replace(plan, step=rtm.step, config=config, retune=retune)
 
     def _adopt(self, fitted: Fitted) -> None:
         super()._adopt(fitted)

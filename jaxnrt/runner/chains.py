@@ -2,6 +2,7 @@
 
 import copy
 import dataclasses
+import math
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple, Self, TypeVar
@@ -15,11 +16,13 @@ from jaxnrt import samplers
 from jaxnrt.kernels.xla import REPEATABLE
 from jaxnrt.runner.averages import Sums, empty_sums, widen_sums
 from jaxnrt.runner.capacities import ladder
+from jaxnrt.runner.checkpoint import LEAF, as_key
 from jaxnrt.runner.chunks import CHUNK_SWEEPS, run_chunk
+from jaxnrt.runner.memory import check_memory
 from jaxnrt.samplers.buffers import place_tokens
 from jaxnrt.samplers.config import Config
 from jaxnrt.samplers.data import Data
-from jaxnrt.samplers.state import State
+from jaxnrt.samplers.state import Slices, Slots, State
 
 SAMPLERS = {"slice": samplers.slice, "truncated": samplers.truncated}
 Trace = dict[str, np.ndarray]
@@ -32,41 +35,82 @@ class Stretch(NamedTuple):
     active_topics: np.ndarray
     log_likelihood: np.ndarray
 
+    @property
+    def num_sweeps(self) -> int:
+        return self.active_topics.shape[1]
 
-def join_stretches(stretches: list[Stretch], num_chains: int) -> Trace:
+
+class Snapshot(NamedTuple):
+    """All that chains need to go on. A checkpoint names its arrays after these fields."""
+
+    state: State
+    sums: Sums
+    config: Config
+    sweep_key: Array
+    resize_key: Array
+    num_done: int
+
+    @classmethod
+    def layout(cls, sampler: str, config: Config) -> "Snapshot":
+        slots = Slots._make([LEAF] * len(Slots._fields))
+        slots = slots if config.field == "beta" else slots._replace(q_logit=None)
+        state = State(slots, LEAF, Slices(LEAF, LEAF, LEAF) if sampler == "slice" else None)
+        return cls(state, Sums._make([LEAF] * len(Sums._fields)), config, LEAF, LEAF, LEAF)
+
+
+STRETCH_LAYOUT = Stretch(LEAF, LEAF)
+
+
+def joined(stretches: list[Stretch], num_chains: int = 1) -> Stretch:
     empty = Stretch(np.zeros((num_chains, 0), np.int32), np.zeros((num_chains, 0), np.float32))
-    return Stretch(*map(np.hstack, zip(empty, *stretches, strict=True)))._asdict()
+    return Stretch(*map(np.hstack, zip(empty, *stretches, strict=True)))
 
 
-def join_chains(chains: list[list[Stretch]]) -> Trace:
-    """The traces of chains that ran one after another."""
-    traces = [join_stretches(stretches, 1) for stretches in chains]
-    return {name: np.vstack([trace[name] for trace in traces]) for name in Stretch._fields}
+def split_trace(chains: list[Stretch], num_warmup: int) -> tuple[Trace, Trace]:
+    """The traces of the kept sweeps and of warm-up, with a row for each chain."""
+    whole = Stretch(*map(np.vstack, zip(*chains, strict=True)))._asdict()
+    return (
+        {name: draws[:, num_warmup:] for name, draws in whole.items()},
+        {name: draws[:, :num_warmup] for name, draws in whole.items()},
+    )
 
 
 class Chains:
     """`config` and `data` may be replaced between sweeps by others of the same shape."""
 
-    def __init__(
-        self, sampler: str, key: Array, data: Data, config: Config, token_topics: np.ndarray
-    ) -> None:
-        """`token_topics` has a first axis for the chain, and then the shape of the tokens."""
-        self.num_chains = len(token_topics)
+    def __init__(self, sampler: str, data: Data, snapshot: Snapshot) -> None:
+        self._state, self._sums = jax.device_put((snapshot.state, snapshot.sums))
         # A lone chain has no chain axis: under vmap, both sides of every branch would run.
-        self._shape = () if self.num_chains == 1 else (self.num_chains,)
+        self._shape = self._state.slots.pi.shape[:-1]
+        self._step = SAMPLERS[sampler].step
+        self._sweep_key, self._resize_key = map(as_key, (snapshot.sweep_key, snapshot.resize_key))
+        self.num_chains = math.prod(self._shape)
+        self.num_done = snapshot.num_done
+        self.data = data
+        self.config = snapshot.config
+
+    @classmethod
+    def start(
+        cls, sampler: str, key: Array, data: Data, config: Config, token_topics: np.ndarray
+    ) -> Self:
+        """`token_topics` has a first axis for the chain, and then the shape of the tokens."""
+        shape = () if len(token_topics) == 1 else (len(token_topics),)
         init_key = jax.random.split(key, 3)[0]
-        self.reseed(key)
-        if self._shape:
-            init_key = jax.random.split(init_key, self.num_chains)
-        topics = token_topics if self._shape else token_topics[0]
+        if shape:
+            init_key = jax.random.split(init_key, shape)
+        topics = token_topics if shape else token_topics[0]
         # The counts that a start ignores are levelled, so that it compiles once for a capacity.
         config = dataclasses.replace(config, initial_topics=1)
-        self._state = _start(SAMPLERS[sampler].init, init_key, data, config, topics)
-        self._step = SAMPLERS[sampler].step
-        self._sums = empty_sums(data, self.capacity, self._shape)
-        self._done = 0
-        self.data = data
-        self.config = dataclasses.replace(config, capacity=1)
+        state = _start(SAMPLERS[sampler].init, init_key, data, config, topics)
+        sums, unset = empty_sums(data, config.capacity, shape), jax.random.key_data(key)
+        chains = cls(sampler, data, Snapshot(state, sums, levelled(config), unset, unset, 0))
+        chains.reseed(key)
+        return chains
+
+    def snapshot(self) -> Snapshot:
+        """It holds until the next sweep, which reuses the arrays."""
+        keys = map(jax.random.key_data, (self._sweep_key, self._resize_key))
+        return Snapshot(self._state, self._sums, self.config, next(keys), next(keys), self.num_done)
 
     @property
     def capacity(self) -> int:
@@ -97,6 +141,9 @@ class Chains:
         if capacity == self.capacity:
             return
         is_growing = capacity > self.capacity
+        check_memory(
+            self.data, dataclasses.replace(self.config, capacity=capacity), self.num_chains
+        )
         self._resize_key, key = jax.random.split(self._resize_key)
         self._state = samplers.resize(key, self._state, self.data, self.config, capacity)
         self._sums = (
@@ -114,7 +161,7 @@ class Chains:
         done = np.zeros(self.num_chains, np.int32)
         while done.min() < num_sweeps:
             first, left = (
-                part.reshape(self._shape) for part in (self._done + done, num_sweeps - done)
+                part.reshape(self._shape) for part in (self.num_done + done, num_sweeps - done)
             )
             settings = self.data, self.config, first, left, keep
             chunk = run_chunk(self._step, self._sweep_key, self._state, self._sums, *settings)
@@ -127,13 +174,18 @@ class Chains:
             if last.paused.any():
                 needed = int(last.needed_capacity.max())
                 self.resize(ladder(max(needed, self.room_for(last.active_topics))))
-        self._done += num_sweeps
+        self.num_done += num_sweeps
         return stretch
 
     def _by_chain(self, tree: Tree) -> Tree:
         """On the host, and with a chain axis even for a lone chain."""
         tree = jax.device_get(tree)
         return tree if self._shape else jax.tree.map(lambda table: table[None], tree)
+
+
+def levelled(config: Config) -> Config:
+    """Without the counts that only a start reads, so that sweeps compile once for a capacity."""
+    return dataclasses.replace(config, initial_topics=1, capacity=1)
 
 
 @partial(jax.jit, static_argnames="init", compiler_options=REPEATABLE)

@@ -1,6 +1,7 @@
 """Where each chain's tokens start, and the priors that suit them."""
 
 import dataclasses
+import json
 import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -9,6 +10,7 @@ import jax
 import numpy as np
 from jax import Array
 
+from jaxnrt.runner.checkpoint import LEAF, Checkpoint
 from jaxnrt.runner.search.partition import Partition, Text
 from jaxnrt.runner.search.path import Search
 from jaxnrt.samplers.config import LARGEST, SMALLEST, Config
@@ -49,11 +51,15 @@ def searched_starts(
     detail: float,
     tuned: frozenset[str],
     report: Callable[[int], None],
+    checkpoint: Checkpoint,
 ) -> Starts:
     """Each chain searches alone. They then share priors, so as to sample one posterior."""
     text, places = _as_text(data)
     search = Search(numpy_generator(key), most_topics, detail, config.eta, "eta" in tuned, report)
-    found = [search.run(text, count) for count in spread_starts(config.initial_topics, num_chains)]
+    found = [
+        _search_once(search, text, count, f"search{chain}", checkpoint)
+        for chain, count in enumerate(spread_starts(config.initial_topics, num_chains))
+    ]
     token_topics = np.zeros((num_chains, data.tokens.docs.size), np.int32)
     token_topics[:, places] = [partition.topics for partition in found]
     config = _with_priors(config, found, tuned)
@@ -83,6 +89,21 @@ def collapsed_start(
     token_topics = np.zeros(data.tokens.docs.shape, np.int32)
     token_topics.flat[places] = partition.topics
     return token_topics, partition.alpha
+
+
+def _search_once(
+    search: Search, text: Text, initial_topics: int, name: str, checkpoint: Checkpoint
+) -> Partition:
+    # The chains share one generator, so the next search needs it as this one left it.
+    bits = search.random.bit_generator
+
+    def run() -> tuple[np.ndarray, np.ndarray, float, str]:
+        found = search.run(text, initial_topics)
+        return found.topics, found.alpha, found.eta, json.dumps(bits.state)
+
+    topics, alpha, eta, state = checkpoint.once(name, (LEAF, LEAF, LEAF, LEAF), run)
+    bits.state = json.loads(state)
+    return Partition(text, topics, alpha, eta)
 
 
 def _as_text(data: Data) -> tuple[Text, np.ndarray]:

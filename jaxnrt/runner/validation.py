@@ -18,6 +18,7 @@ from jaxnrt.samplers.data import Data
 
 COUPLINGS = 0.0, 1.5, 3.0
 SMOOTHINGS = 0.0, 0.02, 0.05, 0.1, 0.2, 0.3, 0.45, 0.6
+NUM_COPIES = 2  # of the chains, held beside them
 HIDDEN_SHARE = 0.2
 MOST_HIDDEN_TOKENS = 2**18
 FORGETTING_SWEEPS, SETTLING_SWEEPS, SCORED_SWEEPS = 25, 10, 40
@@ -46,6 +47,7 @@ def validate(
         _run(trial, SETTLING_SWEEPS, keep=False)
         _run(trial, SCORED_SWEEPS, keep=True)
         scores = np.mean([_score(sums, links, hidden, smoothings) for sums in trial.sums()], axis=0)
+        del trial  # before the next one is made
         # A short run gains from any blurring, so the links must beat the corpus's mean at it.
         results += [
             (linked, coupling, amount)

@@ -8,6 +8,7 @@ from jaxnrt import samplers
 from jaxnrt.runner import chains, loop, starts
 from jaxnrt.runner.averages import FLOOR, empty_sums
 from jaxnrt.runner.capacities import ladder
+from jaxnrt.runner.checkpoint import Checkpoint
 from jaxnrt.runner.chunks import run_chunk
 from tests import planted
 
@@ -37,7 +38,7 @@ def run_slice(data, monkeypatch):
     def run(config, **settings):
         monkeypatch.setattr(loop, "first_capacity", lambda *_: config.capacity)
         plan = loop.Plan(sampler="slice", config=config, **settings)
-        return loop.run_chains(jax.random.key(0), data, planted.corpus().links, plan)
+        return loop.run_chains(jax.random.key(0), data, planted.corpus().links, plan, Checkpoint())
 
     return run
 

@@ -1,0 +1,282 @@
+"""A fit that is stopped at any point goes on to the result of an unbroken one."""
+
+import errno
+import json
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from sklearn.base import clone
+
+import jaxnrt
+from jaxnrt import CTM, LDA, NRT, RTM, Corpus
+from jaxnrt.cli import main
+from jaxnrt.corpus.synthetic import make_planted
+from jaxnrt.models import checkpoints
+from jaxnrt.runner import checkpoint
+from jaxnrt.runner.progress import Progress
+from tests import planted
+
+pytestmark = [
+    pytest.mark.usefixtures("_quick_compiling"),
+    pytest.mark.filterwarnings("ignore:the chains disagree"),
+]
+
+FIXTURES = Path(__file__).parent / "formats"
+SHORT = {"num_warmup": 60, "num_samples": 40, "random_state": 0, "progress": False}
+LDA_MODEL = LDA(3, num_start_sweeps=20, **SHORT)
+NRT_MODEL = NRT(**planted.QUICK | SHORT)
+
+
+def assert_same(first, second):
+    (description, arrays), (other_description, other_arrays) = (
+        model._fitted.pack() for model in (first, second)
+    )
+    assert description == other_description
+    np.testing.assert_equal(arrays, other_arrays)
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "fit.npz"
+
+
+@pytest.fixture
+def _always_due(monkeypatch):
+    monkeypatch.setattr(checkpoint, "SECONDS_BETWEEN_SAVES", 0)
+    monkeypatch.setattr(checkpoint, "SHARE_FOR_SAVING", float("inf"))
+
+
+def count_sweeps(monkeypatch, then=lambda total: None):
+    swept = []
+
+    def note(self, stage, stretch):
+        swept.append(stretch.num_sweeps)
+        then(sum(swept))
+
+    monkeypatch.setattr(Progress, "swept", note)
+    return swept
+
+
+def check_every_save(model, corpus, path, monkeypatch):
+    saves, write = [], checkpoints.write_archive
+    with monkeypatch.context() as patch:
+        swept = count_sweeps(patch)
+
+        def write_and_copy(*arguments):
+            write(*arguments)
+            saves.append((path.read_bytes(), sum(swept)))
+
+        patch.setattr(checkpoints, "write_archive", write_and_copy)
+        unbroken = clone(model).fit(corpus, checkpoint=path)
+    assert len({done for _, done in saves}) == len(swept) + 1
+    assert_same(clone(model).fit(corpus), unbroken)
+    for content, done in saves:
+        path.write_bytes(content)
+        swept_again = count_sweeps(monkeypatch)
+        assert_same(clone(model).fit(corpus, checkpoint=path), unbroken)
+        assert done + sum(swept_again) == sum(swept)
+
+
+def long(model, name):
+    return pytest.param(model, id=name, marks=pytest.mark.long)
+
+
+@pytest.mark.usefixtures("_always_due")
+@pytest.mark.parametrize(
+    "model",
+    [
+        pytest.param(NRT_MODEL, id="NRT"),
+        pytest.param(clone(LDA_MODEL).set_params(num_chains=2), id="LDA"),
+        long(NRT.paper(sampler="truncated", initial_topics=4, num_chains=2, **SHORT), "paper"),
+        long(RTM(3, num_start_sweeps=20, **SHORT), "RTM"),
+        long(CTM(3, num_start_sweeps=20, num_iterations=4, random_state=0, progress=False), "CTM"),
+    ],
+)
+def test_every_save_resumes_to_the_same_result(model, path, monkeypatch):
+    check_every_save(model, planted.corpus(), path, monkeypatch)
+
+
+@pytest.mark.long
+@pytest.mark.usefixtures("_always_due")
+def test_searches_and_tuned_settings_resume_too(path, monkeypatch):
+    corpus = make_planted(3, 80, 30, 100, random_state=0).corpus
+    check_every_save(NRT(num_chains=2, **SHORT), corpus, path, monkeypatch)
+
+
+@pytest.mark.long
+@pytest.mark.usefixtures("_always_due")
+def test_a_buffer_that_grows_resumes_too(path, monkeypatch):
+    monkeypatch.setattr("jaxnrt.runner.loop.first_capacity", lambda *_: 4)
+    model = clone(NRT_MODEL).set_params(initial_topics=3)
+    check_every_save(model, planted.corpus(), path, monkeypatch)
+
+
+def press_control_c_at(num_sweeps, monkeypatch):
+    def press(total):
+        if total == num_sweeps:
+            signal.raise_signal(signal.SIGINT)
+
+    count_sweeps(monkeypatch, press)
+
+
+@pytest.fixture
+def _usual_control_c():
+    """A process that was started in the background ignores the signal."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+@pytest.mark.usefixtures("_usual_control_c")
+def test_control_c_keeps_every_sweep_even_without_a_seed(path, monkeypatch):
+    model = clone(NRT_MODEL).set_params(random_state=None, progress=True)
+    press_control_c_at(50, monkeypatch)
+    with pytest.raises(KeyboardInterrupt):
+        model.fit(planted.corpus(), checkpoint=path)
+    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    copy, swept = shutil.copy(path, path.with_name("copy.npz")), count_sweeps(monkeypatch)
+    model.set_params(progress=False).fit(planted.corpus(), checkpoint=path)
+    assert sum(swept) == 50
+    assert_same(model, clone(model).fit(planted.corpus(), checkpoint=copy))
+
+
+@pytest.mark.usefixtures("_always_due")
+def test_a_full_disk_spares_the_earlier_checkpoint_and_the_fit(path, monkeypatch):
+    def fill_the_disk(file, **_):
+        file.write(b"half")
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    count_sweeps(monkeypatch, lambda n: n == 50 and monkeypatch.setattr(np, "savez", fill_the_disk))
+    with pytest.warns(UserWarning, match="No space left.*earlier checkpoint stays"):
+        model = clone(LDA_MODEL).fit(planted.corpus(), checkpoint=path)
+    assert list(path.parent.iterdir()) == [path]
+    monkeypatch.undo()
+    swept = count_sweeps(monkeypatch)
+    assert_same(clone(model).fit(planted.corpus(), checkpoint=path), model)
+    assert sum(swept) == 75
+
+
+def describe_as(**changes):
+    def rewrite(path):
+        contents = dict(np.load(path))
+        changed = json.loads(contents["description"].tobytes()) | changes
+        contents["description"] = np.frombuffer(json.dumps(changed).encode(), np.uint8)
+        np.savez(path, **contents)
+
+    return rewrite
+
+
+def flip_a_byte(path):
+    data = bytearray(path.read_bytes())
+    data[data.index(b"sums/theta.npy") + 200] ^= 1
+    path.write_bytes(data)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda path: path.write_bytes(path.read_bytes()[:-100]), "is damaged"),
+        (flip_a_byte, "is damaged"),
+        (lambda path: path.write_text("id,text\n"), "not a checkpoint"),
+        (lambda path: shutil.copy(FIXTURES / "version-1.npz", path), "a finished model"),
+        (describe_as(format_version=checkpoints.CHECKPOINT_VERSION + 1), "needs a newer jaxnrt"),
+        (describe_as(wide=True), "only on a GPU or TPU"),
+    ],
+)
+def test_a_file_that_cannot_be_resumed_is_refused_and_kept(spoil, cause, path, refused):
+    clone(LDA_MODEL).fit(planted.corpus(), checkpoint=path)
+    spoil(path)
+    before = path.read_bytes()
+    with refused(cause):
+        clone(LDA_MODEL).fit(planted.corpus(), checkpoint=path)
+    assert path.read_bytes() == before
+
+
+def test_the_checkpoint_of_another_fit_is_refused(path, refused):
+    corpus = planted.corpus()
+    clone(LDA_MODEL).fit(corpus, checkpoint=path)
+    others = Corpus(corpus.counts[::-1], corpus.links), Corpus(corpus.counts, planted.links()[1:])
+    for other in others:
+        with refused(r"other counts or links \(36 documents"):
+            clone(LDA_MODEL).fit(other, checkpoint=path)
+    with refused(r"other settings \(random_state=0, not 1\)"):
+        clone(LDA_MODEL).set_params(random_state=1).fit(corpus, checkpoint=path)
+    with refused("a checkpoint of LDA, not of NRT"):
+        clone(NRT_MODEL).fit(corpus, checkpoint=path)
+    with refused("cannot write .*absent", OSError):
+        clone(LDA_MODEL).fit(corpus, checkpoint=path.parent / "absent" / "fit.npz")
+
+
+@pytest.mark.parametrize("version", range(1, checkpoints.CHECKPOINT_VERSION + 1))
+def test_a_checkpoint_of_each_format_version_resumes(version, path, monkeypatch):
+    shutil.copy(FIXTURES / f"checkpoint-{version}.npz", path)
+    swept = count_sweeps(monkeypatch)
+    model = NRT(**planted.QUICK).fit(planted.corpus(), checkpoint=path)
+    assert sum(swept) == 50
+    np.testing.assert_array_equal(model.doc_topics_.argmax(axis=1), planted.SUBJECT_OF_DOCUMENT)
+
+
+@pytest.fixture
+def command(sample, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    sample.write("docs.csv", [["id", "text"], *enumerate(planted.texts())])
+    return ["fit", "docs.csv", "--out", "result", "--model", "lda", "--num-topics", "3", "--quiet"]
+
+
+@pytest.mark.usefixtures("_usual_control_c")
+def test_the_command_resumes_or_sets_the_stopped_fit_aside(command, monkeypatch, capsys):
+    folder = Path("result")
+    for _ in range(2):
+        press_control_c_at(100, monkeypatch)
+        assert main(command) == 130
+        assert "run the same command with --resume" in capsys.readouterr().err
+    assert {file.name for file in folder.iterdir()} == {"checkpoint.npz", "checkpoint.old.npz"}
+    swept = count_sweeps(monkeypatch)
+    assert main([*command, "--resume"]) == 0
+    assert sum(swept) == 2950
+    assert not (folder / "checkpoint.npz").exists()
+
+
+# It stalls in the middle of its fifth write.
+STALLING = """
+import itertools, sys, time, numpy
+from jaxnrt.cli import main
+from jaxnrt.runner import checkpoint
+checkpoint.SECONDS_BETWEEN_SAVES, checkpoint.SHARE_FOR_SAVING = 0, float("inf")
+savez, writes = numpy.savez, itertools.count(1)
+def stall(file, **arrays):
+    savez(file, **arrays)
+    if next(writes) == 5:
+        print("stalled", flush=True)
+        time.sleep(600)
+numpy.savez = stall
+main(sys.argv[1:])
+"""
+
+
+@pytest.mark.long
+def test_a_process_that_is_killed_while_it_writes_resumes(command, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    monkeypatch.delenv("JAX_COMPILATION_CACHE_DIR", raising=False)
+    with subprocess.Popen(
+        [sys.executable, "-c", STALLING, *command], stdout=subprocess.PIPE
+    ) as run:
+        stalled = run.stdout.readline()
+        run.kill()
+    assert stalled.startswith(b"stalled")
+    assert len(list(Path("result").glob(".*.partial"))) == 1
+    for more in (["--resume"], ["--out", "unbroken"]):
+        done = subprocess.run(
+            [sys.executable, "-m", "jaxnrt", *command, *more], capture_output=True
+        )
+        assert done.returncode == 0
+        assert done.stderr.count(b"\n") == 2 + ("--resume" in more), done.stderr
+    assert_same(*(jaxnrt.load(f"{folder}/model.npz") for folder in ("result", "unbroken")))
+    assert len(list(Path("result").iterdir())) == 4
+    if sys.platform == "linux":
+        assert any((tmp_path / "cache" / "jaxnrt" / "compiled").iterdir())
