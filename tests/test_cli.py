@@ -13,6 +13,7 @@ import pytest
 
 import jaxnrt
 from jaxnrt.cli import main
+from jaxnrt.cli.compiling import prune
 from tests import planted
 
 pytestmark = pytest.mark.usefixtures("_quick_compiling")
@@ -183,3 +184,11 @@ def test_help_states_the_real_defaults(capsys):
     for name in (*names, "num_topics", "link_function", "num_iterations"):
         stated = re.search(rf"--{name.replace('_', '-')} .*?\[default: ([\w.]+)", text)[1]
         assert stated == str(defaults[name]).removesuffix(".0")
+
+
+def test_the_cache_loses_its_oldest_programs_first(tmp_path):
+    for age, name in enumerate(["b-cache", "c-cache", "a-cache"]):
+        (tmp_path / name).write_bytes(bytes(10))
+        os.utime(tmp_path / name, (0, 100 - age))
+    prune(tmp_path, 25)
+    assert {path.name for path in tmp_path.glob("*-cache")} == {"b-cache", "c-cache"}

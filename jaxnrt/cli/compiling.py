@@ -1,5 +1,9 @@
 """Keep compiled programs on disk, so that a second fit of a corpus starts sooner."""
 
+import warnings
+from contextlib import suppress
+from pathlib import Path
+
 LARGEST_CACHE_BYTES = 2**30
 
 
@@ -8,6 +12,23 @@ def cache_compiled_programs() -> None:
     import jax
     import pooch
 
+    ignore_cache_faults()
     if jax.config.values["jax_compilation_cache_dir"] is None:
-        jax.config.update("jax_compilation_cache_dir", str(pooch.os_cache("jaxnrt") / "compiled"))
-        jax.config.update("jax_compilation_cache_max_size", LARGEST_CACHE_BYTES)
+        folder = pooch.os_cache("jaxnrt") / "compiled"
+        jax.config.update("jax_compilation_cache_dir", str(folder))
+        with suppress(OSError):  # another process may be pruning too
+            prune(folder, LARGEST_CACHE_BYTES)
+
+
+def ignore_cache_faults() -> None:
+    """JAX compiles what it cannot read or write, so such a fault costs only time."""
+    warnings.filterwarnings("ignore", "Error (reading|writing) persistent compilation cache")
+
+
+def prune(folder: Path, most_bytes: int) -> None:
+    """Oldest first. JAX's own limit breaks for good if a process is killed while it writes."""
+    total = 0
+    for path in sorted(folder.glob("*-cache"), key=lambda path: -path.stat().st_mtime):
+        total += path.stat().st_size
+        if total > most_bytes:
+            path.unlink()

@@ -69,26 +69,26 @@ def _fit_and_report(
 ) -> None:
     """With `resume=None`, no checkpoint is kept."""
     from jaxnrt.corpus.notices import counted
-    from jaxnrt.report.folder import CHECKPOINT, FILES, SET_ASIDE, make_folder, write_results
+    from jaxnrt.models.checkpoints import holds_work
+    from jaxnrt.report.folder import CHECKPOINT, FILES, make_folder, write_results
     from jaxnrt.report.tables import topics_text
 
     cache_compiled_programs()
-    make_folder(out, [*FILES, CHECKPOINT, SET_ASIDE], inputs)
-    say_what_was_read(corpus, corpus.notices)
+    make_folder(out, [*FILES, CHECKPOINT], inputs)
     checkpoint = None if resume is None else out / CHECKPOINT
-    if checkpoint and resume:
-        say(f"Going on from {checkpoint}." if checkpoint.exists() else "No checkpoint; starting.")
-    elif checkpoint and checkpoint.exists():
-        checkpoint.replace(out / SET_ASIDE)
-        say(
-            f"Starting again. The stopped fit is now {out / SET_ASIDE}; to go on with it, name it "
-            f"{CHECKPOINT} and add --resume."
+    has_work = checkpoint is not None and holds_work(checkpoint)
+    if has_work and not resume:
+        raise ValueError(
+            f"{checkpoint} holds a fit that was stopped; add --resume to go on with it, or delete "
+            "it to start again"
         )
+    say_what_was_read(corpus, corpus.notices)
+    if resume and not has_work:
+        say("There is no saved work to resume, so the fit starts from the beginning.")
     try:
         with collecting_warnings() as cautions:
             model.fit(corpus, checkpoint=checkpoint)
     except KeyboardInterrupt:
-        say(*cautions)
         if checkpoint:
             say("Stopped. To go on, run the same command with --resume.")
         raise

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, TextIO
 
+from jaxnrt.cli.compiling import ignore_cache_faults
+
 
 class IgnoringClosedPipe:
     """A fit is worth finishing when nobody reads its progress any more."""
@@ -35,11 +37,19 @@ def say_what_was_read(what: object, notices: tuple[str, ...]) -> None:
 
 @contextmanager
 def collecting_warnings() -> Iterator[list[str]]:
-    """The list gets a line for each distinct warning when the block ends."""
+    """The list gets a line for each distinct warning. A failed checkpoint is also said at once."""
+    from jaxnrt.corpus.notices import UnsavedWorkWarning
+
     lines: list[str] = []
-    with warnings.catch_warnings(record=True) as caught:
+
+    def collect(message: Warning | str, *_: object, **__: object) -> None:
+        if (line := f"warning: {message}") not in lines:
+            lines.append(line)
+            if isinstance(message, UnsavedWorkWarning):
+                say(line)
+
+    with warnings.catch_warnings():
         warnings.simplefilter("always", UserWarning)
-        try:
-            yield lines
-        finally:
-            lines += dict.fromkeys(f"warning: {warning.message}" for warning in caught)
+        ignore_cache_faults()
+        warnings.showwarning = collect
+        yield lines

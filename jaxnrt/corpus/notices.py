@@ -1,4 +1,4 @@
-"""Wording for the one-line notices and errors, and the warning for lost input."""
+"""Wording for the one-line notices and errors, and the warnings of something lost."""
 
 import inspect
 import warnings
@@ -10,6 +10,10 @@ _LONGEST_QUOTE = 60
 
 class DroppedInputWarning(UserWarning):
     """Part of the input could not be used. `Corpus.notices` has the same text."""
+
+
+class UnsavedWorkWarning(UserWarning):
+    """A checkpoint could not be written, and the fit goes on."""
 
 
 def warn_dropped(notice: str) -> str:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
@@ -10,80 +11,97 @@ from typing import Any
 import jax
 import numpy as np
 from jax import Array
+from numpy.typing import ArrayLike
 
 from jaxnrt.corpus import Corpus
 from jaxnrt.corpus.files import FilePath
-from jaxnrt.models.archive import read_archive, remove_unfinished, to_json, write_archive
+from jaxnrt.corpus.notices import quoted
+from jaxnrt.models.archive import read_archive, remove_unfinished, replacing, to_json, write_archive
 from jaxnrt.runner.checkpoint import Checkpoint, as_key
 from jaxnrt.samplers.data import Data
 
 CHECKPOINT_VERSION = 1
-_REMEDY = "delete it to start again, or name another checkpoint"
+_AFRESH = "or delete it to start again"
 
 
 def open_checkpoint(
     path: FilePath, kind: str, options: Mapping[str, Any], corpus: Corpus, data: Data, key: Array
 ) -> tuple[Checkpoint, Array]:
     """The work in the file, or a new file, and the key that the fit began with."""
-    path = Path(path).expanduser()
+    if not isinstance(path, str | os.PathLike) or Path(path).expanduser().is_dir():
+        raise ValueError(f"checkpoint must be the path of a file, not {quoted(path)}")
+    path, counts, links = Path(path).expanduser(), corpus.counts, corpus.links
+    contents = counts.shape, counts.indptr, counts.indices, counts.data, links.indptr, links.indices
     description = {
         "format_version": CHECKPOINT_VERSION,
         "checkpoint_of": kind,
         "options": {name: value for name, value in options.items() if name != "progress"},
-        "corpus": {"size": str(corpus), "digest": _digest(corpus)},
+        "corpus": {"size": str(corpus), "digest": _digest(*contents)},
         "wide": data.wide,
+        "order": _digest(data.doc_rows, *data.tokens),
     }
-    start = {"key": np.asarray(jax.random.key_data(key)), "doc_rows": np.asarray(data.doc_rows)}
     write = partial(write_archive, path, description)
-    if path.exists():
-        saved = _read(path, json.loads(to_json(description)), start["doc_rows"])
+    if holds_work(path):
+        saved = _read(path, json.loads(to_json(description)))
     else:
-        saved = start
-        write(saved)  # a place that cannot be written is an error now, not a warning later
+        # The rows let a later release, with another order, put the documents back in theirs.
+        saved = {"key": np.asarray(jax.random.key_data(key)), "doc_rows": np.asarray(data.doc_rows)}
+        with replacing(path):  # a place that cannot be written is an error now, not a warning later
+            pass
     remove_unfinished(path)
     return Checkpoint(write, saved), as_key(saved["key"])
 
 
-def _read(path: Path, wanted: dict[str, Any], doc_rows: np.ndarray) -> dict[str, np.ndarray]:
+def holds_work(path: Path) -> bool:
+    """The file is empty until the first stage ends."""
+    return path.exists() and path.stat().st_size > 0
+
+
+def _read(path: Path, wanted: dict[str, Any]) -> dict[str, np.ndarray]:
     with path.open("rb") as file:
         # zipfile, NumPy and json report damage with a dozen unrelated types.
         try:
             found, arrays = read_archive(file)
             reason = _mismatch(found, wanted)
-            if not reason and not np.array_equal(arrays["doc_rows"], doc_rows):
-                reason = "orders the documents as another version of rustworkx does"
         except MemoryError:
             raise
         except Exception as error:
-            reason = f"is not a checkpoint, or is damaged ({type(error).__name__}: {error})"
+            reason = (
+                f"is not a checkpoint, or is damaged ({type(error).__name__}: {error}); "
+                "to start again, move it away"
+            )
     if reason:
-        raise ValueError(f"{path} {reason}; {_REMEDY}")
+        raise ValueError(f"{path} {reason}")
     return arrays
 
 
 def _mismatch(found: dict[str, Any], wanted: dict[str, Any]) -> str:
     if "model" in found:
-        return "is a finished model, not a checkpoint"
+        return "is a finished model, not a checkpoint; name another file"
     if found["format_version"] > CHECKPOINT_VERSION:
         return f"has format version {found['format_version']}, which needs a newer jaxnrt"
-    if found["checkpoint_of"] != wanted["checkpoint_of"]:
-        return f"is a checkpoint of {found['checkpoint_of']}, not of {wanted['checkpoint_of']}"
+    if (kind := found["checkpoint_of"]) != wanted["checkpoint_of"]:
+        return f"is a checkpoint of {kind}, not of {wanted['checkpoint_of']}; use {kind}, {_AFRESH}"
     if found["corpus"]["digest"] != wanted["corpus"]["digest"]:
-        return f"is of a corpus with other counts or links ({found['corpus']['size']})"
+        size = found["corpus"]["size"]
+        return f"is of a corpus with other counts or links ({size}); use that one, {_AFRESH}"
+    begun, asked = found["options"], wanted["options"]
     if changes := [
-        f"{name}={value!r}, not {wanted['options'][name]!r}"
-        for name, value in found["options"].items()
-        if value != wanted["options"][name]
+        f"{name}={begun.get(name)!r}, not {asked.get(name)!r}"
+        for name in begun | asked
+        if begun.get(name) != asked.get(name)
     ]:
-        return f"has other settings ({'; '.join(changes)})"
+        return f"has other settings ({'; '.join(changes)}); use those, {_AFRESH}"
     if found["wide"] != wanted["wide"]:
-        return f"goes on only on {'a GPU or TPU' if found['wide'] else 'a CPU'}, where it began"
+        device = "a GPU or TPU" if found["wide"] else "a CPU"
+        return f"goes on only on {device}, where it began; use one, {_AFRESH}"
+    if found["order"] != wanted["order"]:
+        return f"has the tokens in another order; use the versions that wrote it, {_AFRESH}"
     return ""
 
 
-def _digest(corpus: Corpus) -> str:
-    counts, links, digest = corpus.counts, corpus.links, hashlib.sha256()
-    for part in (counts.shape, counts.indptr, counts.indices, counts.data, links.indptr):
-        digest.update(np.ascontiguousarray(part, "<u4").data)
-    digest.update(np.ascontiguousarray(links.indices, "<u4").data)
+def _digest(*tables: ArrayLike) -> str:
+    digest = hashlib.sha256()
+    for table in tables:
+        digest.update(np.ascontiguousarray(table, "<u4").data)
     return digest.hexdigest()

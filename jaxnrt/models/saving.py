@@ -20,6 +20,8 @@ def load(path: FilePath) -> TopicModel:
     with open(path, "rb") as file, _blaming(path):
         description, arrays = read_archive(file)
         version = int(description["format_version"])
+    if "checkpoint_of" in description:
+        raise ValueError(f"{path} is a checkpoint, not a model; resume the fit to finish it")
     if version > FORMAT_VERSION:
         raise ValueError(
             f"{path} has format version {version} and this jaxnrt reads up to {FORMAT_VERSION}; "

@@ -16,7 +16,7 @@ FILES = MODEL, TOPICS, DOC_TOPICS, SUMMARY = (
     "doc_topics.csv",
     "summary.json",
 )
-CHECKPOINT, SET_ASIDE = "checkpoint.npz", "checkpoint.old.npz"
+CHECKPOINT = "checkpoint.npz"
 NEW_DOC_TOPICS, SUGGESTED_LINKS = "new_doc_topics.csv", "suggested_links.csv"
 
 

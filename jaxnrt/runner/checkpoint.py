@@ -1,10 +1,11 @@
 """When a run saves its work, and how it finds that work again."""
 
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 import jax
@@ -12,7 +13,7 @@ import numpy as np
 from jax import Array
 from jax.typing import ArrayLike
 
-from jaxnrt.corpus.notices import warn_at_caller
+from jaxnrt.corpus.notices import UnsavedWorkWarning, warn_at_caller
 
 Tree = TypeVar("Tree")
 Arrays = dict[str, np.ndarray]
@@ -55,9 +56,9 @@ class Checkpoint:
                 self._save({})
         return tree
 
-    def drop(self, name: str) -> None:
-        """Leave a finished stage out of later saves."""
-        self._remove(name)
+    def drop(self, *kinds: str) -> None:
+        """Leave out of later saves the finished stages whose names start with these."""
+        self._kept = {name: own for name, own in self._kept.items() if not name.startswith(kinds)}
 
     def save(self, name: str, tree: Any) -> None:
         if self._write:
@@ -72,12 +73,14 @@ class Checkpoint:
 
     @contextmanager
     def holding_interrupts(self) -> Iterator[None]:
-        """Make a first Ctrl-C wait for `offer`, since a state is not whole within a chunk."""
+        """Make a first Ctrl-C wait for `offer` or the block's end, when the state is whole."""
 
         def hold(*_: object) -> None:
             if self._is_interrupted:
                 raise KeyboardInterrupt
             self._is_interrupted = True
+            with suppress(RuntimeError):  # the signal may have come in the middle of a print
+                print("\nSaving before it stops; Ctrl-C again stops at once.", file=sys.stderr)
 
         is_ours = threading.current_thread() is threading.main_thread()
         is_ours &= signal.getsignal(signal.SIGINT) is signal.default_int_handler
@@ -100,9 +103,10 @@ class Checkpoint:
         assert self._write
         start = time.monotonic()
         try:
-            self._write(self._kept | running)
+            with self.holding_interrupts():
+                self._write(self._kept | running)
         except OSError as error:
-            warn_at_caller(f"{error}; the earlier checkpoint stays as it was", UserWarning)
+            warn_at_caller(f"{error}; the earlier checkpoint stays as it was", UnsavedWorkWarning)
         now = time.monotonic()
         self._due = now + max(SECONDS_BETWEEN_SAVES, (now - start) / SHARE_FOR_SAVING)
 

@@ -31,6 +31,7 @@ def run_em(
     saved = checkpoint.take("em", _LAYOUT)
     state, earlier = saved or (_place_tokens(start(), data, config), joined([]))
     stretches = [earlier]
+    del saved  # its arrays are as large as the state
 
     def snapshot() -> tuple[ctm.State, Stretch]:
         return state, joined(stretches)

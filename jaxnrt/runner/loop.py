@@ -83,14 +83,16 @@ def run_chains(
     num_sweeps = plan.num_warmup + plan.num_samples
     with Progress(num_sweeps, shown=plan.progress) as progress:
         if saved := checkpoint.take("run", layout):
+            sized = dataclasses.replace(config, capacity=saved.chains.state.capacity)
+            check_memory(data, sized, plan.num_chains)
             chains = Chains(plan.sampler, data, saved.chains)
             smoothing, stretches = saved.smoothing, [saved.trace]
             del saved  # its arrays are as large as the chains
         else:
             chains = _start(start_key, data, plan, progress, checkpoint)
-            smoothing, stretches = _weigh_links(validation_key, chains, links, plan, progress), []
-            for chain in range(plan.num_chains):
-                checkpoint.drop(f"search{chain}")
+            smoothing = _weigh_links(validation_key, chains, links, plan, progress, checkpoint)
+            stretches = []
+            checkpoint.drop("search", "trial")
 
         def snapshot() -> _Saved:
             return _Saved(chains.snapshot(), smoothing, joined(stretches, plan.num_chains))
@@ -145,7 +147,12 @@ def _check_room(data: Data, plan: Plan, config: Config, num_topics: int) -> tupl
 
 
 def _weigh_links(
-    key: Array, chains: Chains, links: sparse.csr_array, plan: Plan, progress: Progress
+    key: Array,
+    chains: Chains,
+    links: sparse.csr_array,
+    plan: Plan,
+    progress: Progress,
+    checkpoint: Checkpoint,
 ) -> float:
     """Set the chains' coupling, and give the smoothing."""
     if not plan.weighs_links:
@@ -153,7 +160,7 @@ def _weigh_links(
     progress.validating()
     couplings = COUPLINGS if "coupling" in plan.tuned else [plan.config.coupling]
     smoothings = SMOOTHINGS if "smoothing" in plan.tuned else [plan.smoothing]
-    coupling, smoothing = validate(key, chains, links, couplings, smoothings)
+    coupling, smoothing = validate(key, chains, links, couplings, smoothings, checkpoint)
     chains.config = dataclasses.replace(chains.config, coupling=coupling)
     return smoothing
 

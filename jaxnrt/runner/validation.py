@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Sequence
+from functools import partial
 
 import jax
 import numpy as np
@@ -13,6 +14,7 @@ from jaxnrt.metrics.perplexity import perplexity
 from jaxnrt.metrics.smoothing import smooth
 from jaxnrt.runner.averages import Sums
 from jaxnrt.runner.chains import Chains
+from jaxnrt.runner.checkpoint import LEAF, Checkpoint
 from jaxnrt.runner.starts import numpy_generator
 from jaxnrt.samplers.data import Data
 
@@ -30,6 +32,7 @@ def validate(
     links: sparse.csr_array,
     couplings: Sequence[float],
     smoothings: Sequence[float],
+    checkpoint: Checkpoint,
 ) -> tuple[float, float]:
     """The coupling and smoothing that predict best, each from a rising list. `chains` stay put."""
     order = np.argsort(chains.data.doc_rows)
@@ -40,14 +43,17 @@ def validate(
     blind.data, hidden = hide_tokens(chains.data, numpy_generator(hiding_key))
     blind.config = dataclasses.replace(blind.config, coupling=couplings[0])
     _run(blind, FORGETTING_SWEEPS, keep=False)
-    results = []
-    for coupling in couplings:
+
+    def try_out(coupling: float) -> np.ndarray:
         trial = blind.fork()
         trial.config = dataclasses.replace(trial.config, coupling=coupling)
         _run(trial, SETTLING_SWEEPS, keep=False)
         _run(trial, SCORED_SWEEPS, keep=True)
-        scores = np.mean([_score(sums, links, hidden, smoothings) for sums in trial.sums()], axis=0)
-        del trial  # before the next one is made
+        return np.mean([_score(sums, links, hidden, smoothings) for sums in trial.sums()], axis=0)
+
+    results = []
+    for coupling in couplings:
+        scores = checkpoint.once(f"trial{coupling}", LEAF, partial(try_out, coupling))
         # A short run gains from any blurring, so the links must beat the corpus's mean at it.
         results += [
             (linked, coupling, amount)

@@ -185,6 +185,7 @@ def flip_a_byte(path):
         (lambda path: path.write_text("id,text\n"), "not a checkpoint"),
         (lambda path: shutil.copy(FIXTURES / "version-1.npz", path), "a finished model"),
         (describe_as(format_version=checkpoints.CHECKPOINT_VERSION + 1), "needs a newer jaxnrt"),
+        (describe_as(order=""), "tokens in another order"),
         (describe_as(wide=True), "only on a GPU or TPU"),
     ],
 )
@@ -199,6 +200,8 @@ def test_a_file_that_cannot_be_resumed_is_refused_and_kept(spoil, cause, path, r
 
 def test_the_checkpoint_of_another_fit_is_refused(path, refused):
     corpus = planted.corpus()
+    with refused("use fewer topics"):  # and that leaves nothing in the way
+        LDA(10**8).fit(corpus, checkpoint=path)
     clone(LDA_MODEL).fit(corpus, checkpoint=path)
     others = Corpus(corpus.counts[::-1], corpus.links), Corpus(corpus.counts, planted.links()[1:])
     for other in others:
@@ -208,6 +211,9 @@ def test_the_checkpoint_of_another_fit_is_refused(path, refused):
         clone(LDA_MODEL).set_params(random_state=1).fit(corpus, checkpoint=path)
     with refused("a checkpoint of LDA, not of NRT"):
         clone(NRT_MODEL).fit(corpus, checkpoint=path)
+    for wrong in (True, path.parent):
+        with refused("checkpoint must be the path of a file"):
+            clone(LDA_MODEL).fit(corpus, checkpoint=wrong)
     with refused("cannot write .*absent", OSError):
         clone(LDA_MODEL).fit(corpus, checkpoint=path.parent / "absent" / "fit.npz")
 
@@ -229,13 +235,15 @@ def command(sample, tmp_path, monkeypatch):
 
 
 @pytest.mark.usefixtures("_usual_control_c")
-def test_the_command_resumes_or_sets_the_stopped_fit_aside(command, monkeypatch, capsys):
+def test_the_command_never_drops_a_stopped_fit(command, monkeypatch, capsys):
     folder = Path("result")
-    for _ in range(2):
-        press_control_c_at(100, monkeypatch)
-        assert main(command) == 130
-        assert "run the same command with --resume" in capsys.readouterr().err
-    assert {file.name for file in folder.iterdir()} == {"checkpoint.npz", "checkpoint.old.npz"}
+    press_control_c_at(100, monkeypatch)
+    assert main(command) == 130
+    assert "run the same command with --resume" in capsys.readouterr().err
+    assert main(command) == 2
+    assert "add --resume to go on" in capsys.readouterr().err
+    assert main(["topics", "result/checkpoint.npz"]) == 2
+    assert "is a checkpoint, not a model" in capsys.readouterr().err
     swept = count_sweeps(monkeypatch)
     assert main([*command, "--resume"]) == 0
     assert sum(swept) == 2950
@@ -275,7 +283,7 @@ def test_a_process_that_is_killed_while_it_writes_resumes(command, tmp_path, mon
             [sys.executable, "-m", "jaxnrt", *command, *more], capture_output=True
         )
         assert done.returncode == 0
-        assert done.stderr.count(b"\n") == 2 + ("--resume" in more), done.stderr
+        assert done.stderr.count(b"\n") == 2, done.stderr
     assert_same(*(jaxnrt.load(f"{folder}/model.npz") for folder in ("result", "unbroken")))
     assert len(list(Path("result").iterdir())) == 4
     if sys.platform == "linux":

@@ -9,6 +9,7 @@ from scipy import sparse
 
 from jaxnrt import samplers
 from jaxnrt.runner import validation
+from jaxnrt.runner.checkpoint import Checkpoint
 from tests import planted
 
 
@@ -56,4 +57,4 @@ def test_the_best_trial_wins_if_it_beats_blurring(monkeypatch, best, blunt, chos
     monkeypatch.setattr(validation, "_score", score)
     choices = validation.COUPLINGS, validation.SMOOTHINGS
     key, links = jax.random.key(0), planted.corpus().links
-    assert validation.validate(key, IdleChains(), links, *choices) == chosen
+    assert validation.validate(key, IdleChains(), links, *choices, Checkpoint()) == chosen
