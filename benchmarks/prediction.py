@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 from sklearn.feature_extraction.text import TfidfTransformer
-from sklearn.linear_model import LogisticRegression, LogisticRegressionCV
-from sklearn.model_selection import StratifiedShuffleSplit, cross_val_score
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV, StratifiedShuffleSplit, cross_val_score
 from sklearn.preprocessing import normalize
 
 from benchmarks.corpora import CORPORA
@@ -99,7 +99,8 @@ def report_features(name: str) -> None:
         "smoothed_features()": model.smoothed_features(),
     }
     splits = StratifiedShuffleSplit(10, train_size=0.1, random_state=0)
-    classifiers = LogisticRegression(), LogisticRegressionCV(Cs=[1, 3, 10, 30, 100], max_iter=1000)
+    plain = LogisticRegression(max_iter=1000)
+    classifiers = plain, GridSearchCV(plain, {"C": [1, 3, 10, 30, 100]})
     print_header(f"Accuracy on {name}", "C = 1", "C chosen on the labelled tenth")
     for method, table in features.items():
         means = (
