@@ -4,7 +4,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from jax import Array
-from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin, clone
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from jaxnrt.corpus import Corpus
@@ -78,7 +78,7 @@ class TopicModel(
         """Write the model for `jaxnrt.load`. An earlier file stays whole if this fails."""
         check_is_fitted(self)
         description, arrays = self._fitted.pack()
-        heading = {"model": self._kind, "options": self.get_params()}
+        heading = {"model": self._kind, "options": self._fitted_options}
         write_archive(path, heading | description, arrays)
 
     @property
@@ -86,7 +86,8 @@ class TopicModel(
         check_is_fitted(self)
         if len(self._fitted.chains) == 1:
             return (self,)
-        models = tuple(clone(self).set_params(num_chains=1) for _ in self._fitted.chains)
+        options = self._fitted_options | {"num_chains": 1}
+        models = tuple(type(self)(**options) for _ in self._fitted.chains)
         for chain, model in enumerate(models):
             model._adopt(self._fitted.only(chain))
         return models
@@ -105,6 +106,7 @@ class TopicModel(
 
     def _adopt(self, fitted: Fitted) -> None:
         self._fitted = fitted
+        self._fitted_options = self.get_params()  # `set_params` must not change what was fitted
         chain, corpus = fitted.chain, fitted.corpus
         self.representative_chain_ = fitted.representative
         self.topics_ = self.components_ = chain.topics

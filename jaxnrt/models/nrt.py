@@ -179,11 +179,12 @@ class NRT(TopicModel):
 
     def _infer(self, counts: sparse.csr_array) -> np.ndarray:
         corpus, parameters = self._fitted.corpus, self._fitted.chain.parameters
+        has_exposure = self._fitted_options["exposure"]
         prior = GammaPrior(
             pi=parameters["pi"],
             usage=parameters["usage"],
             b0=self._fitted.hyperparameters["b0"],
-            mean_length=corpus.num_tokens / corpus.num_documents if self.exposure else None,
+            mean_length=corpus.num_tokens / corpus.num_documents if has_exposure else None,
         )
         return infer_proportions(counts, self.topics_, prior)
 

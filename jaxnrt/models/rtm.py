@@ -73,7 +73,8 @@ class RTM(LDA):
         The chances are those of a world with `non_links` unlinked pairs for each link.
         """
         predictor = self.intercept_ + (self.transform(X) * self.link_weights_) @ self.doc_topics_.T
-        return np.exp(predictor) if self.link_function == "exponential" else expit(predictor)
+        is_exponential = self._fitted_options["link_function"] == "exponential"
+        return np.exp(predictor) if is_exponential else expit(predictor)
 
     def _check_options(self) -> None:
         super()._check_options()

@@ -92,6 +92,16 @@ def test_save_and_load(model, tmp_path):
         assert copy.topic_links().equals(model.topic_links())
 
 
+def test_options_set_after_the_fit_change_nothing(model, tmp_path):
+    others = {"exposure": False, "link_function": "exponential", "eta": 9.0}
+    changed = pickle.loads(pickle.dumps(model))
+    changed.set_params(**{name: others[name] for name in others.keys() & model.get_params()})
+    changed.save(tmp_path / "model.npz")
+    assert jaxnrt.load(tmp_path / "model.npz").get_params() == model.get_params()
+    method = "link_probabilities" if isinstance(model, RTM) else "transform"
+    np.testing.assert_array_equal(getattr(changed, method)(NEW), getattr(model, method)(NEW))
+
+
 def test_a_clone_is_unfitted_and_fits_alike(model):
     copy = clone(model)
     assert copy.get_params() == model.get_params()
