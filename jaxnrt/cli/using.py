@@ -11,7 +11,8 @@ from jaxnrt.cli.options import TableOptions
 from jaxnrt.cli.terminal import collecting_warnings, say, say_what_was_read
 
 if TYPE_CHECKING:
-    from jaxnrt.corpus.new_documents import NewTexts
+    from scipy.sparse import csr_array
+
     from jaxnrt.models.base import TopicModel
 
 WORDS_SHOWN = 10
@@ -57,9 +58,9 @@ def predict(
     if out:
         make_folder(out, files, [model_file, new, reading.links])
     if documents:
-        ids, texts, linked_to = documents.ids, documents.texts, documents.linked_to
-        proportions = model.transform(texts, linked_to=linked_to)
-        links = model.suggest_links(texts, top, linked_to=linked_to, ids=ids)
+        ids, counts, linked_to = documents
+        proportions = model.transform(counts, linked_to=linked_to)
+        links = model.suggest_links(counts, top, linked_to=linked_to, ids=ids)
     else:
         ids, proportions = list(model.ids_), model.doc_topics_
         links = model.suggest_links(top=top)
@@ -73,7 +74,10 @@ def predict(
         say(f"In {out}, for every document: {', '.join(files)}.")
 
 
-def _read_new(path: Path, reading: TableOptions, model: "TopicModel") -> "NewTexts":
+def _read_new(
+    path: Path, reading: TableOptions, model: "TopicModel"
+) -> tuple[list[str], "csr_array", "csr_array | None"]:
+    """The ids, the counts of the model's words, and the links to known documents."""
     from jaxnrt.corpus.new_documents import read_new_documents
     from jaxnrt.corpus.notices import counted, examples
 
@@ -91,7 +95,7 @@ def _read_new(path: Path, reading: TableOptions, model: "TopicModel") -> "NewTex
     num_links = 0 if documents.linked_to is None else documents.linked_to.nnz
     sizes = f"{counted(len(new.ids), 'new document')}, {counted(num_links, 'link')} to known ones"
     say_what_was_read(sizes, tuple(notices))
-    return documents
+    return documents.ids, new.counts, documents.linked_to
 
 
 def _model_file(result: Path) -> Path:
