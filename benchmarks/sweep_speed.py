@@ -20,8 +20,8 @@ SWEEPS_IN_ROUND = CHUNK_SWEEPS
 class Chain:
     """One of our samplers, run as `NRT.fit` runs it in warm-up."""
 
-    def __init__(self, sampler: str, corpus: Corpus, capacity: int) -> None:
-        self.data = samplers.prepare(corpus)
+    def __init__(self, sampler: str, corpus: Corpus, capacity: int, devices: int) -> None:
+        self.data = samplers.prepare(corpus, devices=devices)
         self.config = samplers.Config(capacity=capacity, initial_topics=capacity)
         if sampler == "slice":
             # The ceiling leaves room for the proposals, so that the capacity stays as it is.

@@ -4,19 +4,17 @@ Each token is drawn given the counts of all the others as they stood before its 
 only for chunks of one token, so the kernel serves the search and never a kept draw.
 """
 
-from functools import reduce
 from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
-from jaxnrt.kernels.draws import open_uniform
-from jaxnrt.kernels.picks import pick
-from jaxnrt.kernels.tokens import LANES, Tokens, count_topics
-from jaxnrt.kernels.xla import take_rows, unfused
+from jaxnrt.kernels import lanes
+from jaxnrt.kernels.tokens import Tokens, count_topics
+from jaxnrt.kernels.xla import unfused
 
-_Chunk = tuple[Array, Array, Array, Array]  # documents, words, topics and uniforms
+_Chunk = tuple[Array, Array, Array, Array]  # a key, documents, words and topics
 
 
 class _Counts(NamedTuple):
@@ -38,12 +36,12 @@ def collapsed_sweeps(
 ) -> tuple[Array, Array]:
     """The tokens' new topics, and for each chunk the sum of their log total weights.
 
-    The sums are a mean over the last half of the sweeps. `alpha` has a multiple of 16 entries, and
-    a topic with no tokens and an `alpha` of 0 stays empty.
+    The sums are a mean over the last half of the sweeps. `alpha` fills a whole `lanes.grid_shape`,
+    and a topic with no tokens and an `alpha` of 0 stays empty.
     """
 
     def visit(counts: _Counts, chunk: _Chunk) -> tuple[_Counts, tuple[Array, Array]]:
-        docs, words, old, _ = chunk
+        _, docs, words, old = chunk
         new, total = _draw(counts, alpha, eta, *chunk)
         is_token = docs < num_docs
         owners = docs, words, jnp.where(is_token, 0, 1)
@@ -52,9 +50,8 @@ def collapsed_sweeps(
 
     def sweep(number: Array, carry: tuple[_Counts, Array, Array]) -> tuple[_Counts, Array, Array]:
         counts, topics, sums = carry
-        shape = len(topics), 2, topics.shape[1]
-        uniforms = unfused(lambda: open_uniform(jax.random.fold_in(key, number), shape))
-        counts, drawn = lax.scan(visit, counts, (tokens.docs, tokens.words, topics, uniforms))
+        keys = jax.random.split(jax.random.fold_in(key, number), len(topics))
+        counts, drawn = lax.scan(visit, counts, (keys, tokens.docs, tokens.words, topics))
         topics, logs = drawn
         return counts, topics, jnp.where(number > num_sweeps // 2, sums, 0) + logs
 
@@ -66,33 +63,22 @@ def collapsed_sweeps(
 
 
 def _draw(
-    counts: _Counts, alpha: Array, eta: Array, docs: Array, words: Array, old: Array, uniform: Array
+    counts: _Counts, alpha: Array, eta: Array, key: Array, docs: Array, words: Array, old: Array
 ) -> tuple[Array, Array]:
-    """One of 16 lanes from the lanes' sums, then a topic in that lane."""
-    num_topics, num_rows = len(alpha), len(alpha) // LANES
     sizes = counts.in_all[0] + eta * len(counts.by_word)
+    numbers = jnp.arange(len(alpha), dtype=jnp.float32)
+    by_topic = unfused(
+        lambda: jnp.stack([numbers, alpha, 1 / sizes, 1 / jnp.maximum(sizes - 1, eta)])
+    )
+    by_doc, by_word, by_topic = map(lanes.as_grid, (counts.by_doc, counts.by_word, by_topic))
 
-    def weigh(topics: Array, in_doc: Array, of_word: Array, prior: Array, size: Array) -> Array:
-        own = (topics == old[:, None]).astype(jnp.float32)
-        return (in_doc - own + prior) * (of_word - own + eta) / jnp.maximum(size - own, eta)
+    def weigh(read: lanes.Read) -> Array:
+        topics, prior, scale, own_scale = (read(by_topic, row) for row in range(len(by_topic)))
+        own = topics == old[:, None]
+        in_doc, of_word = read(by_doc, docs) - own, read(by_word, words) - own
+        return (in_doc + prior) * (of_word + eta) * jnp.where(own, own_scale, scale)
 
-    def weigh_row(row: int) -> Array:
-        part = slice(row * LANES, (row + 1) * LANES)
-        in_doc = take_rows(counts.by_doc.reshape(-1, LANES), docs * num_rows + row)
-        of_word = take_rows(counts.by_word.reshape(-1, LANES), words * num_rows + row)
-        return weigh(jnp.arange(num_topics)[part], in_doc, of_word, alpha[part], sizes[part])
-
-    def weigh_lane() -> Array:
-        topics = lanes[:, None] + LANES * jnp.arange(num_rows, dtype=jnp.int32)
-        in_doc = take_rows(counts.by_doc.ravel(), docs[:, None] * num_topics + topics)
-        of_word = take_rows(counts.by_word.ravel(), words[:, None] * num_topics + topics)
-        return weigh(topics, in_doc, of_word, take_rows(alpha, topics), take_rows(sizes, topics))
-
-    sums = unfused(lambda: reduce(jnp.add, map(weigh_row, range(num_rows))))
-    lanes, total = unfused(lambda: pick(sums, uniform[0]))
-    weights = unfused(weigh_lane)
-    rows, _ = unfused(lambda: pick(weights, uniform[1]))
-    return rows * LANES + lanes, total
+    return lanes.draw(key, weigh, by_doc.shape[1:], old)
 
 
 def _move(counts: Array, owners: Array, old: Array, new: Array) -> Array:

@@ -4,6 +4,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
+from jaxnrt.kernels.bits import as_normal, as_uniform, polynomial, random_words
 from jaxnrt.kernels.xla import stored
 
 TINY = float(jnp.finfo(jnp.float32).tiny)
@@ -13,18 +14,13 @@ SMALL_ARRAY = 2**13
 GAMMA_ATTEMPTS, POISSON_ATTEMPTS, POISSON_ARRIVALS = 12, 32, 48
 
 
-def fast_key(key: Array) -> Array:
-    """A Philox key derived from `key`; its draws cost a sixth of the default generator's."""
-    return _rekey(key, "philox4x32")
-
-
-def _rekey(key: Array, generator: str) -> Array:
-    return jax.random.wrap_key_data(jax.random.bits(key, (2,), jnp.uint32), impl=generator)
+def threefry_key(key: Array) -> Array:
+    """A key of the kind that the draws here need, derived from one of any kind."""
+    return jax.random.wrap_key_data(jax.random.bits(key, (2,), jnp.uint32), impl="threefry2x32")
 
 
 def open_uniform(key: Array, shape: tuple[int, ...]) -> Array:
-    """Uniforms that are never 0 or 1, so they have logarithms and favour no end of a table."""
-    return jax.random.uniform(key, shape, jnp.float32) + 2.0**-24
+    return as_uniform(random_words(key, shape)[0])
 
 
 def logistic(key: Array, shape: tuple[int, ...]) -> Array:
@@ -44,8 +40,7 @@ def poisson(key: Array, mean: Array) -> Array:
 
 
 def _poisson_by_loop(key: Array, mean: Array) -> Array:
-    # JAX draws Poisson counts from its default generator only.
-    return jax.random.poisson(_rekey(key, "threefry2x32"), mean, dtype=jnp.int32)
+    return jax.random.poisson(key, mean, dtype=jnp.int32)
 
 
 def poisson_at_once(key: Array, mean: Array) -> Array:
@@ -69,19 +64,30 @@ def poisson_at_once(key: Array, mean: Array) -> Array:
 def try_log_gamma(key: Array, shape: Array) -> tuple[Array, Array]:
     """One attempt at log Gamma(shape, 1): the values, and where they are valid (95% or more).
 
-    Marsaglia and Tsang (2000) at shape + 1, times U^(1 / shape). Validity depends on nothing but
-    `shape`, so a Gibbs step that keeps the old value elsewhere is still exact.
+    Validity depends on nothing but `shape`, so a Gibbs step that keeps the old value elsewhere is
+    still exact.
     """
-    normal_key, uniform_key = jax.random.split(key)
+    larger, log_shrinkage, valid = _try_gamma(key, shape)
+    return jnp.log(larger) + log_shrinkage, valid
+
+
+def _try_gamma(key: Array, shape: Array) -> tuple[Array, Array, Array]:
+    """Marsaglia and Tsang (2000) at shape + 1, the log of U^(1 / shape), and their validity."""
+    normal_words, uniform_words = random_words(key, shape.shape)
     centre = shape + 2 / 3
-    offset = jax.random.normal(normal_key, shape.shape, jnp.float32) * lax.rsqrt(9 * centre)
-    log_root = jnp.log1p(offset)
-    # The published test, rearranged so that large shapes do not cancel away in float32.
-    log_acceptance = 3 * centre * (log_root - offset * (1 - offset * (1 / 2 - offset / 3)))
+    # A CPU's rsqrt and log1p each cost several logarithms.
+    offset = as_normal(normal_words) * jnp.sqrt(1 / (9 * centre))
+    root = 1 + offset
+    # The published test is the series of log(root) from its fourth term. With a large shape, the
+    # offset is small and the subtraction would cancel away in float32.
+    remainder = jnp.where(
+        jnp.abs(offset) < 1 / 8,
+        offset**4 * polynomial((1 / 9, -1 / 8, 1 / 7, -1 / 6, 1 / 5, -1 / 4), offset),
+        jnp.log(root) - offset * polynomial((1 / 3, -1 / 2, 1), offset),
+    )
     # Given acceptance, uniform / acceptance is uniform again, and serves as U.
-    log_boost = jnp.log(open_uniform(uniform_key, shape.shape)) - log_acceptance
-    valid = (offset > -1) & (log_boost < 0)
-    return jnp.log(centre) + 3 * log_root + log_boost / shape, valid
+    log_boost = jnp.log(as_uniform(uniform_words)) - 3 * centre * remainder
+    return centre * root**3, log_boost / shape, (root > 0) & (log_boost < 0)
 
 
 def log_gamma(key: Array, shape: Array) -> Array:
@@ -113,8 +119,8 @@ def _log_gamma_by_loop(key: Array, shape: Array) -> Array:
 
 def refresh_gamma(key: Array, old: Array, shape: Array, rate: Array) -> Array:
     """A step from `old` that leaves Gamma(shape, rate) invariant and nearly always forgets it."""
-    fresh, valid = try_log_gamma(key, shape)
-    return jnp.where(valid, jnp.exp(fresh) / rate, old)
+    larger, log_shrinkage, valid = _try_gamma(key, shape)
+    return jnp.where(valid, larger * jnp.exp(log_shrinkage) / rate, old)
 
 
 def dirichlet(key: Array, concentration: Array) -> Array:

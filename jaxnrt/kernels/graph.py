@@ -29,6 +29,9 @@ class Graph:
     Block b is nodes `block_nodes[b]:block_nodes[b + 1]`, at most `block_size` of them, and links
     `block_links[b]:block_links[b + 1]`. The link arrays end in `chunk_size` entries of padding.
     With `one_chunk`, no block has more links than that.
+
+    In one of S shards, the links are those whose target it holds, and source n is node n // S of
+    shard n % S.
     """
 
     block_nodes: Array
@@ -63,14 +66,17 @@ def sweep_colours(
     weights: LinkWeights,
     level: Callable[[Array], Array],
     update: Callable[[Block, Array], Array],
+    axis: str | None = None,
 ) -> Array:
     """Replace the rows of `values` by `update(block, rows)`, block after block.
 
     `block.neighbour_mean` is the weighted mean over each node's neighbours of `level(values)`,
     which must be boolean or lie in [0, 1]. The loops are not unrolled, so compile time does not
-    grow with the number of colours.
+    grow with the number of colours. The shards along `axis` send each other their parts of a
+    block's sums, so none needs another's values.
     """
     size, chunk_size = graph.block_size, graph.chunk_size
+    num_shards = lax.axis_size(axis) if axis else 1
 
     def neighbour_mean(values: Array, number: Array, first_node: Array) -> Array:
         first_link, end_link = graph.block_links[number], graph.block_links[number + 1]
@@ -87,17 +93,19 @@ def sweep_colours(
             else:
                 terms = jnp.round(levels * shares[:, None]).astype(jnp.int32)
             # Links past the block's end reach only rows that are dropped, here or by `visit`.
-            return sums.at[sources - first_node].add(
+            return sums.at[sources - first_node * num_shards].add(
                 terms, mode="drop", wrap_negative_indices=False, indices_are_sorted=graph.one_chunk
             )
 
-        sums = jnp.zeros((size, values.shape[1]), jnp.int32)
+        sums = jnp.zeros((size * num_shards, values.shape[1]), jnp.int32)
         if graph.one_chunk:
             # An accelerator would wait for the host to learn the length of a loop.
             sums = add_chunk(jnp.int32(0), sums)
         else:
             num_chunks = (end_link - first_link + chunk_size - 1) // chunk_size
             sums = lax.fori_loop(0, num_chunks, add_chunk, sums)
+        if num_shards > 1:
+            sums = lax.psum_scatter(sums.reshape(size, num_shards, -1).swapaxes(0, 1), axis)
         return sums.astype(jnp.float32) / WHOLE_SHARE
 
     def visit(number: Array, values: Array) -> Array:

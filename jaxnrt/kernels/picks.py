@@ -5,13 +5,8 @@ from jax import Array, lax
 
 # Weights fall by 2^-3 a level; a power of two lets `decay` build them without an exponential.
 DECAY_BITS = 3
-
-
-def pick(weights: Array, uniform: Array) -> tuple[Array, Array]:
-    """A column for each row of `weights`, in proportion to them, and the row's total."""
-    columns = split_columns(weights)
-    total = add_up(columns)
-    return search(columns, uniform * total)[0], total
+# Reading the decay from a table with a row for each reach costs less than computing it.
+DECAY_ROWS = 256
 
 
 def split_columns(weights: Array) -> list[Array]:

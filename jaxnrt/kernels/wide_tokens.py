@@ -13,12 +13,11 @@ from jax import Array, lax
 
 from jaxnrt.kernels import picks
 from jaxnrt.kernels.draws import open_uniform
+from jaxnrt.kernels.picks import DECAY_ROWS
 from jaxnrt.kernels.xla import take_rows
 
 # A thread loads four values at once if rows are a multiple of that long.
 VECTOR = 4
-# Reading the decay costs less than computing it. Further reaches share the last row, which is 1.
-DECAY_ROWS = 256
 
 
 class Table(NamedTuple):
@@ -55,6 +54,7 @@ def make_tables(doc_weights: Array, word_weights: Array, levels: Array | None) -
     decay = None
     if levels is not None:
         rows, lowest = jnp.arange(DECAY_ROWS, dtype=jnp.int32)[:, None], levels.min()
+        # Further reaches share the last row, whose bound is 1.
         factors = jnp.where(rows < DECAY_ROWS - 1, picks.decay(lowest + rows - levels), 1)
         decay = Decay(_in_blocks(levels[None])[0], lowest, _as_table(factors).bounds)
     return Tables(_as_table(doc_weights), _as_table(word_weights), decay)

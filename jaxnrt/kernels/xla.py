@@ -1,11 +1,14 @@
 """The places where the kernels steer the compiler."""
 
+import math
 from collections.abc import Callable
+from functools import reduce
 from typing import TypeVar
 
 import jax
 import jax.numpy as jnp
 from jax import Array, lax
+from jax.typing import ArrayLike
 
 Result = TypeVar("Result")
 
@@ -25,6 +28,16 @@ def take_rows(table: Array, rows: Array) -> Array:
     return table.at[rows].get(mode="clip", wrap_negative_indices=False)
 
 
+def take_part(table: Array, starts: tuple[ArrayLike, ...], sizes: tuple[int, ...]) -> Array:
+    """For each entry of `starts`, the part of `table` that begins there, flattened.
+
+    A CPU vectorises this along the part, which it does not do for rows of a reshaped table. A
+    start past the end moves back, as in `take_rows`.
+    """
+    corners = (start.astype(jnp.uint32) for start in jnp.broadcast_arrays(*starts))
+    return jax.vmap(lambda *corner: lax.dynamic_slice(table, corner, sizes).ravel())(*corners)
+
+
 def unfused(compute: Callable[[], Result]) -> Result:
     """`compute()`, which on a CPU is kept out of the loops that use its result.
 
@@ -32,6 +45,7 @@ def unfused(compute: Callable[[], Result]) -> Result:
     spreads over cores. jax 0.10 drops a plain `optimization_barrier` before it fuses, but a branch
     is a boundary in every version.
     """
+    compute = jax.jit(compute, inline=True)  # traced once for its three uses
 
     def never() -> Result:
         return jax.tree.map(jnp.zeros_like, jax.eval_shape(compute))
@@ -45,6 +59,18 @@ def unfused(compute: Callable[[], Result]) -> Result:
 def stored(values: Array) -> Array:
     """`values`, kept out of the sum that uses them, for which a GPU starts too few threads."""
     return lax.platform_dependent(values, cpu=lambda same: same, default=lax.optimization_barrier)
+
+
+def row_sums(term: Callable[..., Array], *tables: Array) -> Array:
+    """`term(*tables).sum(axis=1)`. A CPU stores what it sums, so bands are added up beforehand."""
+
+    def in_bands() -> Array:
+        # Narrower bands would not be vectorised.
+        num_bands = math.gcd(tables[0].shape[1] // 16, 8) if tables[0].shape[1] % 16 == 0 else 1
+        bands = [jnp.split(table, num_bands, axis=1) for table in tables]
+        return unfused(lambda: reduce(jnp.add, map(term, *bands))).sum(axis=1)
+
+    return lax.platform_dependent(cpu=in_bands, default=lambda: term(*tables).sum(axis=1))
 
 
 def select(condition: Array, chosen: Result, other: Result) -> Result:

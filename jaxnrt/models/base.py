@@ -4,6 +4,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from jax import Array
+from jax.sharding import Mesh
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
@@ -13,14 +14,14 @@ from jaxnrt.corpus.files import FilePath
 from jaxnrt.metrics.convergence import match_topics, stability
 from jaxnrt.metrics.smoothing import smooth
 from jaxnrt.models.archive import write_archive
-from jaxnrt.models.checkpoints import open_checkpoint
+from jaxnrt.models.checkpoints import open_checkpoint, shared_key
 from jaxnrt.models.diagnostics import DiagnosticsMixin
 from jaxnrt.models.fitted import Fitted
 from jaxnrt.models.inputs import as_corpus
 from jaxnrt.models.planning import make_key
 from jaxnrt.models.prediction import PredictionMixin
 from jaxnrt.runner.checkpoint import Checkpoint
-from jaxnrt.samplers.data import Data, prepare
+from jaxnrt.samplers.data import Data, prepare_on
 
 
 class TopicModel(
@@ -47,7 +48,8 @@ class TopicModel(
         self._check_options()
         corpus = as_corpus(X, y, links)
         self._check_corpus(corpus)
-        data, key, work = prepare(corpus), make_key(self.random_state), Checkpoint()
+        data, work = prepare_on(self._mesh(), corpus), Checkpoint()
+        key = shared_key(make_key(self.random_state), self.get_params(), corpus, data)
         if checkpoint is not None:
             options = self.get_params()
             work, key = open_checkpoint(checkpoint, self._kind, options, corpus, data, key)
@@ -99,6 +101,10 @@ class TopicModel(
 
     def _check_corpus(self, corpus: Corpus) -> None:
         """Most models take any corpus."""
+
+    def _mesh(self) -> Mesh | None:
+        """Most models run on one device."""
+        return None
 
     def _fit(self, corpus: Corpus, data: Data, key: Array, checkpoint: Checkpoint) -> None:
         """It ends in `_adopt`, and then any warnings, so that none of them can lose the fit."""

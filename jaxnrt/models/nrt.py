@@ -4,6 +4,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from jax import Array
+from jax.sharding import Mesh
 from scipy import sparse
 
 from jaxnrt.corpus import Corpus
@@ -16,6 +17,7 @@ from jaxnrt.models.planning import TUNABLE, check_options, plan
 from jaxnrt.runner.checkpoint import Checkpoint
 from jaxnrt.runner.loop import run_chains
 from jaxnrt.samplers.data import Data
+from jaxnrt.samplers.placement import make_mesh
 
 BINDING_SHARE = 0.95
 # A search that reaches the limit then merges a little way back from it.
@@ -63,8 +65,10 @@ class NRT(TopicModel):
         How evenly a topic is spread over the words.
     mass, rate : float
         The gamma process over the topics' weights. `mass` may be "auto".
+    devices : int or "all"
+        Spread the chains, and then the documents, over so many devices. On a CPU they are cores.
     random_state : int, optional
-        The same seed gives the same fit on the same device.
+        The same seed gives the same fit on the same devices.
     progress : bool
         Show a progress bar on standard error.
 
@@ -120,6 +124,7 @@ class NRT(TopicModel):
         eta: float | str = "auto",
         mass: float | str = 1.0,
         rate: float = 1.0,
+        devices: int | str = 1,
         random_state: int | None = None,
         progress: bool = True,
     ) -> None:
@@ -143,6 +148,7 @@ class NRT(TopicModel):
         self.eta = eta
         self.mass = mass
         self.rate = rate
+        self.devices = devices
         self.random_state = random_state
         self.progress = progress
 
@@ -165,6 +171,9 @@ class NRT(TopicModel):
     def _check_options(self) -> None:
         super()._check_options()
         check_options(self.get_params())
+
+    def _mesh(self) -> Mesh | None:
+        return make_mesh(self.devices, int(self.num_chains))
 
     def _fit(self, corpus: Corpus, data: Data, key: Array, checkpoint: Checkpoint) -> None:
         planned = plan(self.get_params(), corpus, data)

@@ -18,6 +18,7 @@ from jaxnrt.runner.loop import Plan
 from jaxnrt.samplers.buffers import check_capacity
 from jaxnrt.samplers.config import LARGEST, SMALLEST, Config, check_config
 from jaxnrt.samplers.data import Data
+from jaxnrt.samplers.placement import check_devices
 
 MODEL_OPTIONS = (
     *("field", "q_method", "normalize_degree", "exposure"),
@@ -39,6 +40,7 @@ def check_options(options: Mapping[str, Any]) -> None:
         raise ValueError(f"num_warmup must be 'auto' or a whole number from 0, not {warmup!r}")
     check_whole("num_samples", options["num_samples"], 1)
     check_whole("num_chains", options["num_chains"], 1)
+    check_devices(options["devices"])
     check_flag("search", options["search"])
     check_number("detail", options["detail"], *DETAIL_RANGE)
     for name in TUNABLE:

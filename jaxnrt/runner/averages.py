@@ -8,6 +8,7 @@ from jax import Array
 
 from jaxnrt.samplers.config import Config
 from jaxnrt.samplers.data import Data
+from jaxnrt.samplers.placement import SHARDED, WHOLE, place
 from jaxnrt.samplers.state import Slots, exposures
 
 # A topic that a document has switched off keeps this part of its prior weight, so that no
@@ -26,9 +27,14 @@ class Sums(NamedTuple):
     proportions: Array  # (D, K)
 
 
+SUMS_SPECS = Sums._make([*[WHOLE] * 5, SHARDED])
+
+
+@jax.jit(static_argnames=("capacity", "chain_shape"))
 def empty_sums(data: Data, capacity: int, chain_shape: tuple[int, ...] = ()) -> Sums:
-    shapes = [(capacity,)] * 4 + [(data.num_words, capacity), (data.num_docs, capacity)]
-    return Sums(*(jnp.zeros(chain_shape + shape, jnp.float32) for shape in shapes))
+    shapes = [(capacity,)] * 4 + [(data.num_words, capacity), (data.num_rows, capacity)]
+    sums = Sums(*(jnp.zeros(chain_shape + shape, jnp.float32) for shape in shapes))
+    return place(sums, SUMS_SPECS, data.mesh, has_chains=bool(chain_shape))
 
 
 def widen_sums(sums: Sums, capacity: int) -> Sums:
@@ -48,7 +54,7 @@ def add_draw(sums: Sums, slots: Slots, data: Data, config: Config) -> Sums:
         lifetimes=jnp.ones_like(pi),
         sizes=sizes,
         pi=pi,
-        usage=jnp.where(slots.r, exposure, 0).mean(axis=0),
+        usage=jnp.where(slots.r, exposure, 0).sum(axis=0) / data.num_docs,
         theta=(config.eta + slots.word_counts) / (config.eta * data.num_words + sizes),
         proportions=pi * beta / (pi * beta).sum(axis=1, keepdims=True),
     )

@@ -14,14 +14,16 @@ from jax import Array
 
 from jaxnrt import samplers
 from jaxnrt.kernels.xla import REPEATABLE
-from jaxnrt.runner.averages import Sums, empty_sums, widen_sums
+from jaxnrt.runner.averages import SUMS_SPECS, Sums, empty_sums, widen_sums
 from jaxnrt.runner.capacities import ladder
 from jaxnrt.runner.checkpoint import LEAF, as_key
 from jaxnrt.runner.chunks import CHUNK_SWEEPS, run_chunk
 from jaxnrt.runner.memory import check_memory
-from jaxnrt.samplers.buffers import place_tokens
+from jaxnrt.samplers.buffers import suit_tokens
 from jaxnrt.samplers.config import Config
 from jaxnrt.samplers.data import Data
+from jaxnrt.samplers.placement import SHARDED, place, to_host
+from jaxnrt.samplers.shards import over_chains, state_specs
 from jaxnrt.samplers.state import Slices, Slots, State
 
 SAMPLERS = {"slice": samplers.slice, "truncated": samplers.truncated}
@@ -79,9 +81,10 @@ class Chains:
     """`config` and `data` may be replaced between sweeps by others of the same shape."""
 
     def __init__(self, sampler: str, data: Data, snapshot: Snapshot) -> None:
-        self._state, self._sums = jax.device_put((snapshot.state, snapshot.sums))
         # A lone chain has no chain axis: under vmap, both sides of every branch would run.
-        self._shape = self._state.slots.pi.shape[:-1]
+        self._shape = snapshot.state.slots.pi.shape[:-1]
+        tables, specs = (snapshot.state, snapshot.sums), (state_specs(snapshot.state), SUMS_SPECS)
+        self._state, self._sums = place(tables, specs, data.mesh, has_chains=bool(self._shape))
         self._step = SAMPLERS[sampler].step
         self._sweep_key, self._resize_key = map(as_key, (snapshot.sweep_key, snapshot.resize_key))
         self.num_chains = math.prod(self._shape)
@@ -99,6 +102,7 @@ class Chains:
         if shape:
             init_key = jax.random.split(init_key, shape)
         topics = token_topics if shape else token_topics[0]
+        topics = place(topics, SHARDED, data.mesh, has_chains=bool(shape))
         # The counts that a start ignores are levelled, so that it compiles once for a capacity.
         config = dataclasses.replace(config, initial_topics=1)
         state = _start(SAMPLERS[sampler].init, init_key, data, config, topics)
@@ -179,7 +183,7 @@ class Chains:
 
     def _by_chain(self, tree: Tree) -> Tree:
         """On the host, and with a chain axis even for a lone chain."""
-        tree = jax.device_get(tree)
+        tree = to_host(tree)
         return tree if self._shape else jax.tree.map(lambda table: table[None], tree)
 
 
@@ -193,6 +197,6 @@ def _start(
     init: Callable[..., State], key: Array, data: Data, config: Config, token_topics: Array
 ) -> State:
     def start_one(key: Array, topics: Array) -> State:
-        return place_tokens(key, init(key, data, config), topics, data, config)
+        return suit_tokens(key, init(key, data, config)._replace(token_topics=topics), data, config)
 
-    return (jax.vmap(start_one) if key.ndim else start_one)(key, token_topics)
+    return (over_chains(start_one, data) if key.ndim else start_one)(key, token_topics)

@@ -11,9 +11,11 @@ from typing import Any, TypeVar
 import jax
 import numpy as np
 from jax import Array
+from jax.sharding import Mesh
 from jax.typing import ArrayLike
 
 from jaxnrt.corpus.notices import UnsavedWorkWarning, warn_at_caller
+from jaxnrt.samplers.placement import from_each_host, to_host
 
 Tree = TypeVar("Tree")
 Arrays = dict[str, np.ndarray]
@@ -26,14 +28,17 @@ LEAF: Any = 0
 class Checkpoint:
     """The results of finished stages, and the latest state of the stage that is running.
 
-    Each is a tree of arrays and numbers under a name. Without `write`, nothing is kept.
+    Each is a tree of arrays and numbers under a name. Without `write`, nothing is kept. The
+    processes of `mesh` save together, since each holds a part of the arrays.
     """
 
     def __init__(
         self,
         write: Callable[[Arrays], None] | None = None,
         saved: Mapping[str, np.ndarray] | None = None,
+        mesh: Mesh | None = None,
     ) -> None:
+        self._mesh = mesh
         self._write = write
         self._kept = dict(saved or {})
         self._due = time.monotonic() + SECONDS_BETWEEN_SAVES
@@ -66,10 +71,14 @@ class Checkpoint:
 
     def offer(self, name: str, snapshot: Callable[[], Any]) -> None:
         """Call it between chunks of work. It saves if that is due, or if Ctrl-C is waiting."""
-        if self._write and (self._is_interrupted or time.monotonic() >= self._due):
+        if not self._write:
+            return
+        wishes = self._is_interrupted, time.monotonic() >= self._due
+        is_interrupted, is_due = from_each_host(wishes, self._mesh).any(axis=0)
+        if is_interrupted or is_due:
             self.save(name, snapshot())
-            if self._is_interrupted:
-                raise KeyboardInterrupt
+        if is_interrupted:
+            raise KeyboardInterrupt
 
     @contextmanager
     def holding_interrupts(self) -> Iterator[None]:
@@ -120,7 +129,7 @@ def _name(name: str, path: Any) -> str:
 
 
 def _as_arrays(name: str, tree: Any) -> Arrays:
-    return {_name(name, path): np.asarray(leaf) for path, leaf in jax.tree.leaves_with_path(tree)}
+    return {_name(name, path): to_host(leaf) for path, leaf in jax.tree.leaves_with_path(tree)}
 
 
 def _as_leaf(array: np.ndarray) -> Any:

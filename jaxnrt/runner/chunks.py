@@ -11,9 +11,11 @@ from jax import Array, lax
 from jax.typing import ArrayLike
 
 from jaxnrt.kernels.xla import REPEATABLE, select
-from jaxnrt.runner.averages import Sums, add_draw
+from jaxnrt.runner.averages import SUMS_SPECS, Sums, add_draw
 from jaxnrt.samplers.config import Config
 from jaxnrt.samplers.data import Data
+from jaxnrt.samplers.placement import place
+from jaxnrt.samplers.shards import over_chains, state_specs
 from jaxnrt.samplers.state import Info, State
 
 Step = Callable[[Array, State, Data, Config], tuple[State, Info]]
@@ -53,8 +55,11 @@ def run_chunk(
     chex.assert_equal_shape([sums.pi, state.slots.pi])
     axis = "chains" if key.ndim else None
     one_chain = partial(_run_one_chain, step, data, config, keep, axis)
-    run = jax.vmap(one_chain, axis_name=axis) if axis else one_chain
-    return run(key, state, sums, first_sweep, num_sweeps)
+    run = over_chains(one_chain, data, axis) if axis else one_chain
+    chunk = run(key, state, sums, first_sweep, num_sweeps)
+    specs = state_specs(state), SUMS_SPECS
+    state, sums = place((chunk.state, chunk.sums), specs, data.mesh, has_chains=bool(axis))
+    return chunk._replace(state=state, sums=sums)
 
 
 def _run_one_chain(
@@ -77,15 +82,15 @@ def _run_one_chain(
         return lax.psum(unfinished(chunk).astype(jnp.int32), axis or ()) > 0
 
     def sweep(chunk: Chunk) -> Chunk:
-        place, running = chunk.num_finished, unfinished(chunk)
-        state, info = step(jax.random.fold_in(key, first_sweep + place), chunk.state, data, config)
+        number, running = chunk.num_finished, unfinished(chunk)
+        state, info = step(jax.random.fold_in(key, first_sweep + number), chunk.state, data, config)
         swept = Chunk(
             state,
             chunk.sums,
-            place + ~info.paused,
+            number + ~info.paused,
             info,
-            chunk.active_topics.at[place].set(info.active_topics),
-            chunk.log_likelihood.at[place].set(info.log_likelihood),
+            chunk.active_topics.at[number].set(info.active_topics),
+            chunk.log_likelihood.at[number].set(info.log_likelihood),
         )
         if axis:
             swept = select(running, swept, chunk)

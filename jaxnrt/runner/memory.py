@@ -8,6 +8,7 @@ import psutil
 from jaxnrt.corpus.notices import counted
 from jaxnrt.samplers.config import Config
 from jaxnrt.samplers.data import Data
+from jaxnrt.samplers.placement import mesh_shape
 
 # Bytes for a document's slot, a word's slot and a token: what a chain keeps, with its averages, and
 # the temporaries that XLA reports for a sweep.
@@ -19,20 +20,27 @@ CONTAINER_LIMITS = "/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.li
 
 
 def needed_bytes(data: Data, config: Config, num_chains: int, *, num_copies: int = 1) -> int:
-    """For `config.capacity` slots. Of `num_copies` of the chains, one sweeps at a time."""
-    sizes = data.num_docs * config.capacity, data.num_words * config.capacity, data.tokens.docs.size
+    """On one device, or on all that share a CPU's memory, for `config.capacity` slots.
+
+    Of `num_copies` of the chains, one sweeps at a time.
+    """
+    num_teams, num_shards = mesh_shape(data.mesh)
+    rows, tokens = data.num_rows // num_shards, data.tokens.docs.size // num_shards
+    sizes = rows * config.capacity, data.num_words * config.capacity, tokens
     kept, temporary = (
         sum(size * cost for size, cost in zip(sizes, costs, strict=True))
         for costs in (KEPT, WIDE_TEMPORARY if data.wide else TEMPORARY)
     )
     kept += BETA_FIELD * sizes[0] * (config.field == "beta")
     corpus = sum(table.nbytes for table in jax.tree.leaves(data))
-    return corpus + num_chains * (num_copies * kept + temporary)
+    on_each = corpus // num_shards + num_chains // num_teams * (num_copies * kept + temporary)
+    devices = data.doc_rows.sharding.addressable_devices
+    return on_each * max(sum(device.platform == "cpu" for device in devices), 1)
 
 
 def total_bytes(data: Data) -> int:
-    """All the memory of the device that holds `data`, whatever else is using it."""
-    (device,) = data.doc_rows.devices()
+    """All the memory of a device that holds `data`, whatever else is using it."""
+    device = next(iter(data.doc_rows.sharding.addressable_devices))
     if limit := (device.memory_stats() or {}).get("bytes_limit"):
         return int(limit)
     texts = (path.read_text().strip() for path in map(Path, CONTAINER_LIMITS) if path.exists())
@@ -45,6 +53,7 @@ def check_memory(data: Data, config: Config, num_chains: int, *, num_copies: int
     needed, total = needed_bytes(data, config, num_chains, num_copies=num_copies), total_bytes(data)
     if needed > total:
         remedies = ["fewer topics (max_topics, or a lower detail)", "fewer words or documents"]
+        remedies += ["more devices"] * data.wide
         remedies += ["fewer chains"] * (num_chains > 1)
         remedies += ["numbers for coupling and smoothing, which spares a trial"] * (num_copies > 1)
         raise MemoryError(

@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import math
+import zlib
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -10,15 +11,20 @@ import jax
 import numpy as np
 from jax import Array
 
+from jaxnrt.kernels.tokens import Tokens
 from jaxnrt.runner.checkpoint import LEAF, Checkpoint
 from jaxnrt.runner.search.partition import Partition, Text
 from jaxnrt.runner.search.path import Search
+from jaxnrt.runner.search.samples import choose_documents, topics_by_word
 from jaxnrt.samplers.config import LARGEST, SMALLEST, Config
 from jaxnrt.samplers.data import Data
+from jaxnrt.samplers.placement import from_each_host, to_host
 
 BURSTY_SHARE = 0.15
 FIRST_ALPHA = 0.1
 TUNING_INTERVAL = 10
+# The search counts its tokens on the host and on one device. Warm-up settles any others.
+MOST_SETTLED_TOKENS = 2**23
 
 
 class Starts(NamedTuple):
@@ -54,15 +60,23 @@ def searched_starts(
     checkpoint: Checkpoint,
 ) -> Starts:
     """Each chain searches alone. They then share priors, so as to sample one posterior."""
-    text, places = _as_text(data)
-    search = Search(numpy_generator(key), most_topics, detail, config.eta, "eta" in tuned, report)
+    random, tokens = numpy_generator(key), to_host(data.tokens)
+    text, places = _as_text(tokens, data, MOST_SETTLED_TOKENS, random)
+    search = Search(random, most_topics, detail, config.eta, "eta" in tuned, report)
     found = [
         _search_once(search, text, count, f"search{chain}", checkpoint)
         for chain, count in enumerate(spread_starts(config.initial_topics, num_chains))
     ]
     token_topics = np.zeros((num_chains, data.tokens.docs.size), np.int32)
-    token_topics[:, places] = [partition.topics for partition in found]
-    config = _with_priors(config, found, tuned)
+    for topics, partition in zip(token_topics, found, strict=True):
+        if text.num_docs < data.num_docs:
+            topics[:] = topics_by_word(partition, tokens.words.ravel(), random)
+        topics[places] = partition.topics
+    config = _with_priors(config, found, tuned, data.num_docs)
+    # Processes whose searches rounded differently would not agree on a buffer.
+    outcomes = from_each_host([token_topics.max(), zlib.crc32(token_topics) >> 1], data.mesh)
+    if (outcomes != outcomes[0]).any():
+        raise ValueError("the processes' searches differ; use like machines, or search=False")
     return Starts(config, token_topics.reshape(num_chains, *data.tokens.docs.shape))
 
 
@@ -77,7 +91,8 @@ def collapsed_start(
     report: Callable[[int], None],
 ) -> tuple[np.ndarray, np.ndarray]:
     """The tokens' topics after approximate collapsed LDA sweeps, and alpha, fitted if None."""
-    (text, places), random = _as_text(data), numpy_generator(key)
+    random = numpy_generator(key)
+    text, places = _as_text(to_host(data.tokens), data, data.tokens.docs.size, random)
     topics = random.integers(0, num_topics, len(places), np.int32)
     partition = Partition(text, topics, np.full(num_topics, alpha or FIRST_ALPHA), eta)
     for first in range(0, num_sweeps, TUNING_INTERVAL):
@@ -106,14 +121,22 @@ def _search_once(
     return Partition(text, topics, alpha, eta)
 
 
-def _as_text(data: Data) -> tuple[Text, np.ndarray]:
-    """The tokens without padding, and their places among the data's."""
-    docs, words = (np.ravel(table) for table in jax.device_get(data.tokens))
-    places = np.argsort(docs, kind="stable")[: np.count_nonzero(docs < data.num_docs)]
-    return Text(docs[places], words[places], data.num_docs, data.num_words), places
+def _as_text(
+    tokens: Tokens, data: Data, most: int, random: np.random.Generator
+) -> tuple[Text, np.ndarray]:
+    """Whole documents with about `most` tokens, if there are more, and those tokens' places."""
+    docs, words = map(np.ravel, tokens)
+    rows, taken = np.sort(np.asarray(data.doc_rows)), np.zeros(data.num_rows + 1, bool)
+    taken[rows] = choose_documents(np.bincount(docs, minlength=data.num_rows)[rows], most, random)
+    places = np.flatnonzero(taken[docs])
+    places = places[np.argsort(docs[places], kind="stable")]
+    numbers = np.cumsum(taken, dtype=np.int32) - 1
+    return Text(numbers[docs[places]], words[places], int(taken.sum()), data.num_words), places
 
 
-def _with_priors(config: Config, found: list[Partition], tuned: frozenset[str]) -> Config:
+def _with_priors(
+    config: Config, found: list[Partition], tuned: frozenset[str], num_docs: int
+) -> Config:
     def pooled(values: list[float]) -> float:
         return float(np.clip(np.exp(np.mean(np.log(values))), SMALLEST, LARGEST))
 
@@ -127,7 +150,7 @@ def _with_priors(config: Config, found: list[Partition], tuned: frozenset[str]) 
     }
     # A gamma process is expected to show mass * log(1 + exposure / rate) of its atoms. The floor
     # bounds the buffer, whose spare slots grow with the mass.
-    exposure = found[0].text.num_docs * kept * (priors["b0"] if "b0" in tuned else config.b0)
+    exposure = num_docs * kept * (priors["b0"] if "b0" in tuned else config.b0)
     atoms_per_mass = max(math.log1p(exposure / config.rate), 1)
     priors["mass"] = pooled([partition.num_topics / atoms_per_mass for partition in found])
     chosen: dict[str, Any] = {name: value for name, value in priors.items() if name in tuned}

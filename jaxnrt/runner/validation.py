@@ -17,6 +17,7 @@ from jaxnrt.runner.chains import Chains
 from jaxnrt.runner.checkpoint import LEAF, Checkpoint
 from jaxnrt.runner.starts import numpy_generator
 from jaxnrt.samplers.data import Data
+from jaxnrt.samplers.placement import SHARDED, place, to_host
 
 COUPLINGS = 0.0, 1.5, 3.0
 SMOOTHINGS = 0.0, 0.02, 0.05, 0.1, 0.2, 0.3, 0.45, 0.6
@@ -35,8 +36,7 @@ def validate(
     checkpoint: Checkpoint,
 ) -> tuple[float, float]:
     """The coupling and smoothing that predict best, each from a rising list. `chains` stay put."""
-    order = np.argsort(chains.data.doc_rows)
-    links = links[order][:, order]
+    rows = np.asarray(chains.data.doc_rows)
     hiding_key, sweep_key = jax.random.split(key)
     blind = chains.fork()
     blind.reseed(sweep_key)
@@ -49,7 +49,8 @@ def validate(
         trial.config = dataclasses.replace(trial.config, coupling=coupling)
         _run(trial, SETTLING_SWEEPS, keep=False)
         _run(trial, SCORED_SWEEPS, keep=True)
-        return np.mean([_score(sums, links, hidden, smoothings) for sums in trial.sums()], axis=0)
+        scores = [_score(sums, rows, links, hidden, smoothings) for sums in trial.sums()]
+        return np.mean(scores, axis=0)
 
     results = []
     for coupling in couplings:
@@ -69,22 +70,33 @@ def _run(chains: Chains, num_sweeps: int, *, keep: bool) -> None:
 
 
 def hide_tokens(data: Data, random: np.random.Generator) -> tuple[Data, sparse.csr_array]:
-    """Turn some tokens into padding, which keeps every shape and so compiles nothing."""
-    docs, words = jax.device_get(data.tokens)
+    """Turn some tokens into padding, which keeps every shape and so compiles nothing.
+
+    The hidden counts are in the order of the corpus.
+    """
+    docs, words = to_host(data.tokens)
     share = min(HIDDEN_SHARE, MOST_HIDDEN_TOKENS / docs.size)
-    hide = (random.random(docs.shape, np.float32) < share) & (docs < data.num_docs)
-    shape = data.num_docs, data.num_words
+    hide = (random.random(docs.shape, np.float32) < share) & (docs < data.num_rows)
+    shape = data.num_rows, data.num_words
     hidden = sparse.csr_array((np.ones(hide.sum()), (docs[hide], words[hide])), shape)
-    seen = np.where(hide, data.num_docs, docs), np.where(hide, data.num_words, words)
-    return dataclasses.replace(data, tokens=Tokens(*jax.device_put(seen))), hidden
+    seen = Tokens._make(
+        [np.where(hide, data.num_rows, docs), np.where(hide, data.num_words, words)]
+    )
+    blind = dataclasses.replace(data, tokens=place(seen, SHARDED, data.mesh))
+    return blind, hidden[np.asarray(data.doc_rows)]
 
 
 def _score(
-    sums: Sums, links: sparse.csr_array, hidden: sparse.csr_array, smoothings: Sequence[float]
+    sums: Sums,
+    doc_rows: np.ndarray,
+    links: sparse.csr_array,
+    hidden: sparse.csr_array,
+    smoothings: Sequence[float],
 ) -> list[list[float]]:
     """For each amount, the perplexity on borrowing it from linked documents, and from all."""
     alive = sums.lifetimes > 0
-    rows, topics = np.asarray(sums.proportions)[:, alive], np.asarray(sums.theta)[:, alive].T
+    rows = np.asarray(sums.proportions)[np.ix_(doc_rows, alive)]
+    topics = np.asarray(sums.theta)[:, alive].T
     rows, topics = (table / table.sum(axis=1, keepdims=True) for table in (rows, topics))
     is_linked = np.diff(links.indptr)[:, None] > 0
     lenders = smooth(rows, links, 1), np.where(is_linked, rows.mean(axis=0), rows)

@@ -11,11 +11,14 @@ from jax.typing import ArrayLike
 
 from jaxnrt.corpus.checks import check_whole
 from jaxnrt.kernels import draws
-from jaxnrt.kernels.tokens import count_topics, panel_shape
+from jaxnrt.kernels.lanes import grid_shape
+from jaxnrt.kernels.tokens import count_topics
 from jaxnrt.kernels.xla import REPEATABLE
 from jaxnrt.samplers.conditionals import flip_free_fields, step_field
 from jaxnrt.samplers.config import Config, check_config, in_float32
 from jaxnrt.samplers.data import Data
+from jaxnrt.samplers.placement import place, to_host
+from jaxnrt.samplers.shards import on_shards, over_chains, state_specs
 from jaxnrt.samplers.state import Slots, State, exposures
 
 # The field of a new slot is not an exact draw from its prior: it has had this many sweeps.
@@ -26,24 +29,30 @@ def start_chain(key: Array, data: Data, config: Config, num_topics: ArrayLike | 
     """Tokens spread at random over `config.initial_topics` slots, or a lower `num_topics`."""
     check_config(config)
     check_capacity(data, config.capacity)
-    config = in_float32(config)
-    topics_key, slots_key = jax.random.split(draws.fast_key(key))
     most = config.initial_topics
     num_topics = most if num_topics is None else jnp.clip(num_topics, 1, most).astype(jnp.int32)
-    topics = jax.random.randint(topics_key, data.tokens.docs.shape, 0, num_topics, jnp.int32)
+    return _spread_tokens(key, jnp.int32(num_topics), data, in_float32(config))
+
+
+@on_shards
+def _spread_tokens(key: Array, num_topics: Array, data: Data, config: Config) -> State:
+    topics_key, slots_key = jax.random.split(draws.threefry_key(key))
+    shape = data.tokens.docs.shape
+    topics = jax.random.randint(data.own_key(topics_key), shape, 0, num_topics, jnp.int32)
     return State(_slots_for(slots_key, topics, data, config), topics)
 
 
-def place_tokens(key: Array, state: State, topics: Array, data: Data, config: Config) -> State:
-    """A new chain like `state`, with its tokens in `topics`."""
-    slots = _slots_for(draws.fast_key(key), topics, data, in_float32(config))
-    return state._replace(slots=slots, token_topics=topics)
+@on_shards
+def suit_tokens(key: Array, state: State, data: Data, config: Config) -> State:
+    """A new chain like `state`, from its tokens' topics alone."""
+    slots = _slots_for(draws.threefry_key(key), state.token_topics, data, in_float32(config))
+    return state._replace(slots=slots)
 
 
 def _slots_for(key: Array, topics: Array, data: Data, config: Config) -> Slots:
-    sizes = data.num_docs, data.num_words, config.capacity
+    sizes = data.num_rows, data.num_words, config.capacity
     _, doc_counts, word_counts = count_topics(data.tokens, topics, sizes)
-    return _new_slots(key, doc_counts, word_counts, data, config)
+    return _new_slots(key, doc_counts, data.total(word_counts), data, config)
 
 
 def resize(key: Array, state: State, data: Data, config: Config, capacity: int) -> State:
@@ -54,7 +63,7 @@ def resize(key: Array, state: State, data: Data, config: Config, capacity: int) 
     """
     check_whole("capacity", capacity, 1)
     check_capacity(data, capacity)
-    used = int(np.count_nonzero(np.asarray(state.slots.sizes), axis=-1).max())
+    used = int(np.count_nonzero(to_host(state.slots.sizes), axis=-1).max())
     if capacity < used:
         raise ValueError(f"capacity {capacity} is too small for the {used} topics in use")
     return _resize(key, state, data, in_float32(config), capacity)
@@ -62,11 +71,11 @@ def resize(key: Array, state: State, data: Data, config: Config, capacity: int) 
 
 def most_slots(data: Data) -> int:
     """The token kernels index their padded tables with int32."""
-    return (2**31 - 1) // (max(data.num_docs, data.num_words) + 1)
+    return (2**31 - 1) // (max(data.num_rows, data.num_words) + 1)
 
 
 def check_capacity(data: Data, capacity: int) -> None:
-    if math.prod(panel_shape(capacity)) > most_slots(data):
+    if math.prod(grid_shape(capacity)) > most_slots(data):
         raise ValueError(
             f"{data.num_docs:,} documents and {data.num_words:,} words with {capacity:,} topic "
             "slots need a table of more than 2^31 cells; use fewer topics"
@@ -78,12 +87,14 @@ def _resize(key: Array, state: State, data: Data, config: Config, capacity: int)
     def resize_chain(key: Array, chain: State) -> State:
         if capacity < chain.capacity:
             return _shrink(key, chain, capacity)
-        return _grow(key, chain, data, config, capacity)
+        return _grow(key, chain, data, config, capacity=capacity)
 
-    key = draws.fast_key(key)
-    if state.slots.pi.ndim == 1:
-        return resize_chain(key, state)
-    return jax.vmap(resize_chain)(jax.random.split(key, len(state.slots.pi)), state)
+    key = draws.threefry_key(key)
+    if has_chains := state.slots.pi.ndim > 1:
+        state = over_chains(resize_chain, data)(jax.random.split(key, len(state.slots.pi)), state)
+    else:
+        state = resize_chain(key, state)
+    return place(state, state_specs(state), data.mesh, has_chains=has_chains)
 
 
 def _shrink(key: Array, state: State, capacity: int) -> State:
@@ -94,11 +105,12 @@ def _shrink(key: Array, state: State, capacity: int) -> State:
     return state._replace(slots=slots, token_topics=renumbered[state.token_topics])
 
 
-def _grow(key: Array, state: State, data: Data, config: Config, capacity: int) -> State:
+@on_shards
+def _grow(key: Array, state: State, data: Data, config: Config, *, capacity: int) -> State:
     num_new = capacity - state.capacity
     if num_new == 0:
         return state
-    doc_counts = jnp.zeros((data.num_docs, num_new), jnp.int32)
+    doc_counts = jnp.zeros((data.num_rows, num_new), jnp.int32)
     word_counts = jnp.zeros((data.num_words, num_new), jnp.int32)
     new = _new_slots(key, doc_counts, word_counts, data, config)
     slots = jax.tree.map(lambda *tables: jnp.concatenate(tables, axis=-1), state.slots, new)
@@ -121,12 +133,13 @@ def _unlinked_slots(
     key: Array, doc_counts: Array, word_counts: Array, data: Data, config: Config
 ) -> Slots:
     """Slots that suit the counts, ignoring links. Empty ones get prior theta and beta."""
-    r_key, beta_key, theta_key = jax.random.split(key, 3)
+    docs_key, theta_key = jax.random.split(key)
+    r_key, beta_key = jax.random.split(data.own_key(docs_key))
     exposure = exposures(data, config)
     log_odds = jnp.log(config.a0 / config.c0)
     r = (doc_counts > 0) | (draws.logistic(r_key, doc_counts.shape) < log_odds)
     sizes = word_counts.sum(axis=0, dtype=jnp.int32)
-    pi = sizes / (config.rate + config.b0 * jnp.where(r, exposure, 0).sum(axis=0))
+    pi = sizes / (config.rate + config.b0 * data.total(jnp.where(r, exposure, 0).sum(axis=0)))
     rate = 1 + jnp.where(r, exposure * pi, 0)
     return Slots(
         pi=pi,

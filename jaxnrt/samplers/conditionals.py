@@ -1,5 +1,7 @@
 """The conditional draws that both samplers share, one function for each variable."""
 
+from functools import partial
+
 import jax
 import jax.numpy as jnp
 from jax import Array
@@ -28,7 +30,7 @@ def step_theta(key: Array, slots: Slots, config: Config) -> Slots:
 
 def step_field(key: Array, slots: Slots, data: Data, config: Config) -> Slots:
     """Update q and r."""
-    q_key, r_key = jax.random.split(key)
+    q_key, r_key = jax.random.split(data.own_key(key))
     weights = data.normalized_weights if config.normalize_degree else data.plain_weights
 
     def draw_thresholds() -> Array:
@@ -52,9 +54,10 @@ def step_field(key: Array, slots: Slots, data: Data, config: Config) -> Slots:
             return tilted_beta.astar(block_key, target)
         return tilted_beta.metropolis(block_key, q_logit, target)
 
+    sweep = partial(sweep_colours, graph=data.graph, weights=weights, axis=data.axis)
     if slots.q_logit is None:
-        return slots._replace(r=sweep_colours(slots.r, data.graph, weights, lambda r: r, draw_r))
-    q_logit = sweep_colours(slots.q_logit, data.graph, weights, jax.nn.sigmoid, draw_q)
+        return slots._replace(r=sweep(slots.r, level=lambda r: r, update=draw_r))
+    q_logit = sweep(slots.q_logit, level=jax.nn.sigmoid, update=draw_q)
     return slots._replace(q_logit=q_logit, r=q_logit > thresholds)
 
 
@@ -71,6 +74,8 @@ def flip_free_fields(key: Array, slots: Slots, config: Config) -> Slots:
 
 
 def step_beta(key: Array, slots: Slots, data: Data, config: Config) -> Slots:
+    key = data.own_key(key)
+
     def draw() -> Array:
         rate = 1 + jnp.where(slots.r, exposures(data, config) * slots.pi, 0)
         return draws.refresh_gamma(key, slots.beta, config.b0 + slots.doc_counts, rate)
@@ -80,7 +85,7 @@ def step_beta(key: Array, slots: Slots, data: Data, config: Config) -> Slots:
 
 def topic_exposures(slots: Slots, data: Data, config: Config) -> Array:
     """B: the tokens that each topic is expected to hold, for each unit of pi."""
-    return jnp.where(slots.r, exposures(data, config) * slots.beta, 0).sum(axis=0)
+    return data.total(jnp.where(slots.r, exposures(data, config) * slots.beta, 0).sum(axis=0))
 
 
 def draw_pi(key: Array, shape: Array, topic_exposure: Array, config: Config) -> Array:
@@ -88,9 +93,9 @@ def draw_pi(key: Array, shape: Array, topic_exposure: Array, config: Config) -> 
 
 
 def step_tokens(key: Array, state: State, data: Data, reach: Reach | None = None) -> State:
-    slots = state.slots
+    key, slots = data.own_key(key), state.slots
     topics, doc_counts, word_counts = allocate_tokens(
         key, data.tokens, state.token_topics, doc_weights(slots), slots.theta, reach, wide=data.wide
     )
-    slots = slots._replace(doc_counts=doc_counts, word_counts=word_counts)
+    slots = slots._replace(doc_counts=doc_counts, word_counts=data.total(word_counts))
     return state._replace(slots=slots, token_topics=topics)

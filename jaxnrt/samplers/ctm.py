@@ -19,7 +19,7 @@ from jaxnrt.kernels.draws import TINY
 from jaxnrt.kernels.tokens import Tokens, count_topics
 from jaxnrt.kernels.xla import on_accelerator, take_rows
 from jaxnrt.samplers.buffers import check_capacity
-from jaxnrt.samplers.data import Data
+from jaxnrt.samplers.data import Data, check_unsharded
 from jaxnrt.samplers.state import Info
 
 __all__ = ["Config", "init", "step"]
@@ -89,6 +89,7 @@ def step(key: Array, state: State, data: Data, config: Config) -> tuple[State, I
 
 
 def place_tokens(topics: Array, data: Data, config: Config) -> State:
+    check_unsharded(data)
     check_capacity(data, config.num_topics)
     sizes = data.num_docs, data.num_words, config.num_topics
     _, doc_counts, word_counts = count_topics(data.tokens, topics, sizes)

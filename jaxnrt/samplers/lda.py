@@ -7,11 +7,11 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from jaxnrt.kernels.draws import dirichlet, fast_key, refresh_dirichlet
+from jaxnrt.kernels.draws import dirichlet, refresh_dirichlet, threefry_key
 from jaxnrt.kernels.tokens import Allocation, allocate_tokens, count_topics
 from jaxnrt.kernels.xla import unfused
 from jaxnrt.samplers.buffers import check_capacity
-from jaxnrt.samplers.data import Data
+from jaxnrt.samplers.data import Data, check_unsharded
 from jaxnrt.samplers.state import Info, mean_log_likelihood
 
 __all__ = ["Config", "init", "step"]
@@ -43,16 +43,17 @@ def init(key: Array, data: Data, config: Config) -> State:
 
 def step(key: Array, state: State, data: Data, config: Config) -> tuple[State, Info]:
     """One sweep over every variable."""
-    weights_key, tokens_key = jax.random.split(fast_key(key))
+    weights_key, tokens_key = jax.random.split(threefry_key(key))
     state = step_weights(weights_key, state, config)
     state = state._replace(tokens=draw_tokens(tokens_key, state, state.proportions, data))
-    return state, describe(state)
+    return state, describe(state, data)
 
 
 def place_tokens(key: Array, topics: Array, data: Data, config: Config) -> State:
+    check_unsharded(data)
     check_capacity(data, len(config.alpha))
     tokens = count_topics(data.tokens, topics, (data.num_docs, data.num_words, len(config.alpha)))
-    docs_key, words_key = jax.random.split(fast_key(key))
+    docs_key, words_key = jax.random.split(threefry_key(key))
     by_doc, by_word = concentrations(tokens, config)
     return State(tokens, dirichlet(docs_key, by_doc.T).T, dirichlet(words_key, by_word))
 
@@ -77,8 +78,10 @@ def draw_tokens(key: Array, state: State, doc_weights: Array, data: Data) -> All
     return allocate_tokens(key, data.tokens, old, doc_weights, state.theta, wide=data.wide)
 
 
-def describe(state: State) -> Info:
+def describe(state: State, data: Data) -> Info:
     _, doc_counts, word_counts = state.tokens
     active = jnp.sum(word_counts.any(axis=0), dtype=jnp.int32)
-    log_likelihood = mean_log_likelihood(doc_counts, state.proportions, word_counts, state.theta)
+    log_likelihood = mean_log_likelihood(
+        doc_counts, state.proportions, word_counts, state.theta, data
+    )
     return Info(active, log_likelihood, jnp.bool_(False), jnp.int32(doc_counts.shape[1]))

@@ -11,7 +11,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from jaxnrt.corpus.checks import check_choice
-from jaxnrt.kernels.draws import fast_key, open_uniform
+from jaxnrt.kernels.draws import open_uniform, threefry_key
 from jaxnrt.kernels.graph import Graph
 from jaxnrt.kernels.optimize import minimize
 from jaxnrt.kernels.pairwise import accept_by_colour, neighbour_means
@@ -45,7 +45,7 @@ class Config(lda.Config):
 def step(key: Array, state: State, data: Data, config: Config) -> tuple[State, Info]:
     """One sweep. Each document proposes new topics for all its tokens, and takes all or none."""
     check_choice("link_function", config.link_function, LINK_FUNCTIONS)
-    weights_key, tokens_key, accept_key = jax.random.split(fast_key(key), 3)
+    weights_key, tokens_key, accept_key = jax.random.split(threefry_key(key), 3)
     state = lda.step_weights(weights_key, state, config)
     old = state.tokens
     tilt = _tilt(state.proportions, _lengths(old), data, config)
@@ -61,7 +61,7 @@ def step(key: Array, state: State, data: Data, config: Config) -> tuple[State, I
     topics = jnp.where(take_rows(accepted, data.tokens.docs), new.topics, old.topics)
     sizes = data.num_docs, data.num_words, len(config.alpha)
     state = state._replace(tokens=count_topics(data.tokens, topics, sizes))
-    return state, lda.describe(state)
+    return state, lda.describe(state, data)
 
 
 def log_chance(predictor: Array, link_function: str) -> Array:

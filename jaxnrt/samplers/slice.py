@@ -13,6 +13,7 @@ from jax import Array, lax
 from jax.typing import ArrayLike
 
 from jaxnrt.kernels import draws
+from jaxnrt.kernels.bits import random_words
 from jaxnrt.kernels.picks import DECAY_BITS
 from jaxnrt.kernels.tokens import Reach
 from jaxnrt.kernels.xla import select, take_rows
@@ -20,6 +21,8 @@ from jaxnrt.samplers import conditionals
 from jaxnrt.samplers.buffers import start_chain
 from jaxnrt.samplers.config import Config, in_float32
 from jaxnrt.samplers.data import Data
+from jaxnrt.samplers.placement import place
+from jaxnrt.samplers.shards import on_shards, state_specs
 from jaxnrt.samplers.state import Info, Slices, Slots, State, check_shapes, describe
 
 __all__ = ["init", "step"]
@@ -33,9 +36,11 @@ def init(key: Array, data: Data, config: Config, num_topics: ArrayLike | None = 
     """A chain with a first buffer of `config.capacity` slots."""
     state = start_chain(key, data, config, num_topics)
     slices = Slices(jnp.zeros_like(state.token_topics), jnp.int32(0), jnp.bool_(False))
-    return state._replace(slices=slices)
+    state = state._replace(slices=slices)
+    return place(state, state_specs(state), data.mesh)
 
 
+@on_shards
 def step(key: Array, state: State, data: Data, config: Config) -> tuple[State, Info]:
     """One sweep, or as much of it as the buffer allows.
 
@@ -45,7 +50,7 @@ def step(key: Array, state: State, data: Data, config: Config) -> tuple[State, I
     """
     check_shapes(state, data)
     config = in_float32(config)
-    begin_key, finish_key = jax.random.split(draws.fast_key(key))
+    begin_key, finish_key = jax.random.split(draws.threefry_key(key))
     resuming, begin = _slices(state).paused, partial(_begin_sweep, begin_key, state, data, config)
     if data.wide:
         begun = select(resuming, state, begin())
@@ -56,7 +61,7 @@ def step(key: Array, state: State, data: Data, config: Config) -> tuple[State, I
     begun = begun._replace(slices=_slices(begun)._replace(paused=paused))
     finish = partial(_finish_sweep, finish_key, begun, data, config)
     ended = finish() if data.wide else lax.cond(paused, lambda: begun, finish)
-    return ended, describe(ended)._replace(paused=paused, needed_capacity=needed)
+    return ended, describe(ended, data)._replace(paused=paused, needed_capacity=needed)
 
 
 def spare_slots(data: Data, config: Config) -> int:
@@ -90,11 +95,11 @@ def _begin_sweep(key: Array, state: State, data: Data, config: Config) -> State:
     slots = conditionals.step_marks(marks_key, slots, data, config)
     slots = _step_used_atoms(atoms_key, slots, data, config)
     # 3. Leading zeros of random bits are geometric.
-    bits = jax.random.bits(reach_key, state.token_topics.shape, jnp.uint32)
-    slack = lax.clz(bits).astype(jnp.int32) // DECAY_BITS
+    bits = random_words(data.own_key(reach_key), state.token_topics.shape)[0]
+    slack = (lax.clz(bits) // DECAY_BITS).astype(jnp.int32)
     reaches = take_rows(_levels(slots, data, config), state.token_topics) + slack
-    reaches = jnp.where(data.tokens.docs < data.num_docs, reaches, 0)
-    num_proposals = draws.poisson(count_key, config.mass / ALPHA * reaches.max())
+    reaches = jnp.where(data.tokens.docs < data.num_rows, reaches, 0)
+    num_proposals = draws.poisson(count_key, config.mass / ALPHA * data.largest(reaches))
     return State(slots, state.token_topics, Slices(reaches, num_proposals, jnp.bool_(False)))
 
 
@@ -127,7 +132,7 @@ def _propose_unused_atoms(
     place_key, round_key, depth_key, stick_key, thin_key = jax.random.split(key, 5)
     used, shape = slots.sizes > 0, slots.pi.shape
     places = _ranks(jnp.where(used, 2, draws.open_uniform(place_key, shape)))
-    rounds = jax.random.randint(round_key, shape, 1, slices.reaches.max() + 1, jnp.int32)
+    rounds = jax.random.randint(round_key, shape, 1, data.largest(slices.reaches) + 1, jnp.int32)
     depth = jnp.exp(draws.log_gamma(depth_key, rounds.astype(jnp.float32))) / ALPHA
     pi = draws.exponential(stick_key, shape) / config.rate * jnp.exp(-depth)
     expected_tokens = pi * conditionals.topic_exposures(slots, data, config)

@@ -9,8 +9,10 @@ import numpy as np
 from jax import Array, lax
 
 from jaxnrt.kernels.draws import TINY
+from jaxnrt.kernels.xla import row_sums
 from jaxnrt.samplers.config import Config
 from jaxnrt.samplers.data import Data
+from jaxnrt.samplers.placement import to_host
 
 
 class Slots(NamedTuple):
@@ -67,45 +69,47 @@ class Info(NamedTuple):
 def exposures(data: Data, config: Config) -> Array:
     """s, as a column."""
     lengths = data.relative_lengths[:, None]
-    return lengths if config.exposure else jnp.ones_like(lengths)
+    return lengths if config.exposure else data.is_document[:, None].astype(jnp.float32)
 
 
 def doc_weights(slots: Slots) -> Array:
     return jnp.where(slots.r, slots.pi * slots.beta, 0)
 
 
-def describe(state: State) -> Info:
+def describe(state: State, data: Data) -> Info:
     slots = state.slots
     log_likelihood = mean_log_likelihood(
-        slots.doc_counts, doc_weights(slots), slots.word_counts, slots.theta
+        slots.doc_counts, doc_weights(slots), slots.word_counts, slots.theta, data
     )
     active = jnp.sum(slots.sizes > 0, dtype=jnp.int32)
     return Info(active, log_likelihood, jnp.bool_(False), jnp.int32(state.capacity))
 
 
 def mean_log_likelihood(
-    doc_counts: Array, weights: Array, word_counts: Array, theta: Array
+    doc_counts: Array, weights: Array, word_counts: Array, theta: Array, data: Data
 ) -> Array:
     """The rows of `weights` are proportions up to a factor."""
 
-    def total_log(counts: Array, values: Array) -> Array:
-        return (counts * jnp.log(jnp.maximum(values, TINY))).sum(axis=-1)
+    def weighted_log(counts: Array, values: Array) -> Array:
+        return counts * jnp.log(jnp.maximum(values, TINY))
 
     # Asked for together, the three sums take one pass over the documents on a GPU.
     by_doc, lengths, totals = lax.optimization_barrier(
         (
-            total_log(doc_counts, weights),
-            doc_counts.sum(axis=1, dtype=jnp.int32),
+            row_sums(weighted_log, doc_counts, weights),
+            row_sums(lambda counts: counts.astype(jnp.float32), doc_counts),
             weights.sum(axis=1),
         )
     )
-    total = total_log(word_counts, theta).sum() + by_doc.sum() - total_log(lengths, totals)
-    return total / jnp.maximum(lengths.sum(dtype=jnp.int32), 1)
+    by_doc, num_tokens = data.total(
+        jnp.stack([(by_doc - weighted_log(lengths, totals)).sum(), lengths.sum()])
+    )
+    return (row_sums(weighted_log, word_counts, theta).sum() + by_doc) / jnp.maximum(num_tokens, 1)
 
 
 def check_shapes(state: State, data: Data) -> None:
     slots = state.slots
-    chex.assert_shape([slots.r, slots.beta, slots.doc_counts], (data.num_docs, state.capacity))
+    chex.assert_shape([slots.r, slots.beta, slots.doc_counts], (data.num_rows, state.capacity))
     chex.assert_shape([slots.theta, slots.word_counts], (data.num_words, state.capacity))
     chex.assert_shape(state.token_topics, data.tokens.docs.shape)
 
@@ -117,16 +121,17 @@ def read_state(state: State, data: Data) -> dict[str, np.ndarray]:
     (K, V); and `token_topics`, ordered by document and then by word. Leading axes added by `vmap`
     or `scan` are kept. A slot with no tokens is free.
     """
-    slots, rows = jax.device_get((state.slots, data.doc_rows))
+    slots, rows, tokens, topics = to_host((state.slots, data.doc_rows, data.tokens, state[1]))
     q = slots.r.astype(np.float32) if slots.q_logit is None else jax.nn.sigmoid(slots.q_logit)
     by_doc = {"q": q, "r": slots.r, "beta": slots.beta, "doc_counts": slots.doc_counts}
     by_word = {"theta": slots.theta, "word_counts": slots.word_counts}
-    token_rows = np.ravel(data.tokens.docs)
-    token_docs = np.argsort(rows)[token_rows[token_rows < data.num_docs]]
-    topics = np.reshape(state.token_topics, (*slots.pi.shape[:-1], -1))
+    docs = np.full(data.num_rows + 1, data.num_docs)
+    docs[rows] = np.arange(data.num_docs)
+    token_docs = docs[tokens.docs.ravel()]
+    order = np.lexsort((tokens.words.ravel(), token_docs))[: np.sum(token_docs < data.num_docs)]
     return {
         "pi": np.array(slots.pi),
         **{name: np.take(np.asarray(table), rows, axis=-2) for name, table in by_doc.items()},
         **{name: np.array(table).swapaxes(-1, -2) for name, table in by_word.items()},
-        "token_topics": np.asarray(topics)[..., np.argsort(token_docs, kind="stable")],
+        "token_topics": np.asarray(topics).reshape(*slots.pi.shape[:-1], -1)[..., order],
     }

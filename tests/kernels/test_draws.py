@@ -9,7 +9,7 @@ from jaxnrt.kernels import draws
 from tests.kernels.monte_carlo import Z_LIMIT, count_z, largest, mean_z, quantile_z
 
 N = 100_000
-KEY = draws.fast_key(jax.random.key(0))
+KEY = draws.threefry_key(jax.random.key(0))
 SHAPES = [1e-6, 1e-3, 0.05, 0.5, 1.0, 7.0, 3e3, 1e7]
 CONCENTRATIONS = [(0.5, 2.0, 30.0), (0.05, 0.05, 0.05), (0.05, 1.05, 1e4), (1e-3, 2e-3, 5e-3)]
 

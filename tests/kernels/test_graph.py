@@ -34,8 +34,8 @@ def lay_out(graph, layout="narrow"):
     corpus = Corpus(np.ones((NODES, 1), int), GRAPHS[graph])
     with pytest.MonkeyPatch.context() as patch:
         if limits := LAYOUTS[layout]:
-            patch.setattr("jaxnrt.samplers.data.WIDE_BLOCK_DOCS", limits[0])
-            patch.setattr("jaxnrt.samplers.data.WIDE_CHUNK_LINKS", limits[1])
+            patch.setattr("jaxnrt.samplers.colouring.WIDE_BLOCK_DOCS", limits[0])
+            patch.setattr("jaxnrt.samplers.colouring.WIDE_CHUNK_LINKS", limits[1])
         data = prepare(corpus, wide=limits is not None)
     order = np.argsort(data.doc_rows)
     return data, corpus.links.toarray()[order][:, order].astype(float)

@@ -9,7 +9,7 @@ from jaxnrt.kernels import draws, tilted_beta
 from tests.kernels.monte_carlo import Z_LIMIT, largest, quantile_z
 
 N = 10_000
-KEY = draws.fast_key(jax.random.key(0))
+KEY = draws.threefry_key(jax.random.key(0))
 metropolis, astar = jax.jit(tilted_beta.metropolis), jax.jit(tilted_beta.astar)
 
 # a, b, pull, centre

@@ -6,16 +6,9 @@ import pytest
 from scipy import stats
 
 from jaxnrt.kernels import draws
-from jaxnrt.kernels.picks import DECAY_BITS
-from jaxnrt.kernels.tokens import (
-    LANES,
-    MAX_PANEL,
-    Reach,
-    Tokens,
-    allocate_tokens,
-    count_topics,
-    panel_shape,
-)
+from jaxnrt.kernels.lanes import LANES, LONGEST_ROW, grid_shape
+from jaxnrt.kernels.picks import DECAY_BITS, DECAY_ROWS
+from jaxnrt.kernels.tokens import Reach, Tokens, allocate_tokens, count_topics
 from jaxnrt.kernels.wide_tokens import block_shape
 from tests.kernels.monte_carlo import Z_LIMIT, count_z, largest
 
@@ -24,7 +17,7 @@ SHAPE = (3, 40_000)
 PADDING = 5
 # Two weights, each rounded up by at most 2^-6.
 MOST_KEPT = 2**-5
-KEY = draws.fast_key(jax.random.key(0))
+KEY = draws.threefry_key(jax.random.key(0))
 allocate = jax.jit(allocate_tokens, static_argnames="wide")
 
 
@@ -59,7 +52,7 @@ class Problem:
         return topics, self.real & ~kept
 
 
-@pytest.fixture(params=[3, 40, 200, 300])
+@pytest.fixture(params=[3, 40, 200, 600])
 def num_topics(request):
     return request.param
 
@@ -136,9 +129,16 @@ def test_the_wide_draw_gives_back_what_its_bounds_add():
     assert largest(count_z(counts, counts.sum(), (weights[0] > 0) / 4)) < Z_LIMIT
 
 
-def test_panels_hold_every_number_of_topics_in_whole_rows():
+@pytest.mark.parametrize("reach", [4, 5 + DECAY_ROWS])
+def test_a_token_that_reaches_no_level_or_beyond_the_table_keeps_its_topic(reach):
+    problem = Problem(40, with_reach=True, wide=False)
+    problem.reach.token_reaches[:] = reach
+    np.testing.assert_array_equal(problem.allocate().topics, problem.old_topics)
+
+
+def test_a_grid_holds_every_number_of_topics_in_a_few_whole_rows():
     for num_topics in range(1, 3000):
-        num_panels, width = panel_shape(num_topics)
-        assert num_topics <= num_panels * width < num_topics + num_panels * LANES
-        assert width <= MAX_PANEL
-        assert width % LANES == 0
+        num_rows, num_lanes = grid_shape(num_topics)
+        assert num_topics <= num_rows * num_lanes < num_topics + num_lanes
+        assert num_rows <= LONGEST_ROW
+        assert num_lanes % LANES == 0

@@ -66,7 +66,7 @@ def test_one_document_or_one_word_has_one_topic(truth, flattened):
 
 def test_extreme_settings_give_moderate_priors(truth):
     config = Config(a0=1e-6, c0=1e6, rate=1e6)
-    tuned = starts._with_priors(config, [truth], frozenset({"b0", "mass"}))
+    tuned = starts._with_priors(config, [truth], frozenset({"b0", "mass"}), 400)
     assert tuned.b0 == pytest.approx(2 * ALPHA / np.mean(truth.doc_counts > 0))
     assert tuned.mass == pytest.approx(NUM_TOPICS)
 
@@ -75,7 +75,7 @@ def test_extreme_settings_give_moderate_priors(truth):
 def test_repeated_words_widen_the_priors(truth, num_distinct, widening):
     text = dataclasses.replace(truth.text, words=np.tile(np.arange(40) % num_distinct, 400))
     found = [dataclasses.replace(truth, text=text)]
-    tuned = starts._with_priors(Config(), found, frozenset({"eta"}))
+    tuned = starts._with_priors(Config(), found, frozenset({"eta"}), 400)
     assert (tuned.eta, tuned.b0) == pytest.approx((widening * ETA, Config().b0))
 
 

@@ -17,7 +17,7 @@ def counts_of(data):
     docs, words = jax.device_get(data.tokens)
     real = docs < data.num_docs
     cells = np.ones(real.sum()), (docs[real], words[real])
-    return sparse.csr_array(cells, (data.num_docs, data.num_words)).toarray()
+    return sparse.csr_array(cells, (data.num_docs, data.num_words)).toarray()[data.doc_rows]
 
 
 def test_hidden_and_seen_tokens_make_up_the_corpus():
@@ -51,7 +51,7 @@ class IdleChains:
     [((1.5, 0.3), np.inf, (1.5, 0.3)), ((0, 0.6), np.inf, (0, 0.6)), ((3, 0.3), -1, (3, 0))],
 )
 def test_the_best_trial_wins_if_it_beats_blurring(monkeypatch, best, blunt, chosen):
-    def score(config, links, hidden, smoothings):
+    def score(config, rows, links, hidden, smoothings):
         return [[abs(config.coupling - best[0]) + abs(s - best[1]), blunt] for s in smoothings]
 
     monkeypatch.setattr(validation, "_score", score)

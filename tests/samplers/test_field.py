@@ -8,7 +8,7 @@ import pytest
 from scipy import special
 
 from jaxnrt.corpus import Corpus
-from jaxnrt.kernels.draws import fast_key
+from jaxnrt.kernels.draws import threefry_key
 from jaxnrt.samplers import Config, prepare
 from jaxnrt.samplers.conditionals import step_field
 from jaxnrt.samplers.state import Slots
@@ -59,7 +59,7 @@ def by_sweeps(config, wide):
         doc_counts=tiled(HAS_TOKEN, np.int32),
     )
     step = jax.jit(step_field)
-    for key in jax.random.split(fast_key(jax.random.key(0)), 60):
+    for key in jax.random.split(threefry_key(jax.random.key(0)), 60):
         slots = step(key, slots, data, config)
     r = np.asarray(slots.r)[rows].T
     return 1.0 * r if slots.q_logit is None else special.expit(np.asarray(slots.q_logit))[rows].T, r

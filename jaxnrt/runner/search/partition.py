@@ -9,16 +9,17 @@ from typing import Self
 
 import jax
 import numpy as np
-from numpy.typing import ArrayLike
+from jax import Array
 from scipy.special import digamma, gammaln
 
 from jaxnrt.kernels.collapsed import collapsed_sweeps
-from jaxnrt.kernels.draws import fast_key
-from jaxnrt.kernels.tokens import LANES, Tokens
+from jaxnrt.kernels.draws import threefry_key
+from jaxnrt.kernels.lanes import LANES
+from jaxnrt.kernels.tokens import Tokens
 
-# Tokens in one chunk do not see each other move, so neighbours are dealt to different chunks.
-FEWEST_CHUNKS = 8
-MAX_CHUNK_TOKENS = 2**15
+# Tokens in one chunk do not see each other move, so a slab of neighbours is dealt to several.
+SLAB_CHUNKS = 8
+MAX_CHUNK_TOKENS = 2**12
 PRIOR_RANGE = 1e-4, 10.0
 TUNING_STEPS = 10
 
@@ -42,12 +43,15 @@ class Text:
         return Tokens(jax.device_put(docs), jax.device_put(words))
 
     def deal(self, values: np.ndarray, past_the_end: int) -> np.ndarray:
-        num_chunks = max(FEWEST_CHUNKS, -(-len(values) // MAX_CHUNK_TOKENS))
+        num_slabs = -(-len(values) // (SLAB_CHUNKS * MAX_CHUNK_TOKENS))
+        num_chunks = num_slabs * SLAB_CHUNKS
         padded = np.pad(values, (0, -len(values) % num_chunks), constant_values=past_the_end)
-        return np.ascontiguousarray(padded.reshape(-1, num_chunks).T, np.int32)
+        slabs = padded.reshape(num_slabs, -1, SLAB_CHUNKS).swapaxes(1, 2)
+        return np.ascontiguousarray(slabs, np.int32).reshape(num_chunks, -1)
 
-    def collect(self, chunks: ArrayLike) -> np.ndarray:
-        return np.asarray(chunks).T.ravel()[: len(self.docs)]
+    def collect(self, chunks: Array) -> np.ndarray:
+        slabs = np.asarray(chunks).reshape(-1, SLAB_CHUNKS, chunks.shape[1])
+        return slabs.swapaxes(1, 2).ravel()[: len(self.docs)]
 
 
 @dataclass(frozen=True)
@@ -96,7 +100,7 @@ class Partition:
         text = self.text
         capacity = max(LANES, 2 ** (self.num_topics - 1).bit_length())
         topics, log_weights = collapsed_sweeps(
-            fast_key(jax.random.key(random.integers(2**31))),
+            threefry_key(jax.random.key(random.integers(2**31))),
             text.chunks,
             text.deal(self.topics, 0),
             np.pad(self.alpha, (0, capacity - self.num_topics)).astype(np.float32),

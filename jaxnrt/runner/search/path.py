@@ -9,6 +9,7 @@ import numpy as np
 
 from jaxnrt.runner.search.moves import merge, split
 from jaxnrt.runner.search.partition import Partition, Text
+from jaxnrt.runner.search.samples import choose_documents, topics_by_word
 
 # docs/topic-count.md gives the reasons for these three.
 COMPLEXITY_WEIGHT = 0.4
@@ -157,11 +158,9 @@ def _middle_of_peak(path: list[_Stop]) -> _Stop:
 
 def _sample_documents(text: Text, random: np.random.Generator) -> tuple[Text, np.ndarray]:
     """About MOST_TOKENS tokens in whole documents, and which tokens they are."""
-    if len(text.docs) <= MOST_TOKENS:
+    taken = choose_documents(text.lengths, MOST_TOKENS, random)
+    if taken.all():
         return text, np.ones(len(text.docs), bool)
-    order = random.permutation(text.num_docs)
-    taken = np.zeros(text.num_docs, bool)
-    taken[order[: np.searchsorted(np.cumsum(text.lengths[order]), MOST_TOKENS) + 1]] = True
     in_sample = taken[text.docs]
     docs = (np.cumsum(taken, dtype=np.int32) - 1)[text.docs[in_sample]]
     return Text(docs, text.words[in_sample], int(taken.sum()), text.num_words), in_sample
@@ -170,10 +169,6 @@ def _sample_documents(text: Text, random: np.random.Generator) -> tuple[Text, np
 def _extend(
     sampled: Partition, text: Text, in_sample: np.ndarray, random: np.random.Generator
 ) -> Partition:
-    """Give each token outside the sample a topic in proportion to its word's counts."""
-    running = np.cumsum((sampled.word_counts + sampled.eta).T, axis=1)
-    ladder = running / running[:, -1:] + np.arange(text.num_words)[:, None]
-    places = np.searchsorted(ladder.ravel(), text.words + random.random(len(text.words)), "right")
-    topics = (places % sampled.num_topics).astype(np.int32)
+    topics = topics_by_word(sampled, text.words, random)
     topics[in_sample] = sampled.topics
     return Partition(text, topics, sampled.alpha, sampled.eta).swept(ROUND_SWEEPS, random)[0]
