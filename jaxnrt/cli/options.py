@@ -2,7 +2,7 @@
 
 import dataclasses
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -55,7 +55,12 @@ class CorpusOptions(TableOptions):
     def stop_file(self) -> Path | None:
         return None if self.stop_words in ("english", "none") else Path(self.stop_words)
 
-    def read(self, documents: Path, labels_column: str | None = None) -> "jaxnrt.Corpus":
+    def read(
+        self,
+        documents: Path,
+        labels_column: str | None = None,
+        metadata_columns: Sequence[str] = (),
+    ) -> "jaxnrt.Corpus":
         from jaxnrt.corpus.files import read_text
 
         options = self.for_reading()
@@ -70,7 +75,11 @@ class CorpusOptions(TableOptions):
         tokenizer = jaxnrt.Tokenizer(words, **_given(limits))
         with collecting_warnings():  # the notices repeat them
             return jaxnrt.read(
-                documents, **options, labels_column=labels_column, tokenizer=tokenizer
+                documents,
+                **options,
+                labels_column=labels_column,
+                metadata_columns=metadata_columns,
+                tokenizer=tokenizer,
             )
 
 

@@ -4,12 +4,13 @@ from collections.abc import Iterable
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from jaxnrt.corpus.counts import canonical_counts
 from jaxnrt.corpus.links import RowPairs, canonical_links
 from jaxnrt.corpus.matching import IdIndex, as_id_pairs, match_links
-from jaxnrt.corpus.names import as_ordered_list, distinct_names
+from jaxnrt.corpus.names import as_ordered_list, as_title, distinct_names
 from jaxnrt.corpus.notices import counted, examples
 from jaxnrt.corpus.tokenizer import Tokenizer, count_words
 
@@ -38,6 +39,10 @@ class Corpus:
     vocabulary, ids : tuple of str
     labels : tuple of str, or None
         Each document's class, if it was read or the data set has one.
+    titles : tuple of str, or None
+        The start of each document's text, or its file's name, if it was made from texts.
+    metadata : pandas.DataFrame
+        Columns of text that were read beside the documents, a row for each. No model sees them.
     tokenizer : Tokenizer or None
         The rules that made the counts, if they were made from texts.
     notices : tuple of str
@@ -59,6 +64,8 @@ class Corpus:
         self.ids = distinct_names(ids, self.num_documents, "ids", "document")
         self.links, self.directed_links, link_notices = canonical_links(links, self.num_documents)
         self.labels: tuple[str, ...] | None = None
+        self.titles: tuple[str, ...] | None = None
+        self.metadata = pd.DataFrame(index=pd.RangeIndex(self.num_documents))
         self.tokenizer: Tokenizer | None = None
         self.notices: tuple[str, ...] = (*self._empty_notices(), *link_notices)
 
@@ -90,6 +97,7 @@ class Corpus:
             links = RowPairs(rows)
         counts, vocabulary, word_notices = count_words(texts, tokenizer)
         corpus = cls(counts, links, vocabulary=vocabulary, ids=names)
+        corpus.titles = tuple(map(as_title, texts))
         corpus.tokenizer = tokenizer
         corpus.notices = (*word_notices, *corpus.notices, *link_notices)
         return corpus

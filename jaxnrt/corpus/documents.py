@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from jaxnrt.corpus.matching import id_key
-from jaxnrt.corpus.names import first_repeat
+from jaxnrt.corpus.names import as_title, first_repeat
 from jaxnrt.corpus.notices import examples, quoted
 from jaxnrt.corpus.records import Record, read_records
 from jaxnrt.corpus.tables import Table, column_key
@@ -17,6 +17,7 @@ ID_OPTION = "id_column= (--id-column)"
 TEXT_OPTION = "text_columns= (--text-column)"
 LINKS_OPTION = "links_column= (--links-column)"
 LABELS_OPTION = "labels_column= (--labels-column)"
+METADATA_OPTION = "metadata_columns= (or the option that names it)"
 _SAMPLE_ROWS = 30
 
 
@@ -26,6 +27,8 @@ class Documents(NamedTuple):
     references: list[str | list[str]] | None
     labels: tuple[str, ...] | None
     columns: list[str]
+    titles: tuple[str, ...]
+    metadata: dict[str, list[str]]
 
 
 def read_documents(
@@ -36,6 +39,7 @@ def read_documents(
     encoding: str,
     skip_rows: int,
     labels_column: str | None = None,
+    metadata_columns: Sequence[str] = (),
 ) -> Documents:
     """The named columns of a CSV, TSV or JSON Lines file."""
     records = read_records(path, encoding, skip_rows)
@@ -47,14 +51,19 @@ def read_documents(
         _check_not_numbers(table)
     ids = _ids(table, table.position(id_column, ID_OPTION))
     positions = dict.fromkeys(table.position(name, TEXT_OPTION) for name in text_columns)
-    parts = zip(*map(table.strings_or_lists, positions), strict=True)
+    parts = list(zip(*map(table.strings_or_lists, positions), strict=True))
     texts = ["\n".join(map(_as_text, cells)) for cells in parts]
     references = labels = None
     if links_column is not None:
         references = table.strings_or_lists(table.position(links_column, LINKS_OPTION))
     if labels_column is not None:
         labels = tuple(table.strings(table.position(labels_column, LABELS_OPTION)))
-    return Documents(ids, texts, references, labels, table.columns)
+    titles = tuple(as_title(_as_text(next(filter(None, cells), ""))) for cells in parts)
+    metadata = {
+        name: list(map(_as_text, table.strings_or_lists(table.position(name, METADATA_OPTION))))
+        for name in metadata_columns
+    }
+    return Documents(ids, texts, references, labels, table.columns, titles, metadata)
 
 
 def _as_text(cell: str | list[str]) -> str:

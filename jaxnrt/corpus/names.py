@@ -8,6 +8,8 @@ import pandas as pd
 
 from jaxnrt.corpus.notices import counted, quoted
 
+_LONGEST_TITLE = 160
+
 
 def as_name(value: Any) -> str:
     """A value as text, empty if missing. 7.0 is '7': a gap turns a pandas column into floats."""
@@ -18,6 +20,12 @@ def as_name(value: Any) -> str:
     if isinstance(value, float | np.floating) and value.is_integer():
         return str(int(value))
     return str(value)
+
+
+def as_title(text: Any) -> str:
+    """The start of a text, on one line."""
+    start = " ".join(as_name(text).lstrip()[: 8 * _LONGEST_TITLE].split())
+    return start if len(start) <= _LONGEST_TITLE else start[: _LONGEST_TITLE - 1].rstrip() + "…"
 
 
 def as_ordered_list(values: Any, argument: str) -> list[Any]:

@@ -6,6 +6,8 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from jaxnrt.corpus.corpus import Corpus
 from jaxnrt.corpus.documents import LINKS_OPTION, Documents, read_documents
 from jaxnrt.corpus.edge_lists import read_edge_list
@@ -28,6 +30,7 @@ def read(
     text_columns: str | Sequence[str] | None = None,
     links_column: str | None = None,
     labels_column: str | None = None,
+    metadata_columns: str | Sequence[str] = (),
     encoding: str = "utf-8",
     skip_rows: int = 0,
     tokenizer: Tokenizer | None = None,
@@ -46,6 +49,8 @@ def read(
         A column of the ids that each document links to, separated by semicolons.
     labels_column
         A column of classes, for `Corpus.labels`. No model sees them.
+    metadata_columns
+        Columns to keep as text in `Corpus.metadata`. No model sees them.
     encoding
         The encoding of both files.
     skip_rows
@@ -66,15 +71,17 @@ def read(
     table = read_documents(
         _as_path(documents, "documents"),
         "id" if id_column is None else id_column,
-        _text_column_names(text_columns),
+        _column_names(text_columns, "text_columns") or ["text"],
         links_column,
         encoding,
         skip_rows,
         labels_column,
+        _column_names(metadata_columns, "metadata_columns"),
     )
     pairs, notices = read_link_pairs(table, links_path, encoding, IdIndex(table.ids))
     corpus = Corpus.from_texts(table.texts, pairs, ids=table.ids, tokenizer=tokenizer)
-    corpus.labels = table.labels
+    corpus.labels, corpus.titles = table.labels, table.titles
+    corpus.metadata = pd.DataFrame(table.metadata, corpus.metadata.index, dtype=str)
     corpus.notices += tuple(notices)
     return corpus
 
@@ -95,11 +102,10 @@ def read_link_pairs(
     return pairs, notices
 
 
-def _text_column_names(text_columns: str | Sequence[str] | None) -> list[str]:
-    if isinstance(text_columns, str):
-        return [text_columns]
-    names = [] if text_columns is None else as_ordered_list(text_columns, "text_columns")
-    return names or ["text"]
+def _column_names(names: str | Sequence[str] | None, argument: str) -> list[str]:
+    if isinstance(names, str):
+        return [names]
+    return [] if names is None else as_ordered_list(names, argument)
 
 
 def _as_path(value: Any, argument: str) -> Path:

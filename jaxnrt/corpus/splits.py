@@ -83,6 +83,8 @@ def _subset(corpus: Corpus, is_kept: np.ndarray) -> Corpus:
     )
     subset.tokenizer = corpus.tokenizer
     subset.labels = corpus.labels and tuple(compress(corpus.labels, is_kept))
+    subset.titles = corpus.titles and tuple(compress(corpus.titles, is_kept))
+    subset.metadata = corpus.metadata[is_kept].reset_index(drop=True)
     return subset
 
 

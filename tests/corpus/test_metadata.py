@@ -1,0 +1,41 @@
+"""What a corpus keeps beside its counts."""
+
+import numpy as np
+import pandas as pd
+
+from jaxnrt import Corpus
+from jaxnrt.corpus.splits import hold_out_tokens, split_documents
+
+
+def test_columns_are_kept_as_text_under_the_names_asked_for(sample):
+    rows = sample.document_rows()
+    rows[2][2] = ""
+    metadata = sample.read(rows, metadata_columns=["Year", "text"]).metadata
+    assert metadata.to_dict("list") == {"Year": ["1999", "", *["1999"] * 4], "text": sample.texts}
+    assert isinstance(metadata.index, pd.RangeIndex)
+
+
+def test_a_missing_column_is_refused(sample, refused):
+    with refused("no column 'month'.*'year'"):
+        sample.read(metadata_columns="month")
+
+
+def test_there_is_no_metadata_by_default_and_counts_have_no_titles(sample):
+    assert sample.read().metadata.shape == Corpus(np.eye(6)).metadata.shape == (6, 0)
+    assert Corpus(np.eye(6)).titles is None
+
+
+def test_titles_are_the_start_of_the_first_text(sample):
+    assert sample.read(text_columns=["year", "text"]).titles == ("1999",) * 6
+    short, missing, long = Corpus.from_texts([" River\n\tboat ", None, "violin " * 500]).titles
+    assert (short, missing, len(long), long[-1]) == ("River boat", "", 160, "…")
+
+
+def test_splits_keep_titles_and_metadata(sample):
+    corpus = sample.read(metadata_columns=["id"])
+    hidden = split_documents(corpus, np.arange(6) % 3 == 1).test
+    assert hidden.titles == (sample.texts[1], sample.texts[4])
+    assert hidden.metadata.to_dict() == {"id": {0: "p2", 1: "p5"}}
+    train, _ = hold_out_tokens(corpus, random_state=0)
+    assert train.titles == corpus.titles
+    assert train.metadata.equals(corpus.metadata)
