@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from jaxnrt import corpus, datasets, evaluation, samplers
+    from jaxnrt import corpus, datasets, evaluation, report, samplers
     from jaxnrt.corpus import Corpus, Tokenizer, read
     from jaxnrt.models.ctm import CTM
     from jaxnrt.models.lda import LDA
@@ -24,6 +24,7 @@ __all__ = [
     "evaluation",
     "load",
     "read",
+    "report",
     "samplers",
 ]
 

@@ -12,6 +12,8 @@ from jaxnrt.cli.terminal import collecting_warnings, say, say_what_was_read
 from jaxnrt.cli.using import WORDS_SHOWN
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from jaxnrt.models.base import TopicModel
 
 Docs = Annotated[Path, Argument(help="A CSV, TSV or JSON Lines file of ids and texts.")]
@@ -29,13 +31,28 @@ def fit(
     out: Out,
     reading: CorpusOptions,
     choice: ModelOptions,
+    title_column: Annotated[
+        str | None, Option(help="Titles for the report.  [default: the first text column]")
+    ] = None,
+    trend_column: Annotated[
+        str | None,
+        Option(help="Numbers, dates or categories for the report's trends.  [default: year]"),
+    ] = None,
     resume: Annotated[
         bool, Option("--resume", help="Go on from the checkpoint of a fit that was stopped.")
     ] = False,
 ) -> None:
     """Find the topics of your documents and links."""
     model, inputs = choice.make(), [docs, reading.links, reading.stop_file]
-    _fit_and_report(model, reading.read(docs), out, inputs, resume)
+    named = [name for name in (title_column, trend_column) if name is not None]
+    corpus = reading.read(docs, metadata_columns=named)
+    for name in named:
+        if not corpus.metadata[name].str.strip().any():
+            raise ValueError(f"the column {name!r} of {docs} is empty; choose another, or none")
+    if title_column is not None:
+        corpus.titles = tuple(corpus.metadata[title_column])
+    trend = corpus.metadata.get("year" if trend_column is None else trend_column)
+    _fit_and_report(model, corpus, out, inputs, resume, trend)
 
 
 def evaluate(
@@ -66,11 +83,12 @@ def _fit_and_report(
     out: Path,
     inputs: list[Path | None],
     resume: bool | None,
+    trend: "pd.Series | None" = None,
 ) -> None:
     """With `resume=None`, no checkpoint is kept."""
     from jaxnrt.corpus.notices import counted
     from jaxnrt.models.checkpoints import holds_work
-    from jaxnrt.report.folder import CHECKPOINT, FILES, make_folder, write_results
+    from jaxnrt.report.folder import CHECKPOINT, FILES, make_folder, write_report, write_results
     from jaxnrt.report.tables import topics_text
 
     cache_compiled_programs()
@@ -92,8 +110,16 @@ def _fit_and_report(
         if checkpoint:
             say("Stopped. To go on, run the same command with --resume.")
         raise
-    write_results(out, model, corpus, [*corpus.notices, *cautions])
+    write_results(out, model, corpus, [*corpus.notices, *cautions], trend)
     if checkpoint:
         checkpoint.unlink(missing_ok=True)
     print(topics_text(model, WORDS_SHOWN), flush=True)
-    say(f"Found {counted(model.num_topics_, 'topic')}. In {out}: {', '.join(FILES)}.", *cautions)
+    try:
+        write_report(out, model)
+    except Exception as error:  # whatever it was, the fit is saved and the user must hear so
+        cautions.append(
+            f"warning: the fit is saved, but its report failed ({type(error).__name__}: {error}); "
+            f"try again with `jaxnrt report {out}`"
+        )
+    files = ", ".join(name for name in FILES if (out / name).exists())
+    say(f"Found {counted(model.num_topics_, 'topic')}. In {out}: {files}.", *cautions)

@@ -30,6 +30,19 @@ def topics(
     print(topics_text(jaxnrt.load(_model_file(result)), words))
 
 
+def report(
+    result: Annotated[Path, Argument(metavar="DIR", help="A folder of results.")],
+    encoding: Annotated[str, Option(help="The encoding of topics.csv.")] = "utf-8",
+) -> None:
+    """Write report.html again, with the names in topics.csv."""
+    from jaxnrt.report.folder import REPORT, write_report
+
+    if result.is_file():
+        raise ValueError(f"{result} is a file; give the --out folder of `jaxnrt fit`")
+    write_report(result, jaxnrt.load(_model_file(result)), encoding)
+    print(result / REPORT)
+
+
 def predict(
     result: Result,
     new: Annotated[
@@ -44,6 +57,7 @@ def predict(
     reading: TableOptions,
 ) -> None:
     """Give new documents' topics, and suggest links."""
+    from jaxnrt.models.archive import replacing_together
     from jaxnrt.report.folder import NEW_DOC_TOPICS, SUGGESTED_LINKS, make_folder
     from jaxnrt.report.predictions import predictions_text
     from jaxnrt.report.tables import write_doc_topics, write_suggested_links
@@ -65,9 +79,10 @@ def predict(
         ids, proportions = list(model.ids_), model.doc_topics_
         links = model.suggest_links(top=top)
     if out:
-        write_suggested_links(links, out / SUGGESTED_LINKS)
-        if documents:
-            write_doc_topics(ids, proportions, out / NEW_DOC_TOPICS)
+        with replacing_together():
+            write_suggested_links(links, out / SUGGESTED_LINKS)
+            if documents:
+                write_doc_topics(ids, proportions, out / NEW_DOC_TOPICS)
     shown = slice(DOCUMENTS_IN_PREVIEW if out else None)
     print(predictions_text(model, ids[shown], proportions[shown], links), flush=True)
     if out:

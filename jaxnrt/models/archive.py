@@ -7,6 +7,7 @@ import uuid
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -16,6 +17,8 @@ from numpy.lib.npyio import NpzFile
 from jaxnrt.corpus.files import FilePath
 
 FORMAT_VERSION = 1
+# Inside `replacing_together`: each new file, and the one whose place it will take.
+_waiting: ContextVar[dict[Path, Path] | None] = ContextVar("waiting", default=None)
 
 
 def write_archive(
@@ -43,19 +46,38 @@ def replacing(path: FilePath) -> Iterator[BinaryIO]:
     """A new file that takes the place of `path` only once it is complete and on disk."""
     target = Path(path).resolve()
     partial = target.with_name(f".{_mark(target)}-{uuid.uuid4().hex}.partial")
+    with replacing_together() as waiting:
+        try:
+            with partial.open("xb") as file:
+                waiting[partial] = target
+                if target.exists():
+                    shutil.copymode(target, partial)
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+        except OSError as error:
+            raise _cannot_write(path, error) from error
+
+
+@contextmanager
+def replacing_together() -> Iterator[dict[Path, Path]]:
+    """No `replacing` inside it takes effect until all are complete, nor at all after an error."""
+    if (waiting := _waiting.get()) is not None:
+        yield waiting
+        return
+    waiting = {}
+    token = _waiting.set(waiting)
     try:
-        with partial.open("xb") as file:
-            if target.exists():
-                shutil.copymode(target, partial)
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(target)
-    except OSError as error:
-        raise type(error)(f"cannot write {path}: {error.strerror or error}") from error
+        yield waiting
+        for partial, target in waiting.items():
+            try:
+                partial.replace(target)
+            except OSError as error:
+                raise _cannot_write(target, error) from error
     finally:
-        if partial.exists():
-            partial.unlink()
+        _waiting.reset(token)
+        for partial in waiting:
+            partial.unlink(missing_ok=True)
 
 
 def remove_unfinished(path: FilePath) -> None:
@@ -63,6 +85,10 @@ def remove_unfinished(path: FilePath) -> None:
     target = Path(path).resolve()
     for partial in target.parent.glob(f".{_mark(target)}-*.partial"):
         partial.unlink()
+
+
+def _cannot_write(path: FilePath, error: OSError) -> OSError:
+    return type(error)(f"cannot write {path}: {error.strerror or error}")
 
 
 def _mark(target: Path) -> str:

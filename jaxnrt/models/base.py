@@ -15,6 +15,7 @@ from jaxnrt.metrics.smoothing import smooth
 from jaxnrt.models.archive import write_archive
 from jaxnrt.models.checkpoints import open_checkpoint
 from jaxnrt.models.diagnostics import DiagnosticsMixin
+from jaxnrt.models.display import DisplayMixin
 from jaxnrt.models.fitted import Fitted
 from jaxnrt.models.inputs import as_corpus
 from jaxnrt.models.planning import make_key
@@ -26,6 +27,7 @@ from jaxnrt.samplers.data import Data, prepare
 class TopicModel(
     PredictionMixin,
     DiagnosticsMixin,
+    DisplayMixin,
     ClassNamePrefixFeaturesOutMixin,
     TransformerMixin,
     BaseEstimator,

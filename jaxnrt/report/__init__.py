@@ -1,1 +1,24 @@
-"""A fitted model as tables and files."""
+"""A fitted model as a page to send, as tables, as plots, and as files for other tools.
+
+Topics have the model's own numbers everywhere. Where a function takes `names`, a dict from topic
+numbers to text, the other topics are named by their distinctive words.
+"""
+
+from jaxnrt.report.exports import to_pyldavis, write_graphml
+from jaxnrt.report.frames import document_table, topic_table, trend_table, typical_documents
+from jaxnrt.report.page import write_html
+from jaxnrt.report.plots import plot_evidence, plot_links, plot_topics, plot_trends
+
+__all__ = [
+    "document_table",
+    "plot_evidence",
+    "plot_links",
+    "plot_topics",
+    "plot_trends",
+    "to_pyldavis",
+    "topic_table",
+    "trend_table",
+    "typical_documents",
+    "write_graphml",
+    "write_html",
+]

@@ -5,16 +5,22 @@ import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
-from jaxnrt.corpus import Corpus
-from jaxnrt.models.archive import replacing
-from jaxnrt.models.base import TopicModel
-from jaxnrt.report.tables import write_doc_topics, write_topics
+import pandas as pd
 
-FILES = MODEL, TOPICS, DOC_TOPICS, SUMMARY = (
+from jaxnrt.corpus import Corpus
+from jaxnrt.models.archive import remove_unfinished, replacing, replacing_together
+from jaxnrt.models.base import TopicModel
+from jaxnrt.report.page import write_html
+from jaxnrt.report.reopening import read_doc_info, read_names, read_notices
+from jaxnrt.report.tables import write_doc_info, write_doc_topics, write_topics
+
+FILES = MODEL, TOPICS, DOC_TOPICS, DOC_INFO, SUMMARY, REPORT = (
     "model.npz",
     "topics.csv",
     "doc_topics.csv",
+    "doc_info.csv",
     "summary.json",
+    "report.html",
 )
 CHECKPOINT = "checkpoint.npz"
 NEW_DOC_TOPICS, SUGGESTED_LINKS = "new_doc_topics.csv", "suggested_links.csv"
@@ -35,10 +41,34 @@ def make_folder(folder: Path, names: Iterable[str], inputs: Iterable[Path | None
             raise ValueError(f"{path} is {kind}, and results go there; choose another --out")
 
 
-def write_results(folder: Path, model: TopicModel, corpus: Corpus, notices: Iterable[str]) -> None:
-    model.save(folder / MODEL)
-    write_topics(model, folder / TOPICS)
-    write_doc_topics(model.ids_, model.doc_topics_, folder / DOC_TOPICS)
+def write_results(
+    folder: Path,
+    model: TopicModel,
+    corpus: Corpus,
+    notices: Iterable[str],
+    trend: pd.Series | None = None,
+) -> None:
+    """All but the report, which is drawn afterwards so that it cannot lose the fit."""
+    for name in FILES:
+        remove_unfinished(folder / name)
+    with replacing_together():
+        model.save(folder / MODEL)
+        write_topics(model, folder / TOPICS)
+        write_doc_topics(model.ids_, model.doc_topics_, folder / DOC_TOPICS)
+        write_doc_info(model.ids_, corpus.titles, trend, folder / DOC_INFO)
+        _write_summary(folder / SUMMARY, model, corpus, notices)
+        (folder / REPORT).resolve().unlink(missing_ok=True)  # it is of the earlier fit
+
+
+def write_report(folder: Path, model: TopicModel, encoding: str = "utf-8") -> None:
+    """From the folder's own files. `encoding` is that of topics.csv, which users edit."""
+    names = read_names(folder / TOPICS, model.num_topics_, encoding)
+    titles, trend = read_doc_info(folder / DOC_INFO, model)
+    notices = read_notices(folder / SUMMARY)
+    write_html(model, folder / REPORT, titles=titles, trend=trend, names=names, notices=notices)
+
+
+def _write_summary(path: Path, model: TopicModel, corpus: Corpus, notices: Iterable[str]) -> None:
     summary = {
         "model": model._kind,
         "num_documents": corpus.num_documents,
@@ -53,5 +83,5 @@ def write_results(folder: Path, model: TopicModel, corpus: Corpus, notices: Iter
         "options": model.get_params(),
         "notices": list(notices),
     }
-    with replacing(folder / SUMMARY) as file:
+    with replacing(path) as file:
         file.write(f"{json.dumps(summary, indent=2)}\n".encode())

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from jaxnrt.models.base import TopicModel
-from jaxnrt.report.tables import printable
+from jaxnrt.report.text import printable
 
 MOST_TOPICS, WORDS_OF_A_TOPIC, SMALLEST_SHARE = 3, 6, 0.05
 

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import re
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -11,10 +10,10 @@ import pandas as pd
 from jaxnrt.corpus.files import FilePath
 from jaxnrt.models.archive import replacing
 from jaxnrt.models.base import TopicModel
+from jaxnrt.report.text import as_text_cell, one_line, printable
+from jaxnrt.report.words import distinctive_words, topic_names
 
 WORDS_IN_CSV = 20
-_FORMULA = re.compile(r"\s*[=+@-]")
-_PLAIN_NUMBER = re.compile(r"-\d+(\.\d+)?")
 
 
 def topics_text(model: TopicModel, num_words: int) -> str:
@@ -27,17 +26,40 @@ def topics_text(model: TopicModel, num_words: int) -> str:
     return "\n".join(lines)
 
 
+def topic_cells(model: TopicModel) -> list[list[str]]:
+    """The header and the rows of topics.csv."""
+
+    def as_cells(topics: list[list[str]]) -> list[str]:
+        return [as_text_cell(printable(" ".join(words))) for words in topics]
+
+    columns = {
+        "topic": list(map(str, range(model.num_topics_))),
+        "share": [f"{share:.6g}" for share in model.topic_shares_],
+        "words": as_cells(model.top_words(WORDS_IN_CSV)),
+        "stability": [f"{score:.3f}" * _has_stability(model) for score in model.topic_stability_],
+        "name": list(map(as_text_cell, topic_names(model))),
+        "distinctive_words": as_cells(distinctive_words(model, WORDS_IN_CSV)),
+    }
+    return [list(columns), *map(list, zip(*columns.values(), strict=True))]
+
+
 def write_topics(model: TopicModel, path: FilePath) -> None:
+    header, *rows = topic_cells(model)
+    _write_csv(path, header, rows)
+
+
+def write_doc_info(
+    ids: Sequence[str], titles: Sequence[str] | None, trend: pd.Series | None, path: FilePath
+) -> None:
+    header, columns = ["id", "title"], [[""] * len(ids) if titles is None else titles]
+    if trend is not None:
+        header.append(as_text_cell(one_line(str(trend.name))))
+        columns.append(trend.tolist())
     cells = (
-        [
-            topic,
-            f"{model.topic_shares_[topic]:.6g}",
-            as_text_cell(" ".join(words)),
-            f"{model.topic_stability_[topic]:.3f}" if _has_stability(model) else "",
-        ]
-        for topic, words in enumerate(model.top_words(WORDS_IN_CSV))
+        [as_text_cell(name), *(as_text_cell(one_line(text)) for text in texts)]
+        for name, *texts in zip(ids, *columns, strict=True)
     )
-    _write_csv(path, ["topic", "share", "words", "stability"], cells)
+    _write_csv(path, header, cells)
 
 
 def write_doc_topics(ids: Sequence[str], proportions: np.ndarray, path: FilePath) -> None:
@@ -57,21 +79,13 @@ def write_suggested_links(links: pd.DataFrame, path: FilePath) -> None:
     _write_csv(path, list(links.columns), cells)
 
 
-def as_text_cell(text: str) -> str:
-    """Put an apostrophe before what a spreadsheet would run as a formula.
-
-    Apostrophes already in that place get one more, so that distinct texts stay distinct.
-    """
-    is_formula = _FORMULA.match(text.lstrip("'")) and not _PLAIN_NUMBER.fullmatch(text)
-    return f"'{text}" if is_formula else text
+def id_cell(name: str) -> str:
+    """An id as it is read back from one of these files."""
+    return as_text_cell(name).encode("utf-8", "backslashreplace").decode()
 
 
 def _has_stability(model: TopicModel) -> bool:
     return len(model.topic_matches_) > 1
-
-
-def printable(word: str) -> str:
-    return re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda control: repr(control[0])[1:-1], word)
 
 
 def _write_csv(path: FilePath, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -1,6 +1,6 @@
 import pytest
 
-from jaxnrt.report.tables import as_text_cell
+from jaxnrt.report.text import as_text_cell
 
 
 @pytest.mark.parametrize("text", ["=1+1", "+1", "-1+2", "@SUM(A1)", "\t=1", " =1", "'=1+1"])

@@ -1,0 +1,104 @@
+"""A fitted model for pyLDAvis, and for graph tools such as Gephi."""
+
+import shutil
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import rustworkx
+
+from jaxnrt.corpus.checks import check_choice
+from jaxnrt.corpus.files import FilePath
+from jaxnrt.models.archive import replacing
+from jaxnrt.models.base import TopicModel
+from jaxnrt.report.documents import as_titles
+from jaxnrt.report.text import one_line, printable
+from jaxnrt.report.words import Names, check_model, topic_names
+
+
+def to_pyldavis(model: TopicModel) -> Any:
+    """Data for `pyLDAvis.display` and `pyLDAvis.save_html`. It needs `jaxnrt[pyldavis]`."""
+    check_model(model)
+    try:
+        import pyLDAvis
+    except ModuleNotFoundError as error:
+        raise ModuleNotFoundError("to_pyldavis needs `pip install pyLDAvis`") from error
+    if model.num_topics_ < 2:
+        raise ValueError("pyLDAvis needs two topics or more; use write_html for this model")
+
+    class Escaped(pyLDAvis.PreparedData):
+        def to_json(self) -> str:
+            """pyLDAvis pastes this into a script, which a word such as </script> would end."""
+            return str(super().to_json()).replace("<", r"\u003c")
+
+    corpus = model._fitted.corpus
+    prepared = pyLDAvis.prepare(
+        model.topics_,
+        # It uses the documents only to size the topics, so one that stands for them all will do.
+        [model.topic_shares_ / model.topic_shares_.sum()],
+        [corpus.num_tokens],
+        list(map(printable, model.vocabulary_)),
+        corpus.counts.sum(axis=0),
+        mds=lambda topics: pyLDAvis.js_PCoA(topics).real,  # complex under NumPy 2.5
+        n_jobs=1,
+        sort_topics=False,
+        start_index=0,
+    )
+    # Its script finds a word's circles by their places from 1, whatever their labels.
+    prepared.token_table["Topic"] += 1
+    return Escaped(*prepared)
+
+
+def write_graphml(
+    model: TopicModel,
+    path: FilePath,
+    nodes: str = "topics",
+    *,
+    titles: Any = None,
+    names: Names = None,
+) -> None:
+    """Write the directed graph of the `"topics"` or of the `"documents"`.
+
+    Two topics get an edge if they share at least one link's worth, and more than by chance.
+    """
+    check_choice("nodes", nodes, ("topics", "documents"))
+    labels = topic_names(model, names)
+    graph = rustworkx.PyDiGraph()
+    if nodes == "topics":
+        _add_topics(graph, model, labels)
+    else:
+        _add_documents(graph, model, labels, as_titles(model, titles))
+    # rustworkx writes only to a path, and in place.
+    with tempfile.TemporaryDirectory() as folder, replacing(path) as file:
+        written = Path(folder, "graph.graphml")
+        rustworkx.write_graphml(graph, str(written))
+        with written.open("rb") as source:
+            shutil.copyfileobj(source, file)
+
+
+def _add_topics(graph: rustworkx.PyDiGraph, model: TopicModel, labels: list[str]) -> None:
+    for topic, label in enumerate(labels):
+        node = {"id": str(topic), "label": label, "share": float(model.topic_shares_[topic])}
+        if not np.isnan(stability := model.topic_stability_[topic]):
+            node["stability"] = float(stability)
+        graph.add_node(node)
+    for edge in model.topic_links().query("links >= 1 and lift > 1").to_dict("records"):
+        graph.add_edge(edge.pop("source"), edge.pop("target"), edge)
+
+
+def _add_documents(
+    graph: rustworkx.PyDiGraph, model: TopicModel, labels: list[str], titles: list[str]
+) -> None:
+    for row, topic in enumerate(model.doc_topics_.argmax(axis=1).tolist()):
+        node = {
+            "id": str(row),
+            "document": printable(model.ids_[row]),
+            "label": one_line(titles[row]),
+            "topic": topic,
+            "topic_name": labels[topic],
+            "share": float(model.doc_topics_[row, topic]),
+        }
+        graph.add_node(node)
+    links = model._fitted.corpus.directed_links.tolist()
+    graph.add_edges_from([(source, target, {}) for source, target in links])
