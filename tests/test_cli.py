@@ -56,7 +56,7 @@ def test_fit_leaves_its_results(tmp_path, capsys):
     assert model.ids_ == tuple(IDS)
 
     header, *rows = read_csv(folder / "topics.csv")
-    assert header == ["topic", "share", "words", "stability"]
+    assert header == ["topic", "share", "words", "stability", "name", "distinctive_words"]
     assert [row[2].split() for row in rows] == model.top_words(20)
 
     for target in ("result", "result/model.npz"):
@@ -102,6 +102,8 @@ def test_options_reach_the_reader_and_the_model(sample, capsys):
         (["evaluate", "docs.csv", "--labels-column", "class"], "no column 'class'"),
         (["predict", ".", "docs.csv"], "model.npz does not exist"),
         (["predict", ".", "--links", "links.csv"], "describe NEW"),
+        (["report", "."], "model.npz does not exist"),
+        (["report", "docs.csv"], "is a file"),
         (["topics", "."], "model.npz does not exist"),
         (["topics", "docs.csv"], "not a jaxnrt model"),
     ],
@@ -130,6 +132,7 @@ def test_fit_runs_the_other_models(options, tmp_path, capsys):
     assert type(model).__name__ == summary["model"] == options[1].upper()
     assert [set(words) for words in model.top_words(6)] == list(map(set, planted.SUBJECTS))
     assert "warning" not in capsys.readouterr().err
+    assert "3 topics in 36 documents" in (tmp_path / "result" / "report.html").read_text("utf-8")
 
 
 @pytest.mark.long
@@ -168,10 +171,11 @@ def test_words_that_the_terminal_cannot_show_are_escaped(tmp_path, monkeypatch):
     assert rb"b\xf8at" in sys.stdout.buffer.getvalue()
 
 
-def test_help_does_not_import_jax():
-    command = [sys.executable, "-X", "importtime", "-m", "jaxnrt", "fit", "--help"]
+@pytest.mark.parametrize(("words", "shown"), [([], "report"), (["fit"], "--trend-column")])
+def test_help_does_not_import_jax(words, shown):
+    command = [sys.executable, "-X", "importtime", "-m", "jaxnrt", *words, "--help"]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
-    assert "--links" in done.stdout
+    assert shown in done.stdout
     assert not re.search(r"\| +(jax|numpy)$", done.stderr, re.MULTILINE)
 
 

@@ -40,6 +40,15 @@ def test_the_example_of_prediction(capsys):
     assert re.findall(r" 1 +([rm])\d ", capsys.readouterr().out) == ["r", "m"]
 
 
+def test_the_example_of_a_report(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    (example,) = examples("report.md")
+    exec(example, {})
+    assert "Sailing" in capsys.readouterr().out
+    assert "Sailing" in Path("report.html").read_text(encoding="utf-8")
+    assert Path("trends.png").read_bytes().startswith(b"\x89PNG")
+
+
 def test_every_public_name_exists():
     assert all(hasattr(jaxnrt, name) for name in jaxnrt.__all__)
     assert not hasattr(jaxnrt, "absent")

@@ -33,6 +33,7 @@ def test_the_demo_runs_from_a_wheel(tmp_path):
     topics = run(site / "bin" / "jaxnrt", "demo", "--quiet").splitlines()[1:]
     summary = json.loads((tmp_path / "jaxnrt-demo" / "summary.json").read_text())
     assert summary["num_topics"] == len(topics)
+    assert "drawTopics()" in (tmp_path / "jaxnrt-demo" / "report.html").read_text("utf-8")
     # Which subjects split or merge varies with the chain; ten random words would hold no pair.
     pairs = "acquire lock, file directory, logger logging, ip address, year month, xml element"
     top_words = [set(topic.split()) for topic in topics]

@@ -20,6 +20,21 @@ def lengths(model: TopicModel) -> np.ndarray:
     return np.asarray(model._fitted.corpus.counts.sum(axis=1), np.float64)
 
 
+def focus(model: TopicModel) -> np.ndarray:
+    """For each topic, the mean share that it has of the documents in which its words occur."""
+    shares, sizes = own_topics(model), lengths(model)
+    held = np.maximum(sizes @ shares, np.finfo(float).tiny)
+    return np.asarray(np.einsum("d,dk,dk->k", sizes, shares, shares) / held)
+
+
+def clearest_first(model: TopicModel) -> np.ndarray:
+    """The topics by share times squared focus.
+
+    The largest ones are often common wording, a little of every document and the subject of none.
+    """
+    return np.argsort(-model.topic_shares_ * focus(model) ** 2, kind="stable")
+
+
 def as_column(model: TopicModel, values: Any, argument: str) -> list[str]:
     """One text for each document, empty where it is missing."""
     texts = list(map(as_name, as_ordered_list(values, argument)))

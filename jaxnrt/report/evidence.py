@@ -55,7 +55,7 @@ def _on_stability(model: TopicModel) -> Finding:
     return Finding(
         "good" if share >= 0.8 else "caution",
         f"{stable.sum()} of {counted(model.num_topics_, 'topic')}, with {share:.0%} of the text, "
-        "came back when the model was run again.",
+        "came back much the same when the model was run again.",
         f"The model was run {runs} times from different random starts. Rely on the stable topics, "
         f"which had much the same words each time. Of the rest, {(~stable).sum() - unstable} came "
         f"back in part and {unstable} did not."

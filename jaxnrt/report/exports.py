@@ -14,6 +14,7 @@ from jaxnrt.models.archive import replacing
 from jaxnrt.models.base import TopicModel
 from jaxnrt.report.documents import as_titles
 from jaxnrt.report.text import one_line, printable
+from jaxnrt.report.ties import Ties
 from jaxnrt.report.words import Names, check_model, topic_names
 
 
@@ -60,7 +61,7 @@ def write_graphml(
 ) -> None:
     """Write the directed graph of the `"topics"` or of the `"documents"`.
 
-    Two topics get an edge if they share at least one link's worth, and more than by chance.
+    Two topics get an edge if they are linked well above chance.
     """
     check_choice("nodes", nodes, ("topics", "documents"))
     labels = topic_names(model, names)
@@ -72,9 +73,23 @@ def write_graphml(
     # rustworkx writes only to a path, and in place.
     with tempfile.TemporaryDirectory() as folder, replacing(path) as file:
         written = Path(folder, "graph.graphml")
-        rustworkx.write_graphml(graph, str(written))
+        rustworkx.write_graphml(graph, str(written), _keys(graph))
         with written.open("rb") as source:
             shutil.copyfileobj(source, file)
+
+
+def _keys(graph: rustworkx.PyDiGraph) -> list[Any]:
+    """Left to itself, rustworkx gives a node's field and an edge's field the same key."""
+    types, domains = rustworkx.GraphMLType, rustworkx.GraphMLDomain
+    kinds = {str: types.String, int: types.Int, float: types.Double}
+    samples = (domains.Node, graph[0]), (domains.Edge, next(iter(graph.edges()), {}))
+    key: Any = rustworkx.GraphMLKey
+    return [
+        key(name, domain, name, kinds[type(value)], None)
+        for domain, fields in samples
+        for name, value in fields.items()
+        if name != "id"
+    ]
 
 
 def _add_topics(graph: rustworkx.PyDiGraph, model: TopicModel, labels: list[str]) -> None:
@@ -83,8 +98,12 @@ def _add_topics(graph: rustworkx.PyDiGraph, model: TopicModel, labels: list[str]
         if not np.isnan(stability := model.topic_stability_[topic]):
             node["stability"] = float(stability)
         graph.add_node(node)
-    for edge in model.topic_links().query("links >= 1 and lift > 1").to_dict("records"):
-        graph.add_edge(edge.pop("source"), edge.pop("target"), edge)
+    ties = Ties.of(model)
+    for source, target in np.argwhere(ties.surprises()).tolist():
+        links, expected = float(ties.links[source, target]), float(ties.expected[source, target])
+        graph.add_edge(
+            source, target, {"links": links, "expected": expected, "lift": links / expected}
+        )
 
 
 def _add_documents(

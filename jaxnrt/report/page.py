@@ -14,7 +14,7 @@ from jaxnrt.corpus.notices import counted
 from jaxnrt.models.archive import replacing
 from jaxnrt.models.base import TopicModel
 from jaxnrt.report import evidence, page_data
-from jaxnrt.report.documents import as_column, as_titles
+from jaxnrt.report.documents import as_column, as_titles, clearest_first
 from jaxnrt.report.tables import topic_cells
 from jaxnrt.report.text import one_line
 from jaxnrt.report.trends import find_trend
@@ -47,12 +47,14 @@ def write_html(
     """
     shown_names = topic_names(model, names)
     values = None if trend is None else as_column(model, trend, "trend")
+    clearest = clearest_first(model)
     data = {
         "names": shown_names,
         "longestName": LONGEST_NAME,
         "topics": page_data.topics_data(model),
+        "clearest": clearest.tolist(),
         "documents": page_data.documents_data(model, as_titles(model, titles), values),
-        "links": page_data.links_data(model),
+        "links": page_data.links_data(model, clearest),
         "trend": None if trend is None else page_data.trend_data(find_trend(model, trend)),
         "traces": page_data.traces_data(model),
         "csv": topic_cells(model),

@@ -13,7 +13,7 @@ from jaxnrt.report.trends import FEW_DOCUMENTS, Trend
 from jaxnrt.report.words import distinctive_words, topic_names
 
 MOST_DOCUMENTS, MOST_ON_MAP, MOST_TRACE_POINTS = 20_000, 100, 400
-TYPICAL, WORDS, LONGEST_WORD, PARTNERS, STRONGEST, TOPICS_OF_DOCUMENT = 10, 40, 40, 5, 12, 3
+TYPICAL, WORDS, LONGEST_WORD, PARTNERS, STRONGEST, TOPICS_OF_DOCUMENT = 10, 40, 40, 5, 10, 3
 
 
 def topics_data(model: TopicModel) -> list[dict[str, Any]]:
@@ -56,25 +56,26 @@ def documents_data(model: TopicModel, titles: list[str], values: list[str] | Non
     }
 
 
-def links_data(model: TopicModel) -> dict[str, Any] | None:
+def links_data(model: TopicModel, clearest: np.ndarray) -> dict[str, Any] | None:
     if model._fitted.corpus.num_links == 0 or model.num_topics_ == 1:
         return None
     ties = Ties.of(model)
-    surprises, largest = ties.surprises(), np.s_[:MOST_ON_MAP, :MOST_ON_MAP]
+    surprises, mapped = ties.surprises(), ties.side_by_side(clearest[:MOST_ON_MAP])
+    on_map = np.ix_(mapped, mapped)
     cells = np.arange(surprises.size).reshape(surprises.shape)
 
     def strongest(among: np.ndarray, most: int) -> list[list[float]]:
-        """Each is [source, target, links, expected]."""
+        """Each is [source, target, lift]."""
         best = among[np.argsort(-surprises.flat[among], kind="stable")[:most]]
         pairs = (divmod(int(cell), len(cells)) for cell in best if surprises.flat[cell] > 0)
-        return [[*pair, *_rounded([ties.links[pair], ties.expected[pair]])] for pair in pairs]
+        return [[*pair, *_rounded([ties.links[pair] / ties.expected[pair]])] for pair in pairs]
 
     return {
-        "order": ties.map_order(MOST_ON_MAP).tolist(),
-        "observed": list(map(_rounded, ties.links[largest])),
-        "expected": list(map(_rounded, ties.expected[largest])),
-        "shades": np.round(ties.shades()[largest] / DEEPEST_SHADE, 2).tolist(),
-        "withinLift": _rounded([ties.links.trace() / ties.expected.trace()])[0],
+        "mapped": mapped.tolist(),
+        "observed": list(map(_rounded, ties.links[on_map])),
+        "expected": list(map(_rounded, ties.expected[on_map])),
+        "shades": np.round(ties.shades()[on_map] / DEEPEST_SHADE, 2).tolist(),
+        "withinLift": _rounded([ties.links.trace() / max(ties.expected.trace(), 1e-12)])[0],
         "strongest": strongest(cells.ravel(), STRONGEST),
         "outgoing": [strongest(row, PARTNERS) for row in cells],
         "incoming": [strongest(column, PARTNERS) for column in cells.T],

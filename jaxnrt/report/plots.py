@@ -8,6 +8,7 @@ import numpy as np
 from jaxnrt.corpus.checks import is_whole
 from jaxnrt.corpus.names import as_ordered_list
 from jaxnrt.models.base import TopicModel
+from jaxnrt.report.documents import clearest_first
 from jaxnrt.report.evidence import GRADES, grades, learns_count, takes_chains
 from jaxnrt.report.text import one_line
 from jaxnrt.report.ties import DEEPEST_SHADE, Ties
@@ -25,7 +26,8 @@ _AS_TEXT: dict[str, Any] = {"parse_math": False, "usetex": False}  # "$5 or $6" 
 
 def plot_topics(model: TopicModel, *, topics: Topics = None, names: Names = None) -> "Figure":
     """The shares of `topics`, by default the 30 largest; with several chains, their stability."""
-    chosen, labels = _choose(model, topics, 30), _labels(model, names)
+    labels = _labels(model, names)
+    chosen = np.arange(model.num_topics_)[:30] if topics is None else _checked(model, topics)
     figure, places = _figure(9, 1.2 + 0.25 * len(chosen)), np.arange(len(chosen))
     has_stability = len(model.topic_matches_) > 1
     axes = figure.subplots(1, 1 + has_stability, sharey=True, squeeze=False)[0]
@@ -40,13 +42,14 @@ def plot_topics(model: TopicModel, *, topics: Topics = None, names: Names = None
 
 
 def plot_links(model: TopicModel, *, topics: Topics = None, names: Names = None) -> "Figure":
-    """The links between `topics`, by default the 30 largest, against chance."""
-    chosen, labels = _choose(model, topics, 30), _labels(model, names)
+    """The links between `topics`, by default the 30 clearest subjects, against chance."""
+    labels = _labels(model, names)
     if model._fitted.corpus.num_links == 0:
         raise ValueError("the model was fitted without links; fit it with links to map them")
     ties = Ties.of(model)
-    if topics is None:
-        chosen = ties.map_order(len(chosen))
+    chosen = (
+        ties.side_by_side(clearest_first(model)[:30]) if topics is None else _checked(model, topics)
+    )
     figure = _figure(6.5 + 0.2 * len(chosen), 3 + 0.2 * len(chosen))
     axes, places = figure.subplots(), np.arange(len(chosen))
     shades = ties.shades()[np.ix_(chosen, chosen)]
@@ -63,8 +66,9 @@ def plot_links(model: TopicModel, *, topics: Topics = None, names: Names = None)
 def plot_trends(
     model: TopicModel, trend: Any, *, topics: Topics = None, names: Names = None
 ) -> "Figure":
-    """The shares of `topics`, by default the 12 largest, in the groups of `trend_table`."""
-    chosen, labels = _choose(model, topics, 12), _labels(model, names)
+    """The shares of `topics`, by default the 12 clearest subjects, as in `trend_table`."""
+    labels = _labels(model, names)
+    chosen = clearest_first(model)[:12] if topics is None else _checked(model, topics)
     found = find_trend(model, trend)
     if not found.labels:
         raise ValueError("trend is empty for every document; give years, dates or categories")
@@ -118,10 +122,7 @@ def _figure(width: float, height: float) -> "Figure":
     return NotebookFigure((width, height), layout="constrained")
 
 
-def _choose(model: TopicModel, topics: Topics, most: int) -> np.ndarray:
-    check_model(model)
-    if topics is None:
-        return np.arange(min(model.num_topics_, most))
+def _checked(model: TopicModel, topics: Topics) -> np.ndarray:
     chosen = as_ordered_list(topics, "topics")
     if not chosen or not all(is_whole(topic, 0) and topic < model.num_topics_ for topic in chosen):
         raise ValueError(f"topics must list topic numbers from 0 to {model.num_topics_ - 1}")

@@ -285,6 +285,6 @@ def test_a_process_that_is_killed_while_it_writes_resumes(command, tmp_path, mon
         assert done.returncode == 0
         assert done.stderr.count(b"\n") == 2, done.stderr
     assert_same(*(jaxnrt.load(f"{folder}/model.npz") for folder in ("result", "unbroken")))
-    assert len(list(Path("result").iterdir())) == 4
+    assert len(list(Path("result").iterdir())) == 6
     if sys.platform == "linux":
         assert any((tmp_path / "cache" / "jaxnrt" / "compiled").iterdir())

@@ -4,6 +4,8 @@ const pristine = document.documentElement.cloneNode(true);
 const byId = (id) => document.getElementById(id);
 const data = JSON.parse(byId("data").textContent);
 const everyTopic = data.topics.map((_, topic) => topic);
+const SUBJECTS_SHOWN = 12;
+const hasManyTopics = everyTopic.length > SUBJECTS_SHOWN;
 
 function fill(node, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
@@ -27,6 +29,7 @@ const decimal = (number, digits = 0) =>
   number.toLocaleString("en", { maximumFractionDigits: digits });
 const counted = (number, noun) => `${decimal(number)} ${noun}${number === 1 ? "" : "s"}`;
 const percent = (share) => `${(100 * share).toFixed(share < 0.0995 ? 1 : 0)}%`;
+const levelNumber = (level) => decimal(level, 6);
 const figure = (...children) => html("span", { class: "figure" }, children);
 const small = (...children) => html("p", { class: "small" }, children);
 const meter = (fraction) => html("i", { class: "meter", style: `width: ${100 * fraction}%` });
@@ -41,6 +44,9 @@ function topicLabel(topic) {
 function topicButton(topic) {
   return html("button", { class: "topic", click: () => visitTopic(topic) }, topicLabel(topic));
 }
+
+// On one line, however long the name.
+const clipped = (...children) => html("div", { class: "clipped" }, children);
 
 // Each row is [what, a figure about it].
 function rowList(rows, otherwise) {

@@ -6,12 +6,12 @@ function runLegend() {
   return data.traces.fit.length > 1 && small(data.traces.fit.map(key));
 }
 
-function traceChart(description, runs) {
+function traceChart(description, runs, finest) {
   const { sweeps } = data.traces;
   const low = Math.min(...runs.map((run) => Math.min(...run)));
   const high = Math.max(...runs.map((run) => Math.max(...run)));
-  const levels = low === high ? [low - 1, low, low + 1] : roundLevels(low, high, 1);
-  const { node, x, y, tick } = chart(description, 150, levels, decimal);
+  const levels = low === high ? [low - 1, low, low + 1] : roundLevels(low, high, finest);
+  const { node, x, y, tick } = chart(description, 150, levels, levelNumber);
   runs.forEach((values, run) => {
     const point = (value, place) => `${x((sweeps[place] - 1) / (sweeps.at(-1) - 1 || 1))},${y(value)}`;
     node.append(svg("polyline", { points: values.map(point).join(" "), stroke: runColour(run) }));
@@ -38,7 +38,7 @@ function histogramChart() {
 
 function stabilityBar({ stability, grade }, topic) {
   const describe = () => (bar.title = `${data.names[topic]}: ${grade} (${stability.toFixed(2)})`);
-  const level = html("i", { class: gradeClass(topic), style: `--level: ${100 * stability}%` });
+  const level = html("i", { class: gradeClass(topic), style: `--level: ${Math.max(100 * stability, 8)}%` });
   const bar = html("button", { click: () => visitTopic(topic), mouseenter: describe, focus: describe }, level, topic);
   return bar;
 }
@@ -46,9 +46,9 @@ function stabilityBar({ stability, grade }, topic) {
 function drawEvidence() {
   const { counts, fit } = data.traces;
   if (counts) {
-    show("count-trace", traceChart("The number of topics at each step", counts));
+    show("count-trace", traceChart("The number of topics at each step", counts, 1));
     show("count-histogram", histogramChart());
   }
-  show("fit-trace", traceChart("The log-likelihood at each step", fit));
+  show("fit-trace", traceChart("The log-likelihood at each step", fit, 0.0001));
   if (fit.length > 1) show("stability", data.topics.map(stabilityBar));
 }

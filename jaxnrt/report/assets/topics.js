@@ -38,14 +38,15 @@ function showTopic(topic) {
         html("div", { class: "words" }, frequent.slice(0, WORDS_SHOWN).map(wordRow))),
       data.trend && html("div", {}, html("h4", {}, "By ", text(data.trend.name)), trendChart(topic)),
     ),
-    html("h4", {}, "Typical documents, and how much of each is on this topic"),
+    html("h4", {}, "Typical documents"),
+    small("With the share of each that is on this topic. Short documents rank lower."),
     html("div", { id: "typical" }, rowList(typical, "No document holds this topic.")),
     data.links && partnerLists(topic),
   );
   const list = byId("topic-list");
   [...list.children].forEach((row, place) => row.setAttribute("aria-current", place === topic));
   const offset = list.children[topic].offsetTop - list.scrollTop;
-  if (offset < 0 || offset > list.clientHeight - 40) list.scrollTop += offset - list.clientHeight / 3;
+  if (offset < 0 || offset > list.clientHeight - 40) list.scrollTop += offset - 100;
 }
 
 function visitTopic(topic) {
@@ -54,15 +55,29 @@ function visitTopic(topic) {
   if (top < 0 || top > innerHeight / 2) byId("topic").scrollIntoView();
 }
 
+function shareAndGrade(topic) {
+  const { share, grade } = data.topics[topic];
+  return figure(grade && html("span", { class: `grade ${gradeClass(topic)}`, title: grade }), percent(share));
+}
+
+function subjectCard(topic) {
+  const [best] = data.documents.typical[topic];
+  return html(
+    "button", { class: "card", click: () => visitTopic(topic) },
+    html("b", {}, topicLabel(topic)),
+    shareAndGrade(topic),
+    best && html("i", { class: "small" }, text(data.documents.held[best[0]][0])),
+  );
+}
+
 function drawTopics() {
-  const row = ({ share, grade }, topic) =>
-    html(
-      "button", { click: () => visitTopic(topic) },
-      topicLabel(topic),
-      figure(grade && html("span", { class: `grade ${gradeClass(topic)}`, title: grade }), percent(share)),
-      meter(share / data.topics[0].share),
-    );
+  const row = ({ share }, topic) =>
+    html("button", { click: () => visitTopic(topic) }, topicLabel(topic), shareAndGrade(topic), meter(share / data.topics[0].share));
   show("topic-list", data.topics.map(row));
-  show("in-short-topics", everyTopic.slice(0, 3).map((topic) => html("p", {}, topicLabel(topic))));
+  const leading = (hasManyTopics ? data.clearest : everyTopic).slice(0, SUBJECTS_SHOWN);
+  const heading = html("h2", {}, hasManyTopics ? "Clearest subjects" : "Largest topics");
+  show("in-short-topics", heading, leading.slice(0, 4).map((topic) => clipped(topicLabel(topic))));
+  byId("overview").hidden = !hasManyTopics;
+  if (hasManyTopics) show("subjects", leading.map(subjectCard));
   showTopic(0);
 }

@@ -1,5 +1,11 @@
-const TRENDS_AT_ONCE = 12;
-const change = (topic) => data.trend.halves.late[topic] - data.trend.halves.early[topic];
+const TRENDS_AT_ONCE = innerWidth < 600 ? 4 : 12;
+
+// The difference weighted by the ratio, so that neither large nor tiny topics lead by size alone.
+function change(topic) {
+  const [early, late] = [data.trend.halves.early[topic], data.trend.halves.late[topic]];
+  const floor = 0.1 / everyTopic.length;
+  return (late - early) * Math.abs(Math.log((late + floor) / (early + floor)));
+}
 const byRise = () => [...everyTopic].sort((a, b) => change(b) - change(a));
 const paleness = (group) => (data.trend.documents[group] < data.trend.few ? 0.35 : 1);
 
@@ -25,8 +31,8 @@ function periodChart(topic) {
   tick(0, "start", labels[0]);
   if (labels.length > 4) tick((middle + 0.5) / labels.length, "middle", labels[middle]);
   tick(1, "end", labels.at(-1));
-  const half = (shares, place) => [html("b", {}, percent(shares[topic])), ` in ${halves.spans[place]}`];
-  return html("div", {}, node, small(half(halves.early, 0), ", then ", half(halves.late, 1)));
+  const half = (shares, place) => html("span", {}, html("b", {}, percent(shares[topic])), html("br"), ` in ${halves.spans[place]}`);
+  return html("div", {}, node, html("p", { class: "small bar" }, half(halves.early, 0), half(halves.late, 1)));
 }
 
 function categoryChart(topic) {
@@ -43,14 +49,15 @@ function categoryChart(topic) {
 const trendChart = (topic) => (data.trend.halves ? periodChart(topic) : categoryChart(topic));
 
 function drawTrends() {
-  const orders = { "Largest first": everyTopic };
+  const orders = hasManyTopics ? { "Clearest subjects": data.clearest } : {};
+  orders.Largest = everyTopic;
   if (data.trend.halves) {
     const rising = byRise();
     orders["Rising most"] = rising;
     orders["Falling most"] = [...rising].reverse();
     const { early, late } = data.trend.halves;
     const line = (topic) =>
-      html("p", {}, topicLabel(topic), " ", figure(`${percent(early[topic])} → ${percent(late[topic])}`));
+      [clipped(topicLabel(topic)), small(`${change(topic) > 0 ? "rose" : "fell"} from ${percent(early[topic])} to ${percent(late[topic])} of the text`)];
     const moved = [rising[0], rising.at(-1)].filter((topic) => change(topic) !== 0);
     show("in-short-trends", moved.length ? moved.map(line) : small("No topic's share changed."));
   }
