@@ -80,12 +80,12 @@ def write_graphml(
 
 def _keys(graph: rustworkx.PyDiGraph) -> list[Any]:
     """Left to itself, rustworkx gives a node's field and an edge's field the same key."""
-    types, domains = rustworkx.GraphMLType, rustworkx.GraphMLDomain
+    rx: Any = rustworkx  # its stubs lack these names
+    types, domains = rx.GraphMLType, rx.GraphMLDomain
     kinds = {str: types.String, int: types.Int, float: types.Double}
-    samples = (domains.Node, graph[0]), (domains.Edge, next(iter(graph.edges()), {}))
-    key: Any = rustworkx.GraphMLKey
+    samples: Any = (domains.Node, graph[0]), (domains.Edge, next(iter(graph.edges()), {}))
     return [
-        key(name, domain, name, kinds[type(value)], None)
+        rx.GraphMLKey(name, domain, name, kinds[type(value)], None)
         for domain, fields in samples
         for name, value in fields.items()
         if name != "id"

@@ -29,8 +29,12 @@ def distinctive_words(model: TopicModel, num_words: int) -> list[list[str]]:
     """Words that are common in a topic and rare outside it."""
     overall = np.maximum(model.topic_shares_ @ model.topics_, np.finfo(float).tiny)
     discount = overall ** (1 - FREQUENCY_WEIGHT)
-    ranked = (np.argsort(-topic / discount, kind="stable")[:num_words] for topic in model.topics_)
-    return [[model.vocabulary_[word] for word in words] for words in ranked]
+    chosen = []
+    for topic in model.topics_:
+        ranked = np.argsort(-topic / discount, kind="stable")[:num_words]
+        # A small vocabulary would fill the list with other topics' words.
+        chosen.append([model.vocabulary_[w] for w in ranked if topic[w] >= overall[w] / 2])
+    return chosen
 
 
 def topic_names(model: TopicModel, names: Names = None) -> list[str]:

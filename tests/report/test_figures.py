@@ -20,8 +20,8 @@ def model():
 
 def test_a_word_of_every_topic_is_frequent_but_not_distinctive(model):
     # In topic 1, p / overall^0.4 is 0.86 for cello, 0.70 for piano and 0.61 for study.
-    table = report.topic_table(model, 3, names={2: " Baking "})
-    assert table.words[1] == ["study", "cello", "piano"]
+    table = report.topic_table(model, 4, names={2: " Baking "})
+    assert table.words[1][:3] == ["study", "cello", "piano"]
     assert table.distinctive_words[1] == ["cello", "piano", "study"]
     assert table.name.tolist() == ["boat, river, study", "cello, piano, study", "Baking"]
     assert table.share.tolist() == [0.5, 0.3, 0.2]

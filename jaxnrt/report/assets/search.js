@@ -7,7 +7,7 @@ let documentKeys;
 function findTopics(terms) {
   const matches = everyTopic.map((topic) => {
     const { distinctive, frequent } = data.topics[topic];
-    const words = [...new Set(distinctive.flatMap((word, place) => [word, frequent[place]]))];
+    const words = [...new Set(frequent.flatMap((word, place) => [distinctive[place] ?? word, word]))];
     const keys = [`${topic} ${data.names[topic]}`, ...words].map(folded);
     const places = terms.map((term) => keys.findIndex((key) => key.includes(term)));
     const shown = words.filter((_, place) => terms.some((term) => keys[place + 1].includes(term)));

@@ -58,8 +58,8 @@ function drawTrends() {
     const { early, late } = data.trend.halves;
     const line = (topic) =>
       [clipped(topicLabel(topic)), small(`${change(topic) > 0 ? "rose" : "fell"} from ${percent(early[topic])} to ${percent(late[topic])} of the text`)];
-    const moved = [rising[0], rising.at(-1)].filter((topic) => change(topic) !== 0);
-    show("in-short-trends", moved.length ? moved.map(line) : small("No topic's share changed."));
+    const moved = [rising[0], rising.at(-1)].filter((topic) => percent(early[topic]) !== percent(late[topic]));
+    show("in-short-trends", moved.length ? moved.map(line) : small("No topic's share changed much."));
   }
   let waiting;
   const card = (topic) => html("div", { class: "card" }, html("h3", {}, topicButton(topic)), trendChart(topic));
