@@ -2,15 +2,15 @@
 
 import os
 import sys
-import tarfile
 from pathlib import Path
 
-import numpy as np
-from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer
 
-from jaxnrt import Corpus, datasets
-from jaxnrt.corpus.files import read_text
+from jaxnrt import Corpus, datasets, read
+from jaxnrt.corpus.documents import Layout
+from jaxnrt.corpus.link_sources import read_link_pairs
+from jaxnrt.corpus.matching import IdIndex, match_links
+from jaxnrt.corpus.sources import read_documents
 
 
 def load_pubmed() -> Corpus:
@@ -25,23 +25,19 @@ def load_cora_abstracts() -> Corpus:
 
 def load_ap() -> Corpus:
     """2,246 Associated Press articles, without links (Harman, 1992; prepared by David Blei)."""
-    return Corpus(_read_counts(_folder("ap") / "ap.dat.gz"))
+    return read(_folder("ap") / "ap.dat.gz")
 
 
 def load_wikispeedia() -> Corpus:
     """4,604 articles of the 2007 Schools Wikipedia (West and Leskovec, 2012)."""
     folder = _folder("wikispeedia")
-    with tarfile.open(folder / "plaintext_articles.tar.gz") as archive:
-        files = ((member.name, archive.extractfile(member)) for member in archive)
-        texts = {Path(name).stem: file.read().decode() for name, file in files if file}
-    ids = sorted(texts)
+    articles = read_documents(folder / "plaintext_articles.tar.gz", Layout(), has_links=True)
+    index = IdIndex(articles.ids)
+    pairs, _ = read_link_pairs(articles, folder / "links.tsv.gz", "utf-8", index)
+    # scikit-learn's words, as a user of the peers would count them.
     counter = CountVectorizer(stop_words="english", min_df=5, max_df=0.5, max_features=20_000)
-    counts = counter.fit_transform(texts[name] for name in ids)
-    lines = read_text(folder / "links.tsv.gz").splitlines()
-    pairs = [line.split("\t") for line in lines if line and not line.startswith("#")]
-    rows = {name: row for row, name in enumerate(ids)}
-    links = [(rows[source], rows[target]) for source, target in pairs]
-    return Corpus(counts, links, vocabulary=counter.get_feature_names_out(), ids=ids)
+    counts, (links, _) = counter.fit_transform(articles.contents), match_links(pairs, index)
+    return Corpus(counts, links, vocabulary=counter.get_feature_names_out(), ids=articles.ids)
 
 
 def _folder(name: str) -> Path:
@@ -52,17 +48,7 @@ def _folder(name: str) -> Path:
 
 
 def _read_ldac(folder: Path, name: str) -> Corpus:
-    return Corpus(_read_counts(folder / name), np.loadtxt(folder / "links.tsv", int))
-
-
-def _read_counts(path: Path) -> sparse.coo_array:
-    entries = [
-        (doc, *map(int, entry.split(":")))
-        for doc, line in enumerate(read_text(path).splitlines())
-        for entry in line.split()[1:]
-    ]
-    docs, words, counts = np.transpose(entries)
-    return sparse.coo_array((counts, (docs, words)))
+    return read(folder / name, folder / "links.tsv")
 
 
 CORPORA = {

@@ -22,12 +22,22 @@ Quiet = Annotated[bool, Option("--quiet", help="Show no progress bar.")]
 @dataclass
 class TableOptions:
     links: Annotated[Path | None, Option(help="A file of source and target ids.")] = None
+    format: Annotated[
+        str | None,
+        Option(
+            help="If the name does not tell: csv, jsonl, parquet, xlsx, folder, lines (one text "
+            "a line), or for counts mm, uci, ldac, npz or linqs."
+        ),
+    ] = None
     id_column: Annotated[str, Option(help="The column of ids.")] = "id"
     text_column: Annotated[
         list[str] | None, Option(help="A column of texts; may be repeated.  [default: text]")
     ] = None
     links_column: Annotated[
         str | None, Option(help="A column of the ids that each document links to.")
+    ] = None
+    vocabulary: Annotated[
+        Path | None, Option(help="For counts: a file of their words, one a line.")
     ] = None
     encoding: Annotated[str, Option(help="The encoding of the files.")] = "utf-8"
     skip_rows: Annotated[int, Option(min=0, help="Lines above the documents' header.")] = 0
@@ -50,6 +60,10 @@ class CorpusOptions(TableOptions):
     max_words: Annotated[
         int | None, Option(help="Keep the most frequent words.  [default: 20000]")
     ] = None
+    split: Annotated[
+        Literal["words", "spaces"],
+        Option(help="spaces keeps tokens as they are, for text from your own tokeniser."),
+    ] = "words"
 
     @property
     def stop_file(self) -> Path | None:
@@ -72,7 +86,7 @@ class CorpusOptions(TableOptions):
                 )
             words = read_text(self.stop_file, self.encoding).split()
         limits = {name: options.pop(name) for name in ("min_df", "max_df", "max_words")}
-        tokenizer = jaxnrt.Tokenizer(words, **_given(limits))
+        tokenizer = jaxnrt.Tokenizer(words, split=options.pop("split"), **_given(limits))
         with collecting_warnings():  # the notices repeat them
             return jaxnrt.read(
                 documents,

@@ -1,18 +1,22 @@
 """The corpus: word counts and the links between their documents."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from jaxnrt.corpus.counts import canonical_counts
+from jaxnrt.corpus.counts import OpenCounts, canonical_counts
+from jaxnrt.corpus.foreign import is_graph, plain_counts, plain_links, plain_vocabulary
 from jaxnrt.corpus.links import RowPairs, canonical_links
 from jaxnrt.corpus.matching import IdIndex, as_id_pairs, match_links
 from jaxnrt.corpus.names import as_ordered_list, as_title, distinct_names
 from jaxnrt.corpus.notices import counted, examples
-from jaxnrt.corpus.tokenizer import Tokenizer, count_words
+from jaxnrt.corpus.tokenizer import Tokenizer
+from jaxnrt.corpus.tokens import is_token_list
+from jaxnrt.corpus.vocabulary import count_words
 
 
 class Corpus:
@@ -21,12 +25,14 @@ class Corpus:
     Parameters
     ----------
     counts
-        Whole, non-negative counts, documents by words, dense or sparse. They are copied.
+        Whole, non-negative counts, documents by words, dense or sparse, or a gensim corpus.
+        They are copied.
     links
         An adjacency matrix, dense or sparse, or (source, target) pairs of row numbers.
+        The nodes of a networkx graph are `ids` if those are given, and else row numbers.
     vocabulary, ids
         Distinct names for the columns and the rows; their numbers by default. The column names
-        of a DataFrame are its vocabulary.
+        of a DataFrame are its vocabulary, and a gensim Dictionary is one.
 
     Attributes
     ----------
@@ -57,22 +63,28 @@ class Corpus:
         vocabulary: Iterable[object] | None = None,
         ids: Iterable[object] | None = None,
     ) -> None:
-        self.counts = canonical_counts(counts)
         if vocabulary is None:
             vocabulary = getattr(counts, "columns", None)
-        self.vocabulary = distinct_names(vocabulary, self.num_words, "vocabulary", "word")
+        words = plain_vocabulary(vocabulary)
+        words = None if words is None else as_ordered_list(words, "vocabulary")
+        counts = plain_counts(counts)
+        if isinstance(counts, OpenCounts):
+            counts = counts.widened(len(words or ()))
+        self.counts = canonical_counts(counts)
+        self.vocabulary = distinct_names(words, self.num_words, "vocabulary", "word")
         self.ids = distinct_names(ids, self.num_documents, "ids", "document")
+        links, unknown = _as_rows(links, self.ids if ids is not None and is_graph(links) else None)
         self.links, self.directed_links, link_notices = canonical_links(links, self.num_documents)
         self.labels: tuple[str, ...] | None = None
         self.titles: tuple[str, ...] | None = None
         self.metadata = pd.DataFrame(index=pd.RangeIndex(self.num_documents))
         self.tokenizer: Tokenizer | None = None
-        self.notices: tuple[str, ...] = (*self._empty_notices(), *link_notices)
+        self.notices: tuple[str, ...] = (*self._empty_notices(), *link_notices, *unknown)
 
     @classmethod
     def from_texts(
         cls,
-        texts: Iterable[str],
+        texts: Iterable[str | list[str]],
         links: Any = None,
         *,
         ids: Iterable[object] | None = None,
@@ -80,21 +92,24 @@ class Corpus:
     ) -> Self:
         """Count the words of `texts`. A missing text (None, NaN) is an empty document.
 
+        Texts may also be lists of tokens, which are kept as they are spelled.
         `links` holds (source, target) pairs of ids, or of row numbers when there are no `ids`;
-        a sparse adjacency matrix does too. Links to unknown ids are dropped with a warning.
+        a networkx graph or a sparse adjacency matrix does too. Links to unknown ids are dropped
+        with a warning.
         """
         tokenizer = Tokenizer() if tokenizer is None else tokenizer
         if not isinstance(tokenizer, Tokenizer):
             raise ValueError(
                 f"tokenizer must be a jaxnrt.Tokenizer, not a {type(tokenizer).__name__}; "
-                "to use your own, count the words with it and call Corpus(counts)"
+                "to use your own function, give Tokenizer(split=function)"
             )
         texts = as_ordered_list(texts, "texts")
         names = distinct_names(ids, len(texts), "ids", "document")
-        link_notices: list[str] = []
-        if ids is not None and links is not None and not sparse.issparse(links):
-            rows, link_notices = match_links(as_id_pairs(links), IdIndex(names))
-            links = RowPairs(rows)
+        if not callable(tokenizer.split) and any(map(is_token_list, texts)):
+            if any(isinstance(text, str) for text in texts):
+                raise ValueError("texts mixes strings with lists of tokens; give one kind")
+            tokenizer = replace(tokenizer, split="lists")
+        links, link_notices = _as_rows(links, None if ids is None else names)
         counts, vocabulary, word_notices = count_words(texts, tokenizer)
         corpus = cls(counts, links, vocabulary=vocabulary, ids=names)
         corpus.titles = tuple(map(as_title, texts))
@@ -139,3 +154,12 @@ class Corpus:
             return []
         shown = examples(self.ids[row] for row in empty)
         return [f"{counted(len(empty), 'empty document')} kept: {shown}"]
+
+
+def _as_rows(links: Any, ids: tuple[str, ...] | None) -> tuple[Any, list[str]]:
+    """Links by row number, and notices. With `ids`, pairs name those."""
+    is_pairs, links = is_graph(links), plain_links(links)
+    if ids is None or links is None or sparse.issparse(links):
+        return RowPairs.of(links) if is_pairs else links, []
+    rows, notices = match_links(as_id_pairs(links), IdIndex(ids))
+    return RowPairs(rows), notices

@@ -1,11 +1,39 @@
 """Check a document-by-word matrix and bring it to one form."""
 
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
 
-MAX_TOKENS = 2**31 - 1
+from jaxnrt.corpus.limits import MAX_TOKENS, check_shape
+
+
+@dataclass(frozen=True)
+class OpenCounts:
+    """Counts from a format that does not say how many words follow the last one used."""
+
+    matrix: sparse.csr_array
+
+    @classmethod
+    def from_pairs(cls, source: object, pairs: np.ndarray, lengths: Sequence[int]) -> Self:
+        """From all the (word number, count) pairs, and how many each document has."""
+        words, values = pairs.reshape(-1, 2).T
+        if (wrong := ~np.isfinite(words) | (words < 0) | (words != np.floor(words))).any():
+            raise ValueError(f"{source} names word {words[wrong][0]}; number the words from 0")
+        shape = len(lengths), int(words.max()) + 1 if len(words) else 0
+        check_shape(source, *shape, len(words))
+        entries = values, words.astype(np.int64), np.cumsum([0, *lengths])
+        return cls(sparse.csr_array(entries, shape))
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.matrix.shape
+
+    def widened(self, num_words: int) -> sparse.csr_array:
+        entries = self.matrix.data, self.matrix.indices, self.matrix.indptr
+        return sparse.csr_array(entries, (self.shape[0], max(self.shape[1], num_words)))
 
 
 def as_numbers(values: Any, requirement: str) -> Any:

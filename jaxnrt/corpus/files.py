@@ -1,66 +1,80 @@
-"""Get the text of a file, compressed or not."""
+"""Get the bytes or the text of a file, compressed or not."""
 
 import bz2
 import gzip
 import io
 import lzma
 import os
-import zipfile
-import zlib
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
+from jaxnrt.corpus.archives import list_files, read_files, unpacking
+from jaxnrt.corpus.limits import check_bytes
 from jaxnrt.corpus.notices import examples, quoted
 
 FilePath = str | os.PathLike[str]
 
-
-def _unzip(path: Path, packed: io.BytesIO, member: str | None) -> bytes:
-    with zipfile.ZipFile(packed) as archive:
-        names = [name for name in archive.namelist() if _is_content(name)]
-        if member is None and len(names) != 1:
-            raise ValueError(
-                f"{path} holds {len(names)} files ({examples(names)}); unpack it and name one"
-            )
-        return archive.read(member or names[0])
-
-
-def _is_content(name: str) -> bool:
-    return not name.endswith("/") and not name.startswith("__MACOSX/")
-
-
-_DECOMPRESSORS: dict[str, Callable[[io.BytesIO], io.BufferedIOBase]] = {
+_DECOMPRESSORS: dict[str, Callable[[Any], io.BufferedIOBase]] = {
     ".gz": gzip.open,
     ".bz2": bz2.open,
     ".xz": lzma.open,
 }
-_DAMAGE = (
-    OSError,
-    EOFError,
-    KeyError,
-    RuntimeError,
-    lzma.LZMAError,
-    zlib.error,
-    zipfile.BadZipFile,
-)
+_CHUNK = 2**20
+# Not str.splitlines, which also breaks at form feeds and Unicode separators inside a text.
+LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 
 
-def format_suffix(path: Path) -> str:
-    """The suffix that names the format: '.csv' for papers.CSV.gz."""
-    if path.suffix.lower() in (*_DECOMPRESSORS, ".zip"):
-        path = path.with_suffix("")
-    return path.suffix.lower()
+def unpacked_name(path: Path) -> Path:
+    """papers.csv for papers.csv.gz."""
+    return path.with_suffix("") if path.suffix.lower() in (*_DECOMPRESSORS, ".zip") else path
 
 
-def read_text(path: Path, encoding: str = "utf-8", *, member: str | None = None) -> str:
-    """The text of a file, or of one `member` of a zip archive, less any byte order mark."""
-    data = _read_bytes(path, member)
+def check_exists(path: Path) -> None:
+    if not path.exists():
+        raise FileNotFoundError(f"{path} does not exist; check the name and the folder")
+
+
+def read_bytes(path: Path) -> bytes:
+    check_exists(path)
+    if path.is_dir():
+        raise IsADirectoryError(f"{path} is a folder; give the path of a file")
+    check_bytes(path, path.stat().st_size)
+    suffix = path.suffix.lower()
+    if suffix == ".zip":
+        return _unzip(path)
+    if suffix not in _DECOMPRESSORS:
+        return path.read_bytes()
+    data = io.BytesIO()
+    with path.open("rb") as packed, unpacking(path), _DECOMPRESSORS[suffix](packed) as file:
+        while data.write(file.read(_CHUNK)):
+            check_bytes(path, data.tell())
+    return data.getvalue()
+
+
+def _unzip(path: Path) -> bytes:
+    names = list_files(path)
+    if len(names) != 1:
+        raise ValueError(
+            f"{path} holds {len(names)} files ({examples(names)}); unpack it and name one"
+        )
+    return dict(read_files(path, names))[names[0]]
+
+
+def read_text(path: Path, encoding: str = "utf-8") -> str:
+    return decode(read_bytes(path), encoding, path)
+
+
+def decode(data: bytes, encoding: str, source: object) -> str:
+    """The text, less any byte order mark."""
     try:
-        return data.decode(encoding).removeprefix("\ufeff")
+        text = data.decode(encoding).removeprefix("\ufeff")
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise ValueError(
-            f"{path}, line {line}: byte 0x{data[error.start]:02x} is not valid {encoding}; give "
+            f"{source}, line {line}: byte 0x{data[error.start]:02x} is not valid {encoding}; give "
             "the file's encoding with encoding= (--encoding), such as cp1252 or utf-16"
         ) from None
     except (LookupError, TypeError):
@@ -68,21 +82,27 @@ def read_text(path: Path, encoding: str = "utf-8", *, member: str | None = None)
             f"unknown encoding {quoted(encoding)}; set encoding= (--encoding) to a name such as "
             "utf-8, cp1252 or utf-16"
         ) from None
+    if "\0" in text[:8]:
+        raise ValueError(
+            f"{source} is not {encoding} text; give its encoding with encoding= (--encoding), "
+            "such as utf-16-le, or save it as plain text"
+        )
+    return text
 
 
-def _read_bytes(path: Path, member: str | None) -> bytes:
-    if path.is_dir():
-        raise IsADirectoryError(f"{path} is a folder; give the path of a file")
-    if not path.exists():
-        raise FileNotFoundError(f"{path} does not exist; check the name and the folder")
-    suffix = path.suffix.lower()
-    if suffix not in (*_DECOMPRESSORS, ".zip"):
-        return path.read_bytes()
-    packed = io.BytesIO(path.read_bytes())
+def split_lines(text: str) -> list[str]:
+    """The stripped lines, up to the last that is not blank."""
+    return [line.strip() for line in LINE.findall(text.rstrip())]
+
+
+@contextmanager
+def parsing(source: object, kind: str) -> Iterator[None]:
+    """Give one line for whatever a library raises about a file that it cannot read."""
     try:
-        if suffix == ".zip":
-            return _unzip(path, packed, member)
-        with _DECOMPRESSORS[suffix](packed) as file:
-            return file.read()
-    except _DAMAGE as error:
-        raise OSError(f"cannot unpack {path} ({error}); copy or compress it again") from None
+        yield
+    except Exception as error:
+        cause = " ".join(str(error).split())[:200].rstrip(".") or type(error).__name__
+        raise ValueError(
+            f"{source} cannot be read as {kind} ({cause}); mend it, or give another format= "
+            "(--format)"
+        ) from error

@@ -1,7 +1,7 @@
 """Check links given by row number and bring them to one form."""
 
 from collections.abc import Iterator, Set
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
@@ -14,6 +14,10 @@ class RowPairs(NamedTuple):
     """Links known to be pairs, even when two of them have the shape of an adjacency matrix."""
 
     rows: np.ndarray
+
+    @classmethod
+    def of(cls, edges: list[Any]) -> Self:
+        return cls(as_numbers(edges, "the graph's nodes are not row numbers; name them with ids="))
 
 
 class Links(NamedTuple):

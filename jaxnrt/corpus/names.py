@@ -23,8 +23,11 @@ def as_name(value: Any) -> str:
 
 
 def as_title(text: Any) -> str:
-    """The start of a text, on one line."""
-    start = " ".join(as_name(text).lstrip()[: 8 * _LONGEST_TITLE].split())
+    """The start of a text or of a list of tokens, on one line."""
+    if isinstance(text, list | tuple | np.ndarray):
+        text = " ".join(text[:_LONGEST_TITLE])
+    most_words = _LONGEST_TITLE // 2 + 1
+    start = " ".join(as_name(text).split(maxsplit=most_words)[:most_words])
     return start if len(start) <= _LONGEST_TITLE else start[: _LONGEST_TITLE - 1].rstrip() + "…"
 
 

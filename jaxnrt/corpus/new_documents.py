@@ -2,15 +2,17 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from jaxnrt.corpus.documents import read_documents
+from jaxnrt.corpus.corpus import Corpus
+from jaxnrt.corpus.documents import Layout
+from jaxnrt.corpus.link_sources import read_link_pairs
 from jaxnrt.corpus.matching import IdIndex
 from jaxnrt.corpus.notices import counted, examples
-from jaxnrt.corpus.reading import read_link_pairs
+from jaxnrt.corpus.sources import read_documents
 
 # One paper may well cite no known document. When this many miss, the ids must be spelled apart.
 MANY_SOURCES = 10
@@ -18,7 +20,7 @@ MANY_SOURCES = 10
 
 class NewTexts(NamedTuple):
     ids: list[str]
-    texts: list[str]
+    texts: Any  # or the counts that a file has in their place
     linked_to: sparse.csr_array | None  # (new, known), of 0 and 1
     notices: list[str]
 
@@ -28,28 +30,29 @@ def read_new_documents(
     known_ids: Sequence[str],
     *,
     links: Path | None,
-    id_column: str,
     text_columns: Sequence[str] | None,
-    links_column: str | None,
-    encoding: str,
-    skip_rows: int,
+    **options: Any,
 ) -> NewTexts:
     """The options are those of `read`.
 
     A link may run either way between new and known, unless some id is both.
     """
-    columns = id_column, text_columns or ["text"], links_column
-    table = read_documents(path, *columns, encoding, skip_rows)
+    layout = Layout(text_columns=tuple(text_columns or ["text"]), **options)
+    table = read_documents(path, layout, has_links=links is not None)
+    texts = table.contents
+    if table.vocabulary:
+        texts = Corpus(texts, vocabulary=table.vocabulary)
     new, known = IdIndex(table.ids), IdIndex(known_ids)
     either = IdIndex([*known_ids, *(name for name in table.ids if name not in known)])
-    pairs, notices = read_link_pairs(table, links, encoding, either)
+    pairs, notices = read_link_pairs(table, links, layout.encoding, either)
+    notices = [*table.notices, *notices]
     if shared := [name for name in table.ids if name in known]:
         notices.append(
             f"{counted(len(shared), 'document')} taken as new, though the model knows the id: "
             f"{examples(shared)}; any links are read as from a new document to a known one"
         )
     if not pairs:
-        return NewTexts(table.ids, table.texts, None, notices)
+        return NewTexts(table.ids, texts, None, notices)
     rows = [_new_and_known([pair] if shared else [pair, pair[::-1]], new, known) for pair in pairs]
     matched = {ends for ends in rows if ends}
     dropped = [" -> ".join(pair) for pair, ends in zip(pairs, rows, strict=True) if not ends]
@@ -66,7 +69,7 @@ def read_new_documents(
         )
     entries = np.ones(len(matched)), np.array(sorted(matched), int).reshape(-1, 2).T
     linked_to = sparse.csr_array(entries, (len(table.ids), len(known_ids)))
-    return NewTexts(table.ids, table.texts, linked_to, notices)
+    return NewTexts(table.ids, texts, linked_to, notices)
 
 
 def _new_and_known(

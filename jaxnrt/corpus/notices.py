@@ -35,6 +35,11 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def spelled(option: str) -> str:
+    """An option as Python and the command line spell it."""
+    return f"{option}= (--{option.replace('_', '-')})"
+
+
 def quoted(value: object) -> str:
     """A user's value, short and on one line whatever it holds."""
     text = str(value)

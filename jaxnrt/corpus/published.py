@@ -4,12 +4,8 @@ import warnings
 
 from jaxnrt.corpus.corpus import Corpus
 from jaxnrt.corpus.downloads import Origin, locate
-from jaxnrt.corpus.files import read_text
-from jaxnrt.corpus.linqs import parse_linqs
 from jaxnrt.corpus.notices import DroppedInputWarning
 from jaxnrt.corpus.reading import read
-from jaxnrt.corpus.records import read_records
-from jaxnrt.corpus.tables import Table
 
 _GITHUB = "https://raw.githubusercontent.com"
 CORA = Origin(
@@ -52,25 +48,21 @@ def load_citeseer() -> Corpus:
 def load_vispub() -> Corpus:
     """Titles and abstracts of 2,752 IEEE VIS papers (1990-2015) with 9,963 citation links.
 
-    Ids are DOIs and `labels` are the conferences. From vispubdata.org, whose authors ask for
-    a citation: Isenberg et al. (2017), doi:10.1109/TVCG.2016.2615308.
+    Ids are DOIs, `labels` are the conferences and `metadata` has the Year. From vispubdata.org,
+    whose authors ask for a citation: Isenberg et al. (2017), doi:10.1109/TVCG.2016.2615308.
     """
-    path = locate(VISPUB, f"vispub/{VISPUB.name}")
-    corpus = read(
-        path,
+    return read(
+        locate(VISPUB, f"vispub/{VISPUB.name}"),
         id_column="Paper DOI",
         text_columns=["Paper Title", "Abstract"],
         links_column="References",
+        labels_column="Conference",
+        metadata_columns=["Year"],
     )
-    header, *rows = read_records(path, "utf-8")
-    table = Table(path, header, rows)
-    corpus.labels = tuple(table.strings(table.columns.index("Conference")))
-    return corpus
 
 
 def _load_linqs(origin: Origin, name: str) -> Corpus:
-    members = f"{name}/{name}.content", f"{name}/{name}.cites"
-    content, cites = (read_text(locate(origin, member), member=member) for member in members)
+    content, cites = (locate(origin, f"{name}/{name}.{kind}") for kind in ("content", "cites"))
     # Citeseer is published with dangling links: a notice, but nothing the user could mend.
     with warnings.catch_warnings(action="ignore", category=DroppedInputWarning):
-        return parse_linqs(content, cites)
+        return read(content, None if cites == content else cites, format="linqs")

@@ -1,48 +1,51 @@
-"""From files to a corpus."""
+"""From files or a DataFrame to a corpus."""
 
 import os
 from collections.abc import Sequence
-from numbers import Integral
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from jaxnrt.corpus.corpus import Corpus
-from jaxnrt.corpus.documents import LINKS_OPTION, Documents, read_documents
-from jaxnrt.corpus.edge_lists import read_edge_list
+from jaxnrt.corpus.documents import Documents, Layout
 from jaxnrt.corpus.files import FilePath
-from jaxnrt.corpus.matching import IdIndex
+from jaxnrt.corpus.link_sources import Pairs, doubt_numbering, read_link_pairs
+from jaxnrt.corpus.links import RowPairs
+from jaxnrt.corpus.matching import IdIndex, match_links
 from jaxnrt.corpus.names import as_ordered_list
-from jaxnrt.corpus.notices import quoted
-from jaxnrt.corpus.references import reference_pairs
-from jaxnrt.corpus.tables import column_key
+from jaxnrt.corpus.sources import read_documents
 from jaxnrt.corpus.tokenizer import Tokenizer
-
-_LIKELY_LINK_COLUMNS = ("references", "links", "citations", "cites")
 
 
 def read(
-    documents: FilePath,
-    links: FilePath | None = None,
+    documents: FilePath | pd.DataFrame,
+    links: Any = None,
     *,
+    format: str | None = None,
     id_column: str | None = None,
     text_columns: str | Sequence[str] | None = None,
     links_column: str | None = None,
     labels_column: str | None = None,
     metadata_columns: str | Sequence[str] = (),
+    vocabulary: FilePath | None = None,
     encoding: str = "utf-8",
     skip_rows: int = 0,
     tokenizer: Tokenizer | None = None,
 ) -> Corpus:
-    """Read a table of texts, and the links between them.
+    """Read texts or word counts, and the links between their documents.
 
     Parameters
     ----------
     documents
-        A CSV, TSV or JSON Lines file with a row for each document, compressed or not.
+        A table with a row for each document (a file or a DataFrame), a folder or archive of
+        text files, or a file of counts. Files may be compressed.
     links
-        A file of (source, target) ids, with or without a header.
+        (source, target) ids: a file with or without a header, a DataFrame, pairs or a
+        networkx graph.
+    format
+        Of `documents`, if its name does not tell: "csv", "jsonl", "parquet", "xlsx", "folder",
+        "lines" (one text a line), or for counts "mm", "uci", "ldac", "npz" or "linqs".
     id_column, text_columns
         The names of the columns; `id` and `text` by default. Several texts are joined.
     links_column
@@ -51,67 +54,70 @@ def read(
         A column of classes, for `Corpus.labels`. No model sees them.
     metadata_columns
         Columns to keep as text in `Corpus.metadata`. No model sees them.
+    vocabulary
+        For counts: a file with the word of each column, one a line.
     encoding
-        The encoding of both files.
+        The encoding of all the files.
     skip_rows
         The number of lines above the header of `documents`.
     tokenizer
-        The rules for counting words; `Tokenizer()` by default.
+        The rules for counting the words of texts; `Tokenizer()` by default.
 
     Returns
     -------
     Corpus
         Its `notices` say what was dropped. Links to unknown ids also raise a warning.
     """
-    if not isinstance(skip_rows, Integral) or skip_rows < 0:
-        raise ValueError(
-            f"skip_rows= (--skip-rows) must be a whole number, 0 or more, not {quoted(skip_rows)}"
-        )
-    links_path = None if links is None else _as_path(links, "links")
-    table = read_documents(
-        _as_path(documents, "documents"),
+    layout = Layout(
+        format,
         "id" if id_column is None else id_column,
-        _column_names(text_columns, "text_columns") or ["text"],
+        _column_names(text_columns, "text_columns") or ("text",),
         links_column,
-        encoding,
-        skip_rows,
         labels_column,
         _column_names(metadata_columns, "metadata_columns"),
+        None if vocabulary is None else _as_path(vocabulary, "vocabulary"),
+        encoding,
+        skip_rows,
     )
-    pairs, notices = read_link_pairs(table, links_path, encoding, IdIndex(table.ids))
-    corpus = Corpus.from_texts(table.texts, pairs, ids=table.ids, tokenizer=tokenizer)
-    corpus.labels, corpus.titles = table.labels, table.titles
-    corpus.metadata = pd.DataFrame(table.metadata, corpus.metadata.index, dtype=str)
+    source = documents if isinstance(documents, pd.DataFrame) else _as_path(documents, "documents")
+    if isinstance(links, str | os.PathLike):
+        links = _as_path(links, "links")
+    found = read_documents(source, layout, has_links=links is not None)
+    pairs, notices = read_link_pairs(found, links, encoding, IdIndex(found.ids))
+    if isinstance(found.contents, list):
+        corpus = Corpus.from_texts(found.contents, pairs, ids=found.ids, tokenizer=tokenizer)
+    else:
+        corpus = _from_counts(found, pairs, tokenizer)
+    if found.is_numbered:
+        notices += doubt_numbering(pairs, found.ids)
+    corpus.labels, corpus.titles = found.labels, found.titles
+    corpus.metadata = pd.DataFrame(found.metadata or {}, corpus.metadata.index, dtype=str)
+    corpus.notices = (*found.notices, *corpus.notices, *notices)
+    return corpus
+
+
+def _from_counts(found: Documents, pairs: Pairs, tokenizer: Tokenizer | None) -> Corpus:
+    if tokenizer not in (None, Tokenizer()):
+        raise ValueError(
+            "counts are used as they are, so tokenizer= (--stop-words, --min-df, --max-df, "
+            "--max-words, --split) does not apply; leave it out"
+        )
+    rows, notices = match_links(pairs, IdIndex(found.ids))
+    corpus = Corpus(found.contents, RowPairs(rows), vocabulary=found.vocabulary, ids=found.ids)
     corpus.notices += tuple(notices)
     return corpus
 
 
-def read_link_pairs(
-    table: Documents, links: Path | None, encoding: str, index: IdIndex
-) -> tuple[list[tuple[str, str]], list[str]]:
-    """Pairs of ids from the file and from the table's references, and notices."""
-    pairs, notices = ([], []) if links is None else read_edge_list(links, encoding, index)
-    if table.references is not None:
-        pairs += reference_pairs(table.ids, table.references, index)
-    elif links is None:
-        notices = [
-            f"no links read; to take them from the column {quoted(name)}, set {LINKS_OPTION}"
-            for name in table.columns
-            if column_key(name) in _LIKELY_LINK_COLUMNS
-        ]
-    return pairs, notices
-
-
-def _column_names(names: str | Sequence[str] | None, argument: str) -> list[str]:
+def _column_names(names: str | Sequence[str] | None, argument: str) -> tuple[str, ...]:
     if isinstance(names, str):
-        return [names]
-    return [] if names is None else as_ordered_list(names, argument)
+        return (names,)
+    return () if names is None else tuple(as_ordered_list(names, argument))
 
 
 def _as_path(value: Any, argument: str) -> Path:
     if not isinstance(value, str | os.PathLike):
         raise ValueError(
             f"{argument} must be the path of a file, not a {type(value).__name__}; "
-            "for data in memory use Corpus.from_texts"
+            "for data in memory use Corpus or Corpus.from_texts"
         )
     return Path(value).expanduser()

@@ -1,4 +1,4 @@
-"""Parse a file into rows of text cells that remember their line."""
+"""Parse CSV, TSV or JSON Lines into rows of text cells that remember their line."""
 
 import csv
 import json
@@ -7,46 +7,29 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import dropwhile, islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from jaxnrt.corpus.files import format_suffix, read_text
+from jaxnrt.corpus.files import LINE, read_text
 from jaxnrt.corpus.notices import quoted
+from jaxnrt.corpus.tables import Record, Sheet
 
 _DELIMITERS = "\t,;"
 _SAMPLE_ROWS = 50
 _LONGEST_FIELD = 2**31 - 1
-# Not str.splitlines, which also breaks at form feeds and Unicode separators inside a text.
-_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 # Blank lines, comments, and the line with which Excel is told the delimiter.
 _PREAMBLE = re.compile(r'\s*$|#\s|#+\s*$|"?sep=.')
-_OTHER_FORMATS = (".xlsx", ".xls", ".ods", ".parquet", ".feather", ".npz", ".pdf", ".tar", ".tgz")
 
 
-class Record(NamedTuple):
-    """A row. Its cells are strings, except for the lists and objects that JSON allows."""
-
-    line: int
-    cells: list[Any]
-
-
-def read_records(path: Path, encoding: str, skip_rows: int = 0) -> list[Record]:
-    """The rows that are not blank, any header among them. JSON keys make a header."""
-    suffix = format_suffix(path)
-    if suffix in _OTHER_FORMATS:
-        raise ValueError(f"{path}: {suffix} files cannot be read; save it as CSV or JSON Lines")
-    numbered = islice(enumerate(_LINE.findall(read_text(path, encoding)), 1), skip_rows, None)
+def text_sheet(path: Path, encoding: str, skip_rows: int, *, is_json: bool) -> Sheet:
+    """JSON keys make a header."""
+    numbered = islice(enumerate(LINE.findall(read_text(path, encoding)), 1), skip_rows, None)
     lines = list(dropwhile(lambda pair: _PREAMBLE.match(pair[1]), numbered))
     if not lines:
-        return []
+        return Sheet(str(path), [])
     first_line, first_text = lines[0]
-    if "\0" in first_text:
-        raise ValueError(
-            f"{path} is not {encoding} text; give its encoding with encoding= (--encoding), "
-            "such as utf-16-le, or save it as CSV"
-        )
-    if suffix in (".jsonl", ".ndjson", ".json") or first_text.lstrip().startswith('{"'):
-        return _json_records(path, lines)
-    return _delimited_records(path, [text for _, text in lines], first_line)
+    if is_json or first_text.lstrip().startswith('{"'):
+        return Sheet(str(path), _json_records(path, lines), has_header=True)
+    return Sheet(str(path), _delimited_records(path, [text for _, text in lines], first_line))
 
 
 def _json_records(path: Path, lines: list[tuple[int, str]]) -> list[Record]:

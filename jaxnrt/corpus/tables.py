@@ -1,13 +1,32 @@
 """Rows under a header, with columns found by name."""
 
-from collections.abc import Sequence
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
 from jaxnrt.corpus.notices import counted, examples, quoted
-from jaxnrt.corpus.records import Record
 
 _LISTED_COLUMNS = 40
+_END_NAMES = (("source", "target"), ("from", "to"), ("citing", "cited"), ("src", "dst"))
+
+
+class Record(NamedTuple):
+    """A row. Its cells are strings, except for lists and for values with no faithful text."""
+
+    line: int
+    cells: list[Any]
+
+
+class Sheet(NamedTuple):
+    """The rows of any source that are not blank, any header among them."""
+
+    name: str
+    records: list[Record]
+    unit: str = "line"
+    has_header: bool = False  # the format says so; otherwise it has to be seen
+    notices: tuple[str, ...] = ()
+
+    def at(self, record: Record) -> str:
+        return f"{self.name}, {self.unit} {record.line}"
 
 
 def column_key(name: Any) -> str:
@@ -15,14 +34,23 @@ def column_key(name: Any) -> str:
     return " ".join(str(name).replace("_", " ").casefold().split())
 
 
+def end_columns(header: Iterable[Any]) -> tuple[int, int] | None:
+    """Where a header of links names the source and the target."""
+    keys = [column_key(cell).removesuffix("id").strip() for cell in header]
+    for source, target in _END_NAMES:
+        if keys.count(source) == keys.count(target) == 1:
+            return keys.index(source), keys.index(target)
+    return None
+
+
 class Table:
     """A header and the rows below it, each as wide as the header."""
 
-    def __init__(self, path: Path, header: Record, rows: Sequence[Record]) -> None:
-        self.path = path
-        self.columns: list[str] = header.cells
+    def __init__(self, sheet: Sheet, header: Record, rows: Sequence[Record]) -> None:
+        self.sheet = sheet
+        self.columns = list(map(str, header.cells))
         # Files that were joined end to end repeat their header.
-        self.rows = [row for row in rows if row.cells != header.cells]
+        self.rows = [row for row in rows if sheet.has_header or row.cells != header.cells]
         self._check_widths()
 
     def has(self, name: str) -> bool:
@@ -35,12 +63,13 @@ class Table:
         ]
         if not found:
             raise ValueError(
-                f"{self.path} has no column {quoted(name)}; choose one with {option} from "
+                f"{self.sheet.name} has no column {quoted(name)}; choose one with {option} from "
                 f"{examples(self.columns, _LISTED_COLUMNS)}"
             )
         if len(found) > 1:
             raise ValueError(
-                f"{self.path} has {len(found)} columns named {quoted(name)}; rename all but one"
+                f"{self.sheet.name} has {len(found)} columns named {quoted(name)}; "
+                "rename all but one"
             )
         return found[0]
 
@@ -52,7 +81,7 @@ class Table:
         return [row.cells[position] for row in self.rows]
 
     def strings_or_lists(self, position: int) -> list[str | list[str]]:
-        """A column that may also hold JSON lists of strings."""
+        """A column that may also hold lists of strings."""
         for row in self.rows:
             cell = row.cells[position]
             items = cell if isinstance(cell, list) else [cell]
@@ -61,8 +90,10 @@ class Table:
         return [row.cells[position] for row in self.rows]
 
     def _wrong_type(self, row: Record, position: int, wanted: str) -> ValueError:
+        if isinstance(row.cells[position], float):
+            wanted = "text where it was made, since a number this long may have lost digits"
         return ValueError(
-            f"{self.path}, line {row.line}: {quoted(self.columns[position])} is "
+            f"{self.sheet.at(row)}: {quoted(self.columns[position])} is "
             f"{quoted(row.cells[position])}; make it {wanted}"
         )
 
@@ -81,7 +112,7 @@ class Table:
         for row in self.rows:
             if len(row.cells) != width:
                 raise ValueError(
-                    f"{self.path}, line {row.line} has {counted(len(row.cells), 'field')}, not "
+                    f"{self.sheet.at(row)} has {counted(len(row.cells), 'field')}, not "
                     f"{width}: {examples(row.cells, 4)}; complete or remove the row, and put "
                     "quotation marks around text that holds the delimiter or a line break"
                 )

@@ -3,6 +3,7 @@
 import html
 import re
 import unicodedata
+from itertools import filterfalse
 
 import regex
 
@@ -33,7 +34,7 @@ _LETTER_OR_DIGIT = rf"[\p{{L}}\p{{N}}--{_IDEOGRAPHIC}]"
 _RUN = regex.compile(
     rf"(?V1){_IDEOGRAPHIC}+|{_LETTER_OR_DIGIT}(?:[\u200c\u200d]?[{_LETTER_OR_DIGIT}\p{{M}}]+)*"
 )
-_ASCII_RUN = re.compile(r"[a-z0-9]+")
+_ASCII_RUNS = {code: chr(code).lower() if chr(code).isalnum() else " " for code in range(128)}
 _WORD = regex.compile(r"[\p{Han}\p{Hangul}]|(?=.*\p{L})..")
 
 UNSPACED = regex.compile(rf"(?V1)[{_IDEOGRAPHIC}{_UNSPACED_ALPHABETS}]")
@@ -51,15 +52,19 @@ def normalize(text: str) -> str:
 
 
 def split_runs(text: str) -> list[str]:
-    """The normalised runs of letters and digits outside markup; `is_word` picks among them."""
+    """The normalised runs of letters and digits outside markup, in no set order."""
     if "\x1b" in text:
         text = _COLOUR_CODE.sub("", text)
     if "&" in text:
         text = _ENTITY.sub(lambda entity: html.unescape(f"&{entity[1]}"), text)
     if "<" in text:
         text = _TAG.sub(" ", _HIDDEN_HTML.sub(" ", text))
-    text = normalize(text)
-    return (_ASCII_RUN if text.isascii() else _RUN).findall(text)
+    if text.isascii():
+        return text.translate(_ASCII_RUNS).split()
+    # The Unicode rules are many times slower, and most such texts need them for a few words.
+    pieces = text.split()
+    plain, other = (" ".join(keep(str.isascii, pieces)) for keep in (filter, filterfalse))
+    return plain.translate(_ASCII_RUNS).split() + _RUN.findall(normalize(other))
 
 
 def is_word(run: str) -> bool:

@@ -66,7 +66,7 @@ class Fitted:
             "num_chains": len(self.chains),
             "representative": self.representative,
             "hyperparameters": self.hyperparameters,
-            "tokenizer": corpus.tokenizer and dataclasses.asdict(corpus.tokenizer),
+            "tokenizer": corpus.tokenizer and corpus.tokenizer._saved_form(),
             "vocabulary": corpus.vocabulary,
             "ids": corpus.ids,
         }

@@ -1,6 +1,6 @@
 """Bring what a user hands to an estimator into the estimator's own terms."""
 
-from collections.abc import Iterable, Iterator, Sized
+from collections.abc import Iterable, Sized
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -8,9 +8,11 @@ import pandas as pd
 from scipy import sparse
 
 from jaxnrt.corpus import Corpus, Tokenizer
-from jaxnrt.corpus.counts import canonical_counts
+from jaxnrt.corpus.counts import OpenCounts, canonical_counts
+from jaxnrt.corpus.foreign import is_graph, plain_counts
 from jaxnrt.corpus.names import as_ordered_list, distinct_names
 from jaxnrt.corpus.notices import counted
+from jaxnrt.corpus.tokens import is_token_list
 
 
 class NewDocuments(NamedTuple):
@@ -54,13 +56,16 @@ def _count(
             counts = _match_words(documents, vocabulary)
             return counts, documents.counts.sum(axis=1) - counts.sum(axis=1)
         documents = documents.counts
-    if isinstance(documents, Iterator):
-        documents = list(documents)
+    documents = plain_counts(documents)
+    if isinstance(documents, OpenCounts):
+        documents = documents.widened(len(vocabulary))
     if isinstance(documents, Sized) and not sparse.issparse(documents) and len(documents) == 0:
         raise ValueError("there are no documents; give at least one")
     if _holds_text(documents):
         if isinstance(documents, pd.DataFrame):
             raise ValueError("this table holds texts; give its one column of them, as table[name]")
+        if tokenizer is None and _has_names(vocabulary) and all(map(is_token_list, documents)):
+            tokenizer = Tokenizer(None, split="lists")
         if tokenizer is None:
             raise ValueError(
                 "this model was fitted on counts, so it has no rules for texts; "
@@ -81,18 +86,20 @@ def _has_names(vocabulary: tuple[str, ...]) -> bool:
 
 
 def _holds_text(documents: Any) -> bool:
-    """True for lists of words too, which the tokenizer refuses with the remedy."""
+    """True for lists of tokens too."""
     if isinstance(documents, pd.DataFrame):
         return not all(map(pd.api.types.is_numeric_dtype, documents.dtypes))
     if getattr(documents, "ndim", 1) != 1 or not isinstance(documents, Iterable):
         return False
     return any(
-        isinstance(item, str) or (isinstance(item, list) and _holds_text(item[:1]))
+        isinstance(item, str) or (is_token_list(item) and _holds_text(item[:1]))
         for item in documents
     )
 
 
 def _looks_like_links(targets: Any, num_documents: int) -> bool:
+    if is_graph(targets):
+        return True
     shape = targets.shape if hasattr(targets, "shape") else np.array(targets, object).shape
     return len(shape) == 2 and shape[1] in (2, num_documents)
 

@@ -168,7 +168,9 @@ def test_unknown_ids_warn_at_the_callers_line():
     [
         ({"texts": "one text"}, "flat list"),
         ({"texts": []}, "no texts"),
-        ({"texts": [["sun", "moon"]]}, "join lists"),
+        ({"texts": [["sun"], "moon"]}, "mixes strings with lists"),
+        ({"texts": [["sun", 1]]}, "must be a list of strings"),
+        ({"texts": [b"sun"]}, "decode bytes"),
         ({"texts": ["", "12"]}, "no words"),
         ({"links": ["ab"], "ids": ["a", "b"]}, "pairs of ids"),
         ({"tokenizer": str.split}, "must be a jaxnrt.Tokenizer"),

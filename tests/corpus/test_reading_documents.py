@@ -190,8 +190,8 @@ def test_other_encoding(sample, refused):
         ('{"id": "p1", "text": "sun"}\n{"id"\n', {}, "line 2: invalid JSON"),
         ('{"id": "p1", "text": {"en": "sun"}}\n', {}, "line 1: 'text' is"),
         ("[]", {"name": "docs.json"}, "not a JSON object"),
-        ("PK", {"name": "docs.xlsx"}, "save it as CSV"),
-        pytest.param(zipped(b"", "a", "b"), {"name": "docs.zip"}, "holds 2 files", id="archive"),
+        ("PK", {"name": "docs.xls"}, "save it as CSV"),
+        pytest.param(zipped(b"", "a", "b"), {"name": "docs.csv.zip"}, "holds 2 files", id="zip"),
     ],
 )
 def test_refusals(sample, content, options, message, refused):
@@ -203,7 +203,7 @@ def test_paths_that_are_not_files(tmp_path, refused):
     with refused("absent.csv does not exist", FileNotFoundError):
         read(tmp_path / "absent.csv")
     with refused("is a folder", OSError):
-        read(tmp_path)
+        read(tmp_path, format="csv")
     with refused("from_texts"):
         read(["some text"])
 

@@ -3,10 +3,13 @@ import json
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from sklearn.feature_extraction.text import CountVectorizer
 
 from jaxnrt.corpus import Corpus, Tokenizer
 from jaxnrt.corpus.notices import DroppedInputWarning
+from jaxnrt.corpus.words import _RUN, normalize, split_runs
 
 
 def vocabulary(texts, **options):
@@ -116,8 +119,40 @@ def test_json_round_trip(tokenizer):
         ("max_df", 0),
         ("max_df", float("nan")),
         ("max_words", 0),
+        ("split", "commas"),
     ],
 )
 def test_bad_options(option, value, refused):
     with refused(f"{option}= .* must be"):
         Tokenizer(**{option: value})
+
+
+def test_numbers_and_single_letters_are_accounted_for():
+    assert Corpus.from_texts(["sun x 1999 x"]).notices == (
+        "2 words of only digits or one letter dropped: 'x', '1999'",
+    )
+
+
+def test_splitting_at_spaces_keeps_tokens_as_they_are(refused):
+    assert vocabulary(["The C++ new_york 7 <b>"], split="spaces") == {"C++", "new_york", "7", "<b>"}
+    counts = Tokenizer(split="spaces").count(["US us us"], ["US", "Us"])
+    assert counts.toarray().tolist() == [[1, 0]]
+    with refused("word segmentation"):
+        vocabulary(["小船停在河边的港口"], split="spaces")
+
+
+def test_a_function_of_your_own(refused):
+    tokenizer = Tokenizer(min_df=2, split=lambda text: iter(text.split("/")))
+    corpus = Corpus.from_texts(
+        ["奥林匹克运动会/a b/ /c", "a b/奥林匹克运动会"], tokenizer=tokenizer
+    )
+    assert corpus.vocabulary == ("a b", "奥林匹克运动会")
+    assert tokenizer.count(["a b/a b/d"], corpus.vocabulary).toarray().tolist() == [[2, 0]]
+    with refused("split must return a list of strings, not 'sun'"):
+        vocabulary(["Sun"], split=str.lower)
+
+
+@settings(max_examples=200, derandomize=True, deadline=None, database=None)
+@given(st.text("aZ9_-. \n\u00a0é\u0301\u00ad\u200dΣİ™水\uff26", max_size=12))
+def test_the_quick_way_for_ascii_agrees_with_the_unicode_rules(text):
+    assert sorted(split_runs(text)) == sorted(_RUN.findall(normalize(text)))

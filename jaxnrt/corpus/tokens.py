@@ -1,0 +1,99 @@
+"""Count every token of some texts, split by our rules or by the user's."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from itertools import compress
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, CountVectorizer
+
+from jaxnrt.corpus.names import as_ordered_list
+from jaxnrt.corpus.notices import quoted
+from jaxnrt.corpus.words import is_word, normalize, split_runs
+
+Split = str | Callable[[str], Iterable[str]]
+
+# What an apostrophe leaves of "doesn't" or "we'll".
+_CONTRACTIONS = "aren couldn didn doesn don hadn hasn isn ll shouldn ve wasn weren wouldn"
+_ENGLISH = ENGLISH_STOP_WORDS | frozenset(_CONTRACTIONS.split())
+
+
+class Tokens(NamedTuple):
+    counts: sparse.csr_array
+    runs: list[str]  # the distinct tokens, in alphabetical order
+    is_word: np.ndarray
+    is_stop_word: np.ndarray
+
+
+def is_token_list(text: Any) -> bool:
+    return isinstance(text, list | tuple | np.ndarray)
+
+
+def count_tokens(
+    texts: Iterable[Any], split: Split, stop_words: str | Sequence[str] | None
+) -> Tokens:
+    texts = [() if _is_missing(text) else text for text in as_ordered_list(texts, "texts")]
+    if not texts:
+        raise ValueError("there are no texts; give at least one document")
+    analyzer = partial(_tokens, split=split)
+    if any(map(analyzer, texts)):
+        vectorizer = CountVectorizer(analyzer=analyzer, dtype=np.int32)
+        counts = sparse.csr_array(vectorizer.fit_transform(texts))
+        runs = list(map(str, vectorizer.get_feature_names_out()))
+    else:  # CountVectorizer refuses an empty vocabulary
+        counts, runs = sparse.csr_array((len(texts), 0), dtype=np.int32), []
+    is_own = split == "words"
+    stops = _stop_set(stop_words, is_own)
+    return Tokens(
+        counts,
+        runs,
+        np.array([not is_own or is_word(run) for run in runs], bool),
+        np.array([(run if is_own else _stop_key(run)) in stops for run in runs], bool),
+    )
+
+
+def _is_missing(text: Any) -> bool:
+    return not isinstance(text, str | list) and pd.isna(text) is True
+
+
+def _tokens(text: Any, split: Split) -> list[str]:
+    if isinstance(text, str):
+        if callable(split):
+            return _checked_tokens(split(text), "split must return")
+        if split == "lists":
+            raise ValueError(
+                "these words were split by your own code, which a model does not keep; give a "
+                "list of words for each text, split in the same way, or give counts"
+            )
+        return split_runs(text) if split == "words" else text.split()
+    if is_token_list(text) and (split != "words" or len(text) == 0):
+        return _checked_tokens(text, "each document must be")
+    raise ValueError(
+        f"texts must be strings, but one has type {type(text).__name__}: {quoted(text)}; "
+        "decode bytes, and join lists of words with spaces"
+    )
+
+
+def _checked_tokens(tokens: Any, requirement: str) -> list[str]:
+    """Less the blank ones, which segmenters give for spaces."""
+    if isinstance(tokens, Iterable) and not isinstance(tokens, str):
+        tokens = list(tokens)
+        if all(isinstance(token, str) for token in tokens):
+            return list(compress(tokens, map(str.strip, tokens)))
+    raise ValueError(f"{requirement} a list of strings, not {quoted(tokens)}")
+
+
+def _stop_set(stop_words: str | Sequence[str] | None, is_own: bool) -> frozenset[str]:
+    if stop_words == "english":
+        return _ENGLISH
+    if is_own:
+        return frozenset(run for word in stop_words or () for run in split_runs(word))
+    return frozenset(map(_stop_key, stop_words or ()))
+
+
+def _stop_key(token: str) -> str:
+    """Tokens that are all symbols, such as emoji, must stay distinct."""
+    return normalize(token).strip() or token
