@@ -101,7 +101,7 @@ def _cell(value: Any) -> Any:
     if isinstance(value, list | tuple | set | np.ndarray):
         return list(map(_cell, value))
     if isinstance(value, dict | bytes) or (
-        isinstance(value, float | np.floating) and abs(value) >= _FIRST_ROUNDED
+        isinstance(value, float | np.floating) and abs(float(value)) >= _FIRST_ROUNDED
     ):
         return value
     text = as_name(value)

@@ -26,7 +26,7 @@ def read_link_pairs(
     documents: Documents, links: Any, encoding: str, index: IdIndex
 ) -> tuple[Pairs, list[str]]:
     """Pairs of ids from `links` and from the documents' own references, and notices."""
-    pairs, notices = list(documents.pairs), []
+    pairs, notices = list(documents.pairs), list[str]()
     if isinstance(links, Path):
         pairs, notices = _from_file(links, encoding, index)
     elif sparse.issparse(links):
