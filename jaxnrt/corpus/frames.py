@@ -70,9 +70,11 @@ def xlsx_sheet(path: Path, skip_rows: int) -> Sheet:
     columns = sorted(set().union(*rows.values()))
     check_bytes(path, 8 * len(rows) * len(columns))
     records = [Record(line, [cells.get(at, "") for at in columns]) for line, cells in rows.items()]
+    if not others:
+        return Sheet(str(path), records, "row")
     unread = examples(sheet.title for sheet in others)
     notice = f"only the first sheet of {path} read, {quoted(first.title)}, and not {unread}"
-    return Sheet(str(path), records, "row", notices=(notice,) if others else ())
+    return Sheet(f"the first sheet of {path} (no other is read)", records, "row", notices=(notice,))
 
 
 def _filled_cells(sheet: Any, skip_rows: int) -> dict[int, dict[int, Any]]:

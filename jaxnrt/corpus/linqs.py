@@ -26,13 +26,15 @@ def read_linqs(path: Path, encoding: str, *, with_cites: bool) -> Documents:
         notices.append(warn_dropped(f"the last column of {path} taken as classes, not as counts"))
     if with_cites and cites is None:
         notices.append(f"no links read: there is no .cites file beside {quoted(name)}")
-    pairs = parse_cites(cites or "", f"the .cites file of {path}")
+    pairs = [] if cites is None else parse_cites(cites, f"the .cites file of {path}")
     return Documents(ids, counts, labels=tuple(labels), pairs=pairs, notices=notices)
 
 
 def parse_cites(text: str, source: object) -> list[tuple[str, str]]:
     """(citing, cited) pairs. The file has them the other way round."""
     rows = [line.split() for line in split_lines(text)]
+    if not rows:
+        raise ValueError(f"{source} holds no links; copy it again, or remove it")
     for number, row in enumerate(rows, 1):
         if len(row) not in (0, 2):
             raise ValueError(

@@ -32,7 +32,8 @@ MATRIX_READERS: dict[str, tuple[Callable[[Path, str], Any], int]] = {
 def read_documents(source: Path | pd.DataFrame, layout: Layout, *, has_links: bool) -> Documents:
     if isinstance(source, pd.DataFrame):
         layout.refuse(["format", "skip_rows", "vocabulary"], "a DataFrame")
-        if layout.id_column == "id" and "id" not in map(column_key, source.columns):
+        names = map(column_key, [*source.columns, *source.index.names])
+        if layout.id_column == "id" and "id" not in names:
             source = source.assign(id=source.index)
         return table_documents(frame_sheet(source, "the DataFrame", layout.columns), layout)
     check_exists(source)

@@ -168,5 +168,7 @@ def test_options_that_do_not_apply(sample, refused):
         sample.read(vocabulary=path)
     with refused("--format.*must be one of csv.*not 'arff'"):
         read(path, format="arff")
+    with refused("holds no links"):
+        read(path, sample.write("docs.cites", ""))
     with refused("not a table of links"):
         read(path, path)

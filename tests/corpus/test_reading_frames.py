@@ -45,6 +45,8 @@ def test_xlsx_with_a_title_a_margin_and_a_second_sheet(sample, refused):
     corpus = sample.read(book, name="docs.xlsx", skip_rows=2)
     sample.assert_clean(corpus)
     assert "only the first sheet" in corpus.notices[0]
+    with refused("the first sheet of .*no other is read.* has no column 'id'"):
+        sample.read(xlsx([["notes"], ["none"]], sample.document_rows()), name="docs.xlsx")
 
 
 def test_ids_that_lost_digits_are_refused(sample, refused):
