@@ -9,6 +9,9 @@ import pytest
 
 from jaxnrt.corpus import read
 
+# For the tests of sharding. Everything else runs on the first.
+jax.config.update("jax_num_cpu_devices", 4)
+
 TEXTS = [
     "River boat harbour, sail boat.",
     "Harbour river anchor, anchor sail.",

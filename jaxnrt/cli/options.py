@@ -130,6 +130,9 @@ class ModelOptions:
         int | None, Option(min=1, help="For ctm: rounds of EM.  [default: 200]")
     ] = None
     chains: Annotated[int, Option(min=1, help="Run several, to see which topics are stable.")] = 1
+    devices: Annotated[
+        str | None, Option(help="For nrt: how many GPUs, TPUs or CPU cores, or all.  [default: 1]")
+    ] = None
     seed: Seed = 0
     quiet: Quiet = False
 
@@ -141,6 +144,8 @@ class ModelOptions:
         model.set_params(random_state=options.pop("seed"), progress=not options.pop("quiet"))
         if options.pop("chains") > 1:
             options["num_chains"] = self.chains
+        if self.devices and self.devices.isdecimal():
+            options["devices"] = int(self.devices)
         for name in options:
             if name not in model.get_params():
                 flag = "chains" if name == "num_chains" else name.replace("_", "-")

@@ -11,8 +11,8 @@ import jax.numpy as jnp
 from jax import Array, lax
 
 from jaxnrt.kernels import lanes
-from jaxnrt.kernels.tokens import Tokens, count_topics
-from jaxnrt.kernels.xla import unfused
+from jaxnrt.kernels.tokens import Tokens, add_counts, count_topics
+from jaxnrt.kernels.xla import COMPILER_OPTIONS, unfused
 
 _Chunk = tuple[Array, Array, Array, Array]  # a key, documents, words and topics
 
@@ -23,7 +23,7 @@ class _Counts(NamedTuple):
     in_all: Array
 
 
-@jax.jit(static_argnames=("num_docs", "num_words"))
+@jax.jit(static_argnames=("num_docs", "num_words"), compiler_options=COMPILER_OPTIONS)
 def collapsed_sweeps(
     key: Array,
     tokens: Tokens,
@@ -82,7 +82,4 @@ def _draw(
 
 
 def _move(counts: Array, owners: Array, old: Array, new: Array) -> Array:
-    cells = jnp.concatenate([owners * counts.shape[1] + topics for topics in (old, new)])
-    changes = jnp.repeat(jnp.array([-1, 1], jnp.int32), len(old))
-    flat = counts.ravel().at[cells].add(changes, mode="drop", wrap_negative_indices=False)
-    return flat.reshape(counts.shape)
+    return add_counts(add_counts(counts, owners, old, -1), owners, new)

@@ -43,8 +43,8 @@ def count_topics(tokens: Tokens, topics: Array, sizes: tuple[int, int, int]) -> 
     num_docs, num_words, num_topics = sizes
     return Allocation(
         topics,
-        _add_counts(jnp.zeros((num_docs, num_topics), jnp.int32), tokens.docs, topics),
-        _add_counts(jnp.zeros((num_words, num_topics), jnp.int32), tokens.words, topics),
+        add_counts(jnp.zeros((num_docs, num_topics), jnp.int32), tokens.docs, topics),
+        add_counts(jnp.zeros((num_words, num_topics), jnp.int32), tokens.words, topics),
     )
 
 
@@ -95,8 +95,8 @@ def allocate_tokens(
         topics = draw(chunk)
         by_doc, by_word = counts
         return (
-            _add_counts(by_doc, chunk.docs, topics),
-            _add_counts(by_word, chunk.words, topics),
+            add_counts(by_doc, chunk.docs, topics),
+            add_counts(by_word, chunk.words, topics),
         ), topics
 
     chunks = _Chunk(jax.random.split(key, len(old_topics)), *tokens, old_topics, reaches)
@@ -113,6 +113,6 @@ class _Chunk(NamedTuple):
     reaches: Array | None
 
 
-def _add_counts(counts: Array, owners: Array, topics: Array) -> Array:
+def add_counts(counts: Array, owners: Array, topics: Array, change: int = 1) -> Array:
     cells = counts.ravel().at[owners * counts.shape[1] + topics]
-    return cells.add(1, mode="drop", wrap_negative_indices=False).reshape(counts.shape)
+    return cells.add(change, mode="drop", wrap_negative_indices=False).reshape(counts.shape)

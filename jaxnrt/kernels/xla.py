@@ -12,9 +12,13 @@ from jax.typing import ArrayLike
 
 Result = TypeVar("Result")
 
-# Compiler options. XLA would otherwise pick GPU kernels by timing them, and since they round their
-# sums differently, one seed could give different chains in two processes.
-REPEATABLE = {"xla_gpu_autotune_level": 0}
+COMPILER_OPTIONS = {
+    # XLA would otherwise pick GPU kernels by timing them, and since they round their sums
+    # differently, one seed could give different chains in two processes.
+    "xla_gpu_autotune_level": 0,
+    # It would otherwise use half of an AVX-512 register.
+    "xla_cpu_prefer_vector_width": 512,
+}
 
 
 def on_accelerator() -> bool:

@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from jaxnrt.corpus import Corpus
 from jaxnrt.corpus.checks import check_number, check_whole
 from jaxnrt.kernels.tokens import Tokens
-from jaxnrt.kernels.xla import REPEATABLE
+from jaxnrt.kernels.xla import COMPILER_OPTIONS
 from jaxnrt.models.base import TopicModel
 from jaxnrt.models.estimate import largest_first, normalize_rows
 from jaxnrt.models.fitted import Fitted
@@ -30,7 +30,7 @@ from jaxnrt.samplers.data import Data
 INFERENCE_STEPS = 50
 # New documents go in batches of few shapes, since each shape is compiled.
 BATCH_DOCUMENTS, FEWEST_BATCH_TOKENS = 128, 1024
-_infer = jax.jit(ctm.infer, static_argnames="num_docs", compiler_options=REPEATABLE)
+_infer = jax.jit(ctm.infer, static_argnames="num_docs", compiler_options=COMPILER_OPTIONS)
 
 
 class CTM(TopicModel):

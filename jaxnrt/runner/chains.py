@@ -13,7 +13,7 @@ import numpy as np
 from jax import Array
 
 from jaxnrt import samplers
-from jaxnrt.kernels.xla import REPEATABLE
+from jaxnrt.kernels.xla import COMPILER_OPTIONS
 from jaxnrt.runner.averages import SUMS_SPECS, Sums, empty_sums, widen_sums
 from jaxnrt.runner.capacities import ladder
 from jaxnrt.runner.checkpoint import LEAF, as_key
@@ -192,7 +192,7 @@ def levelled(config: Config) -> Config:
     return dataclasses.replace(config, initial_topics=1, capacity=1)
 
 
-@partial(jax.jit, static_argnames="init", compiler_options=REPEATABLE)
+@partial(jax.jit, static_argnames="init", compiler_options=COMPILER_OPTIONS)
 def _start(
     init: Callable[..., State], key: Array, data: Data, config: Config, token_topics: Array
 ) -> State:

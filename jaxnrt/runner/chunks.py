@@ -10,7 +10,7 @@ import jax.numpy as jnp
 from jax import Array, lax
 from jax.typing import ArrayLike
 
-from jaxnrt.kernels.xla import REPEATABLE, select
+from jaxnrt.kernels.xla import COMPILER_OPTIONS, select
 from jaxnrt.runner.averages import SUMS_SPECS, Sums, add_draw
 from jaxnrt.samplers.config import Config
 from jaxnrt.samplers.data import Data
@@ -34,7 +34,10 @@ class Chunk(NamedTuple):
 
 
 @partial(
-    jax.jit, static_argnames="step", donate_argnames=("state", "sums"), compiler_options=REPEATABLE
+    jax.jit,
+    static_argnames="step",
+    donate_argnames=("state", "sums"),
+    compiler_options=COMPILER_OPTIONS,
 )
 def run_chunk(
     step: Step,

@@ -6,7 +6,7 @@ import jax
 import numpy as np
 from jax import Array
 
-from jaxnrt.kernels.xla import REPEATABLE
+from jaxnrt.kernels.xla import COMPILER_OPTIONS
 from jaxnrt.runner.chains import STRETCH_LAYOUT, Stretch, joined
 from jaxnrt.runner.checkpoint import LEAF, Checkpoint
 from jaxnrt.runner.progress import Progress
@@ -14,8 +14,8 @@ from jaxnrt.samplers import ctm
 from jaxnrt.samplers.data import Data
 
 _LAYOUT = ctm.State(ctm.Posteriors(LEAF, LEAF), LEAF, LEAF, LEAF), STRETCH_LAYOUT
-_place_tokens = jax.jit(ctm.place_tokens, compiler_options=REPEATABLE)
-_step = jax.jit(ctm.step, donate_argnames="state", compiler_options=REPEATABLE)
+_place_tokens = jax.jit(ctm.place_tokens, compiler_options=COMPILER_OPTIONS)
+_step = jax.jit(ctm.step, donate_argnames="state", compiler_options=COMPILER_OPTIONS)
 
 
 def run_em(

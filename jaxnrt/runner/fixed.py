@@ -11,7 +11,7 @@ import numpy as np
 from jax import Array, lax
 
 from jaxnrt.kernels.tokens import Allocation
-from jaxnrt.kernels.xla import REPEATABLE
+from jaxnrt.kernels.xla import COMPILER_OPTIONS
 from jaxnrt.runner.chains import STRETCH_LAYOUT, Stretch, joined
 from jaxnrt.runner.checkpoint import LEAF, Checkpoint, as_key
 from jaxnrt.runner.chunks import CHUNK_SWEEPS
@@ -125,12 +125,15 @@ def _run_chain(
     return FixedRun(jax.device_get(sums), config, trace)
 
 
-_place_tokens = jax.jit(lda.place_tokens, compiler_options=REPEATABLE)
+_place_tokens = jax.jit(lda.place_tokens, compiler_options=COMPILER_OPTIONS)
 _Carry = tuple[lda.State, Counts, tuple[Array, Array]]
 
 
 @partial(
-    jax.jit, static_argnames="step", donate_argnames=("state", "sums"), compiler_options=REPEATABLE
+    jax.jit,
+    static_argnames="step",
+    donate_argnames=("state", "sums"),
+    compiler_options=COMPILER_OPTIONS,
 )
 def _run_chunk(
     step: Step,

@@ -13,7 +13,7 @@ from jaxnrt.corpus.checks import check_whole
 from jaxnrt.kernels import draws
 from jaxnrt.kernels.lanes import grid_shape
 from jaxnrt.kernels.tokens import count_topics
-from jaxnrt.kernels.xla import REPEATABLE
+from jaxnrt.kernels.xla import COMPILER_OPTIONS
 from jaxnrt.samplers.conditionals import flip_free_fields, step_field
 from jaxnrt.samplers.config import Config, check_config, in_float32
 from jaxnrt.samplers.data import Data
@@ -82,7 +82,7 @@ def check_capacity(data: Data, capacity: int) -> None:
         )
 
 
-@partial(jax.jit, static_argnames="capacity", compiler_options=REPEATABLE)
+@partial(jax.jit, static_argnames="capacity", compiler_options=COMPILER_OPTIONS)
 def _resize(key: Array, state: State, data: Data, config: Config, capacity: int) -> State:
     def resize_chain(key: Array, chain: State) -> State:
         if capacity < chain.capacity:

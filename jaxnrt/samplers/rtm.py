@@ -16,7 +16,7 @@ from jaxnrt.kernels.graph import Graph
 from jaxnrt.kernels.optimize import minimize
 from jaxnrt.kernels.pairwise import accept_by_colour, neighbour_means
 from jaxnrt.kernels.tokens import Allocation, count_topics
-from jaxnrt.kernels.xla import REPEATABLE, take_rows
+from jaxnrt.kernels.xla import COMPILER_OPTIONS, take_rows
 from jaxnrt.samplers import lda
 from jaxnrt.samplers.data import Data
 from jaxnrt.samplers.lda import State, init
@@ -77,7 +77,7 @@ def fit_link_weights(
     return _regress(linked, unlinked, config, non_links, data.graph.num_ends // 2)
 
 
-@partial(jax.jit, compiler_options=REPEATABLE)
+@partial(jax.jit, compiler_options=COMPILER_OPTIONS)
 def _sample_pairs(key: Array, tokens: Allocation, graph: Graph) -> tuple[Array, Array]:
     """The products of topic shares for evenly spaced links, and for random pairs."""
     shares = _shares(tokens)
@@ -90,7 +90,7 @@ def _sample_pairs(key: Array, tokens: Allocation, graph: Graph) -> tuple[Array, 
     return linked, shares[first] * shares[second]
 
 
-@partial(jax.jit, compiler_options=REPEATABLE)
+@partial(jax.jit, compiler_options=COMPILER_OPTIONS)
 def _regress(
     linked: Array, unlinked: Array, config: Config, non_links: float, num_links: int
 ) -> Config:

@@ -19,7 +19,11 @@ LARGEST_Z = 4.5
     [*product(EXPECTED, COUNTS, [NUM_BATCHES]), ("slice", "B", 1)],
 )
 def test_the_number_of_topics(sampler, case, num_chains):
-    model = NRT(
+    assert largest_z(fit_case(sampler, case, num_chains), case) < LARGEST_Z
+
+
+def fit_case(sampler, case, num_chains, **options):
+    return NRT(
         sampler=sampler,
         max_topics=TRUNCATION if sampler == "truncated" else None,
         num_warmup=200,
@@ -27,9 +31,12 @@ def test_the_number_of_topics(sampler, case, num_chains):
         num_chains=num_chains,
         random_state=0,
         progress=False,
-        **OPTIONS[case],
+        **OPTIONS[case] | options,
     ).fit(COUNTS[case], links=LINKS)
-    expected = np.array(EXPECTED[sampler][case])
+
+
+def largest_z(model, case):
+    expected = np.array(EXPECTED[model.sampler][case])
     draws = model.trace_["active_topics"].reshape(NUM_BATCHES, -1, 1)
     shares = (draws == np.arange(1, len(expected) + 1)).mean(axis=1)
     # Batches can understate the error of a rare count, which is at least that of independent draws.
@@ -38,4 +45,4 @@ def test_the_number_of_topics(sampler, case, num_chains):
     )
     z = (shares.mean(axis=0) - expected) / np.sqrt(variance)
     print(f"largest |z|: {np.abs(z).max():.2f}")
-    assert np.abs(z).max() < LARGEST_Z
+    return np.abs(z).max()

@@ -10,7 +10,7 @@ from jax import Array
 from scipy import sparse
 
 from jaxnrt.kernels.optimize import minimize
-from jaxnrt.kernels.xla import REPEATABLE
+from jaxnrt.kernels.xla import COMPILER_OPTIONS
 from jaxnrt.models.links.evidence import CLUES, Network, Queries, row_batches
 
 PRIOR_WEIGHTS = np.array([clue.prior_weight for clue in CLUES.values()])
@@ -64,7 +64,7 @@ def _queries(exercises: Iterable[Exercise]) -> Iterator[tuple[np.ndarray, np.nda
             yield from zip(*network.clues(queries.take(batch)), answers, strict=True)
 
 
-@jax.jit(compiler_options=REPEATABLE)
+@jax.jit(compiler_options=COMPILER_OPTIONS)
 def _fit(lessons: Lessons, is_used: Array) -> Array:
     prior = jnp.asarray(PRIOR_WEIGHTS, jnp.float32)
     is_lesson = jnp.any(lessons.multiples, axis=1)

@@ -16,10 +16,13 @@ from jaxnrt.kernels.collapsed import collapsed_sweeps
 from jaxnrt.kernels.draws import threefry_key
 from jaxnrt.kernels.lanes import LANES
 from jaxnrt.kernels.tokens import Tokens
+from jaxnrt.runner.capacities import ladder
 
 # Tokens in one chunk do not see each other move, so a slab of neighbours is dealt to several.
 SLAB_CHUNKS = 8
 MAX_CHUNK_TOKENS = 2**12
+# From here on, compiling for more numbers of slots costs less than sweeping the spare ones.
+LONG_TEXT = 2**19
 PRIOR_RANGE = 1e-4, 10.0
 TUNING_STEPS = 10
 
@@ -99,6 +102,8 @@ class Partition:
     def draw_topics(self, num_sweeps: int, random: np.random.Generator) -> tuple[np.ndarray, float]:
         text = self.text
         capacity = max(LANES, 2 ** (self.num_topics - 1).bit_length())
+        if len(text.docs) >= LONG_TEXT:
+            capacity = ladder(self.num_topics)
         topics, log_weights = collapsed_sweeps(
             threefry_key(jax.random.key(random.integers(2**31))),
             text.chunks,

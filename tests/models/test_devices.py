@@ -1,0 +1,90 @@
+"""`NRT.fit` on several virtual devices, and in two processes on the loopback interface."""
+
+import os
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import jax
+import numpy as np
+import pytest
+
+import jaxnrt
+from jaxnrt import NRT
+from jaxnrt.corpus.synthetic import make_planted
+from jaxnrt.runner import starts
+from tests.models.test_exactness import LARGEST_Z, NUM_BATCHES, fit_case, largest_z
+
+pytestmark = [
+    pytest.mark.long,
+    pytest.mark.skipif(jax.device_count() < 4, reason="needs four devices"),
+    pytest.mark.filterwarnings("ignore:the truncation binds", "ignore:the chains disagree"),
+]
+SHORT = {"num_warmup": 30, "num_samples": 30, "progress": False}
+
+
+@pytest.mark.parametrize(
+    ("sampler", "case", "num_chains", "devices"),
+    [
+        ("slice", "B", NUM_BATCHES, 3),  # a shard for each document, and rows that are padding
+        ("truncated", "C", NUM_BATCHES, 3),
+        ("slice", "C", 2, 4),  # two teams of two shards
+    ],
+)
+def test_the_exact_posterior(sampler, case, num_chains, devices):
+    assert largest_z(fit_case(sampler, case, num_chains, devices=devices), case) < LARGEST_Z
+
+
+def three_topics():
+    return make_planted(
+        3, 101, 100, 200, topic_concentration=0.1, link_threshold=0.4, random_state=0
+    )
+
+
+def fit_in_one_of_two_processes(rank, address, folder):
+    jax.config.update("jax_num_cpu_devices", 1)
+    jax.distributed.initialize(
+        address, 2, rank, coordinator_bind_address=address, cluster_detection_method="deactivate"
+    )
+    fit_case("slice", "B", 1, devices="all").save(folder / f"exact{rank}.npz")
+    # So that every path for a large corpus runs.
+    jaxnrt.samplers.placement.MOST_GATHERED_CELLS = 1000
+    starts.MOST_SETTLED_TOKENS = 6000
+    for name in ("fresh", "resumed"):
+        model = NRT(devices="all", **SHORT)
+        model.fit(three_topics().corpus, checkpoint=folder / "fit.npz")
+        model.save(folder / f"{name}{rank}.npz")
+    with pytest.raises(ValueError, match="processes differ"):
+        NRT(devices="all", eta=1 + rank).fit([[1, 2]])
+
+
+def test_two_processes_draw_exactly_and_end_with_one_model(tmp_path, refused):
+    if not socket.gethostbyname(socket.gethostname()).startswith("127."):
+        pytest.skip("the processes would exchange arrays at the host name's address, not loopback")
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        address = f"127.0.0.1:{free.getsockname()[1]}"
+    settings = {"JAX_PLATFORMS": "cpu", "PYTHONPATH": str(Path(__file__).parents[2])}
+    commands = ([sys.executable, __file__, rank, address, tmp_path] for rank in "01")
+    processes = [subprocess.Popen(command, env=os.environ | settings) for command in commands]
+    try:
+        assert [process.wait(900) for process in processes] == [0, 0]
+    finally:
+        for process in processes:
+            process.kill()
+
+    assert largest_z(jaxnrt.load(tmp_path / "exact0.npz"), "B") < LARGEST_Z
+    names = "fresh0", "fresh1", "resumed0", "resumed1"
+    first, *others = (jaxnrt.load(tmp_path / f"{name}.npz") for name in names)
+    for other in others:
+        np.testing.assert_array_equal(other.doc_topics_, first.doc_topics_)
+    truth = three_topics()
+    partners = (truth.topics @ first.topics_.T).argmax(axis=1)
+    assert sorted(partners) == list(range(first.num_topics_))
+    assert np.corrcoef(first.doc_topics_[:, partners].ravel(), truth.doc_topics.ravel())[0, 1] > 0.9
+    with refused("in 2 shards, not 1"):
+        NRT(**SHORT).fit(truth.corpus, checkpoint=tmp_path / "fit.npz")
+
+
+if __name__ == "__main__":
+    fit_in_one_of_two_processes(int(sys.argv[1]), sys.argv[2], Path(sys.argv[3]))
