@@ -1,20 +1,22 @@
 """The time of a whole NRT sweep beside a sweep of tomotopy's LDA."""
 
 import argparse
+import os
 import time
+from itertools import product
 
 import jax
 import numpy as np
 
 from benchmarks.corpora import CORPORA
+from benchmarks.output import print_header, print_row
 from benchmarks.peer import describe_setup, make_lda
 from jaxnrt import Corpus, samplers
 from jaxnrt.runner.averages import empty_sums
 from jaxnrt.runner.chains import SAMPLERS
-from jaxnrt.runner.chunks import CHUNK_SWEEPS, run_chunk
+from jaxnrt.runner.chunks import run_chunk
 
-UNTIMED_ROUNDS = 4
-SWEEPS_IN_ROUND = CHUNK_SWEEPS
+UNTIMED_ROUNDS = 1
 
 
 class Chain:
@@ -30,10 +32,7 @@ class Chain:
         self.step = SAMPLERS[sampler].step
         self.sums = empty_sums(self.data, capacity)
         self.done = self.active_topics = 0
-        start = time.perf_counter()
         self.state = jax.jit(SAMPLERS[sampler].init)(jax.random.key(0), self.data, self.config)
-        self.run(0)
-        self.compile_seconds = time.perf_counter() - start
 
     def run(self, sweeps: int) -> None:
         settings = self.data, self.config, self.done, sweeps, False
@@ -53,40 +52,45 @@ class Peer:
         self.model.train(sweeps, workers=self.workers)
 
 
-def median_seconds(runners: list[Chain | Peer], rounds: int) -> np.ndarray:
+def median_seconds(runners: list[Chain | Peer], rounds: int, sweeps: int) -> np.ndarray:
     """The runners take turns, so that a slow spell of the machine falls on all alike."""
     seconds = np.zeros((UNTIMED_ROUNDS + rounds, len(runners)))
     for round_, turn in np.ndindex(seconds.shape):
         start = time.perf_counter()
-        runners[turn].run(SWEEPS_IN_ROUND)
-        seconds[round_, turn] = (time.perf_counter() - start) / SWEEPS_IN_ROUND
+        runners[turn].run(sweeps)
+        seconds[round_, turn] = (time.perf_counter() - start) / sweeps
     return np.median(seconds[UNTIMED_ROUNDS:], axis=0)
 
 
-def compare(corpus: Corpus, capacity: int, rounds: int) -> None:
-    chains = [Chain(sampler, corpus, capacity) for sampler in ("truncated", "slice")]
-    peers = [Peer(corpus, capacity, workers) for workers in (1, 2)]
-    seconds = median_seconds([*chains, *peers], rounds)
-    names = "NRT, truncated", "NRT, slice", "tomotopy, 1 worker", "tomotopy, 2 workers"
-    details = [f"{chain.active_topics} | {chain.compile_seconds:.0f} s" for chain in chains]
-    details += [f"{np.count_nonzero(peer.model.get_count_by_topics())} |" for peer in peers]
-    for name, sweep, detail in zip(names, seconds, details, strict=True):
-        speed = f"{corpus.num_tokens / sweep / 1e6:.1f} | {seconds[2:].min() / sweep:.2f}"
-        print(f"| {capacity} | {name} | {sweep * 1e3:.0f} ms | {speed} | {detail} |", flush=True)
+def compare(corpus: Corpus, capacity: int, rounds: int, sweeps: int) -> None:
+    cores = os.cpu_count()
+    layouts = list(product(("slice", "truncated"), (cores, 1)))
+    chains = [Chain(sampler, corpus, capacity, devices) for sampler, devices in layouts]
+    peers = [Peer(corpus, capacity, workers) for workers in (cores, 1)]
+    seconds = median_seconds([*chains, *peers], rounds, sweeps)
+    names = [f"NRT, {sampler}, `devices={devices}`" for sampler, devices in layouts]
+    names += [f"tomotopy, `workers={peer.workers}`" for peer in peers]
+    live = [chain.active_topics for chain in chains]
+    live += [np.count_nonzero(peer.model.get_count_by_topics()) for peer in peers]
+    for name, sweep, topics in zip(names, seconds, live, strict=True):
+        speed, ratio = corpus.num_tokens / sweep / 1e6, seconds[len(chains) :].min() / sweep
+        print_row(capacity, name, f"{sweep * 1e3:,.0f} ms", speed, f"{ratio:.2f}", topics)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--corpus", choices=CORPORA, default="pubmed")
     parser.add_argument("--topics", type=int, nargs="+", default=[64, 256])
-    parser.add_argument("--rounds", type=int, default=7, help="timed rounds of 25 sweeps")
+    parser.add_argument("--rounds", type=int, default=5, help="timed turns of each sampler")
+    parser.add_argument("--sweeps", type=int, default=8, help="in a turn, up to 25")
     arguments = parser.parse_args()
+    jax.config.update("jax_num_cpu_devices", os.cpu_count())
     corpus = CORPORA[arguments.corpus]()
-    print(f"{arguments.corpus}: {corpus}\n{describe_setup()}\n")
-    print("| K | Sampler | Sweep | M tokens/s | Times tomotopy's best | Live topics | Compiling |")
-    print("|--:|---|--:|--:|--:|--:|--:|")
+    print(f"{arguments.corpus}: {corpus}\n{describe_setup()}")
+    names = "K", "Sampler", "Sweep", "M tokens/s", "Times tomotopy's best", "Live topics"
+    print_header(*names, num_left=2)
     for capacity in arguments.topics:
-        compare(corpus, capacity, arguments.rounds)
+        compare(corpus, capacity, arguments.rounds, arguments.sweeps)
 
 
 if __name__ == "__main__":

@@ -74,7 +74,7 @@ class Checkpoint:
         if not self._write:
             return
         wishes = self._is_interrupted, time.monotonic() >= self._due
-        is_interrupted, is_due = from_each_host(wishes, self._mesh).any(axis=0)
+        is_interrupted, is_due = map(any, from_each_host(wishes, self._mesh).T)
         if is_interrupted or is_due:
             self.save(name, snapshot())
         if is_interrupted:

@@ -1,6 +1,7 @@
 """How much memory NRT's sweeps need, and how much there is."""
 
 from pathlib import Path
+from typing import Any
 
 import jax
 import psutil
@@ -34,18 +35,20 @@ def needed_bytes(data: Data, config: Config, num_chains: int, *, num_copies: int
     kept += BETA_FIELD * sizes[0] * (config.field == "beta")
     corpus = sum(table.nbytes for table in jax.tree.leaves(data))
     on_each = corpus // num_shards + num_chains // num_teams * (num_copies * kept + temporary)
-    devices = data.doc_rows.sharding.addressable_devices
-    return on_each * max(sum(device.platform == "cpu" for device in devices), 1)
+    return on_each * max(sum(device.platform == "cpu" for device in _devices(data)), 1)
 
 
 def total_bytes(data: Data) -> int:
     """All the memory of a device that holds `data`, whatever else is using it."""
-    device = next(iter(data.doc_rows.sharding.addressable_devices))
-    if limit := (device.memory_stats() or {}).get("bytes_limit"):
+    if limit := (_devices(data)[0].memory_stats() or {}).get("bytes_limit"):
         return int(limit)
     texts = (path.read_text().strip() for path in map(Path, CONTAINER_LIMITS) if path.exists())
     machine = psutil.virtual_memory().total + psutil.swap_memory().total
     return min([machine, *(int(text) for text in texts if text.isdigit())])
+
+
+def _devices(data: Data) -> list[Any]:
+    return list(data.doc_rows.sharding.addressable_devices)
 
 
 def check_memory(data: Data, config: Config, num_chains: int, *, num_copies: int = 1) -> int:

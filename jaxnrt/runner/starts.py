@@ -70,11 +70,11 @@ def searched_starts(
     token_topics = np.zeros((num_chains, data.tokens.docs.size), np.int32)
     for topics, partition in zip(token_topics, found, strict=True):
         if text.num_docs < data.num_docs:
-            topics[:] = topics_by_word(partition, tokens.words.ravel(), random)
+            topics[:] = topics_by_word(partition, np.ravel(tokens.words), random)
         topics[places] = partition.topics
     config = _with_priors(config, found, tuned, data.num_docs)
     # Processes whose searches rounded differently would not agree on a buffer.
-    outcomes = from_each_host([token_topics.max(), zlib.crc32(token_topics) >> 1], data.mesh)
+    outcomes = from_each_host([token_topics.max(), zlib.crc32(token_topics.data) >> 1], data.mesh)
     if (outcomes != outcomes[0]).any():
         raise ValueError("the processes' searches differ; use like machines, or search=False")
     return Starts(config, token_topics.reshape(num_chains, *data.tokens.docs.shape))

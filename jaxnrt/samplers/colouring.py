@@ -1,7 +1,10 @@
 """Order the documents by colour, deal them to shards, and cut their links into blocks."""
 
+from typing import cast
+
 import numpy as np
 import rustworkx
+from jax import Array
 from scipy import sparse
 
 from jaxnrt.kernels.graph import WHOLE_SHARE, Graph, LinkWeights
@@ -68,9 +71,9 @@ def lay_out_links(
     chunk_size = min(most_links, WIDE_CHUNK_LINKS) if wide else narrow
     length = max(map(len, kept)) + chunk_size
 
-    def by_shard(values: np.ndarray, fill: int = 0) -> np.ndarray:
+    def by_shard(values: np.ndarray, fill: int = 0) -> Array:
         parts = [np.pad(values[own], (0, length - len(own)), constant_values=fill) for own in kept]
-        return np.concatenate(parts).astype(np.int32)
+        return _indices(np.concatenate(parts))
 
     def share_out(weights: np.ndarray) -> LinkWeights:
         totals = np.bincount(sources, weights, len(degrees))
@@ -79,12 +82,22 @@ def lay_out_links(
         by_row = totals.reshape(-1, num_shards).T.ravel().astype(np.float32)
         return LinkWeights._make([by_row, by_shard(np.diff(running, prepend=0))])
 
-    tables: list = [block_nodes.astype(np.int32), block_links.ravel().astype(np.int32)]
-    tables += [by_shard(sources, len(degrees)), by_shard(links.indices // num_shards)]
-    block_size = int(np.diff(block_nodes).max())
-    graph = Graph(*tables, block_size, chunk_size, wide and most_links == chunk_size)
+    graph = Graph(
+        block_nodes=_indices(block_nodes),
+        block_links=_indices(block_links.ravel()),
+        sources=by_shard(sources, len(degrees)),
+        targets=by_shard(links.indices // num_shards),
+        block_size=int(np.diff(block_nodes).max()),
+        chunk_size=chunk_size,
+        one_chunk=wide and most_links == chunk_size,
+    )
     scale = np.maximum(degrees, 1) ** -0.5
     return graph, share_out(np.ones(links.nnz)), share_out(scale[sources] * scale[links.indices])
+
+
+def _indices(values: np.ndarray) -> Array:
+    """They stay on the host until `place` gives each device its part."""
+    return cast(Array, values.astype(np.int32))
 
 
 def _cut_into_blocks(round_links: np.ndarray, class_rounds: np.ndarray) -> np.ndarray:

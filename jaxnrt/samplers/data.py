@@ -100,14 +100,24 @@ def prepare_on(mesh: Mesh | None, corpus: Corpus, wide: bool | None = None) -> D
     num_rows = num_rounds * num_shards
     links = sparse.csr_array((ends.data, (seats[ends.row], seats[ends.col])), (num_rows, num_rows))
     doc_rows = (seats % num_shards * num_rounds + seats // num_shards).astype(np.int32)
-    tables: list = [
-        _list_tokens(corpus.counts, doc_rows, num_rounds, num_shards, wide),
-        np.bincount(doc_rows, lengths / lengths.mean(), num_rows).astype(np.float32),
-        np.bincount(doc_rows, minlength=num_rows) > 0,
-        *lay_out_links(links, class_rounds, num_shards, wide=wide),
-        doc_rows,
-    ]
-    data = Data(*tables, corpus.num_words, wide, mesh)
+    graph, plain_weights, normalized_weights = lay_out_links(
+        links, class_rounds, num_shards, wide=wide
+    )
+    by_row: dict[str, Any] = {
+        "relative_lengths": np.bincount(doc_rows, lengths / lengths.mean(), num_rows).astype("f4"),
+        "is_document": np.bincount(doc_rows, minlength=num_rows) > 0,
+        "doc_rows": doc_rows,
+    }
+    data = Data(
+        tokens=_list_tokens(corpus.counts, doc_rows, num_rounds, num_shards, wide),
+        graph=graph,
+        plain_weights=plain_weights,
+        normalized_weights=normalized_weights,
+        num_words=corpus.num_words,
+        wide=wide,
+        mesh=mesh,
+        **by_row,
+    )
     return place(data, data_specs(data), mesh)
 
 

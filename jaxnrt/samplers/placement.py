@@ -30,7 +30,7 @@ def make_mesh(devices: int | str, num_chains: int = 1) -> Mesh | None:
     check_devices(devices)
     if devices == 1:
         return None
-    if jax.config.jax_num_cpu_devices < 0:
+    if jax.config.values["jax_num_cpu_devices"] < 0:
         with suppress(RuntimeError):  # JAX has started, and keeps the devices that it has
             jax.config.update("jax_num_cpu_devices", _cores() if devices == "all" else int(devices))
     present = jax.devices()
