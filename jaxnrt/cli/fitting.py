@@ -16,7 +16,9 @@ if TYPE_CHECKING:
 
     from jaxnrt.models.base import TopicModel
 
-Docs = Annotated[Path, Argument(help="A CSV, TSV or JSON Lines file of ids and texts.")]
+Docs = Annotated[
+    Path, Argument(help="A table of ids and texts, a folder of text files, or a file of counts.")
+]
 Out = Annotated[Path, Option(metavar="DIR", help="The folder for the results.")]
 
 
@@ -43,7 +45,7 @@ def fit(
     ] = False,
 ) -> None:
     """Find the topics of your documents and links."""
-    model, inputs = choice.make(), [docs, reading.links, reading.stop_file]
+    model, inputs = choice.make(), [docs, reading.links, reading.vocabulary, reading.stop_file]
     named = [name for name in (title_column, trend_column) if name is not None]
     corpus = reading.read(docs, metadata_columns=named)
     for name in named:

@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from jaxnrt.corpus.notices import quoted
-from jaxnrt.corpus.records import read_records
+from jaxnrt.corpus.records import text_sheet
 from jaxnrt.corpus.tables import Table
 from jaxnrt.models.base import TopicModel
 from jaxnrt.report.tables import id_cell
@@ -16,8 +16,10 @@ from jaxnrt.report.text import from_text_cell
 
 def read_names(path: Path, num_topics: int, encoding: str) -> dict[int, str]:
     """A spreadsheet may have sorted the rows, dropped some, or changed the delimiter."""
-    records = read_records(path, encoding) if path.exists() else []
-    if not records or not (table := Table(path, records[0], records[1:])).has("name"):
+    if not path.exists() or not (sheet := text_sheet(path, encoding, 0, is_json=False)).records:
+        return {}
+    table = Table(sheet, sheet.records[0], sheet.records[1:])
+    if not table.has("name"):
         return {}
     if not table.has("topic"):
         raise ValueError(f"{path} has no column 'topic'; put back the topics' numbers")
