@@ -1,6 +1,7 @@
 """Documents as they were read, and how to take them from a table."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from numbers import Integral
 from pathlib import Path
@@ -13,7 +14,7 @@ from jaxnrt.corpus.formats import FORMAT_OPTION, FORMATS
 from jaxnrt.corpus.matching import id_key
 from jaxnrt.corpus.names import as_title, first_repeat
 from jaxnrt.corpus.notices import examples, quoted, spelled
-from jaxnrt.corpus.tables import Sheet, Table, column_key
+from jaxnrt.corpus.tables import YEAR, Sheet, Table, column_key
 
 ID_OPTION = spelled("id_column")
 TEXT_OPTION = "text_columns= (--text-column)"
@@ -99,6 +100,9 @@ def table_documents(sheet: Sheet, layout: Layout) -> Documents:
         name: list(map(_as_text, table.strings_or_lists(table.position(name, METADATA_OPTION))))
         for name in layout.metadata_columns
     }
+    if YEAR not in map(column_key, metadata):
+        with suppress(ValueError):  # absent or odd, it is no reason to refuse the table
+            metadata[YEAR] = table.strings(table.position(YEAR, METADATA_OPTION))
     return Documents(
         ids,
         texts,

@@ -16,7 +16,7 @@ from jaxnrt.corpus.files import parsing, read_bytes
 from jaxnrt.corpus.limits import check_bytes, check_documents
 from jaxnrt.corpus.names import as_name
 from jaxnrt.corpus.notices import examples, quoted
-from jaxnrt.corpus.tables import Record, Sheet, column_key
+from jaxnrt.corpus.tables import YEAR, Record, Sheet, column_key
 
 # Excel keeps 15 digits, and a float little more.
 _FIRST_ROUNDED = 1e15
@@ -29,7 +29,7 @@ def frame_sheet(frame: pd.DataFrame, name: str, wanted: Sequence[str] = ()) -> S
         frame = frame.reset_index(allow_duplicates=True)
     header = [str(column).strip() for column in frame.columns]
     present, used = set(map(column_key, header)), set(map(column_key, wanted))
-    used = used if used and used <= present else present
+    used = used | {YEAR} if used and used <= present else present
     columns = [
         map(_cell, values.tolist()) if column_key(title) in used else repeat("", len(frame))
         for title, (_, values) in zip(header, frame.items(), strict=True)

@@ -53,7 +53,7 @@ def read(
     labels_column
         A column of classes, for `Corpus.labels`. No model sees them.
     metadata_columns
-        Columns to keep as text in `Corpus.metadata`. No model sees them.
+        Columns to keep as text in `Corpus.metadata`, besides any `year`. No model sees them.
     vocabulary
         For counts: a file with the word of each column, one a line.
     encoding

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from jaxnrt.corpus.notices import counted, examples, quoted
 
+YEAR = "year"  # this column is kept unasked, for the report's trends
 _LISTED_COLUMNS = 40
 _END_NAMES = (("source", "target"), ("from", "to"), ("citing", "cited"), ("src", "dst"))
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from jaxnrt import Corpus
+from jaxnrt import Corpus, read
 from jaxnrt.corpus.splits import hold_out_tokens, split_documents
 
 
@@ -20,8 +20,15 @@ def test_a_missing_column_is_refused(sample, refused):
         sample.read(metadata_columns="month")
 
 
-def test_there_is_no_metadata_by_default_and_counts_have_no_titles(sample):
-    assert sample.read().metadata.shape == Corpus(np.eye(6)).metadata.shape == (6, 0)
+def test_only_the_year_is_kept_by_default_and_counts_have_no_titles(sample):
+    frame = pd.DataFrame({"id": sample.ids, "text": sample.texts, "YEAR": 1999, "venue": "x"})
+    for corpus in (sample.read(), read(frame)):
+        assert corpus.metadata.to_dict("list") == {"year": ["1999"] * 6}
+    assert (
+        read(frame.drop(columns="YEAR")).metadata.shape
+        == Corpus(np.eye(6)).metadata.shape
+        == (6, 0)
+    )
     assert Corpus(np.eye(6)).titles is None
 
 
@@ -35,7 +42,7 @@ def test_splits_keep_titles_and_metadata(sample):
     corpus = sample.read(metadata_columns=["id"])
     hidden = split_documents(corpus, np.arange(6) % 3 == 1).test
     assert hidden.titles == (sample.texts[1], sample.texts[4])
-    assert hidden.metadata.to_dict() == {"id": {0: "p2", 1: "p5"}}
+    assert hidden.metadata.to_dict() == {"id": {0: "p2", 1: "p5"}, "year": {0: "1999", 1: "1999"}}
     train, _ = hold_out_tokens(corpus, random_state=0)
     assert train.titles == corpus.titles
     assert train.metadata.equals(corpus.metadata)
