@@ -28,11 +28,12 @@ def focus(model: TopicModel) -> np.ndarray:
 
 
 def clearest_first(model: TopicModel) -> np.ndarray:
-    """The topics by share times squared focus.
+    """The topics by share times the square of their focus beyond that of an even spread.
 
     The largest ones are often common wording, a little of every document and the subject of none.
     """
-    return np.argsort(-model.topic_shares_ * focus(model) ** 2, kind="stable")
+    shares = model.topic_shares_
+    return np.argsort(-shares * np.maximum(focus(model) - shares, 0) ** 2, kind="stable")
 
 
 def as_column(model: TopicModel, values: Any, argument: str) -> list[str]:
