@@ -70,7 +70,7 @@ def predict(
     documents = None if new is None else _read_new(new, reading, model)
     files = [NEW_DOC_TOPICS, SUGGESTED_LINKS] if documents else [SUGGESTED_LINKS]
     if out:
-        make_folder(out, files, [model_file, new, reading.links])
+        make_folder(out, files, [model_file, new, reading.links, reading.vocabulary])
     if documents:
         ids, counts, linked_to = documents
         proportions = model.transform(counts, linked_to=linked_to)
