@@ -17,7 +17,10 @@ import jaxnrt
 CHECKOUT = Path(__file__).parents[1]
 NOTEBOOKS = sorted((CHECKOUT / "notebooks").glob("*.ipynb"))
 EACH_NOTEBOOK = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
-SHORT_NRT = {"search": False, "initial_topics": 12, "num_warmup": 75, "num_samples": 25}
+# A fixed buffer compiles once, and numbers for the links spare their trials.
+SHORT = {"sampler": "truncated", "max_topics": 16, "coupling": 3, "smoothing": 0}
+SHORT |= {"num_warmup": 25, "num_samples": 25}
+NO_SEARCH = SHORT | {"search": False}
 
 
 def read(path):
@@ -93,7 +96,7 @@ def test_pip_is_never_given_a_bare_name(path, tmp_path, monkeypatch):
 @pytest.mark.long
 @pytest.mark.usefixtures("_real_data")
 def test_quick_start(run, tmp_path):
-    found = run("1-quick-start", {"OPTIONS": SHORT_NRT}, ["proportions", "suggested", "typical"])
+    found = run("1-quick-start", {"OPTIONS": NO_SEARCH}, ["proportions", "suggested", "typical"])
     assert found.num_figures == 3
     assert "volume" in found.proportions.idxmax()
     assert found.suggested["title"].str.contains("volum", case=False).sum() >= 4
@@ -106,7 +109,7 @@ def test_quick_start(run, tmp_path):
 @pytest.mark.long
 @pytest.mark.usefixtures("_real_data")
 def test_link_prediction(run):
-    found = run("2-link-prediction", {"OPTIONS": SHORT_NRT}, ["measures", "suggested"])
+    found = run("2-link-prediction", {"OPTIONS": NO_SEARCH}, ["measures", "suggested"])
     assert found.num_figures == 1
     assert (found.measures["AUC"] > 0.7).all()
     assert (found.measures.loc["NRT, all evidence"] > found.measures.loc["TF-IDF"] + 0.05).all()
@@ -116,8 +119,7 @@ def test_link_prediction(run):
 @pytest.mark.long
 def test_convergence(run):
     sizes = {"NUM_TOPICS": 4, "NUM_DOCUMENTS": 100, "NUM_WORDS": 100, "MAX_LENGTH": 80}
-    options = {"num_chains": 2, "initial_topics": 8, "num_warmup": 100, "num_samples": 50}
-    options |= {"coupling": 3, "smoothing": 0}
+    options = SHORT | {"num_chains": 2, "initial_topics": 8}
     found = run("3-convergence", sizes | {"OPTIONS": options}, ["diagnostics", "recovery"])
     assert found.num_figures == 3
     assert np.isfinite(found.diagnostics.xs("log_likelihood", level=1)["r_hat"]).all()
@@ -127,17 +129,18 @@ def test_convergence(run):
 
 @pytest.mark.long
 def test_large_fit_on_two_devices_and_from_its_checkpoint(run):
-    sizes = {"NUM_DOCUMENTS": 120, "NUM_WORDS": 100, "NUM_TOPICS": 3, "TOKENS_EACH": 40}
+    sizes = {"NUM_DOCUMENTS": 120, "NUM_WORDS": 100, "NUM_TOPICS": 3, "TOKENS_EACH": 50}
     found = run(
         "4-large-fit",
-        sizes | {"OPTIONS": SHORT_NRT | {"initial_topics": 6, "num_warmup": 200}},
-        ["cosines", "is_resumed"],
+        sizes | {"OPTIONS": SHORT | {"initial_topics": 4}},
+        ["model", "overlaps", "is_resumed"],
         again=["is_resumed"],
         num_devices=2,
     )
     assert found.num_figures == 2
     assert "2 x cpu" in found.printed
-    assert found.cosines.min() > 0.9
+    assert found.model.num_topics_ == pytest.approx(3, abs=1)
+    assert found.overlaps.min() > 0.9
     assert found.is_resumed
     assert found.printed.count("tokens/s") == found.printed.count("gives no rate") == 1
 
@@ -148,7 +151,7 @@ def test_correlated_topics(run):
     sizes = {"NUM_DOCUMENTS": 300, "NUM_WORDS": 100, "LENGTH": 100, "NUM_PAPER_TOPICS": 8}
     found = run(
         "5-correlated-topics",
-        sizes | {"OPTIONS": {"num_start_sweeps": 50, "num_iterations": 20}},
+        sizes | {"OPTIONS": {"num_start_sweeps": 25, "num_iterations": 10}},
         ["small_model", "proportions", "pairs"],
     )
     assert found.num_figures == 3
