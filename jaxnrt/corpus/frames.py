@@ -16,7 +16,7 @@ from jaxnrt.corpus.files import parsing, read_bytes
 from jaxnrt.corpus.limits import check_bytes, check_documents
 from jaxnrt.corpus.names import as_name
 from jaxnrt.corpus.notices import examples, quoted
-from jaxnrt.corpus.tables import Record, Sheet, column_key
+from jaxnrt.corpus.tables import YEAR, Record, Sheet, column_key
 
 # Excel keeps 15 digits, and a float little more.
 _FIRST_ROUNDED = 1e15
@@ -29,7 +29,7 @@ def frame_sheet(frame: pd.DataFrame, name: str, wanted: Sequence[str] = ()) -> S
         frame = frame.reset_index(allow_duplicates=True)
     header = [str(column).strip() for column in frame.columns]
     present, used = set(map(column_key, header)), set(map(column_key, wanted))
-    used = used if used and used <= present else present
+    used = used | {YEAR} if used and used <= present else present
     columns = [
         map(_cell, values.tolist()) if column_key(title) in used else repeat("", len(frame))
         for title, (_, values) in zip(header, frame.items(), strict=True)
@@ -70,9 +70,11 @@ def xlsx_sheet(path: Path, skip_rows: int) -> Sheet:
     columns = sorted(set().union(*rows.values()))
     check_bytes(path, 8 * len(rows) * len(columns))
     records = [Record(line, [cells.get(at, "") for at in columns]) for line, cells in rows.items()]
+    if not others:
+        return Sheet(str(path), records, "row")
     unread = examples(sheet.title for sheet in others)
     notice = f"only the first sheet of {path} read, {quoted(first.title)}, and not {unread}"
-    return Sheet(str(path), records, "row", notices=(notice,) if others else ())
+    return Sheet(f"the first sheet of {path} (no other is read)", records, "row", notices=(notice,))
 
 
 def _filled_cells(sheet: Any, skip_rows: int) -> dict[int, dict[int, Any]]:
@@ -101,7 +103,7 @@ def _cell(value: Any) -> Any:
     if isinstance(value, list | tuple | set | np.ndarray):
         return list(map(_cell, value))
     if isinstance(value, dict | bytes) or (
-        isinstance(value, float | np.floating) and abs(value) >= _FIRST_ROUNDED
+        isinstance(value, float | np.floating) and abs(float(value)) >= _FIRST_ROUNDED
     ):
         return value
     text = as_name(value)
