@@ -1,6 +1,7 @@
 """`NRT.fit` on several virtual devices, and in two processes on the loopback interface."""
 
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -9,11 +10,15 @@ from pathlib import Path
 import jax
 import numpy as np
 import pytest
+from scipy import sparse
 
 import jaxnrt
-from jaxnrt import NRT
+from jaxnrt import NRT, Corpus, samplers
 from jaxnrt.corpus.synthetic import make_planted
 from jaxnrt.runner import starts
+from jaxnrt.runner.averages import empty_sums
+from jaxnrt.runner.chunks import run_chunk
+from jaxnrt.samplers import Config, prepare
 from tests.models.test_exactness import LARGEST_Z, NUM_BATCHES, fit_case, largest_z
 
 pytestmark = [
@@ -34,6 +39,21 @@ SHORT = {"num_warmup": 30, "num_samples": 30, "progress": False}
 )
 def test_the_exact_posterior(sampler, case, num_chains, devices):
     assert largest_z(fit_case(sampler, case, num_chains, devices=devices), case) < LARGEST_Z
+
+
+@pytest.mark.parametrize("field", ["binary", "beta"])
+def test_no_device_holds_a_table_of_all_documents_by_topics(field):
+    num_docs, capacity = 40_000, 48
+    links = np.random.default_rng(0).integers(num_docs, size=(3 * num_docs, 2))
+    data = prepare(Corpus(sparse.csr_array(np.ones((num_docs, 2), int)), links), devices=4)
+    config = Config(capacity=capacity, initial_topics=1, field=field)
+    key = jax.random.key(0)
+    state = jax.jit(samplers.slice.init)(key, data, config)
+    arguments = key, state, empty_sums(data, capacity), data, config, 0, 1, True
+    program = run_chunk.lower(samplers.slice.step, *arguments).compile().as_text()
+    shapes = set(re.findall(r"[fs]32\[([\d,]+)\]", program))
+    largest = max(np.prod(list(map(int, shape.split(",")))) for shape in shapes)
+    assert largest == data.num_rows // 4 * capacity
 
 
 def three_topics():

@@ -1,16 +1,11 @@
 """The layout of a sharded corpus, and sweeps over it, on virtual devices."""
 
-import re
-
 import jax
 import numpy as np
 import pytest
-from scipy import sparse
 
 from jaxnrt import Corpus, samplers
 from jaxnrt.kernels.graph import WHOLE_SHARE, sweep_colours
-from jaxnrt.runner.averages import empty_sums
-from jaxnrt.runner.chunks import run_chunk
 from jaxnrt.samplers import Config, prepare, read_state
 from jaxnrt.samplers.data import data_specs
 from jaxnrt.samplers.placement import SHARDED, SHARDS
@@ -36,7 +31,8 @@ def corpus():
 @pytest.mark.parametrize("devices", [2, 3, 4])
 def test_the_shards_tokens_differ_by_at_most_a_document(corpus, devices):
     data = prepare(corpus, devices=devices)
-    tokens = [np.sum(shard.data < data.num_rows) for shard in data.tokens.docs.addressable_shards]
+    shards = (np.asarray(shard.data) for shard in data.tokens.docs.addressable_shards)
+    tokens = [np.sum(docs < data.num_rows) for docs in shards]
     assert (len(tokens), sum(tokens)) == (devices, corpus.num_tokens)
     assert np.ptp(tokens) <= corpus.counts.sum(axis=1).max()
 
@@ -84,21 +80,6 @@ def test_sweeps_and_resizing_keep_the_state_whole_and_the_shards_agreed(corpus):
     counts = values["doc_counts"], values["word_counts"]
     total = sum(n[n > 0] @ np.log(p[n > 0]) for n, p in zip(counts, chances, strict=True))
     assert info.log_likelihood == pytest.approx(total / corpus.num_tokens, rel=1e-5)
-
-
-@pytest.mark.long
-@pytest.mark.parametrize("field", ["binary", "beta"])
-def test_no_device_holds_a_table_of_all_documents_by_topics(field):
-    num_docs, capacity = 40_000, 48
-    links = np.random.default_rng(0).integers(num_docs, size=(3 * num_docs, 2))
-    data = prepare(Corpus(sparse.csr_array(np.ones((num_docs, 2), int)), links), devices=4)
-    config = Config(capacity=capacity, initial_topics=1, field=field)
-    state = jax.jit(samplers.slice.init)(KEY, data, config)
-    arguments = KEY, state, empty_sums(data, capacity), data, config, 0, 1, True
-    program = run_chunk.lower(samplers.slice.step, *arguments).compile().as_text()
-    shapes = set(re.findall(r"[fs]32\[([\d,]+)\]", program))
-    largest = max(np.prod(list(map(int, shape.split(",")))) for shape in shapes)
-    assert largest == data.num_rows // 4 * capacity
 
 
 @pytest.mark.parametrize(
