@@ -20,6 +20,7 @@ TEXTS = [
     "Piano concert cello, cello violin.",
     "Concert piano violin, piano cello.",
 ]
+YEARS = ["1999", "2000", "2001", "2002", "2003", "2004"]
 LINKS = [(1, 0), (2, 0), (2, 1), (4, 3), (5, 3), (5, 4), (5, 2)]
 
 
@@ -33,8 +34,7 @@ class Sample:
         self.pairs = list(LINKS)
 
     def document_rows(self):
-        rows = zip(self.ids, self.texts, strict=True)
-        return [["id", "text", "year"], *([name, text, "1999"] for name, text in rows)]
+        return [["id", "text", "year"], *map(list, zip(self.ids, self.texts, YEARS, strict=True))]
 
     def link_rows(self):
         return [["source", "target"], *([self.ids[a], self.ids[b]] for a, b in self.pairs)]
@@ -71,6 +71,8 @@ class Sample:
         assert corpus.counts.toarray()[:, columns].tolist() == expected
         assert list(map(tuple, corpus.directed_links.tolist())) == LINKS
         assert corpus.ids == tuple(self.ids)
+        if "year" in corpus.metadata:
+            assert corpus.metadata["year"].tolist() == YEARS
 
 
 @pytest.fixture(autouse=True, scope="session")

@@ -20,7 +20,7 @@ ID_OPTION = spelled("id_column")
 TEXT_OPTION = "text_columns= (--text-column)"
 LINKS_OPTION = spelled("links_column")
 LABELS_OPTION = spelled("labels_column")
-METADATA_OPTION = "metadata_columns= (or the option that names it)"
+METADATA_OPTION = "metadata_columns= (--title-column, --trend-column)"
 _SAMPLE_ROWS = 30
 
 
@@ -37,6 +37,7 @@ class Layout:
     vocabulary: Path | None = None
     encoding: str = "utf-8"
     skip_rows: int = 0
+    has_token_lists: bool = False
 
     def __post_init__(self) -> None:
         if self.format is not None and self.format not in FORMATS:
@@ -90,7 +91,7 @@ def table_documents(sheet: Sheet, layout: Layout) -> Documents:
     ids = _ids(table, table.position(id_column, ID_OPTION))
     positions = dict.fromkeys(table.position(name, TEXT_OPTION) for name in text_columns)
     parts = list(zip(*map(table.strings_or_lists, positions), strict=True))
-    texts = ["\n".join(map(_as_text, cells)) for cells in parts]
+    texts = [_joined(cells, layout.has_token_lists) for cells in parts]
     references = labels = None
     if layout.links_column is not None:
         references = table.strings_or_lists(table.position(layout.links_column, LINKS_OPTION))
@@ -111,8 +112,15 @@ def table_documents(sheet: Sheet, layout: Layout) -> Documents:
         titles=tuple(as_title(next(filter(None, cells), "")) for cells in parts),
         metadata=metadata,
         columns=table.columns,
+        is_numbered=all(name == str(row) for row, name in enumerate(ids)),
         notices=sheet.notices,
     )
+
+
+def _joined(cells: Sequence[str | list[str]], as_tokens: bool) -> str | list[str]:
+    if as_tokens and all(isinstance(cell, list) or not cell for cell in cells):
+        return [token for cell in cells for token in cell]
+    return "\n".join(map(_as_text, cells))
 
 
 def _as_text(cell: str | list[str]) -> str:

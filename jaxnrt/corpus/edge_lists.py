@@ -2,13 +2,15 @@
 
 from jaxnrt.corpus.matching import IdIndex
 from jaxnrt.corpus.notices import counted, examples, warn_dropped
-from jaxnrt.corpus.tables import Record, Sheet, Table, end_columns
+from jaxnrt.corpus.tables import Record, Sheet, Table, column_key, end_columns
 
 _TITLE_ROWS = 10
+_WEIGHT_NAMES = "weight", "count", "value"
 
 
 def edge_list_pairs(sheet: Sheet, index: IdIndex) -> tuple[list[tuple[str, str]], list[str]]:
     """Pairs of ids, and notices. `index` tells a header from a first link."""
+    sheet = _split_at_spaces(sheet)
     table, source, target, notices = _under_known_header(sheet, index) or _two_columns(sheet, index)
     pairs = list(zip(table.strings(source), table.strings(target), strict=True))
     if all("" in pair for pair in pairs):
@@ -26,6 +28,19 @@ def edge_list_pairs(sheet: Sheet, index: IdIndex) -> tuple[list[tuple[str, str]]
     return [pair for pair in pairs if "" not in pair], notices
 
 
+def _split_at_spaces(sheet: Sheet) -> Sheet:
+    """A file with no other delimiter, as networkx writes it, less its `{attributes}`."""
+    if sheet.has_header or not all(_is_one_cell(record) for record in sheet.records):
+        return sheet
+    texts = ((line, cells[0].partition(" {")[0]) for line, cells in sheet.records)
+    return sheet._replace(records=[Record(line, text.split()) for line, text in texts])
+
+
+def _is_one_cell(record: Record) -> bool:
+    first = record.cells[0]
+    return isinstance(first, str) and (len(record.cells) == 1 or " {'" in first)
+
+
 def _under_known_header(sheet: Sheet, index: IdIndex) -> tuple[Table, int, int, list[str]] | None:
     records = sheet.records
     for above, record in enumerate(records[:_TITLE_ROWS]):
@@ -40,7 +55,7 @@ def _under_known_header(sheet: Sheet, index: IdIndex) -> tuple[Table, int, int, 
 
 def _named_ends(record: Record, index: IdIndex) -> tuple[int, int] | None:
     ends = end_columns(record.cells)
-    return None if not ends or all(record.cells[end] in index for end in ends) else ends
+    return None if not ends or all(str(record.cells[end]) in index for end in ends) else ends
 
 
 def _two_columns(sheet: Sheet, index: IdIndex) -> tuple[Table, int, int, list[str]]:
@@ -50,20 +65,23 @@ def _two_columns(sheet: Sheet, index: IdIndex) -> tuple[Table, int, int, list[st
     first = records[0]
     # Weights or remarks may follow. A further id means a row index or an adjacency list.
     rows = records[1:] if sheet.has_header else records
-    has_third_id = any(str(cell) in index for record in rows for cell in record.cells[2:])
+    has_weights = len(first.cells) == 3 and column_key(first.cells[2]) in _WEIGHT_NAMES
+    has_third_id = not has_weights and any(
+        str(cell) in index for record in rows for cell in record.cells[2:]
+    )
     if len(first.cells) < 2 or has_third_id:
         raise ValueError(
             f"{sheet.at(first)} has {counted(len(first.cells), 'field')}: "
-            f"{examples(first.cells)}; links need two, separated by a comma, semicolon or tab, "
-            "or a header that names the columns source and target"
+            f"{examples(first.cells)}; links need two, separated by a comma, semicolon, tab or "
+            "space, or a header that names the columns source and target"
         )
-    if sheet.has_header:
-        return Table(sheet, first, records[1:]), 0, 1, []
     ends = list(map(str, first.cells[:2]))
-    if any(cell in index for cell in ends) or _are_spelled_like_ids(ends, index):
+    is_link = any(cell in index for cell in ends) or _are_spelled_like_ids(ends, index)
+    if is_link and not sheet.has_header:
         names = ["source", "target", *first.cells[2:]]
-        return Table(sheet, Record(0, names), records), 0, 1, []
-    notice = f"{sheet.unit} {first.line} of {sheet.name} taken as a header: {examples(ends)}"
+        doubt = f"{sheet.at(first)} taken as a link from 0 to 1; if it is pandas' header, remove it"
+        return Table(sheet, Record(0, names), records), 0, 1, [doubt] * (ends == ["0", "1"])
+    notice = f"{examples(ends)} in {sheet.name} taken as a header, of the source and the target"
     return Table(sheet, first, records[1:]), 0, 1, [notice]
 
 

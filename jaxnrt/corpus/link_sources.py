@@ -37,7 +37,9 @@ def read_link_pairs(
     elif links is not None:
         pairs = as_id_pairs(plain_links(links))
     if documents.references is not None:
-        pairs += reference_pairs(documents.ids, documents.references, index)
+        cited = reference_pairs(documents.ids, documents.references, index)
+        pairs += cited
+        notices += [f"the column of {LINKS_OPTION} is empty"] * (not cited)
     elif links is None:
         notices = [
             f"no links read; to take them from the column {quoted(name)}, set {LINKS_OPTION}"

@@ -78,6 +78,7 @@ def read(
         None if vocabulary is None else _as_path(vocabulary, "vocabulary"),
         encoding,
         skip_rows,
+        has_token_lists=isinstance(tokenizer, Tokenizer) and tokenizer.split == "lists",
     )
     source = documents if isinstance(documents, pd.DataFrame) else _as_path(documents, "documents")
     if isinstance(links, str | os.PathLike):

@@ -13,7 +13,7 @@ from jaxnrt.corpus.files import LINE, read_text
 from jaxnrt.corpus.notices import quoted
 from jaxnrt.corpus.tables import Record, Sheet
 
-_DELIMITERS = "\t,;"
+_DELIMITERS = "\t,;|"
 _SAMPLE_ROWS = 50
 _LONGEST_FIELD = 2**31 - 1
 # Blank lines, comments, and the line with which Excel is told the delimiter.
@@ -49,6 +49,8 @@ def _json_object(path: Path, line: int, text: str) -> dict[str, Any]:
         if isinstance(fields, dict):
             return fields
         cause = "not a JSON object"
+    if text.lstrip().startswith("["):
+        cause = "a JSON array"
     raise ValueError(f"{path}, line {line}: {cause}; JSON Lines needs one whole object a line")
 
 

@@ -8,7 +8,7 @@ from jaxnrt.corpus.matching import IdIndex
 _SEPARATORS = (";", "|", ",")
 # How pandas writes a column of Python lists.
 _PRINTED_LIST = re.compile(r"\[(.*)\]", re.DOTALL)
-_PRINTED_ITEM = re.compile(r"""'([^']*)'|"([^"]*)"|([^\s,]+)""")
+_PRINTED_ITEM = re.compile(r"""'([^']*)'|"([^"]*)"|([^\s,;]+)""")
 _MOST_SEPARATORS_IN_AN_ID = 4
 
 
@@ -28,7 +28,10 @@ def reference_pairs(
 def _separator(cells: list[str], index: IdIndex) -> str:
     """One for the whole column, so that 'Smith, 12, 2001; ...' does not cite document 12."""
     lists = [cell for cell in cells if cell not in index]
-    return next((mark for mark in _SEPARATORS if any(mark in cell for cell in lists)), ";")
+    if found := next((mark for mark in _SEPARATORS if any(mark in cell for cell in lists)), None):
+        return found
+    are_ids = [word in index for cell in lists if " " in cell for word in cell.split()]
+    return " " if 2 * sum(are_ids) > len(are_ids) else ";"
 
 
 def _split(cell: str | list[str], separator: str, index: IdIndex) -> list[str]:

@@ -15,7 +15,7 @@ from jaxnrt.corpus.formats import COUNT_FORMATS, FORMAT_OPTION, format_of
 from jaxnrt.corpus.frames import frame_sheet, parquet_sheet, xlsx_sheet
 from jaxnrt.corpus.linqs import read_linqs
 from jaxnrt.corpus.names import as_title, first_repeat
-from jaxnrt.corpus.notices import counted, quoted
+from jaxnrt.corpus.notices import counted, examples, quoted, warn_dropped
 from jaxnrt.corpus.records import text_sheet
 from jaxnrt.corpus.tables import Sheet, column_key
 from jaxnrt.corpus.text_files import folder_sheet, lines_sheet
@@ -73,7 +73,7 @@ def _read_texts(path: Path, kind: str | None, layout: Layout) -> Documents:
     documents = table_documents(sheet, layout)
     if kind == "folder":
         return documents._replace(titles=tuple(as_title(unquote(name)) for name in documents.ids))
-    return documents._replace(is_numbered=kind == "lines")
+    return documents._replace(is_numbered=True) if kind == "lines" else documents
 
 
 def _read_counts(path: Path, kind: str, layout: Layout, has_links: bool) -> Documents:
@@ -89,7 +89,16 @@ def _read_counts(path: Path, kind: str, layout: Layout, has_links: bool) -> Docu
     if layout.vocabulary is None:
         return documents
     words = _read_vocabulary(layout.vocabulary, layout.encoding, documents.contents)
-    return documents._replace(vocabulary=words)
+    notices = list(documents.notices)
+    if unused := words[documents.contents.shape[1] :]:
+        notices.append(
+            warn_dropped(
+                f"the last {counted(len(unused), 'word')} of {layout.vocabulary} never used: "
+                f"{examples(unused)}; if line 1, {quoted(words[0])}, is a header, remove it, or "
+                "every word is misnamed"
+            )
+        )
+    return documents._replace(vocabulary=words, notices=notices)
 
 
 def _read_vocabulary(path: Path, encoding: str, counts: Any) -> list[str]:

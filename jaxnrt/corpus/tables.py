@@ -1,6 +1,8 @@
 """Rows under a header, with columns found by name."""
 
+import re
 from collections.abc import Iterable, Sequence
+from itertools import product
 from typing import Any, NamedTuple
 
 from jaxnrt.corpus.notices import counted, examples, quoted
@@ -8,6 +10,7 @@ from jaxnrt.corpus.notices import counted, examples, quoted
 YEAR = "year"  # this column is kept unasked, for the report's trends
 _LISTED_COLUMNS = 40
 _END_NAMES = (("source", "target"), ("from", "to"), ("citing", "cited"), ("src", "dst"))
+_NAME_PART = re.compile("[A-Z]?[a-z]+|[A-Z]+(?![a-z])")  # of cited_paper_id or CitedPaperID
 
 
 class Record(NamedTuple):
@@ -37,10 +40,13 @@ def column_key(name: Any) -> str:
 
 def end_columns(header: Iterable[Any]) -> tuple[int, int] | None:
     """Where a header of links names the source and the target."""
-    keys = [column_key(cell).removesuffix("id").strip() for cell in header]
-    for source, target in _END_NAMES:
-        if keys.count(source) == keys.count(target) == 1:
-            return keys.index(source), keys.index(target)
+    cells = list(map(str, header))
+    whole_names = [{column_key(cell).removesuffix("id").strip()} for cell in cells]
+    words = [set(map(str.casefold, _NAME_PART.findall(cell))) for cell in cells]
+    for names, ends in product((whole_names, words), _END_NAMES):
+        sources, targets = ([at for at, own in enumerate(names) if end in own] for end in ends)
+        if len(sources) == len(targets) == 1 and sources != targets:
+            return sources[0], targets[0]
     return None
 
 

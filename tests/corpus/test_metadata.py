@@ -5,13 +5,14 @@ import pandas as pd
 
 from jaxnrt import Corpus, read
 from jaxnrt.corpus.splits import hold_out_tokens, split_documents
+from tests.conftest import YEARS
 
 
 def test_columns_are_kept_as_text_under_the_names_asked_for(sample):
     rows = sample.document_rows()
     rows[2][2] = ""
     metadata = sample.read(rows, metadata_columns=["Year", "text"]).metadata
-    assert metadata.to_dict("list") == {"Year": ["1999", "", *["1999"] * 4], "text": sample.texts}
+    assert metadata.to_dict("list") == {"Year": ["1999", "", *YEARS[2:]], "text": sample.texts}
     assert isinstance(metadata.index, pd.RangeIndex)
 
 
@@ -21,9 +22,10 @@ def test_a_missing_column_is_refused(sample, refused):
 
 
 def test_only_the_year_is_kept_by_default_and_counts_have_no_titles(sample):
-    frame = pd.DataFrame({"id": sample.ids, "text": sample.texts, "YEAR": 1999, "venue": "x"})
+    frame = pd.DataFrame({"id": sample.ids, "text": sample.texts, "venue": "x"})
+    frame["YEAR"] = list(map(int, YEARS))
     for corpus in (sample.read(), read(frame)):
-        assert corpus.metadata.to_dict("list") == {"year": ["1999"] * 6}
+        assert corpus.metadata.to_dict("list") == {"year": YEARS}
     assert (
         read(frame.drop(columns="YEAR")).metadata.shape
         == Corpus(np.eye(6)).metadata.shape
@@ -33,7 +35,7 @@ def test_only_the_year_is_kept_by_default_and_counts_have_no_titles(sample):
 
 
 def test_titles_are_the_start_of_the_first_text(sample):
-    assert sample.read(text_columns=["year", "text"]).titles == ("1999",) * 6
+    assert sample.read(text_columns=["year", "text"]).titles == tuple(YEARS)
     short, missing, long = Corpus.from_texts([" River\n\tboat ", None, "violin " * 500]).titles
     assert (short, missing, len(long), long[-1]) == ("River boat", "", 160, "…")
 
@@ -42,7 +44,7 @@ def test_splits_keep_titles_and_metadata(sample):
     corpus = sample.read(metadata_columns=["id"])
     hidden = split_documents(corpus, np.arange(6) % 3 == 1).test
     assert hidden.titles == (sample.texts[1], sample.texts[4])
-    assert hidden.metadata.to_dict() == {"id": {0: "p2", 1: "p5"}, "year": {0: "1999", 1: "1999"}}
+    assert hidden.metadata.to_dict() == {"id": {0: "p2", 1: "p5"}, "year": {0: "2000", 1: "2003"}}
     train, _ = hold_out_tokens(corpus, random_state=0)
     assert train.titles == corpus.titles
     assert train.metadata.equals(corpus.metadata)

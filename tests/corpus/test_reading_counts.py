@@ -57,7 +57,9 @@ def test_counts_with_words_and_links(sample, name):
 
 
 def test_ldac_takes_its_width_from_a_longer_vocabulary(sample):
-    corpus = read(sample.write("docs.ldac", LDAC), vocabulary=sample.write("words", "a\nb\nc\nd"))
+    words = sample.write("words", "a\nb\nc\nd")
+    with pytest.warns(DroppedInputWarning, match="never used: 'd'; if line 1, 'a', is a header"):
+        corpus = read(sample.write("docs.ldac", LDAC), vocabulary=words)
     assert corpus.counts.toarray().tolist() == [[*row, 0] for row in COUNTS]
 
 

@@ -70,13 +70,29 @@ def test_compressed(sample, suffix, compress, refused):
 
 def test_json_lines(sample):
     sample.ids = ["1", "1.0", "1e5", "9007199254740993", "9007199254740992", "0.10"]
-    pairs = zip(sample.ids, sample.texts, strict=True)
-    lines = [f'{{"id": {name}, "text": {json.dumps(text)}}}\n' for name, text in pairs]
-    sample.assert_clean(sample.read("".join(lines), name="docs.jsonl"))
+    lines = [
+        f'{{"id": {name}, "text": {json.dumps(text)}, "year": {year}}}\n'
+        for name, text, year in sample.document_rows()[1:]
+    ]
+    corpus = sample.read("".join(lines), name="docs.jsonl")
+    sample.assert_clean(corpus)
+    assert list(corpus.metadata) == ["year"]
 
 
-def test_ids_stay_text(sample):
-    sample.ids = ["007", "7", "NA", "12.0", "12", "9007199254740993"]
+def test_bars_as_the_delimiter(sample):
+    sample.assert_clean(sample.read(sample.as_csv(sample.document_rows(), delimiter="|")))
+
+
+def test_a_json_array_is_named(sample, refused):
+    with refused("line 1: a JSON array"):
+        sample.read(json.dumps([{"id": "a", "text": "boat"}], indent=1), name="docs.jsonl")
+
+
+@pytest.mark.parametrize(
+    "ids", ["007 7 NA 12.0 12 null", "1e5 100000 9007199254740993 9007199254740992 True true"]
+)
+def test_ids_stay_text(sample, ids):
+    sample.ids = ids.split()
     sample.assert_clean(sample.read())
 
 
@@ -189,7 +205,7 @@ def test_other_encoding(sample, refused):
         ("id,text\np1,sun\n", {"skip_rows": -1}, "--skip-rows"),
         ('{"id": "p1", "text": "sun"}\n{"id"\n', {}, "line 2: invalid JSON"),
         ('{"id": "p1", "text": {"en": "sun"}}\n', {}, "line 1: 'text' is"),
-        ("[]", {"name": "docs.json"}, "not a JSON object"),
+        ("[]", {"name": "docs.json"}, "a JSON array"),
         ("PK", {"name": "docs.xls"}, "save it as CSV"),
         pytest.param(zipped(b"", "a", "b"), {"name": "docs.csv.zip"}, "holds 2 files", id="zip"),
     ],

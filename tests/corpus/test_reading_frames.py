@@ -9,7 +9,7 @@ import pyarrow
 import pytest
 from pyarrow import parquet
 
-from jaxnrt import read
+from jaxnrt import Tokenizer, read
 from jaxnrt.corpus import limits
 
 
@@ -61,10 +61,10 @@ def test_parquet_keeps_long_ids_beside_missing_values(sample):
     ids = [2**60 + row for row in range(6)]
     cited = [[ids[b] for a, b in sample.pairs if a == row] or None for row in range(6)]
     columns = {"id": ids, "text": sample.texts, "cites": cited, "parent": [None, *ids[:5]]}
-    columns |= {"year": [1999.0, *[None] * 5], "day": [datetime.date(2020, 3, 1)] * 6}
+    columns |= {"born": [1999.0, *[None] * 5], "day": [datetime.date(2020, 3, 1)] * 6}
     path = sample.folder / "docs.parquet"
     parquet.write_table(pyarrow.table(columns | {"vector": [[0.5, 1e30]] * 6}), path)
-    corpus = read(path, links_column="cites", metadata_columns=["parent", "year", "day"])
+    corpus = read(path, links_column="cites", metadata_columns=["parent", "born", "day"])
     sample.ids = list(map(str, ids))
     sample.assert_clean(corpus)
     assert corpus.metadata.iloc[:2].to_numpy().tolist() == [
@@ -123,3 +123,10 @@ def test_a_frame_keeps_rows_with_missing_text():
 def test_bad_frames(columns, message, refused):
     with refused(message):
         read(pd.DataFrame(columns))
+
+
+def test_lists_of_tokens_keep_their_spelling():
+    frame = pd.DataFrame({"text": [["New York", "a"], ["C++", "New York"], None]})
+    corpus = read(frame, tokenizer=Tokenizer(stop_words=None, split="lists"))
+    assert corpus.vocabulary == ("C++", "New York", "a")
+    assert corpus.counts.toarray().tolist() == [[0, 1, 1], [1, 1, 0], [0, 0, 0]]

@@ -1,5 +1,7 @@
 import json
+import re
 
+import pandas as pd
 import pytest
 
 from jaxnrt.corpus import read
@@ -32,7 +34,49 @@ def test_unknown_first_link_is_not_a_header(sample):
 def test_unfamiliar_header_is_noticed(sample):
     corpus = sample.read(links=[["paper", "reference"], *sample.link_rows()[1:]])
     sample.assert_clean(corpus)
-    assert "taken as a header: 'paper', 'reference'" in corpus.notices[0]
+    assert re.match("'paper', 'reference' in .* header, of the source and the t", corpus.notices[0])
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        ["cited_paper_id", "citing_paper_id"],
+        ["Cited paper", "Citing paper"],
+        ["ToNodeID", "FromNodeID"],
+        ["id_target", "id_source"],
+    ],
+)
+def test_longer_names_give_the_direction(sample, header):
+    rows = [row[::-1] for row in sample.link_rows()[1:]]
+    sample.assert_clean(sample.read(links=[header, *rows]))
+    frame = pd.DataFrame(rows, columns=header)
+    sample.assert_clean(read(sample.folder / "docs.csv", frame))
+
+
+@pytest.mark.parametrize("tail", ["", " 0.5", " {}", " {'weight': 2, 'kind': 'a b'}"])
+def test_spaces_as_the_delimiter(sample, tail):
+    sample.assert_clean(
+        sample.read(links="".join(f"{a} {b}{tail}\n" for a, b in sample.link_rows()[1:]))
+    )
+
+
+def test_weights_that_could_be_ids_need_a_header(sample, refused):
+    sample.ids = list("123456")
+    rows = [[*row, "1"] for row in sample.link_rows()[1:]]
+    sample.assert_clean(sample.read(links=[["node1", "node2", "Weight"], *rows]))
+    with refused("3 fields"):
+        sample.read(links=rows)
+
+
+def test_what_may_be_the_header_of_pandas_is_noticed(sample):
+    sample.ids = list("012345")
+    corpus = sample.read(links=pd.DataFrame(sample.pairs).to_csv(index=False))
+    assert "if it is pandas' header" in corpus.notices[-1]
+
+
+def test_a_table_numbered_from_0_doubts_links_that_never_name_0(sample):
+    with pytest.warns(DroppedInputWarning, match="numbered from 0 and no link names 0"):
+        read(pd.DataFrame({"text": sample.texts}), [(1, 2), (2, 3)])
 
 
 def test_header_chooses_the_columns(sample):
@@ -92,7 +136,8 @@ def test_links_that_are_off_by_one(sample, first, shift, message, refused):
     ("links", "message"),
     [
         ("source,target\nq1,q2\n", "0 of 1 link match.*'q1', 'q2'.*ids look like 'p1'"),
-        ("p1 p2\n", "line 1 has 1 field"),
+        ("p1\n", "line 1 has 1 field"),
+        ("p1 p2 p3\n", "line 1 has 3 fields"),
         ("p1,p2,p3\n", "line 1 has 3 fields"),
         ("source,target\np1,p2\np2,p3,p4\n", "line 3 has 3 fields"),
         ("source,target\n", "holds no links"),
@@ -104,7 +149,13 @@ def test_refusals(sample, links, message, refused):
         sample.read(links=links)
 
 
-@pytest.mark.parametrize("join", ["; ".join, ",".join, "|".join, "\n".join, str, json.dumps])
+@pytest.mark.parametrize(
+    "join",
+    [
+        *(mark.join for mark in ("; ", ",", "|", "\n", " ")),
+        *(str, json.dumps, lambda ids: f"[{'; '.join(ids)}]"),
+    ],
+)
 def test_references_column(sample, join):
     corpus = read(with_references(sample, join), links_column="references")
     sample.assert_clean(corpus)
@@ -126,6 +177,11 @@ def test_references_as_json_lists(sample):
     rows = zip(sample.ids, sample.texts, references(sample), strict=True)
     lines = [json.dumps({"id": i, "text": text, "cites": cites or None}) for i, text, cites in rows]
     sample.assert_clean(read(sample.write("docs.jsonl", "\n".join(lines)), links_column="cites"))
+
+
+def test_an_empty_references_column_is_noticed(sample):
+    corpus = read(with_references(sample, lambda _: ""), links_column="references")
+    assert "(--links-column) is empty" in corpus.notices[0]
 
 
 def test_unused_references_column_is_noticed(sample):
