@@ -5,8 +5,8 @@ import os
 import shutil
 import uuid
 import zlib
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -45,7 +45,7 @@ def read_archive(file: BinaryIO) -> tuple[dict[str, Any], dict[str, np.ndarray]]
 def replacing(path: FilePath) -> Iterator[BinaryIO]:
     """A new file that takes the place of `path` only once it is complete and on disk."""
     target = Path(path).resolve()
-    partial = target.with_name(f".{_mark(target)}-{uuid.uuid4().hex}.partial")
+    partial = _hidden_beside(target)
     with replacing_together() as waiting:
         try:
             with partial.open("xb") as file:
@@ -60,8 +60,11 @@ def replacing(path: FilePath) -> Iterator[BinaryIO]:
 
 
 @contextmanager
-def replacing_together() -> Iterator[dict[Path, Path]]:
-    """No `replacing` inside it takes effect until all are complete, nor at all after an error."""
+def replacing_together(*outdated: Path) -> Iterator[dict[Path, Path]]:
+    """No `replacing` inside it takes effect until all are complete, nor at all after an error.
+
+    The `outdated` files are deleted in the same step.
+    """
     if (waiting := _waiting.get()) is not None:
         yield waiting
         return
@@ -69,15 +72,35 @@ def replacing_together() -> Iterator[dict[Path, Path]]:
     token = _waiting.set(waiting)
     try:
         yield waiting
-        for partial, target in waiting.items():
-            try:
-                partial.replace(target)
-            except OSError as error:
-                raise _cannot_write(target, error) from error
+        _put_in_place(waiting, [path.resolve() for path in outdated])
     finally:
         _waiting.reset(token)
         for partial in waiting:
             partial.unlink(missing_ok=True)
+
+
+def _put_in_place(waiting: Mapping[Path, Path], outdated: Sequence[Path]) -> None:
+    """All old files leave before a new one comes, so that even a kill cannot mix the two.
+
+    One file alone needs a single rename, and is never absent.
+    """
+    targets = [*outdated, *waiting.values()]
+    aside = {old: _hidden_beside(old) for old in targets if len(targets) > 1 and old.is_file()}
+    with ExitStack() as undo:
+        for source, place in (*aside.items(), *waiting.items()):
+            try:
+                source.replace(place)
+            except OSError as error:  # as when a spreadsheet has the file open, on Windows
+                raise _cannot_write(waiting.get(source, source), error) from error
+            if len(targets) > 1:
+                undo.callback(place.replace, source)
+        undo.pop_all()
+    for old in aside.values():
+        old.unlink()
+
+
+def _hidden_beside(target: Path) -> Path:
+    return target.with_name(f".{_mark(target)}-{uuid.uuid4().hex}.partial")
 
 
 def remove_unfinished(path: FilePath) -> None:

@@ -51,13 +51,12 @@ def write_results(
     """All but the report, which is drawn afterwards so that it cannot lose the fit."""
     for name in FILES:
         remove_unfinished(folder / name)
-    with replacing_together():
+    with replacing_together(folder / REPORT):
         model.save(folder / MODEL)
         write_topics(model, folder / TOPICS)
         write_doc_topics(model.ids_, model.doc_topics_, folder / DOC_TOPICS)
         write_doc_info(model.ids_, corpus.titles, trend, folder / DOC_INFO)
         _write_summary(folder / SUMMARY, model, corpus, notices)
-        (folder / REPORT).resolve().unlink(missing_ok=True)  # it is of the earlier fit
 
 
 def write_report(folder: Path, model: TopicModel, encoding: str = "utf-8") -> None:

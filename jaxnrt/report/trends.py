@@ -16,6 +16,10 @@ MOST_PERIODS, MOST_CATEGORIES, OTHERS = 60, 20, "(others)"
 FEW_DOCUMENTS = 10  # a smaller group is drawn pale
 _MOSTLY = 0.9  # a few "in press" do not turn years into categories
 _DATE = re.compile(r"\d{4}(?:-\d\d){0,2}(?=$|[T ])")
+_YEAR_FIRST = re.compile(r"([12]\d{3})[/.]?(0[1-9]|1[0-2])[/.]?([0-2]\d|3[01])(?:[T ].*)?")
+# A year, and no other number of three digits or more.
+_ONE_YEAR = re.compile(r"(?:(?!\d{3}).)*([12]\d{3})(?!\d)(?:(?!\d{3}).)*")
+_MISSING = {"na", "n/a", "#n/a", "nan", "nat", "null", "none", "n.d.", "-", "?"}
 _DAY, _MONTH, _YEAR = 10, 7, 4  # the lengths of ISO dates
 
 # For each distinct value, the number of its group or -1; and the groups' labels.
@@ -48,7 +52,7 @@ def find_trend(model: TopicModel, values: Any) -> Trend:
     rows = np.flatnonzero((texts != "") & (sizes > 0))
     codes, distinct = pd.factorize(texts[rows])
     counts = np.bincount(codes, minlength=len(distinct))
-    periods = _by_number(distinct, counts) or _by_date(distinct, counts)
+    periods = _by_period(distinct, counts)
     group_of_value, labels = periods or _by_category(distinct, counts)
     groups = group_of_value[codes]
     rows, groups = rows[groups >= 0], groups[groups >= 0]
@@ -60,6 +64,24 @@ def find_trend(model: TopicModel, values: Any) -> Trend:
         documents=np.bincount(groups, minlength=len(labels)),
         tokens=members @ own_topics(model),
     )
+
+
+def _by_period(values: np.ndarray, counts: np.ndarray) -> Grouping | None:
+    # Among categories "NA" may be a place, but among years it is a gap.
+    counts = counts * np.array([text.casefold() not in _MISSING for text in values], bool)
+    periods = _by_date(_rewritten(values, _YEAR_FIRST, "-"), counts)
+    periods = periods or _by_number(values, counts) or _by_date(values, counts)
+    if periods or len(values) <= MOST_CATEGORIES:
+        return periods
+    # In 03/02/2015 only the year is sure.
+    years = _by_number(_rewritten(values, _ONE_YEAR), counts)
+    return years if years and len(years[1]) > 1 else None
+
+
+def _rewritten(values: np.ndarray, layout: re.Pattern[str], mark: str = "") -> np.ndarray:
+    """The parts that `layout` captures, or nothing."""
+    matches = map(layout.fullmatch, values)
+    return np.array([mark.join(match.groups()) if match else "" for match in matches], object)
 
 
 def _by_number(values: np.ndarray, counts: np.ndarray) -> Grouping | None:

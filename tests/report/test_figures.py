@@ -12,6 +12,9 @@ from jaxnrt.report.trends import find_trend
 from tests.report import by_hand
 from tests.report.by_hand import DOCUMENTS
 
+DAYS = pd.date_range("2020-01-01", periods=200)
+MONTHS = pd.date_range("2000-01-01", periods=200, freq="MS")
+
 
 @pytest.fixture(scope="module")
 def model():
@@ -62,8 +65,15 @@ def test_trends_weigh_documents_by_their_words(model):
         ([*range(1901, 2000), 9999], ["1900 to 1901", "1902 to 1903"], [2, 4]),
         (np.arange(200) / 100, ["0 to 0.05", "0.05 to 0.1"], [5, 5]),
         (["2020-03-02T10:00", "2020-03-01"], ["2020-03-01", "2020-03-02"], [100, 100]),
-        (pd.date_range("2020-01-01", periods=200), ["2020-01", "2020-02"], [31, 29]),
-        (pd.date_range("2000-01-01", periods=200, freq="MS"), ["2000", "2001"], [12, 12]),
+        (DAYS, ["2020-01", "2020-02"], [31, 29]),
+        (MONTHS, ["2000", "2001"], [12, 12]),
+        (["2002", "2001", "NA", "n.d."], ["2001", "2002"], [50, 50]),
+        (["NA", "NA", "EU", "EU"], ["NA", "EU"], [100, 100]),
+        (DAYS.strftime("%Y%m%d"), ["2020-01", "2020-02"], [31, 29]),
+        (DAYS.strftime("%Y/%m/%d %H:%M"), ["2020-01", "2020-02"], [31, 29]),
+        (MONTHS.strftime("%d/%m/%Y"), ["2000", "2001"], [12, 12]),
+        (MONTHS.strftime("%m/%d/%Y %H:%M"), ["2000", "2001"], [12, 12]),
+        (MONTHS.strftime("%Y %b %d"), ["2000", "2001"], [12, 12]),
         (["b", "a", " a ", ""], ["a", "b"], [100, 50]),
         ([""], [], []),
     ],

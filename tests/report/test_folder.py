@@ -4,6 +4,7 @@ import csv
 import errno
 import json
 import re
+from pathlib import Path
 
 import pytest
 
@@ -140,6 +141,22 @@ def test_a_full_disk_leaves_the_earlier_result_whole(fit, folder, monkeypatch, c
     monkeypatch.setattr("os.fsync", fsync)
     assert fit("--seed", "1", "--title-column", "heading") == 2
     assert "summary.json: No space left" in capsys.readouterr().err
+    assert contents(folder) == before
+
+
+@pytest.mark.parametrize("name", results.FILES)
+def test_a_locked_file_leaves_the_earlier_result_whole(fit, folder, name, monkeypatch, capsys):
+    fit()
+    before, replace = contents(folder), Path.replace
+
+    def replace_unless_locked(source, target):
+        if name in (source.name, target.name):
+            raise PermissionError(errno.EACCES, "Permission denied")
+        return replace(source, target)
+
+    monkeypatch.setattr(Path, "replace", replace_unless_locked)
+    assert fit("--seed", "1", "--title-column", "heading") == 2
+    assert f"{name}: Permission denied" in capsys.readouterr().err
     assert contents(folder) == before
 
 
