@@ -19,6 +19,8 @@ from jaxnrt import NRT, Corpus
 
 WORDS, TOKENS_PER_DOCUMENT, LINKS_PER_DOCUMENT, TOPICS = 50_000, 100, 5, 128
 DENSE_DOCUMENTS, DENSE_LINKS = 5000, 3_000_000
+# Not tracing, whose nested times JAX counts more than once.
+COMPILING = "jaxpr_to_mlir_module_duration", "backend_compile_duration"
 
 
 def make_corpus(num_documents: int, is_dense: bool) -> Corpus:
@@ -49,7 +51,7 @@ def measure(num_documents: int, is_dense: bool, sweeps: int) -> tuple[str, float
     fit_seconds = time.perf_counter() - start
     unit = 1 if sys.platform == "darwin" else 1024
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e9
-    return str(corpus), fit_seconds, seconds["backend_compile_duration"], peak
+    return str(corpus), fit_seconds, sum(seconds[stage] for stage in COMPILING), peak
 
 
 def main() -> None:

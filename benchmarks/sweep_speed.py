@@ -46,7 +46,9 @@ class Chain:
 
 class Peer:
     def __init__(self, corpus: Corpus, num_topics: int, workers: int) -> None:
-        self.model, self.workers = make_lda(corpus.counts, num_topics, seed=0), workers
+        # With a fixed alpha, since our sweeps tune nothing either.
+        self.model = make_lda(corpus.counts, num_topics, seed=0, alpha=0.1)
+        self.workers = workers
 
     def run(self, sweeps: int) -> None:
         self.model.train(sweeps, workers=self.workers)
@@ -84,6 +86,7 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=5, help="timed turns of each sampler")
     parser.add_argument("--sweeps", type=int, default=8, help="in a turn, up to 25")
     arguments = parser.parse_args()
+    jax.config.update("jax_platforms", "cpu")
     jax.config.update("jax_num_cpu_devices", os.cpu_count())
     corpus = CORPORA[arguments.corpus]()
     print(f"{arguments.corpus}: {corpus}\n{describe_setup()}")

@@ -3,7 +3,6 @@
 import argparse
 import os
 import time
-from pathlib import Path
 from typing import Any
 
 import jax
@@ -16,7 +15,6 @@ from scipy import sparse
 
 from benchmarks import peer
 from benchmarks.corpora import CORPORA
-from benchmarks.ledger import Ledger
 from benchmarks.output import print_header, print_row
 from jaxnrt import NRT
 from jaxnrt.corpus import hold_out_tokens
@@ -33,24 +31,30 @@ def split(name: str) -> tuple[Any, sparse.csr_array]:
     return hold_out_tokens(CORPORA[name](), random_state=0)
 
 
-def fit_nrt(name: str, options: dict[str, Any]) -> Result:
+def fit_nrt(name: str) -> Result:
     """A fit that stops after its first chunk of kept sweeps."""
     train, hidden = split(name)
     start = time.perf_counter()
-    model = NRT(num_samples=FIRST_KEPT_SWEEPS, random_state=0, progress=False, **options).fit(train)
+    model = NRT(num_samples=FIRST_KEPT_SWEEPS, random_state=0, progress=False).fit(train)
     seconds = time.perf_counter() - start
     sweeps = f"{model.warmup_trace_['active_topics'].size} + {FIRST_KEPT_SWEEPS} sweeps"
     return seconds, model.num_topics_, perplexity(model.doc_topics_, model.topics_, hidden), sweeps
 
 
-def fit_lda(name: str, num_topics: int) -> Result:
+def fit_lda(name: str, num_topics: int) -> tuple[Result, Result]:
+    """Scored on its last draw, and on the mean of five that span as many sweeps as ours."""
     train, hidden = split(name)
-    model = peer.make_lda(train.counts, num_topics, seed=0)
-    start = time.perf_counter()
-    model.train(PEER_SWEEPS, workers=os.cpu_count())
-    seconds = time.perf_counter() - start
-    score = perplexity(*peer.last_draw(model, train.counts), hidden)
-    return seconds, num_topics, score, f"{PEER_SWEEPS} sweeps"
+    model, seconds, draws = peer.make_lda(train.counts, num_topics, seed=0), 0.0, []
+    for sweeps in (PEER_SWEEPS - 20, 5, 5, 5, 5):
+        start = time.perf_counter()
+        model.train(sweeps, workers=os.cpu_count())
+        seconds += time.perf_counter() - start
+        draws.append(peer.last_draw(model, train.counts))
+    mean = (np.mean(tables, axis=0) for tables in zip(*draws, strict=True))
+    return (
+        (seconds, num_topics, perplexity(*draws[-1], hidden), f"{PEER_SWEEPS} sweeps"),
+        (seconds, num_topics, perplexity(*mean, hidden), "the same, 5 draws averaged"),
+    )
 
 
 def fit_tomotopy_hdp(name: str, most_seconds: float) -> Result:
@@ -79,7 +83,14 @@ def fit_gensim_hdp(name: str, most_seconds: float) -> Result:
     )
     doc_topics = weights / weights.sum(axis=1, keepdims=True)
     passes = f"{model.m_num_docs_processed / len(bags):.1f} passes"
-    return seconds, len(topics), perplexity(doc_topics, topics, hidden), passes
+    num_used = len(np.unique(doc_topics.argmax(axis=1)))
+    return seconds, num_used, perplexity(doc_topics, topics, hidden), passes
+
+
+def show(name: str, model: str, result: Result) -> int:
+    seconds, num_topics, score, run = result
+    print_row(name, model, run, num_topics, f"{seconds:.0f} s", score)
+    return num_topics
 
 
 def main() -> None:
@@ -88,21 +99,14 @@ def main() -> None:
     parser.add_argument("--hdp-seconds", type=float, default=90, help="the time for each HDP")
     arguments = parser.parse_args()
     jax.config.update("jax_enable_compilation_cache", False)
-    ledger = Ledger(Path("build/time-to-quality.jsonl"))
     print(peer.describe_setup())
     print_header("Corpus", "Model", "Run", "Topics", "Time", "Perplexity", num_left=3)
     for name in arguments.corpora:
-        ours = ledger.result(fit_nrt, name, {})
-        given = {"search": False, "initial_topics": ours[1], "num_warmup": 100}
-        results = {
-            "NRT": ours,
-            "tomotopy LDA": ledger.result(fit_lda, name, ours[1]),
-            "NRT, no search": ledger.result(fit_nrt, name, given),
-            "tomotopy HDP": ledger.result(fit_tomotopy_hdp, name, arguments.hdp_seconds),
-            "gensim HDP": ledger.result(fit_gensim_hdp, name, arguments.hdp_seconds),
-        }
-        for model, (seconds, num_topics, score, run) in results.items():
-            print_row(name, model, run, num_topics, f"{seconds:.0f} s", score)
+        num_topics = show(name, "NRT", fit_nrt(name))
+        for result in fit_lda(name, num_topics):
+            show(name, "tomotopy LDA", result)
+        show(name, "tomotopy HDP", fit_tomotopy_hdp(name, arguments.hdp_seconds))
+        show(name, "gensim HDP", fit_gensim_hdp(name, arguments.hdp_seconds))
 
 
 if __name__ == "__main__":
