@@ -91,6 +91,8 @@ def test_options_reach_the_reader_and_the_model(sample, capsys):
         ([*FIT, "--sampler", "gibbs"], "sampler must be"),
         ([*FIT, "--eta", "nan"], "eta must be"),
         ([*FIT, "--seed", "-1"], "--seed"),
+        ([*FIT, "--devices", "gpu"], "devices must be 'all' or"),
+        ([*FIT, "--devices", "999"], "devices is 999, but JAX has"),
         ([*FIT, "--stop-words", "german"], "english, none or a file"),
         ([*FIT, "--out", "docs.csv"], "it is a file"),
         ([*FIT, "--colour"], "--colour"),

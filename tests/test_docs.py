@@ -1,18 +1,21 @@
 """The examples of the manual run."""
 
 import re
+import shlex
 from pathlib import Path
 
 import pytest
 
 import jaxnrt
+from jaxnrt.cli import main
+from tests import planted
 
 pytestmark = [pytest.mark.long, pytest.mark.usefixtures("_quick_compiling")]
 
 
-def examples(page):
+def examples(page, language="python"):
     text = (Path(__file__).parents[1] / "docs" / page).read_text(encoding="utf-8")
-    return re.findall(r"```python\n(.*?)```", text, re.DOTALL)
+    return re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)
 
 
 ESTIMATOR, PURE_STEPS = examples("api.md")
@@ -52,3 +55,25 @@ def test_the_example_of_a_report(tmp_path, monkeypatch, capsys):
 def test_every_public_name_exists():
     assert all(hasattr(jaxnrt, name) for name in jaxnrt.__all__)
     assert not hasattr(jaxnrt, "absent")
+
+
+@pytest.mark.filterwarnings("ignore:the chains disagree", "ignore:.*no known word")
+def test_the_readme_and_the_examples_that_read_its_files(sample, monkeypatch):
+    monkeypatch.chdir(sample.folder)
+    ids = [f"p{number}" for number in range(len(planted.texts()))]
+    pairs = [[ids[source], ids[target]] for source, target in planted.links()]
+    sample.write("papers.csv", [["id", "text"], *zip(ids, planted.texts(), strict=True)])
+    sample.write("citations.csv", [["source", "target"], *pairs])
+    sample.write("new.csv", [["id", "text"], ["n", planted.texts()[0]]])
+    commands = next(block for block in examples("../README.md", "sh") if "predict" in block)
+    for command in commands.splitlines():
+        assert main(shlex.split(command, comments=True)[1:]) == 0
+    assert Path("result/report.html").exists()
+
+    corpus = planted.corpus()
+    names = {"texts": planted.texts(), "pairs_of_ids": pairs, "ids": ids, "counts": corpus.counts}
+    names |= {"adjacency": corpus.links, "words": corpus.vocabulary}
+    for page in ("../README.md", "data.md", "chains.md"):
+        exec(examples(page)[0], names)
+    assert len(names["model"].chains_) == 4
+    assert names["corpus"].num_links == corpus.num_links

@@ -124,8 +124,7 @@ def test_convergence(run):
     assert found.num_figures == 3
     assert np.isfinite(found.diagnostics.xs("log_likelihood", level=1)["r_hat"]).all()
     searched = found.recovery.query("fit == 'search'")
-    assert searched["recovered"].tolist() == [4, 4]
-    assert searched["found"].tolist() == pytest.approx([4, 4], abs=1)
+    assert searched[["found", "recovered"]].to_numpy().tolist() == [[4, 4], [4, 4]]
 
 
 @pytest.mark.long

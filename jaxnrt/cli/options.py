@@ -131,7 +131,8 @@ class ModelOptions:
     ] = None
     chains: Annotated[int, Option(min=1, help="Run several, to see which topics are stable.")] = 1
     devices: Annotated[
-        str | None, Option(help="For nrt: how many GPUs, TPUs or CPU cores, or all.  [default: 1]")
+        str | None,
+        Option(help="For nrt: the GPUs, TPUs or CPU shards to use, or all.  [default: 1]"),
     ] = None
     seed: Seed = 0
     quiet: Quiet = False

@@ -51,9 +51,10 @@ class TopicModel(
         corpus = as_corpus(X, y, links)
         self._check_corpus(corpus)
         data, work = prepare_on(self._mesh(), corpus), Checkpoint()
-        key = shared_key(make_key(self.random_state), self.get_params(), corpus, data)
+        options = self.get_params()
+        common = options | {"has_checkpoint": checkpoint is not None}
+        key = shared_key(make_key(self.random_state), common, corpus, data)
         if checkpoint is not None:
-            options = self.get_params()
             work, key = open_checkpoint(checkpoint, self._kind, options, corpus, data, key)
         self._fit(corpus, data, key, work)
         return self

@@ -19,7 +19,7 @@ from jaxnrt.corpus.notices import counted, quoted
 from jaxnrt.models.archive import read_archive, remove_unfinished, replacing, to_json, write_archive
 from jaxnrt.runner.checkpoint import Checkpoint, as_key
 from jaxnrt.samplers.data import Data
-from jaxnrt.samplers.placement import from_each_host, mesh_shape, to_host
+from jaxnrt.samplers.placement import failing_together, from_each_host, mesh_shape, to_host
 
 CHECKPOINT_VERSION = 1
 _AFRESH = "or delete it to start again"
@@ -46,16 +46,16 @@ def open_checkpoint(
         raise ValueError(f"only some processes find {path}; put it in a folder that all share")
     is_writer = len(has_work) == 1 or jax.process_index() == 0
     write = partial(write_archive, path, description) if is_writer else lambda _: None
-    if has_work[0]:
-        saved = _read(path, json.loads(to_json(description)))
-    else:
-        # The rows let a later release, with another order, put the documents back in theirs.
-        saved = {"key": np.asarray(jax.random.key_data(key)), "doc_rows": np.asarray(data.doc_rows)}
-    if is_writer:
-        if not has_work[0]:
+    # The rows let a later release, with another order, put the documents back in theirs.
+    saved = {"key": np.asarray(jax.random.key_data(key)), "doc_rows": np.asarray(data.doc_rows)}
+    with failing_together(data.mesh):
+        if has_work[0]:
+            saved = _read(path, json.loads(to_json(description)))
+        elif is_writer:
             with replacing(path):  # an unwritable place is an error now, not a warning later
                 pass
-        remove_unfinished(path)
+        if is_writer:
+            remove_unfinished(path)
     return Checkpoint(write, saved, data.mesh), as_key(saved["key"])
 
 
@@ -66,7 +66,7 @@ def shared_key(key: Array, options: Mapping[str, Any], corpus: Corpus, data: Dat
     fit = hashlib.sha256(f"{to_json(_settings(options))}{_corpus_digest(corpus)}".encode())
     fits = from_each_host(np.frombuffer(fit.digest(), np.uint32), data.mesh)
     if (fits != fits[0]).any():
-        raise ValueError("the processes differ in their corpus or options; give all the same")
+        raise ValueError("the processes differ in their corpus, options or checkpoint; match them")
     return as_key(from_each_host(jax.random.key_data(key), data.mesh)[0])
 
 

@@ -66,7 +66,8 @@ class NRT(TopicModel):
     mass, rate : float
         The gamma process over the topics' weights. `mass` may be "auto".
     devices : int or "all"
-        Spread the chains, and then the documents, over so many devices. On a CPU they are cores.
+        Spread the chains, and then the documents, over so many devices. On a CPU this makes a
+        device of each core, for the whole process; it does not limit the cores in use.
     random_state : int, optional
         The same seed gives the same fit on the same devices.
     progress : bool

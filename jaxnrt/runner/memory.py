@@ -9,7 +9,7 @@ import psutil
 from jaxnrt.corpus.notices import counted
 from jaxnrt.samplers.config import Config
 from jaxnrt.samplers.data import Data
-from jaxnrt.samplers.placement import mesh_shape
+from jaxnrt.samplers.placement import failing_together, mesh_shape
 
 # Bytes for a document's slot, a word's slot and a token: what a chain keeps, with its averages, and
 # the temporaries that XLA reports for a sweep.
@@ -54,16 +54,18 @@ def _devices(data: Data) -> list[Any]:
 def check_memory(data: Data, config: Config, num_chains: int, *, num_copies: int = 1) -> int:
     """The bytes needed, or a MemoryError that says how to need fewer."""
     needed, total = needed_bytes(data, config, num_chains, num_copies=num_copies), total_bytes(data)
-    if needed > total:
-        remedies = ["fewer topics (max_topics, or a lower detail)", "fewer words or documents"]
-        remedies += ["more devices"] * data.wide
-        remedies += ["fewer chains"] * (num_chains > 1)
-        remedies += ["numbers for coupling and smoothing, which spares a trial"] * (num_copies > 1)
-        raise MemoryError(
-            f"{counted(num_chains, 'chain')} with {config.capacity:,} topic slots would need about "
-            f"{in_gigabytes(needed)} of memory, and there are {in_gigabytes(total)}; use "
-            f"{', or '.join(remedies)}"
-        )
+    remedies = ["fewer topics (max_topics, or a lower detail)", "fewer words or documents"]
+    # The devices of a CPU share its memory, and each has its own table of words.
+    remedies += ["more devices"] if data.wide else ["fewer devices"] * (data.mesh is not None)
+    remedies += ["fewer chains"] * (num_chains > 1)
+    remedies += ["numbers for coupling and smoothing, which spares a trial"] * (num_copies > 1)
+    with failing_together(data.mesh):
+        if needed > total:
+            raise MemoryError(
+                f"{counted(num_chains, 'chain')} with {config.capacity:,} topic slots would need "
+                f"about {in_gigabytes(needed)} of memory, and there are {in_gigabytes(total)}; "
+                f"use {', or '.join(remedies)}"
+            )
     return needed
 
 

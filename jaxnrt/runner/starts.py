@@ -76,7 +76,7 @@ def searched_starts(
     # Processes whose searches rounded differently would not agree on a buffer.
     outcomes = from_each_host([token_topics.max(), zlib.crc32(token_topics.data) >> 1], data.mesh)
     if (outcomes != outcomes[0]).any():
-        raise ValueError("the processes' searches differ; use like machines, or search=False")
+        raise ValueError("the processes' searches differ; use machines of one kind")
     return Starts(config, token_topics.reshape(num_chains, *data.tokens.docs.shape))
 
 

@@ -2,7 +2,8 @@
 
 import math
 import os
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import jax
@@ -11,6 +12,7 @@ from jax.experimental import multihost_utils
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
 from jaxnrt.corpus.checks import is_whole
+from jaxnrt.corpus.notices import warn_at_caller
 
 Tree = TypeVar("Tree")
 # The axes of the grid. A team of devices runs some of the chains; each of them holds one shard.
@@ -30,9 +32,7 @@ def make_mesh(devices: int | str, num_chains: int = 1) -> Mesh | None:
     check_devices(devices)
     if devices == 1:
         return None
-    if jax.config.values["jax_num_cpu_devices"] < 0:
-        with suppress(RuntimeError):  # JAX has started, and keeps the devices that it has
-            jax.config.update("jax_num_cpu_devices", _cores() if devices == "all" else int(devices))
+    _make_cores_devices(_cores() if devices == "all" else min(int(devices), _cores()))
     present = jax.devices()
     count = len(present) if devices == "all" else int(devices)
     if count > len(present):
@@ -44,6 +44,23 @@ def make_mesh(devices: int | str, num_chains: int = 1) -> Mesh | None:
         raise ValueError(f"several processes must use all {len(present)} devices, or one each")
     grid = np.reshape(present[:count], (math.gcd(count, num_chains), -1))
     return Mesh(grid, (TEAMS, SHARDS)) if count > 1 else None
+
+
+def _make_cores_devices(count: int) -> None:
+    """Unless the user has set their number, or runs several processes."""
+    is_set = jax.config.values["jax_num_cpu_devices"] > 0
+    is_set |= "xla_force_host_platform_device_count" in os.environ.get("XLA_FLAGS", "")
+    if is_set or count == 1 or jax.distributed.is_initialized():
+        return
+    try:
+        jax.config.update("jax_num_cpu_devices", count)
+    except RuntimeError:
+        if jax.default_backend() == "cpu":
+            warn_at_caller(
+                f"JAX has already started with one CPU device; for {count}, set "
+                f"JAX_NUM_CPU_DEVICES={count} before Python starts",
+                UserWarning,
+            )
 
 
 def _cores() -> int:
@@ -94,3 +111,15 @@ def from_each_host(values: Any, mesh: Mesh | None) -> np.ndarray:
     if mesh is None or not mesh.is_multi_process:
         return np.asarray(values)[None]
     return np.asarray(multihost_utils.process_allgather(np.asarray(values)))
+
+
+@contextmanager
+def failing_together(mesh: Mesh | None) -> Iterator[None]:
+    """An error in one process stops the others, which would otherwise wait for it."""
+    try:
+        yield
+    except Exception:
+        from_each_host(True, mesh)
+        raise
+    if (failed := from_each_host(False, mesh)).any():
+        raise RuntimeError(f"process {failed.argmax()} stopped with an error; see its output")

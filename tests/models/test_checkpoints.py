@@ -8,6 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import jax
 import numpy as np
 import pytest
 from sklearn.base import clone
@@ -93,6 +94,7 @@ def long(model, name):
         pytest.param(NRT_MODEL, id="NRT"),
         pytest.param(clone(LDA_MODEL).set_params(num_chains=2), id="LDA"),
         long(NRT.paper(sampler="truncated", initial_topics=4, num_chains=2, **SHORT), "paper"),
+        long(clone(NRT_MODEL).set_params(devices=min(jax.device_count(), 2)), "sharded"),
         long(RTM(3, num_start_sweeps=20, **SHORT), "RTM"),
         long(CTM(3, num_start_sweeps=20, num_iterations=4, random_state=0, progress=False), "CTM"),
     ],

@@ -41,6 +41,34 @@ def test_the_exact_posterior(sampler, case, num_chains, devices):
     assert largest_z(fit_case(sampler, case, num_chains, devices=devices), case) < LARGEST_Z
 
 
+def test_the_exact_posterior_with_an_accelerators_kernels(monkeypatch):
+    monkeypatch.setattr("jaxnrt.samplers.data.on_accelerator", lambda: True)
+    assert largest_z(fit_case("slice", "B", NUM_BATCHES, devices=3), "B") < LARGEST_Z
+
+
+@pytest.mark.parametrize(
+    ("before", "flags", "outcome"),
+    [
+        ("", "", "two"),
+        ("", "--xla_force_host_platform_device_count=3", "three"),
+        ("jax.devices()", "", "already started with one CPU device"),
+    ],
+)
+def test_cores_become_devices_unless_the_user_has_chosen(before, flags, outcome):
+    program = [
+        "import jax, jaxnrt.samplers.placement as placement",
+        "placement._cores = lambda: 2",
+        before,
+        "placement.make_mesh('all')",
+        "print(['one', 'two', 'three'][jax.device_count() - 1])",
+    ]
+    settings = os.environ | {"JAX_PLATFORMS": "cpu", "XLA_FLAGS": flags}
+    settings.pop("JAX_NUM_CPU_DEVICES", None)
+    command = [sys.executable, "-c", "\n".join(program)]
+    done = subprocess.run(command, env=settings, capture_output=True, text=True, check=True)
+    assert outcome in done.stdout + done.stderr
+
+
 @pytest.mark.parametrize("field", ["binary", "beta"])
 def test_no_device_holds_a_table_of_all_documents_by_topics(field):
     num_docs, capacity = 40_000, 48
@@ -68,6 +96,7 @@ def fit_in_one_of_two_processes(rank, address, folder):
         address, 2, rank, coordinator_bind_address=address, cluster_detection_method="deactivate"
     )
     fit_case("slice", "B", 1, devices="all").save(folder / f"exact{rank}.npz")
+    fit_case("truncated", "C", NUM_BATCHES, devices="all").save(folder / f"teams{rank}.npz")
     # So that every path for a large corpus runs.
     jaxnrt.samplers.placement.MOST_GATHERED_CELLS = 1000
     starts.MOST_SETTLED_TOKENS = 6000
@@ -77,6 +106,10 @@ def fit_in_one_of_two_processes(rank, address, folder):
         model.save(folder / f"{name}{rank}.npz")
     with pytest.raises(ValueError, match="processes differ"):
         NRT(devices="all", eta=1 + rank).fit([[1, 2]])
+    with pytest.raises(ValueError, match="processes differ"):
+        NRT(devices="all").fit([[1, 2]], checkpoint=[folder / "alone.npz", None][rank])
+    with pytest.raises([OSError, RuntimeError][rank], match=["cannot write", "process 0"][rank]):
+        NRT(devices="all").fit([[1, 2]], checkpoint=folder / "absent" / "fit.npz")
 
 
 def test_two_processes_draw_exactly_and_end_with_one_model(tmp_path, refused):
@@ -94,6 +127,7 @@ def test_two_processes_draw_exactly_and_end_with_one_model(tmp_path, refused):
             process.kill()
 
     assert largest_z(jaxnrt.load(tmp_path / "exact0.npz"), "B") < LARGEST_Z
+    assert largest_z(jaxnrt.load(tmp_path / "teams1.npz"), "C") < LARGEST_Z
     names = "fresh0", "fresh1", "resumed0", "resumed1"
     first, *others = (jaxnrt.load(tmp_path / f"{name}.npz") for name in names)
     for other in others:

@@ -183,9 +183,10 @@ def test_ids_in_place_of_texts_get_a_warning(model):
 
 def test_smoothed_features(model):
     links = planted.corpus().links.toarray()
-    means = links @ model.doc_topics_ / links.sum(axis=1, keepdims=True)
-    np.testing.assert_allclose(model.smoothed_features(0) ** 2, model.doc_topics_)
-    np.testing.assert_allclose(model.smoothed_features(0.5) ** 2, (model.doc_topics_ + means) / 2)
+    walk, own = links / links.sum(axis=1, keepdims=True), model.doc_topics_
+    np.testing.assert_allclose(model.smoothed_features(0) ** 2, own)
+    borrowed = (walk @ own + walk @ walk @ own) / 2
+    np.testing.assert_allclose(model.smoothed_features(0.5) ** 2, (own + borrowed) / 2)
 
 
 def test_topic_links_keep_their_direction():

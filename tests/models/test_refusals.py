@@ -54,6 +54,7 @@ BAD_OPTIONS = {
     "eta": [0, 1e-30, None, "Auto"],
     "mass": [0, True],
     "rate": [-1, 1e30, "auto"],
+    "devices": [0, 1.5, "gpu", True],
     "random_state": [-1, 1.5, "0"],
     "progress": ["yes"],
 }

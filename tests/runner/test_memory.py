@@ -6,6 +6,7 @@ import pytest
 from scipy import sparse
 
 from jaxnrt import NRT, Corpus, samplers
+from jaxnrt.kernels.xla import on_accelerator
 from jaxnrt.runner import memory
 from jaxnrt.runner.averages import empty_sums
 from jaxnrt.runner.chains import Chains
@@ -32,6 +33,17 @@ def test_a_fit_that_cannot_fit_is_refused_before_it_starts(monkeypatch, refused)
     model = NRT(sampler="truncated", max_topics=100_000, num_chains=4, progress=False)
     with refused(r"4 chains .* about 0\.7 GB .* are 0\.1 GB; .*fewer chains", MemoryError):
         model.fit(planted.corpus())
+
+
+@pytest.mark.skipif(len(jax.devices()) < 2 or on_accelerator(), reason="needs CPU devices")
+def test_the_shards_of_a_cpu_each_count_their_table_of_words(monkeypatch, refused):
+    corpus, config = Corpus(np.ones((2, 10_000), int)), samplers.Config(capacity=128)
+    whole, sharded = (samplers.prepare(corpus, devices=devices) for devices in (1, 2))
+    needed = memory.needed_bytes(whole, config, 1)
+    assert memory.needed_bytes(sharded, config, 1) == pytest.approx(2 * needed, rel=0.05)
+    monkeypatch.setattr(memory, "total_bytes", lambda data: needed)
+    with refused("fewer devices", MemoryError):
+        memory.check_memory(sharded, config, 1)
 
 
 @pytest.mark.parametrize(("limit", "binds"), [("1000\n", True), ("max\n", False)])
