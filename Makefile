@@ -14,7 +14,7 @@ test: $(VENV)/.dev
 	$(VENV)/bin/pytest --numprocesses=2 --dist=loadfile -m "not long"
 
 test-long: $(VENV)/.dev
-	$(VENV)/bin/pytest --numprocesses=2 -m long
+	$(VENV)/bin/pytest --numprocesses=2 --dist=loadfile -m long
 
 lint: $(VENV)/.dev
 	$(VENV)/bin/ruff check .

@@ -13,7 +13,7 @@ from jaxnrt.report.folder import write_results
 from jaxnrt.report.tables import topics_text
 from tests import planted
 
-pytestmark = pytest.mark.usefixtures("_quick_compiling")
+pytestmark = [pytest.mark.long, pytest.mark.usefixtures("_quick_compiling")]
 
 OPTIONS = planted.QUICK | {"num_chains": 3, "num_samples": 600}
 

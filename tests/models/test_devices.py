@@ -23,10 +23,16 @@ from tests.models.test_exactness import LARGEST_Z, NUM_BATCHES, fit_case, larges
 
 pytestmark = [
     pytest.mark.long,
-    pytest.mark.skipif(jax.device_count() < 4, reason="needs four devices"),
     pytest.mark.filterwarnings("ignore:the truncation binds", "ignore:the chains disagree"),
 ]
 SHORT = {"num_warmup": 30, "num_samples": 30, "progress": False}
+
+
+@pytest.fixture(autouse=True)
+def _four_devices():
+    """Not a mark, which would start JAX when this file runs as one of two processes."""
+    if jax.device_count() < 4:
+        pytest.skip("needs four devices")
 
 
 @pytest.mark.parametrize(
@@ -95,7 +101,8 @@ def fit_in_one_of_two_processes(rank, address, folder):
     jax.distributed.initialize(
         address, 2, rank, coordinator_bind_address=address, cluster_detection_method="deactivate"
     )
-    fit_case("slice", "B", 1, devices="all").save(folder / f"exact{rank}.npz")
+    # An odd number of chains shards the documents, and an even one makes two teams.
+    fit_case("slice", "B", 25, devices="all").save(folder / f"exact{rank}.npz")
     fit_case("truncated", "C", NUM_BATCHES, devices="all").save(folder / f"teams{rank}.npz")
     # So that every path for a large corpus runs.
     jaxnrt.samplers.placement.MOST_GATHERED_CELLS = 1000

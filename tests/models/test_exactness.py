@@ -13,6 +13,7 @@ NUM_BATCHES = 64  # whole chains, or stretches of a lone one
 LARGEST_Z = 4.5
 
 
+@pytest.mark.long
 @pytest.mark.filterwarnings("ignore:the truncation binds", "ignore:the chains disagree")
 @pytest.mark.parametrize(
     ("sampler", "case", "num_chains"),

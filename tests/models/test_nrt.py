@@ -41,6 +41,7 @@ def test_the_truncated_sampler_finds_them_too():
     assert_finds_the_subjects(NRT(sampler="truncated", **QUICK).fit(planted.corpus()))
 
 
+@pytest.mark.long
 def test_the_papers_settings_find_them_too():
     model = NRT.paper(initial_topics=20, **QUICK).fit(planted.corpus())
     assert_finds_the_subjects(model)
@@ -140,6 +141,7 @@ def test_progress_shows_topics_and_likelihood_on_standard_error(model, capsys):
 
 
 @pytest.mark.parametrize(("sampler", "kind"), [("truncated", "truncation"), ("slice", "ceiling")])
+@pytest.mark.long
 def test_a_limit_that_binds_warns(sampler, kind):
     with pytest.warns(UserWarning, match=f"the {kind} binds.*raise max_topics") as caught:
         model = NRT(sampler=sampler, max_topics=2, **QUICK).fit(planted.corpus())
@@ -149,6 +151,7 @@ def test_a_limit_that_binds_warns(sampler, kind):
 
 
 @pytest.mark.filterwarnings("error")
+@pytest.mark.long
 def test_a_limit_with_room_does_not_warn():
     assert NRT(sampler="truncated", max_topics=16, **QUICK).fit(planted.corpus()).num_topics_ == 3
 

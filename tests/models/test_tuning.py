@@ -24,6 +24,7 @@ def model(corpus):
     return NRT(initial_topics=1, **SHORT).fit(corpus)
 
 
+@pytest.mark.long
 def test_topics_are_found_and_telling_links_are_used(model):
     assert model.num_topics_ == 4
     assert model.hyperparameters_["smoothing"] >= 0.1
@@ -38,6 +39,7 @@ def test_the_seed_fixes_the_search(model, corpus):
     np.testing.assert_array_equal(again.doc_topics_, model.doc_topics_)
 
 
+@pytest.mark.long
 def test_the_chosen_values_are_saved_beside_the_options(model, tmp_path):
     model.save(tmp_path / "model.npz")
     loaded = load(tmp_path / "model.npz")

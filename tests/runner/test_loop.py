@@ -55,6 +55,7 @@ def test_starts_are_spread_out():
     assert starts.spread_starts(1, 2).tolist() == [1, 1]
 
 
+@pytest.mark.long
 def test_a_shared_buffer_grows_while_sampling_and_no_chain_loses_a_draw(run_slice, capacities):
     # With so little room, the chains pause at different sweeps.
     config = samplers.Config(capacity=14, initial_topics=4, eta=0.5)
@@ -69,6 +70,7 @@ def test_a_shared_buffer_grows_while_sampling_and_no_chain_loses_a_draw(run_slic
     assert len(np.unique(run.trace["log_likelihood"])) > 400
 
 
+@pytest.mark.long
 def test_a_buffer_shrinks_in_warm_up_only_and_if_it_pays(run_slice, capacities, monkeypatch):
     config = samplers.Config(capacity=96, initial_topics=43, eta=0.5)
     run_slice(config, num_warmup=60, num_samples=60)

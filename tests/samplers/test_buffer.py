@@ -38,6 +38,7 @@ def only(chosen, tree):
     return jax.tree.map(lambda table: np.asarray(table)[chosen], tree)
 
 
+@pytest.mark.long
 def test_pausing_in_every_other_sweep_leaves_the_posterior_exact(chains):
     pauses = []
 

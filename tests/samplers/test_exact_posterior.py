@@ -22,6 +22,7 @@ def test_slice_sampler(case, num_sweeps):
     assert largest(exact_table_z(Chains("slice", case), num_sweeps)) < Z_LIMIT
 
 
+@pytest.mark.long
 def test_slice_sampler_with_the_kernels_of_the_other_kind_of_device():
     chains = Chains("slice", "B", wide=not on_accelerator())
     assert largest(exact_table_z(chains, 300)) < Z_LIMIT

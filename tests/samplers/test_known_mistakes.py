@@ -37,12 +37,14 @@ def mistaken_program(request):
     return over_chains(request.param)
 
 
+@pytest.mark.long
 def test_the_exact_table_exposes(mistaken_program):
     chains = Chains("truncated", "B")
     chains.program = mistaken_program
     assert largest(exact_table_z(chains, 1800)) > Z_LIMIT
 
 
+@pytest.mark.long
 def test_the_joint_distribution_exposes(mistaken_program):
     chains = Chains("truncated", "B", **CHANGES["B"])
     chains.program = mistaken_program

@@ -59,6 +59,7 @@ def test_a_sharded_pass_over_the_links_is_one_in_order_of_colour(corpus, wide):
     np.testing.assert_allclose(np.asarray(swept)[rows], expected, atol=2**10 / WHOLE_SHARE)
 
 
+@pytest.mark.long
 def test_sweeps_and_resizing_keep_the_state_whole_and_the_shards_agreed(corpus):
     data, config = prepare(corpus, devices=4), Config(capacity=8, initial_topics=3, exposure=False)
     state = jax.jit(samplers.slice.init)(KEY, data, config)
