@@ -82,4 +82,6 @@ def _draw(
 
 
 def _move(counts: Array, owners: Array, old: Array, new: Array) -> Array:
-    return add_counts(add_counts(counts, owners, old, -1), owners, new)
+    """In one scatter. One that did not wait for the draw would make XLA copy the whole table."""
+    changes = jnp.repeat(jnp.array([-1, 1], jnp.int32), len(old))
+    return add_counts(counts, jnp.tile(owners, 2), jnp.concatenate([old, new]), changes)

@@ -113,6 +113,6 @@ class _Chunk(NamedTuple):
     reaches: Array | None
 
 
-def add_counts(counts: Array, owners: Array, topics: Array, change: int = 1) -> Array:
+def add_counts(counts: Array, owners: Array, topics: Array, change: Array | int = 1) -> Array:
     cells = counts.ravel().at[owners * counts.shape[1] + topics]
     return cells.add(change, mode="drop", wrap_negative_indices=False).reshape(counts.shape)

@@ -1,5 +1,6 @@
 """With one token in each chunk, the collapsed kernel is an exact Gibbs sampler."""
 
+import re
 from itertools import product
 
 import jax
@@ -51,3 +52,15 @@ def test_the_posterior_and_the_fit(capacity, slots):
     assert largest(count_z(seen, NUM_CHAINS, chances)) < Z_LIMIT
     expected_fit = chances @ [log_total_weights(state) for state in states]
     assert abs(mean_z(fits.sum(axis=1), expected_fit)) < Z_LIMIT
+
+
+def test_no_chunk_copies_the_table_of_documents():
+    """Such a copy changes no draw, but makes a sweep cost chunks x documents x topics."""
+    num_docs, num_topics, chunks = 1009, 32, np.zeros((3, 64), np.int32)
+    priors = np.ones(num_topics, np.float32), np.float32(ETA)
+    arguments = jax.random.key(0), Tokens(chunks, chunks), chunks, *priors, 2, num_docs, 3
+    with jax.default_device(jax.devices("cpu")[0]):
+        program = collapsed_sweeps.lower(*arguments).compile().as_text()
+    table = rf"s32\[({num_docs},{num_topics}|{num_docs * num_topics})\]\S*"
+    assert re.search(table, program)
+    assert not re.search(rf"{table} copy\(", program)
