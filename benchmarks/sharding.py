@@ -3,11 +3,11 @@
 import argparse
 import multiprocessing
 import socket
-import time
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
 import jax
+import numpy as np
 
 from benchmarks.corpora import CORPORA
 from benchmarks.output import print_header, print_row
@@ -19,7 +19,8 @@ from jaxnrt.metrics.perplexity import perplexity
 LAYOUTS = (1, 1), (1, 3), (2, 1)
 
 
-def fit(name: str, address: str, layout: tuple[int, int], rank: int) -> tuple[int, float, float]:
+def fit(name: str, seeds: int, address: str, layout: tuple[int, int], rank: int) -> list[float]:
+    """The perplexity for each seed. The search makes one fit too noisy to compare."""
     num_processes, num_devices = layout
     jax.config.update("jax_platforms", "cpu")
     jax.config.update("jax_num_cpu_devices", num_devices)
@@ -27,26 +28,27 @@ def fit(name: str, address: str, layout: tuple[int, int], rank: int) -> tuple[in
         alone = {"coordinator_bind_address": address, "cluster_detection_method": "deactivate"}
         jax.distributed.initialize(address, num_processes, rank, **alone)
     train, hidden = hold_out_tokens(CORPORA[name](), random_state=0)
-    start = time.perf_counter()
-    model = NRT(devices="all", random_state=0, progress=False).fit(train)
-    seconds = time.perf_counter() - start
+    models = (NRT(devices="all", random_state=seed, progress=False) for seed in range(seeds))
+    scores = [perplexity(model.fit(train).doc_topics_, model.topics_, hidden) for model in models]
     jax.distributed.shutdown()
-    return model.num_topics_, perplexity(model.doc_topics_, model.topics_, hidden), seconds
+    return scores
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--corpus", choices=CORPORA, default="cora")
-    name, scores = parser.parse_args().corpus, []
+    parser.add_argument("--seeds", type=int, default=3)
+    arguments, means = parser.parse_args(), []
     with socket.create_server(("127.0.0.1", 0)) as free:
         address = f"127.0.0.1:{free.getsockname()[1]}"
-    print_header("Processes", "Devices in each", "Topics", "Perplexity", "Gap", "Fit", num_left=0)
+    print_header("Processes", "Devices in each", "Perplexity by seed", "Mean", "Gap", num_left=0)
     for layout in LAYOUTS:
         with ProcessPoolExecutor(layout[0], multiprocessing.get_context("spawn")) as pool:
-            fits = pool.map(partial(fit, name, address, layout), range(layout[0]))
-            (num_topics, score, seconds), *_ = fits
-        scores.append(score)
-        print_row(*layout, num_topics, score, f"{score / scores[0] - 1:+.2%}", f"{seconds:.0f} s")
+            work = partial(fit, arguments.corpus, arguments.seeds, address, layout)
+            scores, *_ = pool.map(work, range(layout[0]))
+        means.append(float(np.mean(scores)))
+        each = " ".join(f"{score:.1f}" for score in scores)
+        print_row(*layout, each, means[-1], f"{means[-1] / means[0] - 1:+.2%}")
 
 
 if __name__ == "__main__":

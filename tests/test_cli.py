@@ -92,7 +92,6 @@ def test_options_reach_the_reader_and_the_model(sample, capsys):
         ([*FIT, "--eta", "nan"], "eta must be"),
         ([*FIT, "--seed", "-1"], "--seed"),
         ([*FIT, "--devices", "gpu"], "devices must be 'all' or"),
-        ([*FIT, "--devices", "999"], "devices is 999, but JAX has"),
         ([*FIT, "--stop-words", "german"], "english, none or a file"),
         ([*FIT, "--out", "docs.csv"], "it is a file"),
         ([*FIT, "--colour"], "--colour"),
@@ -148,6 +147,11 @@ def test_evaluate_prints_the_means_of_cross_validation(sample, capsys):
     assert (means["num_topics"], means["label_nmi"]) == (3, 1)
     assert means["link_auc"] > 0.7
     assert 6 < means["completion_perplexity"] < 7.5  # a subject has six equally likely words
+
+
+def test_more_devices_than_there_are(capsys):
+    assert main([*FIT, "--devices", "999"]) == 2
+    assert "error: devices is 999, but JAX has" in capsys.readouterr().err
 
 
 def test_results_never_replace_an_input(tmp_path, capsys):

@@ -33,7 +33,7 @@ def read_matrix_market(path: Path, encoding: str) -> sparse.coo_array:
     places = [r"\d++"] * 2 if storage == "coordinate" else []
     _check_entries(path, text, places if field == "pattern" else [*places, _NUMBER])
     with parsing(path, "Matrix Market"):
-        return sparse.coo_array(mmread(io.BytesIO(data)))
+        return sparse.coo_array(mmread(io.BytesIO(data), spmatrix=False))
 
 
 def _check_entries(path: Path, text: str, fields: list[str]) -> None:
