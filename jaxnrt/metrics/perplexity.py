@@ -18,10 +18,20 @@ def perplexity(doc_topics: np.ndarray, topics: np.ndarray, counts: sparse.csr_ar
     entries = as_sparse("counts", counts, shape, "documents by words").tocoo()
     if not entries.data.any():
         return float("nan")
-    by_word = np.ascontiguousarray(topics.T, np.float64)
-    total = 0.0
+    return from_chances(word_chances(doc_topics, topics, entries), entries.data)
+
+
+def word_chances(
+    doc_topics: np.ndarray, topics: np.ndarray, entries: sparse.coo_array
+) -> np.ndarray:
+    """`doc_topics @ topics` at the places of `entries`."""
+    by_word, chances = np.ascontiguousarray(topics.T, np.float64), np.empty(entries.nnz)
     for start in range(0, entries.nnz, CHUNK_ENTRIES):
         part = slice(start, start + CHUNK_ENTRIES)
-        chances = np.einsum("ik,ik->i", doc_topics[entries.row[part]], by_word[entries.col[part]])
-        total += entries.data[part] @ np.log(chances)
-    return float(np.exp(-total / entries.data.sum()))
+        rows, columns = doc_topics[entries.row[part]], by_word[entries.col[part]]
+        chances[part] = np.einsum("ik,ik->i", rows, columns)
+    return chances
+
+
+def from_chances(chances: np.ndarray, counts: np.ndarray) -> float:
+    return float(np.exp(-(counts @ np.log(chances)) / counts.sum()))

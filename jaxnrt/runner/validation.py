@@ -10,11 +10,12 @@ from jax import Array
 from scipy import sparse
 
 from jaxnrt.kernels.tokens import Tokens
-from jaxnrt.metrics.perplexity import perplexity
+from jaxnrt.metrics.perplexity import from_chances, word_chances
 from jaxnrt.metrics.smoothing import smooth
 from jaxnrt.runner.averages import Sums
 from jaxnrt.runner.chains import Chains
 from jaxnrt.runner.checkpoint import LEAF, Checkpoint
+from jaxnrt.runner.search.partition import LONG_TEXT
 from jaxnrt.runner.starts import numpy_generator
 from jaxnrt.samplers.data import Data
 from jaxnrt.samplers.placement import SHARDED, place, to_host
@@ -24,7 +25,10 @@ SMOOTHINGS = 0.0, 0.02, 0.05, 0.1, 0.2, 0.3, 0.45, 0.6
 NUM_COPIES = 2  # of the chains, held beside them
 HIDDEN_SHARE = 0.2
 MOST_HIDDEN_TOKENS = 2**18
-FORGETTING_SWEEPS, SETTLING_SWEEPS, SCORED_SWEEPS = 25, 10, 40
+# The sweeps that forget the hidden tokens, that settle a coupling, and that are scored.
+SWEEPS = 25, 10, 40
+# Fewer will do where a long text gives the scores many tokens to average over.
+LONG_TEXT_SWEEPS = 15, 5, 20
 
 
 def validate(
@@ -37,18 +41,20 @@ def validate(
 ) -> tuple[float, float]:
     """The coupling and smoothing that predict best, each from a rising list. `chains` stay put."""
     rows = np.asarray(chains.data.doc_rows)
+    is_long = chains.data.tokens.docs.size >= LONG_TEXT
+    forgetting, settling, scored = LONG_TEXT_SWEEPS if is_long else SWEEPS
     hiding_key, sweep_key = jax.random.split(key)
     blind = chains.fork()
     blind.reseed(sweep_key)
     blind.data, hidden = hide_tokens(chains.data, numpy_generator(hiding_key))
     blind.config = dataclasses.replace(blind.config, coupling=couplings[0])
-    _run(blind, FORGETTING_SWEEPS, keep=False)
+    _run(blind, forgetting, keep=False)
 
     def try_out(coupling: float) -> np.ndarray:
         trial = blind.fork()
         trial.config = dataclasses.replace(trial.config, coupling=coupling)
-        _run(trial, SETTLING_SWEEPS, keep=False)
-        _run(trial, SCORED_SWEEPS, keep=True)
+        _run(trial, settling, keep=False)
+        _run(trial, scored, keep=True)
         scores = [_score(sums, rows, links, hidden, smoothings) for sums in trial.sums()]
         return np.mean(scores, axis=0)
 
@@ -100,7 +106,9 @@ def _score(
     rows, topics = (table / table.sum(axis=1, keepdims=True) for table in (rows, topics))
     is_linked = np.diff(links.indptr)[:, None] > 0
     lenders = smooth(rows, links, 1), np.where(is_linked, rows.mean(axis=0), rows)
+    entries = hidden.tocoo()
+    own, *lent = (word_chances(table, topics, entries) for table in (rows, *lenders))
     return [
-        [perplexity((1 - amount) * rows + amount * lent, topics, hidden) for lent in lenders]
+        [from_chances((1 - amount) * own + amount * other, entries.data) for other in lent]
         for amount in smoothings
     ]

@@ -82,7 +82,11 @@ def _similar_pairs(partition: Partition) -> list[tuple[int, int]]:
 def _merge_gains(partition: Partition, pairs: list[tuple[int, int]], weight: float) -> np.ndarray:
     text, alpha, eta, sizes = partition.text, partition.alpha, partition.eta, partition.sizes
     doc_counts, word_counts = partition.doc_counts, partition.word_counts
-    members = np.split(np.argsort(partition.topics, kind="stable"), np.cumsum(sizes)[:-1])
+    order = np.argsort(partition.topics, kind="stable")
+    docs_in, words_in = (
+        np.split(owners[order].astype(np.intp), np.cumsum(sizes)[:-1])
+        for owners in (text.docs, text.words)
+    )
 
     def complexity(*topics: int) -> float:
         in_doc, of_word, prior = (
@@ -94,20 +98,22 @@ def _merge_gains(partition: Partition, pairs: list[tuple[int, int]], weight: flo
             - hindsight(of_word.sum(), text.num_words * eta)
         )
 
-    def fit_change(pair: tuple[int, int]) -> float:
-        tokens = np.concatenate([members[topic] for topic in pair])
-        docs, words, rows = text.docs[tokens], text.words[tokens], np.array(pair)[:, None]
-        own = partition.topics[tokens] == rows
-        in_doc = doc_counts[rows, docs] - own + alpha[rows]
-        of_word, size = word_counts[rows, words] - own, sizes[rows] - own
-        apart = (in_doc * (of_word + eta) / (size + text.num_words * eta)).sum(axis=0)
-        chance = (of_word.sum(axis=0) + eta) / (size.sum(axis=0) + text.num_words * eta)
-        return float(np.log(in_doc.sum(axis=0) * chance / apart).sum())
+    def fit_change(own: int, other: int) -> float:
+        """Of the tokens in `own`, each given all the others."""
+        docs, words, word_prior = docs_in[own], words_in[own], text.num_words * eta
+        in_doc = doc_counts[own][docs] - 1 + alpha[own], doc_counts[other][docs] + alpha[other]
+        of_word = word_counts[own][words] - 1 + eta, word_counts[other][words] + eta
+        totals = sizes[own] - 1 + word_prior, sizes[other] + word_prior
+        apart = in_doc[0] * of_word[0] / totals[0] + in_doc[1] * of_word[1] / totals[1]
+        chance = (of_word[0] + of_word[1] - eta) / (sum(totals) - word_prior)
+        return float(np.log((in_doc[0] + in_doc[1]) * chance / apart).sum())
 
     alone = np.array([complexity(topic) for topic in range(partition.num_topics)])
     return np.array(
         [
-            fit_change(pair) - weight * (complexity(*pair) - alone[list(pair)].sum())
+            fit_change(*pair)
+            + fit_change(*pair[::-1])
+            - weight * (complexity(*pair) - alone[list(pair)].sum())
             for pair in pairs
         ]
     )

@@ -21,7 +21,7 @@ from jaxnrt.runner.capacities import ladder
 # Tokens in one chunk do not see each other move, so a slab of neighbours is dealt to several.
 SLAB_CHUNKS = 8
 MAX_CHUNK_TOKENS = 2**12
-# From here on, compiling for more numbers of slots costs less than sweeping the spare ones.
+# From here on, sweeps cost more than compiling does, and the search spends fewer of them.
 LONG_TEXT = 2**19
 PRIOR_RANGE = 1e-4, 10.0
 TUNING_STEPS = 10
@@ -35,6 +35,10 @@ class Text:
     words: np.ndarray
     num_docs: int
     num_words: int
+
+    @property
+    def is_long(self) -> bool:
+        return len(self.docs) >= LONG_TEXT
 
     @cached_property
     def lengths(self) -> np.ndarray:
@@ -102,7 +106,7 @@ class Partition:
     def draw_topics(self, num_sweeps: int, random: np.random.Generator) -> tuple[np.ndarray, float]:
         text = self.text
         capacity = max(LANES, 2 ** (self.num_topics - 1).bit_length())
-        if len(text.docs) >= LONG_TEXT:
+        if text.is_long:
             capacity = ladder(self.num_topics)
         topics, log_weights = collapsed_sweeps(
             threefry_key(jax.random.key(random.integers(2**31))),

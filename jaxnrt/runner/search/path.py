@@ -1,5 +1,6 @@
 """Find how many topics a text supports: split until there are too many, then merge back."""
 
+import dataclasses
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -20,10 +21,12 @@ TOKENS_PER_SCALE = 40
 WIDEST_START = 1024
 MERGE_RATIO = 1.125
 MOST_SINGLE_MERGES = 10
-ROUND_SWEEPS = 10
+ROUND_SWEEPS, BRISK_ROUND_SWEEPS = 10, 5
 FIRST_ALPHA_SUM = 2.0
 # A larger text is searched on a sample of its documents.
 MOST_TOKENS = 2**21
+# A long text's first, broad topics are found on a sample of this size.
+SKETCH_TOKENS = 2**18
 # In units of the scores' noise: a stop this far below the best has no say in the result.
 HOPELESS = 5
 
@@ -44,20 +47,40 @@ class Search:
     eta: float
     tune_eta: bool
     report: Callable[[int], None] = lambda num_topics: None
+    # On a long text every gain beats the noise, so the search ignores those worth less than a rung.
+    brisk: bool = False
 
     def run(self, text: Text, initial_topics: int) -> Partition:
-        sample, in_sample = _sample_documents(text, self.random)
-        initial_topics = min(initial_topics, WIDEST_START)
-        topics = self.random.integers(initial_topics, size=len(sample.docs), dtype=np.int32)
-        alpha = np.full(initial_topics, FIRST_ALPHA_SUM / initial_topics)
-        partition = Partition(sample, topics, alpha, self.eta).reassigned(topics, alpha)
-        low = self._halve(self._score(self._form(partition)))
-        top = self._ascend(low)
-        peak = _middle_of_peak(self._descend(top, _rungs_below(top.partition.num_topics)))
-        partition = _fewest_as_good(self._descend(peak, _steps_below(peak.partition.num_topics)))
+        sample, in_sample = _sample_documents(text, MOST_TOKENS, self.random)
+        search = dataclasses.replace(self, brisk=sample.is_long)
+        partition = search._find(sample, initial_topics)
         if sample is not text:
             partition = _extend(partition, text, in_sample, self.random)
         return self._settle(partition, 3)
+
+    def _find(self, text: Text, initial_topics: int) -> Partition:
+        top = self._ascend((self._sketch if self.brisk else self._start)(text, initial_topics))
+        rungs = self._descend(top, _rungs_below(top.partition.num_topics))
+        peak = _middle_of_peak(rungs)
+        count = peak.partition.num_topics
+        if not self.brisk:
+            return _fewest_as_good(self._descend(peak, _steps_below(count)))
+        if self._is_flat(peak, rungs):
+            return peak.partition
+        # Short rounds leave twin topics further above the peak.
+        return _fewest_as_good(self._descend(peak, range(count, 0, -1)))
+
+    def _start(self, text: Text, initial_topics: int) -> _Stop:
+        initial_topics = min(initial_topics, WIDEST_START)
+        topics = self.random.integers(initial_topics, size=len(text.docs), dtype=np.int32)
+        alpha = np.full(initial_topics, FIRST_ALPHA_SUM / initial_topics)
+        partition = Partition(text, topics, alpha, self.eta).reassigned(topics, alpha)
+        return self._halve(self._score(self._form(partition)))
+
+    def _sketch(self, text: Text, initial_topics: int) -> _Stop:
+        sample, in_sample = _sample_documents(text, SKETCH_TOKENS, self.random)
+        top = self._ascend(self._start(sample, initial_topics))
+        return self._score(_extend(top.partition, text, in_sample, self.random))
 
     def _halve(self, stop: _Stop) -> _Stop:
         """Go below the peak first: topics grown by splits are better than those of a wide start."""
@@ -72,9 +95,17 @@ class Search:
         while (room := self.most_topics - stop.partition.num_topics) > 0:
             doubled = self._form(split(stop.partition, room, self.random))
             below, stop = stop, self._score(self._prune(doubled))
-            if stop.score <= below.score + stop.noise:
+            if stop.score <= below.score + stop.noise or (self.brisk and self._stalls(below, stop)):
                 break
         return stop
+
+    def _stalls(self, below: _Stop, stop: _Stop) -> bool:
+        has_grown = stop.partition.num_topics > below.partition.num_topics
+        return not has_grown or stop.score - below.score < self._rung_price(stop.partition)
+
+    def _is_flat(self, peak: _Stop, rungs: list[_Stop]) -> bool:
+        lower = (stop for stop in rungs if stop.partition.num_topics < peak.partition.num_topics)
+        return any(peak.score - stop.score < self._rung_price(peak.partition) for stop in lower)
 
     def _descend(self, top: _Stop, counts: Iterable[int]) -> list[_Stop]:
         """Force merges down to each of `counts`, until the score has clearly passed its peak."""
@@ -89,7 +120,7 @@ class Search:
 
     def _form(self, partition: Partition) -> Partition:
         # Priors tuned to topics that have not formed yet would smooth all topics alike.
-        return self._settle(partition.swept(ROUND_SWEEPS, self.random)[0], 2)
+        return self._settle(self._sweep(partition)[0], 2)
 
     def _prune(self, partition: Partition) -> Partition:
         while True:
@@ -106,9 +137,12 @@ class Search:
 
     def _settle(self, partition: Partition, num_rounds: int) -> Partition:
         for _ in range(num_rounds):
-            partition = partition.swept(ROUND_SWEEPS, self.random)[0].tuned(tune_eta=self.tune_eta)
+            partition = self._sweep(partition)[0].tuned(tune_eta=self.tune_eta)
             self.report(partition.num_topics)
         return partition
+
+    def _sweep(self, partition: Partition) -> tuple[Partition, float]:
+        return partition.swept(BRISK_ROUND_SWEEPS if self.brisk else ROUND_SWEEPS, self.random)
 
     def _score(self, partition: Partition) -> _Stop:
         # More rounds where they are cheap and needed: a small text is noisy, and among few topics
@@ -117,7 +151,7 @@ class Search:
         partition = self._settle(partition, num_rounds)
         terms = []
         for _ in range(num_rounds):
-            partition, fit = partition.swept(ROUND_SWEEPS, self.random)
+            partition, fit = self._sweep(partition)
             terms.append((fit, partition.complexity()))
         fit, complexity = np.mean(terms, axis=0) / len(partition.topics)
         score = (
@@ -130,6 +164,9 @@ class Search:
     def _price(self, partition: Partition) -> float:
         """Of the square of the number of topics, for each token."""
         return (min(TOPIC_SCALE, len(partition.topics) / TOKENS_PER_SCALE) * self.detail) ** -2
+
+    def _rung_price(self, partition: Partition) -> float:
+        return self._price(partition) * partition.num_topics**2 * (MERGE_RATIO**2 - 1)
 
 
 def _rungs_below(num_topics: int) -> list[int]:
@@ -156,9 +193,11 @@ def _middle_of_peak(path: list[_Stop]) -> _Stop:
     return path[np.abs(sizes - np.average(sizes, weights=weights)).argmin()]
 
 
-def _sample_documents(text: Text, random: np.random.Generator) -> tuple[Text, np.ndarray]:
-    """About MOST_TOKENS tokens in whole documents, and which tokens they are."""
-    taken = choose_documents(text.lengths, MOST_TOKENS, random)
+def _sample_documents(
+    text: Text, most: int, random: np.random.Generator
+) -> tuple[Text, np.ndarray]:
+    """About `most` tokens in whole documents, and which tokens they are."""
+    taken = choose_documents(text.lengths, most, random)
     if taken.all():
         return text, np.ones(len(text.docs), bool)
     in_sample = taken[text.docs]
