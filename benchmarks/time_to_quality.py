@@ -3,7 +3,9 @@
 import argparse
 import os
 import time
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
+from unittest import mock
 
 import jax
 import numpy as np
@@ -16,33 +18,52 @@ from scipy import sparse
 from benchmarks import peer
 from benchmarks.corpora import CORPORA
 from benchmarks.output import print_header, print_row
-from jaxnrt import NRT
+from jaxnrt import NRT, samplers
 from jaxnrt.corpus import hold_out_tokens
 from jaxnrt.metrics.perplexity import perplexity
+from jaxnrt.metrics.smoothing import smooth
+from jaxnrt.models.estimate import estimate
+from jaxnrt.runner.checkpoint import Checkpoint
 
 PEER_SWEEPS = 500
-FIRST_KEPT_SWEEPS = 25
 HDP_FIRST_TOPICS = 50
-# Seconds, topics, perplexity, and what was run.
-Result = tuple[float, int, float, str]
+
+
+class Result(NamedTuple):
+    seconds: float
+    num_topics: int
+    perplexity: float
+    run: str
 
 
 def split(name: str) -> tuple[Any, sparse.csr_array]:
     return hold_out_tokens(CORPORA[name](), random_state=0)
 
 
-def fit_nrt(name: str) -> Result:
-    """A fit that stops after its first chunk of kept sweeps."""
+def follow_nrt(name: str, num_sweeps: int) -> list[Result]:
+    """The mean of the default chain's draws so far, after each chunk. Scoring is not timed."""
     train, hidden = split(name)
-    start = time.perf_counter()
-    model = NRT(num_samples=FIRST_KEPT_SWEEPS, random_state=0, progress=False).fit(train)
-    seconds = time.perf_counter() - start
-    sweeps = f"{model.warmup_trace_['active_topics'].size} + {FIRST_KEPT_SWEEPS} sweeps"
-    return seconds, model.num_topics_, perplexity(model.doc_topics_, model.topics_, hidden), sweeps
+    rows, totals = np.asarray(samplers.prepare(train).doc_rows), train.counts.sum(axis=0)
+    curve, start = [], time.perf_counter()
+
+    def score(_: Checkpoint, __: str, snapshot: Callable[[], Any]) -> None:
+        nonlocal start
+        seconds = time.perf_counter() - start
+        chains, smoothing, _ = snapshot()
+        mean = estimate(chains.sums, chains.num_done, totals, rows)
+        value = perplexity(smooth(mean.doc_topics, train.links, smoothing), mean.topics, hidden)
+        curve.append(Result(seconds, len(mean.topics), value, f"{chains.num_done} sweeps"))
+        start = time.perf_counter() - seconds
+
+    with mock.patch.object(Checkpoint, "offer", score):
+        model = NRT(num_warmup=0, num_samples=num_sweeps, random_state=0, progress=False).fit(train)
+    whole = perplexity(model.doc_topics_, model.topics_, hidden)
+    np.testing.assert_allclose(curve[-1].perplexity, whole, 1e-5)
+    return curve
 
 
 def fit_lda(name: str, num_topics: int) -> tuple[Result, Result]:
-    """Scored on its last draw, and on the mean of five that span as many sweeps as ours."""
+    """Scored on its last draw, as tomotopy gives it, and on the mean of five late ones."""
     train, hidden = split(name)
     model, seconds, draws = peer.make_lda(train.counts, num_topics, seed=0), 0.0, []
     for sweeps in (PEER_SWEEPS - 20, 5, 5, 5, 5):
@@ -52,8 +73,8 @@ def fit_lda(name: str, num_topics: int) -> tuple[Result, Result]:
         draws.append(peer.last_draw(model, train.counts))
     mean = (np.mean(tables, axis=0) for tables in zip(*draws, strict=True))
     return (
-        (seconds, num_topics, perplexity(*draws[-1], hidden), f"{PEER_SWEEPS} sweeps"),
-        (seconds, num_topics, perplexity(*mean, hidden), "the same, 5 draws averaged"),
+        Result(seconds, num_topics, perplexity(*draws[-1], hidden), f"{PEER_SWEEPS} sweeps"),
+        Result(seconds, num_topics, perplexity(*mean, hidden), "the same, mean of 5 draws"),
     )
 
 
@@ -68,7 +89,7 @@ def fit_tomotopy_hdp(name: str, most_seconds: float) -> Result:
     # HDP's own proportions are 0 for a topic that a document has not used; those of LDA are not.
     as_lda = model.convert_to_lda()[0]
     score = perplexity(*peer.last_draw(as_lda, train.counts), hidden)
-    return seconds, model.live_k, score, f"{model.global_step} sweeps"
+    return Result(seconds, model.live_k, score, f"{model.global_step} sweeps")
 
 
 def fit_gensim_hdp(name: str, most_seconds: float) -> Result:
@@ -84,27 +105,34 @@ def fit_gensim_hdp(name: str, most_seconds: float) -> Result:
     doc_topics = weights / weights.sum(axis=1, keepdims=True)
     passes = f"{model.m_num_docs_processed / len(bags):.1f} passes"
     num_used = len(np.unique(doc_topics.argmax(axis=1)))
-    return seconds, num_used, perplexity(doc_topics, topics, hidden), passes
+    return Result(seconds, num_used, perplexity(doc_topics, topics, hidden), passes)
 
 
-def show(name: str, model: str, result: Result) -> int:
+def show(name: str, model: str, result: Result, ratio: str = "") -> None:
     seconds, num_topics, score, run = result
-    print_row(name, model, run, num_topics, f"{seconds:.0f} s", score)
-    return num_topics
+    print_row(name, model, run, num_topics, f"{seconds:.0f} s", score, ratio)
+
+
+def compare(name: str, num_sweeps: int) -> None:
+    curve = follow_nrt(name, num_sweeps)
+    for target in fit_lda(name, curve[-1].num_topics):
+        show(name, "tomotopy LDA", target)
+        if first := next((at for at in curve if at.perplexity <= target.perplexity), None):
+            show(name, "NRT, once as good", first, f"{first.seconds / target.seconds:.2f}")
+    show(name, "NRT", curve[-1])
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--corpora", nargs="+", choices=CORPORA, default=["pubmed", "wikispeedia"])
     parser.add_argument("--hdp-seconds", type=float, default=90, help="the time for each HDP")
+    parser.add_argument("--sweeps", type=int, default=400, help="how far NRT is followed")
     arguments = parser.parse_args()
     jax.config.update("jax_enable_compilation_cache", False)
     print(peer.describe_setup())
-    print_header("Corpus", "Model", "Run", "Topics", "Time", "Perplexity", num_left=3)
+    print_header("Corpus", "Model", "Run", "Topics", "Time", "Perplexity", "Time ratio", num_left=3)
     for name in arguments.corpora:
-        num_topics = show(name, "NRT", fit_nrt(name))
-        for result in fit_lda(name, num_topics):
-            show(name, "tomotopy LDA", result)
+        compare(name, arguments.sweeps)
         show(name, "tomotopy HDP", fit_tomotopy_hdp(name, arguments.hdp_seconds))
         show(name, "gensim HDP", fit_gensim_hdp(name, arguments.hdp_seconds))
 

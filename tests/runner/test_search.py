@@ -7,8 +7,8 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 
 from jaxnrt.runner import starts
-from jaxnrt.runner.search import path
-from jaxnrt.runner.search.moves import merge, split
+from jaxnrt.runner.search import partition, path, samples
+from jaxnrt.runner.search.moves import _merge_gains, merge, split
 from jaxnrt.runner.search.partition import Partition, Text
 from jaxnrt.samplers import Config
 
@@ -40,11 +40,45 @@ def test_the_planted_topics_and_priors_are_found(truth, start):
     assert found.alpha.mean() == pytest.approx(ALPHA, rel=0.25)
 
 
-def test_a_large_text_is_searched_on_a_sample(truth, monkeypatch):
+@pytest.mark.parametrize("fewest_docs", [1, 400])
+def test_a_large_text_is_searched_on_a_sample(truth, monkeypatch, fewest_docs):
+    monkeypatch.setattr(samples, "FEWEST_DOCS", fewest_docs)
     monkeypatch.setattr(path, "MOST_TOKENS", len(truth.topics) // 2)
     found = search(truth.text, 1)
     assert found.num_topics == NUM_TOPICS
     assert adjusted_rand_score(truth.topics, found.topics) > 0.85
+
+
+@pytest.mark.parametrize(("fewest_docs", "num_docs"), [(50, 100), (200, 200), (1000, 400)])
+def test_a_sample_thins_documents_to_hold_enough(truth, monkeypatch, fewest_docs, num_docs):
+    monkeypatch.setattr(samples, "FEWEST_DOCS", fewest_docs)
+    sample, taken = samples.take_sample(truth.text, 4000, np.random.default_rng(0))
+    assert sample.num_docs == num_docs
+    assert len(sample.docs) == pytest.approx(4000, abs=4 * np.sqrt(4000))
+    np.testing.assert_array_equal(sample.words, truth.text.words[taken])
+    np.testing.assert_array_equal(np.diff(sample.docs) > 0, np.diff(truth.text.docs[taken]) > 0)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("start", [1, 80])
+def test_a_long_text_gives_its_planted_topics_of_uneven_sizes(start):
+    random, sizes = np.random.default_rng(1), 1 / np.arange(1, 21)
+    counts = random.multinomial(100, random.dirichlet(2 * sizes / sizes.sum(), 6000))
+    topics = np.repeat(np.tile(np.arange(20), 6000), counts.ravel())
+    words = np.empty_like(topics)
+    for topic, theta in enumerate(random.dirichlet(np.full(2000, ETA), 20)):
+        words[topics == topic] = random.choice(2000, counts[:, topic].sum(), p=theta)
+    text = Text(np.repeat(np.arange(6000), 100), words, 6000, 2000)
+    assert text.is_long
+    found = search(text, start)
+    assert found.num_topics == 20
+    assert adjusted_rand_score(topics, found.topics) > 0.7
+
+
+def test_a_long_text_is_sketched_first(truth, monkeypatch):
+    monkeypatch.setattr(partition, "LONG_TEXT", len(truth.topics))
+    monkeypatch.setattr(path, "SKETCH_TOKENS", len(truth.topics) // 2)
+    assert search(truth.text, 1).num_topics == NUM_TOPICS
 
 
 def test_limits_and_given_values_hold(truth):
@@ -93,6 +127,20 @@ def test_a_merge_joins_a_duplicate_and_nothing_else(truth):
     doubled = truth.reassigned(topics, np.full(NUM_TOPICS + 1, ALPHA))
     np.testing.assert_array_equal(merge(doubled, 0.4, 0).topics, truth.topics)
     assert merge(truth, 0.4, 0, at_least=2).num_topics == NUM_TOPICS - 2
+
+
+def test_a_merge_gains_its_change_in_fit_and_complexity(truth):
+    def fit(state):
+        own = np.arange(state.num_topics)[:, None] == state.topics
+        in_doc = state.doc_counts[:, state.text.docs] - own + state.alpha[:, None]
+        of_word = state.word_counts[:, state.text.words] - own + ETA
+        return in_doc * of_word / (state.sizes[:, None] - own + 300 * ETA)
+
+    alpha = np.array([0, 2 * ALPHA, *truth.alpha[2:]])
+    joined, inside = truth.reassigned(np.maximum(truth.topics, 1), alpha), truth.topics <= 1
+    change = np.log(fit(joined)[0] / fit(truth)[:2].sum(axis=0))[inside].sum()
+    expected = change - 0.4 * (joined.complexity() - truth.complexity())
+    assert _merge_gains(truth, [(0, 1)], 0.4) == pytest.approx([expected])
 
 
 def test_complexity_is_the_gap_between_two_predictions(truth):

@@ -8,7 +8,10 @@ import pytest
 from scipy import sparse
 
 from jaxnrt import samplers
+from jaxnrt.metrics.perplexity import perplexity
+from jaxnrt.metrics.smoothing import smooth
 from jaxnrt.runner import validation
+from jaxnrt.runner.averages import Sums
 from jaxnrt.runner.checkpoint import Checkpoint
 from tests import planted
 
@@ -25,6 +28,17 @@ def test_hidden_and_seen_tokens_make_up_the_corpus():
     blind, hidden = validation.hide_tokens(data, np.random.default_rng(0))
     np.testing.assert_array_equal(counts_of(blind) + hidden.toarray(), counts_of(data))
     assert hidden.sum() / counts_of(data).sum() == pytest.approx(0.2, abs=0.08)
+
+
+def test_each_amount_is_scored_as_the_smoothed_model_would_be():
+    corpus, random = planted.corpus(), np.random.default_rng(0)
+    rows = random.dirichlet(np.ones(3), corpus.num_documents)
+    topics = random.dirichlet(np.ones(corpus.counts.shape[1]), 3)
+    sums = Sums(*[np.ones(3)] * 4, topics.T, rows)
+    scores = validation._score(sums, np.arange(len(rows)), corpus.links, corpus.counts, [0, 0.3])
+    for amount, (linked, _) in zip([0, 0.3], scores, strict=True):
+        smoothed = smooth(rows, corpus.links, amount)
+        assert linked == pytest.approx(perplexity(smoothed, topics, corpus.counts))
 
 
 class IdleChains:

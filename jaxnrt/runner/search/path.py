@@ -10,7 +10,7 @@ import numpy as np
 
 from jaxnrt.runner.search.moves import merge, split
 from jaxnrt.runner.search.partition import Partition, Text
-from jaxnrt.runner.search.samples import choose_documents, topics_by_word
+from jaxnrt.runner.search.samples import take_sample, topics_by_word
 
 # docs/topic-count.md gives the reasons for these three.
 COMPLEXITY_WEIGHT = 0.4
@@ -23,7 +23,7 @@ MERGE_RATIO = 1.125
 MOST_SINGLE_MERGES = 10
 ROUND_SWEEPS, BRISK_ROUND_SWEEPS = 10, 5
 FIRST_ALPHA_SUM = 2.0
-# A larger text is searched on a sample of its documents.
+# A larger text is searched on a sample.
 MOST_TOKENS = 2**21
 # A long text's first, broad topics are found on a sample of this size.
 SKETCH_TOKENS = 2**18
@@ -51,7 +51,7 @@ class Search:
     brisk: bool = False
 
     def run(self, text: Text, initial_topics: int) -> Partition:
-        sample, in_sample = _sample_documents(text, MOST_TOKENS, self.random)
+        sample, in_sample = take_sample(text, MOST_TOKENS, self.random)
         search = dataclasses.replace(self, brisk=sample.is_long)
         partition = search._find(sample, initial_topics)
         if sample is not text:
@@ -78,7 +78,7 @@ class Search:
         return self._halve(self._score(self._form(partition)))
 
     def _sketch(self, text: Text, initial_topics: int) -> _Stop:
-        sample, in_sample = _sample_documents(text, SKETCH_TOKENS, self.random)
+        sample, in_sample = take_sample(text, SKETCH_TOKENS, self.random)
         top = self._ascend(self._start(sample, initial_topics))
         return self._score(_extend(top.partition, text, in_sample, self.random))
 
@@ -191,18 +191,6 @@ def _middle_of_peak(path: list[_Stop]) -> _Stop:
     weights = np.exp([(stop.score - best.score) / best.noise for stop in path])
     sizes = np.log([stop.partition.num_topics for stop in path])
     return path[np.abs(sizes - np.average(sizes, weights=weights)).argmin()]
-
-
-def _sample_documents(
-    text: Text, most: int, random: np.random.Generator
-) -> tuple[Text, np.ndarray]:
-    """About `most` tokens in whole documents, and which tokens they are."""
-    taken = choose_documents(text.lengths, most, random)
-    if taken.all():
-        return text, np.ones(len(text.docs), bool)
-    in_sample = taken[text.docs]
-    docs = (np.cumsum(taken, dtype=np.int32) - 1)[text.docs[in_sample]]
-    return Text(docs, text.words[in_sample], int(taken.sum()), text.num_words), in_sample
 
 
 def _extend(

@@ -1,10 +1,25 @@
-"""Taking some documents of a large text, and carrying their topics over to the rest."""
+"""Taking a sample of a large text, and carrying its topics over to the rest."""
 
 import numpy as np
 
-from jaxnrt.runner.search.partition import Partition
+from jaxnrt.runner.search.partition import Partition, Text
 
 PIECE_TOKENS = 2**22
+# A sample of a few long documents would give each a topic of its own.
+FEWEST_DOCS = 2**12
+
+
+def take_sample(text: Text, most: int, random: np.random.Generator) -> tuple[Text, np.ndarray]:
+    """About `most` tokens, and which they are. Documents are thinned if too few would fit whole."""
+    if len(text.docs) <= most:
+        return text, np.ones(len(text.docs), bool)
+    needed = int(len(text.docs) * min(FEWEST_DOCS / np.count_nonzero(text.lengths), 1))
+    taken = choose_documents(text.lengths, max(most, needed), random)
+    in_sample = taken[text.docs]
+    if needed > most:
+        in_sample &= random.random(len(in_sample)) < most / in_sample.sum()
+    docs = (np.cumsum(taken, dtype=np.int32) - 1)[text.docs[in_sample]]
+    return Text(docs, text.words[in_sample], int(taken.sum()), text.num_words), in_sample
 
 
 def choose_documents(lengths: np.ndarray, most: int, random: np.random.Generator) -> np.ndarray:
