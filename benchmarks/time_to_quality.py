@@ -24,8 +24,10 @@ from jaxnrt.metrics.perplexity import perplexity
 from jaxnrt.metrics.smoothing import smooth
 from jaxnrt.models.estimate import estimate
 from jaxnrt.runner.checkpoint import Checkpoint
+from jaxnrt.runner.chunks import CHUNK_SWEEPS
 
 PEER_SWEEPS = 500
+DEFAULT_WARMUP = 200
 HDP_FIRST_TOPICS = 50
 
 
@@ -41,7 +43,7 @@ def split(name: str) -> tuple[Any, sparse.csr_array]:
 
 
 def follow_nrt(name: str, num_sweeps: int) -> list[Result]:
-    """The mean of the default chain's draws so far, after each chunk. Scoring is not timed."""
+    """The default chain, no draw discarded: their mean after each chunk, scored off the clock."""
     train, hidden = split(name)
     rows, totals = np.asarray(samplers.prepare(train).doc_rows), train.counts.sum(axis=0)
     curve, start = [], time.perf_counter()
@@ -119,6 +121,11 @@ def compare(name: str, num_sweeps: int) -> None:
         show(name, "tomotopy LDA", target)
         if first := next((at for at in curve if at.perplexity <= target.perplexity), None):
             show(name, "NRT, once as good", first, f"{first.seconds / target.seconds:.2f}")
+        else:
+            print_row(name, "NRT, once as good", f"not in {num_sweeps} sweeps", *[""] * 4)
+    # A default fit discards its warm-up, and keeps its first draws in the chunk that follows.
+    for at in curve[DEFAULT_WARMUP // CHUNK_SWEEPS :][:1]:
+        show(name, "NRT, past its warm-up", at)
     show(name, "NRT", curve[-1])
 
 

@@ -18,7 +18,7 @@ def perplexity(doc_topics: np.ndarray, topics: np.ndarray, counts: sparse.csr_ar
     entries = as_sparse("counts", counts, shape, "documents by words").tocoo()
     if not entries.data.any():
         return float("nan")
-    return from_chances(word_chances(doc_topics, topics, entries), entries.data)
+    return perplexity_of_chances(word_chances(doc_topics, topics, entries), entries.data)
 
 
 def word_chances(
@@ -33,5 +33,5 @@ def word_chances(
     return chances
 
 
-def from_chances(chances: np.ndarray, counts: np.ndarray) -> float:
+def perplexity_of_chances(chances: np.ndarray, counts: np.ndarray) -> float:
     return float(np.exp(-(counts @ np.log(chances)) / counts.sum()))

@@ -10,7 +10,7 @@ from jax import Array
 from scipy import sparse
 
 from jaxnrt.kernels.tokens import Tokens
-from jaxnrt.metrics.perplexity import from_chances, word_chances
+from jaxnrt.metrics.perplexity import perplexity_of_chances, word_chances
 from jaxnrt.metrics.smoothing import smooth
 from jaxnrt.runner.averages import Sums
 from jaxnrt.runner.chains import Chains
@@ -27,7 +27,7 @@ HIDDEN_SHARE = 0.2
 MOST_HIDDEN_TOKENS = 2**18
 # The sweeps that forget the hidden tokens, that settle a coupling, and that are scored.
 SWEEPS = 25, 10, 40
-# Fewer will do where a long text gives the scores many tokens to average over.
+# A long text hides many tokens, so shorter trials are enough to rank the settings.
 LONG_TEXT_SWEEPS = 15, 5, 20
 
 
@@ -41,7 +41,7 @@ def validate(
 ) -> tuple[float, float]:
     """The coupling and smoothing that predict best, each from a rising list. `chains` stay put."""
     rows = np.asarray(chains.data.doc_rows)
-    is_long = chains.data.tokens.docs.size >= LONG_TEXT
+    is_long = (to_host(chains.data.tokens.docs) < chains.data.num_rows).sum() >= LONG_TEXT
     forgetting, settling, scored = LONG_TEXT_SWEEPS if is_long else SWEEPS
     hiding_key, sweep_key = jax.random.split(key)
     blind = chains.fork()
@@ -109,6 +109,6 @@ def _score(
     entries = hidden.tocoo()
     own, *lent = (word_chances(table, topics, entries) for table in (rows, *lenders))
     return [
-        [from_chances((1 - amount) * own + amount * other, entries.data) for other in lent]
+        [perplexity_of_chances((1 - amount) * own + amount * other, entries.data) for other in lent]
         for amount in smoothings
     ]

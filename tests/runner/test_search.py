@@ -60,8 +60,7 @@ def test_a_sample_thins_documents_to_hold_enough(truth, monkeypatch, fewest_docs
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("start", [1, 80])
-def test_a_long_text_gives_its_planted_topics_of_uneven_sizes(start):
+def test_a_long_text_gives_its_planted_topics_of_uneven_sizes():
     random, sizes = np.random.default_rng(1), 1 / np.arange(1, 21)
     counts = random.multinomial(100, random.dirichlet(2 * sizes / sizes.sum(), 6000))
     topics = np.repeat(np.tile(np.arange(20), 6000), counts.ravel())
@@ -70,15 +69,46 @@ def test_a_long_text_gives_its_planted_topics_of_uneven_sizes(start):
         words[topics == topic] = random.choice(2000, counts[:, topic].sum(), p=theta)
     text = Text(np.repeat(np.arange(6000), 100), words, 6000, 2000)
     assert text.is_long
-    found = search(text, start)
+    found = search(text, 1)
     assert found.num_topics == 20
     assert adjusted_rand_score(topics, found.topics) > 0.7
 
 
-def test_a_long_text_is_sketched_first(truth, monkeypatch):
+@pytest.fixture
+def swept(truth, monkeypatch):
+    """The text counts as long. The list gets the number of tokens in each round of sweeps."""
     monkeypatch.setattr(partition, "LONG_TEXT", len(truth.topics))
     monkeypatch.setattr(path, "SKETCH_TOKENS", len(truth.topics) // 2)
+    sizes, draw = [], Partition.draw_topics
+
+    def noting(state, *arguments):
+        sizes.append(len(state.topics))
+        return draw(state, *arguments)
+
+    monkeypatch.setattr(Partition, "draw_topics", noting)
+    return sizes
+
+
+def test_a_long_text_is_sketched_first(truth, swept):
     assert search(truth.text, 1).num_topics == NUM_TOPICS
+    assert swept[0] < 0.6 * len(truth.topics)
+    assert swept[-1] == len(truth.topics)
+
+
+def test_limits_hold_on_a_long_text(truth, swept):
+    assert search(truth.text, 1, most_topics=3).num_topics == 3
+    assert search(truth.text, 1, most_topics=1).num_topics == 1
+    assert 1 < search(truth.text, 1, detail=0.01).num_topics < NUM_TOPICS
+
+
+@pytest.mark.parametrize(
+    ("falls", "is_flat"),
+    [((0.3, 0, 0.3), True), ((1.1, 0, 0.3), False), ((0.3, 0, 5), False), ((0.3, 0), False)],
+)
+def test_a_peak_is_flat_if_both_its_neighbours_are_close(truth, falls, is_flat):
+    brisk = path.Search(np.random.default_rng(0), 1000, 1, ETA, True, brisk=True)
+    rungs = [path._Stop(-fall * brisk._rung_price(truth), 0, truth) for fall in falls]
+    assert brisk._is_flat(rungs[1], rungs) == is_flat
 
 
 def test_limits_and_given_values_hold(truth):

@@ -36,9 +36,11 @@ def test_each_amount_is_scored_as_the_smoothed_model_would_be():
     topics = random.dirichlet(np.ones(corpus.counts.shape[1]), 3)
     sums = Sums(*[np.ones(3)] * 4, topics.T, rows)
     scores = validation._score(sums, np.arange(len(rows)), corpus.links, corpus.counts, [0, 0.3])
-    for amount, (linked, _) in zip([0, 0.3], scores, strict=True):
+    for amount, (linked, blunt) in zip([0, 0.3], scores, strict=True):
         smoothed = smooth(rows, corpus.links, amount)
         assert linked == pytest.approx(perplexity(smoothed, topics, corpus.counts))
+        blurred = rows + amount * (corpus.links.sum(axis=1) > 0)[:, None] * (rows.mean(0) - rows)
+        assert blunt == pytest.approx(perplexity(blurred, topics, corpus.counts))
 
 
 class IdleChains:
@@ -46,6 +48,7 @@ class IdleChains:
 
     def __init__(self):
         self.data, self.config = samplers.prepare(planted.corpus()), samplers.Config()
+        self.runs = []
 
     def fork(self):
         return copy.copy(self)
@@ -54,6 +57,7 @@ class IdleChains:
         pass
 
     def advance(self, num_sweeps, keep):
+        self.runs.append(num_sweeps)
         return []
 
     def sums(self):
@@ -72,3 +76,12 @@ def test_the_best_trial_wins_if_it_beats_blurring(monkeypatch, best, blunt, chos
     choices = validation.COUPLINGS, validation.SMOOTHINGS
     key, links = jax.random.key(0), planted.corpus().links
     assert validation.validate(key, IdleChains(), links, *choices, Checkpoint()) == chosen
+
+
+@pytest.mark.parametrize(("short_by", "runs"), [(0, [15, 5, 20]), (1, [25, 10, 40])])
+def test_a_long_text_has_shorter_trials(monkeypatch, short_by, runs):
+    corpus, chains = planted.corpus(), IdleChains()
+    monkeypatch.setattr(validation, "LONG_TEXT", corpus.num_tokens + short_by)
+    monkeypatch.setattr(validation, "_score", lambda *_: [[1, 1]])
+    validation.validate(jax.random.key(0), chains, corpus.links, [0], [0], Checkpoint())
+    assert chains.runs == runs

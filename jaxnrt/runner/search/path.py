@@ -21,6 +21,8 @@ TOKENS_PER_SCALE = 40
 WIDEST_START = 1024
 MERGE_RATIO = 1.125
 MOST_SINGLE_MERGES = 10
+# Short rounds leave more twins to merge.
+BRISK_SINGLE_MERGES = 30
 ROUND_SWEEPS, BRISK_ROUND_SWEEPS = 10, 5
 FIRST_ALPHA_SUM = 2.0
 # A larger text is searched on a sample.
@@ -47,7 +49,7 @@ class Search:
     eta: float
     tune_eta: bool
     report: Callable[[int], None] = lambda num_topics: None
-    # On a long text every gain beats the noise, so the search ignores those worth less than a rung.
+    # Shorter rounds, and fewer of them. `run` sets it for a long text.
     brisk: bool = False
 
     def run(self, text: Text, initial_topics: int) -> Partition:
@@ -62,13 +64,12 @@ class Search:
         top = self._ascend((self._sketch if self.brisk else self._start)(text, initial_topics))
         rungs = self._descend(top, _rungs_below(top.partition.num_topics))
         peak = _middle_of_peak(rungs)
-        count = peak.partition.num_topics
-        if not self.brisk:
-            return _fewest_as_good(self._descend(peak, _steps_below(count)))
-        if self._is_flat(peak, rungs):
+        if self.brisk and self._is_flat(peak, rungs):
             return peak.partition
-        # Short rounds leave twin topics further above the peak.
-        return _fewest_as_good(self._descend(peak, range(count, 0, -1)))
+        count = peak.partition.num_topics
+        # A sharp peak may lie between two rungs.
+        num_steps = BRISK_SINGLE_MERGES if self.brisk else min(count // 5, MOST_SINGLE_MERGES)
+        return _fewest_as_good(self._descend(peak, range(count, 0, -1)[: num_steps + 1]))
 
     def _start(self, text: Text, initial_topics: int) -> _Stop:
         initial_topics = min(initial_topics, WIDEST_START)
@@ -100,12 +101,16 @@ class Search:
         return stop
 
     def _stalls(self, below: _Stop, stop: _Stop) -> bool:
+        """A long text's score has so little noise that sweeps alone would keep it rising."""
         has_grown = stop.partition.num_topics > below.partition.num_topics
         return not has_grown or stop.score - below.score < self._rung_price(stop.partition)
 
     def _is_flat(self, peak: _Stop, rungs: list[_Stop]) -> bool:
-        lower = (stop for stop in rungs if stop.partition.num_topics < peak.partition.num_topics)
-        return any(peak.score - stop.score < self._rung_price(peak.partition) for stop in lower)
+        """Above a true count, a rung of twins loses its whole price. Below it, merges lose more."""
+        place = [stop is peak for stop in rungs].index(True)
+        nearby = rungs[max(place - 1, 0) : place + 2]
+        fall = peak.score - min(stop.score for stop in nearby)
+        return peak is not rungs[-1] and fall < self._rung_price(peak.partition)
 
     def _descend(self, top: _Stop, counts: Iterable[int]) -> list[_Stop]:
         """Force merges down to each of `counts`, until the score has clearly passed its peak."""
@@ -173,11 +178,6 @@ def _rungs_below(num_topics: int) -> list[int]:
     """The counts of a fixed ladder, so that paths from any start meet."""
     powers = range(math.ceil(math.log(num_topics, MERGE_RATIO)))
     return sorted({round(MERGE_RATIO**power) for power in powers}, reverse=True)
-
-
-def _steps_below(num_topics: int) -> range:
-    """Single merges, as a sharp peak may lie between two rungs."""
-    return range(num_topics, num_topics - min(num_topics // 5, MOST_SINGLE_MERGES) - 1, -1)
 
 
 def _fewest_as_good(path: list[_Stop]) -> Partition:
