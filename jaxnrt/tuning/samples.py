@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from jaxnrt.runner.search.partition import Partition, Text
+from jaxnrt.native.cells import Text
+from jaxnrt.tuning.partition import Partition
 
 PIECE_TOKENS = 2**22
 # A sample of a few long documents would give each a topic of its own.
@@ -11,15 +12,18 @@ FEWEST_DOCS = 2**12
 
 def take_sample(text: Text, most: int, random: np.random.Generator) -> tuple[Text, np.ndarray]:
     """About `most` tokens, and which they are. Documents are thinned if too few would fit whole."""
-    if len(text.docs) <= most:
-        return text, np.ones(len(text.docs), bool)
-    needed = int(len(text.docs) * min(FEWEST_DOCS / np.count_nonzero(text.lengths), 1))
+    if len(text.words) <= most:
+        return text, np.ones(len(text.words), bool)
+    needed = int(len(text.words) * min(FEWEST_DOCS / np.count_nonzero(text.lengths), 1))
     taken = choose_documents(text.lengths, max(most, needed), random)
-    in_sample = taken[text.docs]
+    in_sample = np.repeat(taken, text.lengths)
+    lengths = text.lengths[taken]
     if needed > most:
-        in_sample &= random.random(len(in_sample)) < most / in_sample.sum()
-    docs = (np.cumsum(taken, dtype=np.int32) - 1)[text.docs[in_sample]]
-    return Text(docs, text.words[in_sample], int(taken.sum()), text.num_words), in_sample
+        is_kept = random.random(lengths.sum(), np.float32) < most / lengths.sum()
+        in_sample[in_sample.copy()] = is_kept
+        docs = np.repeat(np.arange(len(lengths), dtype=np.int32), lengths)
+        lengths = np.bincount(docs[is_kept], minlength=len(lengths))
+    return Text(text.words[in_sample], lengths, text.num_words), in_sample
 
 
 def choose_documents(lengths: np.ndarray, most: int, random: np.random.Generator) -> np.ndarray:

@@ -8,9 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jaxnrt.runner.search.moves import merge, split
-from jaxnrt.runner.search.partition import Partition, Text
-from jaxnrt.runner.search.samples import take_sample, topics_by_word
+from jaxnrt.native.cells import Text
+from jaxnrt.native.threads import Threads
+from jaxnrt.tuning.moves import merge, split
+from jaxnrt.tuning.partition import Partition
+from jaxnrt.tuning.samples import take_sample, topics_by_word
 
 # docs/topic-count.md gives the reasons for these three.
 COMPLEXITY_WEIGHT = 0.4
@@ -48,13 +50,14 @@ class Search:
     detail: float
     eta: float
     tune_eta: bool
+    threads: Threads = Threads()
     report: Callable[[int], None] = lambda num_topics: None
     # Shorter rounds, and fewer of them. `run` sets it for a long text.
     brisk: bool = False
 
     def run(self, text: Text, initial_topics: int) -> Partition:
         sample, in_sample = take_sample(text, MOST_TOKENS, self.random)
-        search = dataclasses.replace(self, brisk=sample.is_long)
+        search = dataclasses.replace(self, brisk=len(sample.words)>=2**19)
         partition = search._find(sample, initial_topics)
         if sample is not text:
             partition = _extend(partition, text, in_sample, self.random)
@@ -73,9 +76,9 @@ class Search:
 
     def _start(self, text: Text, initial_topics: int) -> _Stop:
         initial_topics = min(initial_topics, WIDEST_START)
-        topics = self.random.integers(initial_topics, size=len(text.docs), dtype=np.int32)
+        topics = self.random.integers(initial_topics, size=len(text.words), dtype=np.int32)
         alpha = np.full(initial_topics, FIRST_ALPHA_SUM / initial_topics)
-        partition = Partition(text, topics, alpha, self.eta).reassigned(topics, alpha)
+        partition = Partition(text, topics, alpha, self.eta, self.threads).reassigned(topics, alpha)
         return self._halve(self._score(self._form(partition)))
 
     def _sketch(self, text: Text, initial_topics: int) -> _Stop:
@@ -137,7 +140,7 @@ class Search:
     def _merge(self, partition: Partition, at_least: int) -> Partition:
         saving = self._price(partition) * (2 * partition.num_topics - 1) * len(partition.topics)
         # A copy, so that the tables made on the way are not kept on the path.
-        working = partition.reassigned(partition.topics, partition.alpha)
+        working = partition.without_counts()
         return merge(working, COMPLEXITY_WEIGHT, saving, at_least)
 
     def _settle(self, partition: Partition, num_rounds: int) -> Partition:
@@ -157,14 +160,14 @@ class Search:
         terms = []
         for _ in range(num_rounds):
             partition, fit = self._sweep(partition)
-            terms.append((fit, partition.complexity()))
-        fit, complexity = np.mean(terms, axis=0) / len(partition.topics)
+            terms.append((fit, partition.complexity() / len(partition.topics)))
+        fit, complexity = np.mean(terms, axis=0)
         score = (
             fit - COMPLEXITY_WEIGHT * complexity - self._price(partition) * partition.num_topics**2
         )
         # The floor serves a text so plain that it has no complexity.
         noise = 0.5 * math.sqrt(max(complexity, 1e-6) / len(partition.topics))
-        return _Stop(score, noise, partition.tuned(tune_eta=self.tune_eta))
+        return _Stop(score, noise, partition.tuned(tune_eta=self.tune_eta).without_counts())
 
     def _price(self, partition: Partition) -> float:
         """Of the square of the number of topics, for each token."""
@@ -198,4 +201,4 @@ def _extend(
 ) -> Partition:
     topics = topics_by_word(sampled, text.words, random)
     topics[in_sample] = sampled.topics
-    return Partition(text, topics, sampled.alpha, sampled.eta).swept(ROUND_SWEEPS, random)[0]
+    return Partition(text, topics, sampled.alpha, sampled.eta, sampled.threads).swept(ROUND_SWEEPS, random)[0]

@@ -1,0 +1,89 @@
+"""Random numbers inside kernels, from SplitMix64 (Steele, Lea and Flood, 2014).
+
+Number n of a seed's stream is a hash of the two. A token or a switch uses the number of its own
+place, so no thread waits for another's draws, and their order does not matter.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+
+from jaxnrt.native.compiling import inlined
+from jaxnrt.native.vectors import _FLOATS, _INTS, _VECTOR, WIDTH, _repeated
+
+_WORD = ir.IntType(64)
+_STRIDE, _MULTIPLIERS = 0x9E3779B97F4A7C15, (0xBF58476D1CE4E5B9, 0x94D049BB133111EB)
+
+
+def new_seed(random: np.random.Generator) -> int:
+    return int(random.bit_generator.random_raw()) >> 1
+
+
+def _hash(builder: ir.IRBuilder, seed: Any, number: Any) -> Any:
+    """Of words, or of vectors of words."""
+    constant = seed.type
+    word = builder.add(seed, builder.mul(number, constant(_STRIDE)))
+    for shift, multiplier in zip((30, 27), _MULTIPLIERS, strict=True):
+        word = builder.xor(word, builder.lshr(word, constant(shift)))
+        word = builder.mul(word, constant(multiplier))
+    return builder.xor(word, builder.lshr(word, constant(31)))
+
+
+@intrinsic
+def random_bits(_: Any, seed: types.Type, number: types.Type) -> Any:
+    """63 of them, which can seed a stream of their own."""
+
+    def generate(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> Any:
+        return builder.lshr(_hash(builder, *values), _WORD(1))
+
+    return types.int64(types.int64, types.int64), generate
+
+
+@intrinsic
+def uniforms(_: Any, seed: types.Type, number: types.Type) -> Any:
+    """A vector in (0, 1]."""
+
+    def generate(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> Any:
+        size = WIDTH // 2
+        seeds, first = (
+            _repeated(builder, value, size)
+            for value in (values[0], builder.mul(values[1], _WORD(size)))
+        )
+        words = _hash(builder, seeds, builder.add(first, seeds.type(list(range(size)))))
+        halves = builder.or_(builder.lshr(builder.bitcast(words, _INTS), _INTS(1)), _INTS(1))
+        return builder.fmul(builder.sitofp(halves, _FLOATS), _FLOATS(2.0**-31))
+
+    return _VECTOR(types.int64, types.int64), generate
+
+
+@inlined
+def uniform(seed: int, number: int) -> float:
+    """In (0, 1)."""
+    return ((random_bits(seed, number) >> 11) + 0.5) * 2.0**-52
+
+
+@inlined
+def gamma(seed: int, shape: float) -> float:
+    """By the method of Marsaglia and Tsang (2000), from a stream of its own. Shape 0 gives 0."""
+    factor = 1.0
+    if shape < 1:
+        factor, shape = uniform(seed, 0) ** (1 / shape), shape + 1
+    mode, used = shape - 1 / 3, 0
+    while True:
+        x, y = 2 * uniform(seed, used + 1) - 1, 2 * uniform(seed, used + 2) - 1
+        radius, used = x * x + y * y, used + 3
+        if radius >= 1:
+            continue
+        square = -2 * math.log(radius) / radius
+        root = 1 + x * math.sqrt(square / (9 * mode))
+        square *= x * x  # of a normal draw
+        cube, chance = root * root * root, uniform(seed, used)
+        if cube > 0 and (
+            chance < 1 - 0.0331 * square * square
+            or math.log(chance) < square / 2 + mode * (1 - cube + math.log(cube))
+        ):
+            return factor * mode * cube

@@ -1,0 +1,180 @@
+"""A chain of NRT with the binary field, by the slice sampler or the truncated one.
+
+Its state is the tokens' topics, pi and r. docs/model.md numbers the steps of a sweep.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from jaxnrt.chain.interface import Arrays, under, within
+from jaxnrt.chain.settings import FIELD_BURN_IN, Priors
+from jaxnrt.chain.sums import Sums
+from jaxnrt.native import atoms
+from jaxnrt.native.averages import add_means
+from jaxnrt.native.cells import Text, count_topics
+from jaxnrt.native.chains import OneChain
+from jaxnrt.native.field import Network, flip_fields, pack_switches, step_field, unpack_switches
+from jaxnrt.native.threads import Threads
+from jaxnrt.native.tokens import NEGLIGIBLE, Weights, step_tokens
+from jaxnrt.native.vectors import WIDTH, aligned_zeros, whole_vectors, widened
+
+# Sweeps of the field at the start. Warm-up goes on from there.
+FIRST_FIELD_SWEEPS = 10
+# Bytes for a document's slot, a word's slot and a token: counts and averages, and the topic.
+KEPT_BYTES = 8, 8, 4
+
+
+def first_capacity(priors: Priors, num_docs: int, num_topics: int) -> int:
+    """With room for the proposals of most sweeps."""
+    mean = atoms.expected_proposals(priors, atoms.lightest_weight(priors, num_docs))
+    return whole_vectors(num_topics + math.ceil(mean + math.sqrt(mean)))
+
+
+class NRTChain(OneChain):
+    """With no `truncation`, the slice sampler. `check_room` hears of each capacity beforehand."""
+
+    def __init__(
+        self,
+        seed: Sequence[int],
+        text: Text,
+        threads: Threads,
+        network: Network,
+        priors: Priors,
+        *,
+        truncation: int | None = None,
+        ceiling: int | None = None,
+        check_room: Callable[[int], object] = lambda capacity: None,
+    ) -> None:
+        super().__init__(seed, text, threads)
+        self.network, self.priors, self._check_room = network, priors, check_room
+        self.truncation, self.ceiling = truncation, ceiling
+        self.cut = 0.0 if truncation else atoms.lightest_weight(priors, text.num_docs)
+
+    @property
+    def capacity(self) -> int:
+        return len(self.pi)
+
+    def start(self, topics: np.ndarray) -> None:
+        num_docs, priors = self.text.num_docs, self.priors
+        capacity = self.truncation or first_capacity(priors, num_docs, int(topics.max()) + 1)
+        self._allocate(topics, capacity)
+        share_on = priors.a0 / (priors.a0 + priors.c0)
+        self.pi = self.counts.sizes / (priors.rate + priors.b0 * share_on * num_docs)
+        random = np.random.default_rng([*self.seed, 0])
+        self.switches = self._new_switches(random, self.counts.by_doc, self.pi, FIRST_FIELD_SWEEPS)
+
+    def sweep(self, random: np.random.Generator) -> float:
+        if self.truncation:
+            self._step_truncated(random, self.truncation)
+        else:
+            self._step_slice(random)
+        weights = self._weights(np.where(self.pi > self.cut, self.pi, 0), NEGLIGIBLE)
+        return step_tokens(random, self.cells, self.counts, weights, self.threads).joint
+
+    def _step_truncated(self, random: np.random.Generator, truncation: int) -> None:
+        exposures = self._step_field(random)
+        shapes = self.counts.sizes + self.priors.mass / truncation
+        shapes[truncation:] = 0
+        self.pi = atoms.draw_pi(random, shapes, exposures, self.priors)
+
+    def _step_slice(self, random: np.random.Generator) -> None:
+        priors, num_used = self.priors, int(np.count_nonzero(self.counts.sizes))
+        proposals = atoms.propose_atoms(random, priors, self.cut)
+        if num_used + len(proposals) > self.capacity:
+            self.grow(random, whole_vectors(num_used + len(proposals)))
+        sizes = self.counts.sizes
+        # With no weight, the field of a free slot follows its prior. That sits near all on or all
+        # off, and single switches seldom cross; mirroring it is exact if a0 = c0.
+        self.pi[sizes == 0] = 0
+        if priors.a0 == priors.c0:
+            flip_fields(self.switches, (sizes == 0) & (random.random(len(sizes)) < 0.5))
+        exposures = self._step_field(random)
+        self.pi = atoms.draw_pi(random, sizes, exposures, priors)
+        places = random.permutation(np.flatnonzero(sizes == 0))[: len(proposals)]
+        room = None if self.ceiling is None else max(self.ceiling - num_used, 0)
+        self.pi[places] = atoms.keep_unused(random, proposals, exposures[places], room)
+
+    def _step_field(self, random: np.random.Generator) -> np.ndarray:
+        state = self.switches, self.counts.by_doc, self.pi
+        drawn, self._switched_on = step_field(random, *state, self.network, self.priors, self.threads)
+        return drawn
+
+    def _weights(self, pi: np.ndarray, least: float = 0) -> Weights:
+        pi = np.where(pi > least * pi.max(), pi, 0).astype(np.float32)
+        rates, largest = np.outer(self.network.exposures, pi), max(pi.max(), np.float32(1e-30))
+        # Each row has its largest at 1, whatever the scale of pi.
+        scales = (1 + rates.max(axis=1, keepdims=True)) / (1 + rates) * (pi / largest)
+        prior = np.full(len(pi), self.priors.b0, np.float32)
+        return Weights(scales, self.network.classes, self.switches, prior, np.float32(self.priors.eta))
+
+    def add_draw(self) -> None:
+        sums, sizes = self.sums, self.counts.sizes
+        # A slot's sums start again with each new topic.
+        if (born := np.flatnonzero((sizes > 0) & (sums.lifetimes == 0))).size:
+            for table in sums:
+                table[..., born] = 0
+        pi = np.where(sizes > 0, self.pi, 0)
+        sums.lifetimes[:] = np.where(sizes > 0, sums.lifetimes + 1, 0)
+        sums.sizes[:] += sizes
+        sums.pi[:] += pi
+        sums.usage[:] += self._switched_on / self.text.num_docs
+        means = sums.proportions, sums.theta
+        add_means(*means, self.cells, self.counts, self._weights(pi), self.threads)
+
+    def averages(self, docs: np.ndarray, words: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        sums, alive = self.sums, self.sums.lifetimes > 0
+        return sums.proportions[docs][:, alive], sums.theta[words][:, alive] / sums.lifetimes[alive]
+
+    def result(self) -> Sums:
+        for table in self.sums[1:]:
+            table[..., self.sums.lifetimes == 0] = 0
+        return self.sums
+
+    def adapt(self, random: np.random.Generator, *, keep: bool) -> None:
+        """Shrink the buffer to the used slots and a random choice of free ones."""
+        is_used = self.counts.sizes > 0
+        wanted = first_capacity(self.priors, self.text.num_docs, int(is_used.sum()))
+        if not (keep or self.truncation) and wanted + WIDTH < self.capacity:
+            kept = np.argsort(np.where(is_used, -1, random.random(self.capacity)), kind="stable")
+            self._allocate(np.argsort(kept).astype(np.int32)[self.counts.topics], wanted)
+            self.pi = self.pi[kept[:wanted]]
+            self.switches = pack_switches(unpack_switches(self.switches)[:, kept[:wanted]])
+
+    def grow(self, random: np.random.Generator, capacity: int) -> None:
+        self._check_room(capacity)
+        num_new = capacity - self.capacity
+        nothing = np.zeros((self.text.num_docs, num_new), np.int32), np.zeros(num_new)
+        new = self._new_switches(random, *nothing, FIELD_BURN_IN)
+        self.switches, self.pi = np.vstack([self.switches, new]), widened(self.pi, capacity)
+        topics, *tables = self.counts
+        self.counts = self.counts._make([topics, *(widened(table, capacity) for table in tables)])
+        self.sums = Sums._make(widened(table, capacity) for table in self.sums)
+
+    def state(self) -> Arrays:
+        own = {"topics": self.counts.topics, "pi": self.pi, "switches": self.switches}
+        return own | under("sums", self.sums._asdict())
+
+    def restore(self, state: Arrays) -> None:
+        self._allocate(state["topics"], len(state["pi"]))
+        self.pi = state["pi"].astype(np.float64)
+        self.switches = state["switches"].astype(np.uint16).reshape(self.capacity // WIDTH, self.text.num_docs)
+        for name, table in within("sums", state).items():
+            getattr(self.sums, name)[:] = table
+
+    def _allocate(self, topics: np.ndarray, capacity: int) -> None:
+        self._check_room(capacity)
+        self.counts = count_topics(self.cells, topics, capacity)
+        tables = self.counts.by_word, self.counts.by_doc
+        by_topic = np.zeros((4, whole_vectors(capacity)))
+        self.sums = Sums(*by_topic, *(aligned_zeros(table.shape, np.float32) for table in tables))
+
+    def _new_switches(
+        self, random: np.random.Generator, by_doc: np.ndarray, pi: np.ndarray, num_sweeps: int
+    ) -> np.ndarray:
+        shape = len(pi) // WIDTH, self.text.num_docs
+        # Even odds, which the sweeps then bring to those of the prior.
+        switches = random.integers(2**WIDTH, size=shape, dtype=np.uint16)
+        step_field(random, switches, by_doc, pi, self.network, self.priors, self.threads, num_sweeps)
+        return switches
