@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 import jax
 import jax.numpy as jnp
 import numpy as np
+from jaxnrt.runner.averages import empty_sums
+from jaxnrt.runner.chunks import CHUNK_SWEEPS, run_chunk
 
 from benchmarks.zipf import zipf_corpus
 from jaxnrt import Corpus, datasets, samplers
 from jaxnrt.kernels.xla import on_accelerator
-from jaxnrt.runner.averages import empty_sums
-from jaxnrt.runner.chunks import CHUNK_SWEEPS, run_chunk
 from jaxnrt.samplers.data import Data
 
 CORA_SIZES = {"num_documents": 2708, "num_words": 1433, "num_tokens": 49_216, "num_links": 5278}

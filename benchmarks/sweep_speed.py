@@ -7,14 +7,14 @@ from itertools import product
 
 import jax
 import numpy as np
+from jaxnrt.runner.averages import empty_sums
+from jaxnrt.runner.chains import SAMPLERS
+from jaxnrt.runner.chunks import run_chunk
 
 from benchmarks.corpora import CORPORA
 from benchmarks.output import print_header, print_row
 from benchmarks.peer import describe_setup, make_lda
 from jaxnrt import Corpus, samplers
-from jaxnrt.runner.averages import empty_sums
-from jaxnrt.runner.chains import SAMPLERS
-from jaxnrt.runner.chunks import run_chunk
 
 UNTIMED_ROUNDS = 1
 

@@ -13,6 +13,7 @@ import tomotopy
 from gensim.matutils import Sparse2Corpus
 from gensim.models import HdpModel
 from gensim.models.hdpmodel import lda_e_step
+from jaxnrt.runner.chunks import CHUNK_SWEEPS
 from scipy import sparse
 
 from benchmarks import peer
@@ -24,7 +25,6 @@ from jaxnrt.metrics.perplexity import perplexity
 from jaxnrt.metrics.smoothing import smooth
 from jaxnrt.models.estimate import estimate
 from jaxnrt.runner.checkpoint import Checkpoint
-from jaxnrt.runner.chunks import CHUNK_SWEEPS
 
 PEER_SWEEPS = 500
 DEFAULT_WARMUP = 200

@@ -4,7 +4,7 @@ import dataclasses
 from dataclasses import dataclass
 from typing import Any
 
-from jaxnrt.corpus.checks import check_choice, check_flag, check_number
+from jaxnrt.corpus.checks import check_choice, check_flag, check_number, is_whole
 
 CHOICES = {"field": ("binary", "beta"), "q_method": ("metropolis", "astar")}
 LINK_FUNCTIONS = "logistic", "exponential"
@@ -48,6 +48,11 @@ def check_choices(priors: Priors) -> None:
 
 def check_setting(name: str, value: Any) -> None:
     check_number(name, as_number(value), LEAST[name], LARGEST)
+
+
+def check_devices(devices: object) -> None:
+    if not (is_whole(devices, 1) or (isinstance(devices, str) and devices == "all")):
+        raise ValueError(f"devices must be 'all' or a whole number from 1, not {devices!r}")
 
 
 def as_number(value: Any) -> Any:

@@ -1,5 +1,7 @@
-"""Keep compiled programs on disk, so that a second fit of a corpus starts sooner."""
+"""Keep JAX's compiled programs on disk, so that a second fit of a corpus starts sooner."""
 
+import os
+import sys
 import warnings
 from contextlib import suppress
 from pathlib import Path
@@ -8,14 +10,17 @@ LARGEST_CACHE_BYTES = 2**30
 
 
 def cache_compiled_programs() -> None:
-    """A folder that the user has given to JAX is left as it is."""
-    import jax
-    import pooch
+    """A folder that the user has given to JAX is left as it is. This does not load JAX."""
+    import platformdirs
 
     ignore_cache_faults()
-    if jax.config.values["jax_compilation_cache_dir"] is None:
-        folder = pooch.os_cache("jaxnrt") / "compiled"
-        jax.config.update("jax_compilation_cache_dir", str(folder))
+    jax, name = sys.modules.get("jax"), "jax_compilation_cache_dir"
+    if (jax.config.values[name] if jax else os.environ.get(name.upper())) is None:
+        folder = platformdirs.user_cache_path("jaxnrt") / "compiled"
+        if jax:
+            jax.config.update(name, str(folder))
+        else:
+            os.environ[name.upper()] = str(folder)
         with suppress(OSError):  # another process may be pruning too
             prune(folder, LARGEST_CACHE_BYTES)
 

@@ -15,6 +15,7 @@ from jaxnrt.cli.terminal import collecting_warnings
 if TYPE_CHECKING:
     from jaxnrt.models.base import TopicModel
 
+FLAGS = {"num_chains": "chains", "num_threads": "threads"}
 Seed = Annotated[int, Option(min=0, help="The same seed gives the same result.")]
 Quiet = Annotated[bool, Option("--quiet", help="Show no progress bar.")]
 
@@ -104,7 +105,10 @@ class ModelOptions:
         Option(case_sensitive=False, help="Only nrt learns the number of topics."),
     ] = "nrt"
     num_topics: Annotated[
-        int | None, Option(min=1, help="For lda, rtm and ctm.  [default: 20]")
+        int | None,
+        Option(
+            min=1, help="For nrt, the count to search for.  [default: learned for nrt, else 20]"
+        ),
     ] = None
     sampler: Annotated[str | None, Option(help="slice or truncated.  [default: slice]")] = None
     max_topics: Annotated[int | None, Option(min=1, help="A limit on the topics of nrt.")] = None
@@ -124,12 +128,18 @@ class ModelOptions:
         int | None, Option(min=0, help="Sweeps to discard.  [default: auto for nrt]")
     ] = None
     num_samples: Annotated[
-        int | None, Option(min=1, help="Sweeps to average.  [default: 800 for nrt]")
+        int | None, Option(min=1, help="Sweeps to average.  [default: until more change little]")
     ] = None
     num_iterations: Annotated[
         int | None, Option(min=1, help="For ctm: rounds of EM.  [default: 200]")
     ] = None
     chains: Annotated[int, Option(min=1, help="Run several, to see which topics are stable.")] = 1
+    backend: Annotated[
+        str | None, Option(help="native for a CPU, jax for a GPU or TPU.  [default: auto]")
+    ] = None
+    threads: Annotated[
+        int | None, Option(min=1, help="For the native back end.  [default: all cores]")
+    ] = None
     devices: Annotated[
         str | None,
         Option(help="For nrt: the GPUs, TPUs or CPU shards to use, or all.  [default: 1]"),
@@ -145,11 +155,13 @@ class ModelOptions:
         model.set_params(random_state=options.pop("seed"), progress=not options.pop("quiet"))
         if options.pop("chains") > 1:
             options["num_chains"] = self.chains
+        if self.threads:
+            options["num_threads"] = options.pop("threads")
         if self.devices and self.devices.isdecimal():
             options["devices"] = int(self.devices)
         for name in options:
             if name not in model.get_params():
-                flag = "chains" if name == "num_chains" else name.replace("_", "-")
+                flag = FLAGS.get(name, name.replace("_", "-"))
                 takers = (kind.lower() for kind in MODELS if name in MODELS[kind]().get_params())
                 raise ValueError(
                     f"--{flag} is not an option of {self.model}; leave it out, or choose "

@@ -1,28 +1,26 @@
 """What all four estimators share."""
 
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
-from jax import Array
-from jax.sharding import Mesh
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from jaxnrt.corpus import Corpus
 from jaxnrt.corpus.checks import check_flag, check_whole
 from jaxnrt.corpus.files import FilePath
+from jaxnrt.corpus.notices import warn_at_caller
 from jaxnrt.metrics.convergence import match_topics, stability
 from jaxnrt.metrics.smoothing import smooth
 from jaxnrt.models.archive import write_archive
-from jaxnrt.models.checkpoints import open_checkpoint, shared_key
 from jaxnrt.models.diagnostics import DiagnosticsMixin
 from jaxnrt.models.display import DisplayMixin
 from jaxnrt.models.fitted import Fitted
 from jaxnrt.models.inputs import as_corpus
-from jaxnrt.models.planning import make_key
 from jaxnrt.models.prediction import PredictionMixin
-from jaxnrt.runner.checkpoint import Checkpoint
-from jaxnrt.samplers.data import Data, prepare_on
+
+if TYPE_CHECKING:
+    from jaxnrt.models.jobs import Job
 
 
 class TopicModel(
@@ -47,16 +45,19 @@ class TopicModel(
 
         The fit saves its work in the file `checkpoint`, and goes on from it if it exists.
         """
+        from jaxnrt.models.jobs import open_job  # so that opening a model does not load numba
+
         self._check_options()
         corpus = as_corpus(X, y, links)
         self._check_corpus(corpus)
-        data, work = prepare_on(self._mesh(), corpus), Checkpoint()
-        options = self.get_params()
-        common = options | {"has_checkpoint": checkpoint is not None}
-        key = shared_key(make_key(self.random_state), common, corpus, data)
-        if checkpoint is not None:
-            work, key = open_checkpoint(checkpoint, self._kind, options, corpus, data, key)
-        self._fit(corpus, data, key, work)
+        with open_job(self._kind, self.get_params(), corpus, checkpoint) as job:
+            fitted, cautions = self._fit(job), job.cautions
+        del job  # it holds every token
+        self._adopt(fitted)
+        # Last, so that a warning that is turned into an error cannot lose the fit.
+        for caution in cautions:
+            warn_at_caller(caution, UserWarning)
+        self._warn_if_chains_disagree(self._has_searched())
         return self
 
     def fit_transform(
@@ -105,18 +106,17 @@ class TopicModel(
     def _check_corpus(self, corpus: Corpus) -> None:
         """Most models take any corpus."""
 
-    def _mesh(self) -> Mesh | None:
-        """Most models run on one device."""
-        return None
-
-    def _fit(self, corpus: Corpus, data: Data, key: Array, checkpoint: Checkpoint) -> None:
-        """It ends in `_adopt`, and then any warnings, so that none of them can lose the fit."""
+    def _fit(self, job: "Job") -> Fitted:
         raise NotImplementedError
+
+    def _has_searched(self) -> bool:
+        return False
 
     def _adopt(self, fitted: Fitted) -> None:
         self._fitted = fitted
         self._fitted_options = self.get_params()  # `set_params` must not change what was fitted
         chain, corpus = fitted.chain, fitted.corpus
+        self.backend_ = fitted.backend
         self.representative_chain_ = fitted.representative
         self.topics_ = self.components_ = chain.topics
         self.num_topics_, self.n_features_in_ = chain.topics.shape

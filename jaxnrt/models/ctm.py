@@ -1,36 +1,21 @@
 """The CTM estimator."""
 
-from functools import partial
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
-import jax
 import numpy as np
 import pandas as pd
-from jax import Array
 from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
 
-from jaxnrt.corpus import Corpus
+from jaxnrt.chain.settings import LARGEST, SMALLEST
 from jaxnrt.corpus.checks import check_number, check_whole
-from jaxnrt.kernels.tokens import Tokens
-from jaxnrt.kernels.xla import COMPILER_OPTIONS
 from jaxnrt.models.base import TopicModel
 from jaxnrt.models.estimate import largest_first, normalize_rows
 from jaxnrt.models.fitted import Fitted
-from jaxnrt.runner.chains import split_trace
-from jaxnrt.runner.checkpoint import Checkpoint
-from jaxnrt.runner.em import run_em
-from jaxnrt.runner.progress import Progress
-from jaxnrt.runner.starts import collapsed_start
-from jaxnrt.samplers import ctm
-from jaxnrt.samplers.buffers import check_capacity
-from jaxnrt.samplers.config import LARGEST, SMALLEST
-from jaxnrt.samplers.data import Data
+from jaxnrt.runner.length import Length
 
-INFERENCE_STEPS = 50
-# New documents go in batches of few shapes, since each shape is compiled.
-BATCH_DOCUMENTS, FEWEST_BATCH_TOKENS = 128, 1024
-_infer = jax.jit(ctm.infer, static_argnames="num_docs", compiler_options=COMPILER_OPTIONS)
+if TYPE_CHECKING:
+    from jaxnrt.models.jobs import Job
 
 
 class CTM(TopicModel):
@@ -102,50 +87,30 @@ class CTM(TopicModel):
         check_number("eta", self.eta, SMALLEST, LARGEST)
         check_number("shrinkage", self.shrinkage, 0.01, LARGEST)
 
-    def _fit(self, corpus: Corpus, data: Data, key: Array, checkpoint: Checkpoint) -> None:
-        config = ctm.Config(
-            num_topics=int(self.num_topics), eta=float(self.eta), shrinkage=float(self.shrinkage)
+    def _fit(self, job: "Job") -> Fitted:
+        num_topics, eta = int(self.num_topics), float(self.eta)
+        chain = job.backend.ctm_chain(job.seed, num_topics, eta, float(self.shrinkage))
+        trace, _ = job.run(
+            chain,
+            lambda: [job.start_as_lda(0, num_topics, None, eta, int(self.num_start_sweeps))[0]],
+            Length(0, int(self.num_iterations)),
+            stages=("", "EM"),
         )
-        check_capacity(data, config.num_topics)
-        num_sweeps, num_iterations = int(self.num_start_sweeps), int(self.num_iterations)
-        with Progress(num_sweeps + num_iterations, shown=self.progress) as progress:
-            start = partial(
-                collapsed_start,
-                key,
-                data,
-                num_topics=config.num_topics,
-                alpha=None,
-                eta=config.eta,
-                num_sweeps=num_sweeps,
-                report=progress.started,
-            )
-            state, trace = run_em(
-                key, lambda: start()[0], data, config, num_iterations, progress, checkpoint
-            )
+        (state,) = chain.results()
         word_counts = np.asarray(state.word_counts, np.float64)
-        chain = largest_first(
-            word_counts.T + config.eta,
-            np.asarray(state.docs.proportions)[np.asarray(data.doc_rows)],
+        estimate = largest_first(
+            word_counts.T + eta,
+            state.docs.proportions,
             word_counts.sum(axis=0),
             {"mean": state.mean, "covariance": state.covariance},
         )
-        traces = split_trace([trace], 0)
-        self._adopt(Fitted.from_chains(corpus, [chain], {"eta": config.eta}, *traces))
+        return job.fitted([estimate], {"eta": eta}, trace, 0)
 
     def _infer(self, counts: sparse.csr_array) -> np.ndarray:
+        from jaxnrt.jax_chains.ctm import infer  # so that opening a model does not load JAX
+
         own = self._fitted.chain.parameters
-        tables = self.topics_.T, own["mean"], own["covariance"]
-        model = [jax.device_put(table.astype(np.float32)) for table in tables]
-        batches = [
-            _infer(
-                _as_tokens(counts[first : first + BATCH_DOCUMENTS]),
-                *model,
-                BATCH_DOCUMENTS,
-                INFERENCE_STEPS,
-            )
-            for first in range(0, counts.shape[0], BATCH_DOCUMENTS)
-        ]
-        return normalize_rows(np.vstack(batches)[: counts.shape[0]])
+        return normalize_rows(infer(counts, self.topics_.T, own["mean"], own["covariance"]))
 
     def _adopt(self, fitted: Fitted) -> None:
         super()._adopt(fitted)
@@ -156,15 +121,3 @@ class CTM(TopicModel):
         centred = centring @ covariance @ centring
         deviations = np.sqrt(np.diag(centred))
         self.correlation_ = np.clip(centred / np.outer(deviations, deviations), -1, 1)
-
-
-def _as_tokens(counts: sparse.csr_array) -> Tokens:
-    docs = np.repeat(np.arange(counts.shape[0]), counts.sum(axis=1))
-    words = np.repeat(counts.indices, counts.data)
-    padding = max(FEWEST_BATCH_TOKENS, 2 ** len(docs).bit_length()) - len(docs)
-    return Tokens(
-        *(
-            jax.device_put(np.pad(owners, (0, padding), constant_values=end).astype(np.int32)[None])
-            for owners, end in ((docs, BATCH_DOCUMENTS), (words, counts.shape[1]))
-        )
-    )

@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from jaxnrt.runner.averages import Sums
+from jaxnrt.chain.sums import Sums
 
 SPECK_SIZE = 0.05  # of the typical topic
 SPECKS_TOGETHER = 0.03  # of all tokens
+BLOCK_DOCUMENTS = 2**12  # at a time, so that a large corpus needs no large temporaries
 
 
 class Estimate(NamedTuple):
@@ -21,19 +22,21 @@ class Estimate(NamedTuple):
     parameters: dict[str, np.ndarray]  # the model's own; each axis runs over the topics
 
 
-def estimate(
-    sums: Sums, num_samples: int, word_totals: np.ndarray, doc_rows: np.ndarray
-) -> Estimate:
+def estimate(sums: Sums, num_samples: int, word_totals: np.ndarray) -> Estimate:
     lifetimes, sizes, pi, usage, theta, proportions = map(np.asarray, sums)
     lifetimes = np.maximum(lifetimes, 1).astype(np.float64)
     unborn = num_samples / lifetimes - 1
     shares = _fill_in(sizes / (num_samples * np.float64(word_totals.sum())), unborn)
     theta, shares = _inherit(theta, shares, word_totals / word_totals.sum())
-    doc_topics = _fill_in(proportions[doc_rows] / np.float64(num_samples), unborn)
     slots = reported_slots(shares)
+    doc_topics = np.empty((len(proportions), len(slots)))
+    for first in range(0, len(proportions), BLOCK_DOCUMENTS):
+        block = slice(first, first + BLOCK_DOCUMENTS)
+        means = _fill_in(proportions[block] / np.float64(num_samples), unborn)
+        doc_topics[block] = normalize_rows(means[:, slots])
     return Estimate(
         topics=normalize_rows(theta[:, slots].T),
-        doc_topics=normalize_rows(doc_topics[:, slots]),
+        doc_topics=doc_topics,
         shares=shares[slots],
         parameters={
             "pi": (pi / lifetimes)[slots],

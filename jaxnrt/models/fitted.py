@@ -29,6 +29,7 @@ class Fitted:
     hyperparameters: dict[str, float]
     trace: Arrays
     warmup_trace: Arrays
+    backend: str
     # What prediction works out from the rest when it first needs it. It is not saved.
     cache: dict[str, Any] = dataclasses.field(default_factory=dict, init=False, compare=False)
 
@@ -40,10 +41,13 @@ class Fitted:
         hyperparameters: dict[str, float],
         trace: Arrays,
         warmup_trace: Arrays,
+        backend: str,
     ) -> Self:
         representative = central_chain([chain.topics for chain in chains])
         own_copy = _rebuild(corpus.counts, corpus.directed_links, vars(corpus), corpus.tokenizer)
-        return cls(own_copy, tuple(chains), representative, hyperparameters, trace, warmup_trace)
+        return cls(
+            own_copy, tuple(chains), representative, hyperparameters, trace, warmup_trace, backend
+        )
 
     @property
     def chain(self) -> Estimate:
@@ -65,6 +69,7 @@ class Fitted:
         description = {
             "num_chains": len(self.chains),
             "representative": self.representative,
+            "backend": self.backend,
             "hyperparameters": self.hyperparameters,
             "tokenizer": corpus.tokenizer and corpus.tokenizer._saved_form(),
             "vocabulary": corpus.vocabulary,
@@ -109,6 +114,7 @@ class Fitted:
             corpus=_rebuild(counts, arrays["links"], description, rules and Tokenizer(**rules)),
             chains=chains,
             representative=description["representative"],
+            backend=description.get("backend", "jax"),
             hyperparameters=description["hyperparameters"],
             trace={name: arrays[f"trace.{name}"] for name in TRACED},
             warmup_trace={name: arrays[f"warmup_trace.{name}"] for name in TRACED},

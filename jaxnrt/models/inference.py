@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from jaxnrt.chain.sums import FLOOR
 from jaxnrt.models.estimate import normalize_rows
-from jaxnrt.runner.averages import FLOOR
 
 ITERATIONS = 40
 CHUNK_CELLS = 2**18

@@ -1,27 +1,17 @@
 """The NRT estimator."""
 
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
-from jax import Array
-from jax.sharding import Mesh
 from scipy import sparse
 
-from jaxnrt.corpus import Corpus
-from jaxnrt.corpus.notices import warn_at_caller
 from jaxnrt.models.base import TopicModel
-from jaxnrt.models.estimate import estimate
 from jaxnrt.models.fitted import Fitted
 from jaxnrt.models.inference import GammaPrior, infer_proportions
-from jaxnrt.models.planning import TUNABLE, check_options, plan
-from jaxnrt.runner.checkpoint import Checkpoint
-from jaxnrt.runner.loop import run_chains
-from jaxnrt.samplers.data import Data
-from jaxnrt.samplers.placement import make_mesh
+from jaxnrt.models.planning import check_options, plan
 
-BINDING_SHARE = 0.95
-# A search that reaches the limit then merges a little way back from it.
-BINDING_SHARE_AFTER_SEARCH = 0.8
+if TYPE_CHECKING:
+    from jaxnrt.models.jobs import Job
 
 
 class NRT(TopicModel):
@@ -31,6 +21,9 @@ class NRT(TopicModel):
     ----------
     sampler : "slice" or "truncated"
         The slice sampler has no limit on the number of topics.
+    num_topics : int, optional
+        The count for the search to end at, in place of the best one. It is also the limit, unless
+        `max_topics` is given.
     max_topics : int, optional
         The truncation, or a ceiling for the slice sampler. A fit warns if it binds.
     initial_topics : int, "auto" or "paper"
@@ -40,11 +33,12 @@ class NRT(TopicModel):
         Without it, or on fewer than 5,000 tokens, "auto" is a fixed value.
     detail : float
         Below 1, the search prefers fewer and broader topics; above 1, more and finer ones.
-    num_warmup, num_samples : int
-        Sweeps that are discarded, and sweeps that are then averaged. `num_warmup="auto"` is 200
-        after a search, and 1,000 without one.
+    num_warmup : int or "auto"
+        Sweeps that are discarded. "auto" is 25 after a search (200 on JAX), and 1,000 without one.
+    num_samples : int or "auto"
+        Sweeps that are then averaged. "auto" stops once more of them change the estimates little.
     num_chains : int
-        Chains to run in one program, starting from `initial_topics` down to a quarter of it.
+        Chains to run side by side, starting from `initial_topics` down to a quarter of it.
     field : "binary" or "beta"
         The field that makes linked documents keep the same topics.
     q_method : "metropolis" or "astar"
@@ -65,11 +59,16 @@ class NRT(TopicModel):
         How evenly a topic is spread over the words.
     mass, rate : float
         The gamma process over the topics' weights. `mass` may be "auto".
+    backend : "auto", "native" or "jax"
+        "auto" is JAX on an accelerator, with `devices` or for the beta field, and else the native
+        kernels for CPUs. Both have the same posterior.
+    num_threads : int, optional
+        For the native kernels, which always run the search. By default, all cores that it may use.
     devices : int or "all"
         Spread the chains, and then the documents, over so many devices. On a CPU this makes a
         device of each core, for the whole process; it does not limit the cores in use.
     random_state : int, optional
-        The same seed gives the same fit on the same devices.
+        The same seed gives the same fit with the same back end, threads and devices.
     progress : bool
         Show a progress bar on standard error.
 
@@ -83,6 +82,8 @@ class NRT(TopicModel):
         Rows sum to 1, in the order of the input.
     topic_shares_ : array of shape (num_topics_,)
         Each topic's share of all tokens. The specks hold the rest.
+    backend_ : "native" or "jax"
+        The one that ran.
     hyperparameters_ : dict
         The values of eta, b0, mass, coupling and smoothing that the fit used.
     trace_, warmup_trace_ : dict of arrays of shape (chains, sweeps)
@@ -106,12 +107,13 @@ class NRT(TopicModel):
         self,
         *,
         sampler: str = "slice",
+        num_topics: int | None = None,
         max_topics: int | None = None,
         initial_topics: int | str = "auto",
         search: bool = True,
         detail: float = 1.0,
         num_warmup: int | str = "auto",
-        num_samples: int = 800,
+        num_samples: int | str = "auto",
         num_chains: int = 1,
         field: str = "binary",
         q_method: str = "metropolis",
@@ -125,11 +127,14 @@ class NRT(TopicModel):
         eta: float | str = "auto",
         mass: float | str = 1.0,
         rate: float = 1.0,
+        backend: str = "auto",
+        num_threads: int | None = None,
         devices: int | str = 1,
         random_state: int | None = None,
         progress: bool = True,
     ) -> None:
         self.sampler = sampler
+        self.num_topics = num_topics
         self.max_topics = max_topics
         self.initial_topics = initial_topics
         self.search = search
@@ -149,6 +154,8 @@ class NRT(TopicModel):
         self.eta = eta
         self.mass = mass
         self.rate = rate
+        self.backend = backend
+        self.num_threads = num_threads
         self.devices = devices
         self.random_state = random_state
         self.progress = progress
@@ -173,19 +180,13 @@ class NRT(TopicModel):
         super()._check_options()
         check_options(self.get_params())
 
-    def _mesh(self) -> Mesh | None:
-        return make_mesh(self.devices, int(self.num_chains))
+    def _fit(self, job: "Job") -> Fitted:
+        from jaxnrt.models.nrt_fit import fit_nrt  # so that opening a model does not load numba
 
-    def _fit(self, corpus: Corpus, data: Data, key: Array, checkpoint: Checkpoint) -> None:
-        planned = plan(self.get_params(), corpus, data)
-        run = run_chains(key, data, corpus.links, planned, checkpoint)
-        sizes = int(self.num_samples), corpus.counts.sum(axis=0)
-        chains = [estimate(sums, *sizes, np.asarray(data.doc_rows)) for sums in run.sums]
-        settings = vars(run.config) | {"smoothing": run.smoothing}
-        used = {name: settings[name] for name in TUNABLE}
-        self._adopt(Fitted.from_chains(corpus, chains, used, run.trace, run.warmup_trace))
-        self._warn_if_binding(run.limit, planned.search)
-        self._warn_if_chains_disagree(planned.search)
+        return fit_nrt(job, plan(self.get_params(), job.corpus, job.backend.name))
+
+    def _has_searched(self) -> bool:
+        return plan(self.get_params(), self._fitted.corpus, self.backend_).search
 
     def _infer(self, counts: sparse.csr_array) -> np.ndarray:
         corpus, parameters = self._fitted.corpus, self._fitted.chain.parameters
@@ -197,14 +198,3 @@ class NRT(TopicModel):
             mean_length=corpus.num_tokens / corpus.num_documents if has_exposure else None,
         )
         return infer_proportions(counts, self.topics_, prior)
-
-    def _warn_if_binding(self, limit: int | None, searched: bool) -> None:
-        most = self.trace_["active_topics"].max()
-        share = BINDING_SHARE_AFTER_SEARCH if searched else BINDING_SHARE
-        if limit is not None and most >= share * limit:
-            kind = "truncation" if self.sampler == "truncated" else "ceiling"
-            warn_at_caller(
-                f"the {kind} binds: {most} of at most {limit} topics were in use, so the data may "
-                "call for more; raise max_topics",
-                UserWarning,
-            )

@@ -1,29 +1,27 @@
 """Check an estimator's options and turn them into a sampler's settings."""
 
-import dataclasses
 from collections.abc import Mapping
+from dataclasses import dataclass, fields, replace
 from numbers import Real
 from typing import Any
 
-import jax
-import numpy as np
-from jax import Array
-
+from jaxnrt.chain.interface import CHUNK_SWEEPS
+from jaxnrt.chain.settings import (
+    LARGEST,
+    LEAST,
+    SMALLEST,
+    Priors,
+    as_number,
+    check_choices,
+    check_devices,
+    check_setting,
+)
 from jaxnrt.corpus import Corpus
 from jaxnrt.corpus.checks import check_choice, check_flag, check_number, check_whole, is_whole
-from jaxnrt.runner.capacities import first_capacity
-from jaxnrt.runner.chains import SAMPLERS
-from jaxnrt.runner.checkpoint import as_key
-from jaxnrt.runner.loop import Plan
-from jaxnrt.samplers.buffers import check_capacity
-from jaxnrt.samplers.config import LARGEST, SMALLEST, Config, check_config
-from jaxnrt.samplers.data import Data
-from jaxnrt.samplers.placement import check_devices
+from jaxnrt.models.backends.choice import check_backend
+from jaxnrt.runner.length import Length
 
-MODEL_OPTIONS = (
-    *("field", "q_method", "normalize_degree", "exposure"),
-    *("a0", "c0", "b0", "eta", "coupling", "mass", "rate"),
-)
+SAMPLERS = "slice", "truncated"
 TUNABLE = "eta", "b0", "mass", "coupling", "smoothing"
 # Fewer tokens than this cannot settle a prior.
 FEWEST_SEARCHED_TOKENS = 5000
@@ -32,26 +30,69 @@ DETAIL_RANGE = 0.001, 1000
 LARGE_CORPUS_TOKENS = 10**6
 # The paper's ten topics for each document would need memory in D squared.
 MOST_PAPER_TOPICS = 1024
+# By back end, since JAX's uncollapsed sweeps mix more slowly: the warm-up after a search, and the
+# sweeps between two looks at the averages.
+WARMUP = {"native": 25, "jax": 200}
+INTERVALS = {"native": CHUNK_SWEEPS, "jax": 3 * CHUNK_SWEEPS}
+UNSEARCHED_WARMUP = 1000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    """A fit's settings. Those named in `tuned` start from their values here or in `priors`."""
+
+    sampler: str
+    priors: Priors
+    initial_topics: int
+    length: Length
+    num_topics: int | None = None
+    max_topics: int | None = None
+    num_chains: int = 1
+    search: bool = False
+    detail: float = 1.0
+    smoothing: float = 0.0
+    tuned: frozenset[str] = frozenset()
+
+    @property
+    def limit(self) -> int | None:
+        return self.max_topics or self.num_topics
+
+    @property
+    def truncation(self) -> int | None:
+        return self.limit if self.sampler == "truncated" else None
+
+    @property
+    def ceiling(self) -> int | None:
+        return None if self.sampler == "truncated" else self.limit
 
 
 def check_options(options: Mapping[str, Any]) -> None:
-    check_choice("sampler", options["sampler"], tuple(SAMPLERS))
-    if not (is_auto(warmup := options["num_warmup"]) or is_whole(warmup, 0)):
-        raise ValueError(f"num_warmup must be 'auto' or a whole number from 0, not {warmup!r}")
-    check_whole("num_samples", options["num_samples"], 1)
+    check_choice("sampler", options["sampler"], SAMPLERS)
+    check_sweeps("num_warmup", options["num_warmup"], 0)
+    check_sweeps("num_samples", options["num_samples"], 1)
     check_whole("num_chains", options["num_chains"], 1)
     check_devices(options["devices"])
     check_flag("search", options["search"])
     check_number("detail", options["detail"], *DETAIL_RANGE)
     for name in TUNABLE:
-        if not (is_auto(options[name]) or isinstance(options[name], Real | Array)):
+        if not (is_auto(options[name]) or isinstance(as_number(options[name]), Real)):
             raise ValueError(f"{name} must be 'auto' or a number, not {options[name]!r}")
     if "smoothing" not in _left_to_us(options):
         check_number("smoothing", options["smoothing"], 0, 1)
-    check_config(_model_config(options))
-    initial, limit = options["initial_topics"], options["max_topics"]
+    priors = _priors(options)
+    check_choices(priors)
+    for name in LEAST:
+        check_setting(name, getattr(priors, name))
+    check_backend(options)
+    initial, wanted, limit = (options[f"{kind}_topics"] for kind in ("initial", "num", "max"))
     if limit is not None:
         check_whole("max_topics", limit, 1)
+    if wanted is not None:
+        check_whole("num_topics", wanted, 1)
+        if not options["search"]:
+            raise ValueError("num_topics is the count to search for; set search=True")
+        if limit is not None and wanted > limit:
+            raise ValueError(f"num_topics ({wanted}) cannot exceed max_topics ({limit})")
     if isinstance(initial, str) and initial in ("auto", "paper"):
         return
     if not is_whole(initial, 1):
@@ -63,31 +104,47 @@ def check_options(options: Mapping[str, Any]) -> None:
         raise ValueError(f"initial_topics ({initial}) cannot exceed max_topics ({limit})")
 
 
-def plan(options: Mapping[str, Any], corpus: Corpus, data: Data) -> Plan:
+def plan(options: Mapping[str, Any], corpus: Corpus, backend: str) -> Plan:
     """The settings for checked `options`. NumPy numbers become Python's, to compile only once."""
-    config = jax.tree.map(float, _model_config(options))
+    priors = _priors(options)
+    priors = replace(priors, **{name: float(getattr(priors, name)) for name in LEAST})  # type: ignore[arg-type]
     limit = None if options["max_topics"] is None else min(int(options["max_topics"]), 2**31 - 1)
-    search = bool(options["search"]) and corpus.num_tokens >= FEWEST_SEARCHED_TOKENS
+    wanted = None if options["num_topics"] is None else int(options["num_topics"])
+    if wanted and wanted > corpus.num_tokens:
+        raise ValueError(f"num_topics ({wanted}) cannot exceed the {corpus.num_tokens:,} tokens")
+    can_tune = bool(options["search"]) and corpus.num_tokens >= FEWEST_SEARCHED_TOKENS
+    search = can_tune or wanted is not None
     initial = _initial_topics(options["initial_topics"], corpus, search)
-    initial = min(initial, limit or initial)
-    truncation = limit if options["sampler"] == "truncated" else None
-    check_capacity(data, truncation or first_capacity(data, config, initial))
-    tuned = _left_to_us(options) if search else frozenset()
-    if corpus.num_links == 0 or config.coupling == 0:
+    tuned = _left_to_us(options) if can_tune else frozenset()
+    if corpus.num_links == 0 or priors.coupling == 0:
         tuned -= {"coupling", "smoothing"}
+    num_warmup = options["num_warmup"]
+    if is_auto(num_warmup):
+        num_warmup = WARMUP[backend] if search else UNSEARCHED_WARMUP
     return Plan(
         sampler=options["sampler"],
-        config=dataclasses.replace(config, initial_topics=initial),
+        priors=priors,
+        initial_topics=min(initial, limit or initial),
+        length=run_length(num_warmup, options["num_samples"], INTERVALS[backend]),
+        num_topics=wanted,
         max_topics=limit,
-        num_warmup=_num_warmup(options["num_warmup"], search),
-        num_samples=int(options["num_samples"]),
         num_chains=int(options["num_chains"]),
         search=search,
         detail=float(options["detail"]),
         smoothing=0.0 if "smoothing" in _left_to_us(options) else float(options["smoothing"]),
         tuned=tuned,
-        progress=bool(options["progress"]),
     )
+
+
+def run_length(num_warmup: int, num_samples: int | str, interval: int) -> Length:
+    if is_auto(num_samples):
+        return Length.until_settled(int(num_warmup), interval)
+    return Length(int(num_warmup), int(num_samples))
+
+
+def check_sweeps(name: str, value: object, least: int) -> None:
+    if not (is_auto(value) or is_whole(value, least)):
+        raise ValueError(f"{name} must be 'auto' or a whole number from {least}, not {value!r}")
 
 
 def check_prior(name: str, value: object) -> None:
@@ -97,15 +154,10 @@ def check_prior(name: str, value: object) -> None:
         check_number(name, value, SMALLEST, LARGEST)
 
 
-def make_key(random_state: int | None) -> Array:
-    """A key from a seed of any size, or from the system's entropy."""
-    return as_key(np.random.SeedSequence(random_state).generate_state(2))
-
-
-def _model_config(options: Mapping[str, Any]) -> Config:
-    """An "auto" starts from the default of `Config`."""
-    auto = _left_to_us(options)
-    return Config(**{name: options[name] for name in MODEL_OPTIONS if name not in auto})
+def _priors(options: Mapping[str, Any]) -> Priors:
+    """An "auto" starts from the default of `Priors`."""
+    names = {field.name for field in fields(Priors)} - _left_to_us(options)
+    return Priors(**{name: options[name] for name in names})
 
 
 def _left_to_us(options: Mapping[str, Any]) -> frozenset[str]:
@@ -114,12 +166,6 @@ def _left_to_us(options: Mapping[str, Any]) -> frozenset[str]:
 
 def is_auto(option: object) -> bool:
     return isinstance(option, str) and option == "auto"
-
-
-def _num_warmup(option: int | str, search: bool) -> int:
-    if is_auto(option):
-        return 200 if search else 1000
-    return int(option)
 
 
 def _initial_topics(option: int | str, corpus: Corpus, search: bool) -> int:

@@ -1,18 +1,16 @@
 """The RTM estimator."""
 
-import dataclasses
-from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
 from scipy.special import expit
 
+from jaxnrt.chain.settings import LINK_FUNCTIONS
 from jaxnrt.corpus import Corpus
 from jaxnrt.corpus.checks import check_choice, check_number
+from jaxnrt.models.backends.interface import LinkModel
 from jaxnrt.models.fitted import Fitted
 from jaxnrt.models.lda import LDA
-from jaxnrt.runner.fixed import FixedPlan
-from jaxnrt.samplers import rtm
 
 NON_LINKS_RANGE = 0.01, 10_000
 
@@ -48,8 +46,10 @@ class RTM(LDA):
         eta: float = 0.05,
         num_start_sweeps: int = 200,
         num_warmup: int = 200,
-        num_samples: int = 300,
+        num_samples: int | str = "auto",
         num_chains: int = 1,
+        backend: str = "auto",
+        num_threads: int | None = None,
         random_state: int | None = None,
         progress: bool = True,
     ) -> None:
@@ -61,6 +61,8 @@ class RTM(LDA):
             num_warmup=num_warmup,
             num_samples=num_samples,
             num_chains=num_chains,
+            backend=backend,
+            num_threads=num_threads,
             random_state=random_state,
             progress=progress,
         )
@@ -78,24 +80,15 @@ class RTM(LDA):
 
     def _check_options(self) -> None:
         super()._check_options()
-        check_choice("link_function", self.link_function, rtm.LINK_FUNCTIONS)
+        check_choice("link_function", self.link_function, LINK_FUNCTIONS)
         check_number("non_links", self.non_links, *NON_LINKS_RANGE)
 
     def _check_corpus(self, corpus: Corpus) -> None:
         if corpus.num_links == 0:
             raise ValueError("RTM needs links, and the corpus has none; give links, or use LDA")
 
-    def _plan(self) -> FixedPlan:
-        plan = super()._plan()
-        zeros: Any = np.zeros_like(plan.config.alpha)
-        config = rtm.Config(
-            **vars(plan.config),
-            link_weights=zeros,
-            intercept=zeros[0],
-            link_function=self.link_function,
-        )
-        retune = partial(rtm.fit_link_weights, non_links=float(self.non_links))
-        return dataclasses.replace(plan, step=rtm.step, config=config, retune=retune)
+    def _link_model(self) -> LinkModel:
+        return LinkModel(self.link_function, float(self.non_links))
 
     def _adopt(self, fitted: Fitted) -> None:
         super()._adopt(fitted)

@@ -69,7 +69,9 @@ class SideBySide:
         self._each(lambda number: self.chains[number].start(starts[number]))
 
     def advance(self, num_sweeps: int, *, keep: bool) -> Stretch:
-        return stacked(self._each(lambda number: self.chains[number].advance(num_sweeps, keep=keep)))
+        return stacked(
+            self._each(lambda number: self.chains[number].advance(num_sweeps, keep=keep))
+        )
 
     def averages(self, docs: np.ndarray, words: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
         return [chain.averages(docs, words) for chain in self.chains]

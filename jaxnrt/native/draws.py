@@ -67,6 +67,13 @@ def uniform(seed: int, number: int) -> float:
 
 
 @inlined
+def two_uniforms(seed: int, number: int) -> tuple[np.float32, np.float32]:
+    """In [0, 1], for the price of one."""
+    bits, scale = random_bits(seed, number), np.float32(2.0**-31)
+    return np.float32(bits >> 32) * scale, np.float32(bits & 2**31 - 1) * scale
+
+
+@inlined
 def gamma(seed: int, shape: float) -> float:
     """By the method of Marsaglia and Tsang (2000), from a stream of its own. Shape 0 gives 0."""
     factor = 1.0

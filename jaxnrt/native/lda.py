@@ -40,7 +40,7 @@ class LDAChain(OneChain):
         self.sums = FixedSums._make([*means, np.zeros(len(self.weights.prior))])
 
     def sweep(self, random: np.random.Generator) -> float:
-        return step_tokens(random, self.cells, self.counts, self.weights, self.threads).joint
+        return step_tokens(random, self.cells, self.counts, self.weights, self.threads)
 
     def add_draw(self) -> None:
         self.sums.sizes[:] += self.counts.sizes

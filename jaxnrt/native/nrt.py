@@ -22,8 +22,6 @@ from jaxnrt.native.vectors import WIDTH, aligned_zeros, whole_vectors, widened
 
 # Sweeps of the field at the start. Warm-up goes on from there.
 FIRST_FIELD_SWEEPS = 10
-# Bytes for a document's slot, a word's slot and a token: counts and averages, and the topic.
-KEPT_BYTES = 8, 8, 4
 
 
 def first_capacity(priors: Priors, num_docs: int, num_topics: int) -> int:
@@ -33,7 +31,7 @@ def first_capacity(priors: Priors, num_docs: int, num_topics: int) -> int:
 
 
 class NRTChain(OneChain):
-    """With no `truncation`, the slice sampler. `check_room` hears of each capacity beforehand."""
+    """The truncation is by default the first capacity. `check_room` hears of each beforehand."""
 
     def __init__(
         self,
@@ -42,15 +40,19 @@ class NRTChain(OneChain):
         threads: Threads,
         network: Network,
         priors: Priors,
-        *,
+        sampler: str = "slice",
         truncation: int | None = None,
         ceiling: int | None = None,
         check_room: Callable[[int], object] = lambda capacity: None,
     ) -> None:
         super().__init__(seed, text, threads)
         self.network, self.priors, self._check_room = network, priors, check_room
-        self.truncation, self.ceiling = truncation, ceiling
-        self.cut = 0.0 if truncation else atoms.lightest_weight(priors, text.num_docs)
+        self.is_truncated, self.truncation, self.ceiling = (
+            sampler == "truncated",
+            truncation,
+            ceiling,
+        )
+        self.cut = 0.0 if self.is_truncated else atoms.lightest_weight(priors, text.num_docs)
 
     @property
     def capacity(self) -> int:
@@ -66,12 +68,12 @@ class NRTChain(OneChain):
         self.switches = self._new_switches(random, self.counts.by_doc, self.pi, FIRST_FIELD_SWEEPS)
 
     def sweep(self, random: np.random.Generator) -> float:
-        if self.truncation:
-            self._step_truncated(random, self.truncation)
+        if self.is_truncated:
+            self._step_truncated(random, self.truncation or self.capacity)
         else:
             self._step_slice(random)
         weights = self._weights(np.where(self.pi > self.cut, self.pi, 0), NEGLIGIBLE)
-        return step_tokens(random, self.cells, self.counts, weights, self.threads).joint
+        return step_tokens(random, self.cells, self.counts, weights, self.threads)
 
     def _step_truncated(self, random: np.random.Generator, truncation: int) -> None:
         exposures = self._step_field(random)
@@ -98,7 +100,9 @@ class NRTChain(OneChain):
 
     def _step_field(self, random: np.random.Generator) -> np.ndarray:
         state = self.switches, self.counts.by_doc, self.pi
-        drawn, self._switched_on = step_field(random, *state, self.network, self.priors, self.threads)
+        drawn, self._switched_on = step_field(
+            random, *state, self.network, self.priors, self.threads
+        )
         return drawn
 
     def _weights(self, pi: np.ndarray, least: float = 0) -> Weights:
@@ -107,7 +111,9 @@ class NRTChain(OneChain):
         # Each row has its largest at 1, whatever the scale of pi.
         scales = (1 + rates.max(axis=1, keepdims=True)) / (1 + rates) * (pi / largest)
         prior = np.full(len(pi), self.priors.b0, np.float32)
-        return Weights(scales, self.network.classes, self.switches, prior, np.float32(self.priors.eta))
+        return Weights(
+            scales, self.network.classes, self.switches, prior, np.float32(self.priors.eta)
+        )
 
     def add_draw(self) -> None:
         sums, sizes = self.sums, self.counts.sizes
@@ -136,7 +142,7 @@ class NRTChain(OneChain):
         """Shrink the buffer to the used slots and a random choice of free ones."""
         is_used = self.counts.sizes > 0
         wanted = first_capacity(self.priors, self.text.num_docs, int(is_used.sum()))
-        if not (keep or self.truncation) and wanted + WIDTH < self.capacity:
+        if not (keep or self.is_truncated) and wanted + WIDTH < self.capacity:
             kept = np.argsort(np.where(is_used, -1, random.random(self.capacity)), kind="stable")
             self._allocate(np.argsort(kept).astype(np.int32)[self.counts.topics], wanted)
             self.pi = self.pi[kept[:wanted]]
@@ -159,7 +165,9 @@ class NRTChain(OneChain):
     def restore(self, state: Arrays) -> None:
         self._allocate(state["topics"], len(state["pi"]))
         self.pi = state["pi"].astype(np.float64)
-        self.switches = state["switches"].astype(np.uint16).reshape(self.capacity // WIDTH, self.text.num_docs)
+        self.switches = (
+            state["switches"].astype(np.uint16).reshape(self.capacity // WIDTH, self.text.num_docs)
+        )
         for name, table in within("sums", state).items():
             getattr(self.sums, name)[:] = table
 
@@ -176,5 +184,7 @@ class NRTChain(OneChain):
         shape = len(pi) // WIDTH, self.text.num_docs
         # Even odds, which the sweeps then bring to those of the prior.
         switches = random.integers(2**WIDTH, size=shape, dtype=np.uint16)
-        step_field(random, switches, by_doc, pi, self.network, self.priors, self.threads, num_sweeps)
+        step_field(
+            random, switches, by_doc, pi, self.network, self.priors, self.threads, num_sweeps
+        )
         return switches

@@ -18,7 +18,7 @@ from jaxnrt.chain.link_weights import fit_link_weights
 from jaxnrt.native import tokens, vectors
 from jaxnrt.native.cells import Cells, Counts, Text
 from jaxnrt.native.compiling import inlined, kernel
-from jaxnrt.native.draws import new_seed, uniform
+from jaxnrt.native.draws import new_seed, two_uniforms
 from jaxnrt.native.lda import LDAChain
 from jaxnrt.native.threads import Threads
 from jaxnrt.native.tokens import Visit, Weights
@@ -96,19 +96,19 @@ def draw_tokens(
         for token in range(first, end):
             old, of_word = np.uint32(counts.topics[token]), counts.by_word[cells.words[token]]
             tokens.add_token(visit, of_word, old, -1)
-            chance = uniform(seed, 2 * token)
+            chance, other_chance = two_uniforms(seed, token)
             new, _ = tokens.draw_topic(
                 chance, visit.factors, of_word, weights.eta, old, of_word, scratch[2]
             )
             if new != old:
                 excess = link_gain(counts.by_doc, links, doc, old, new) - (tilt[new] - tilt[old])
-                if excess < 0 and uniform(seed, 2 * token + 1) > math.exp(excess):
+                if excess < 0 and other_chance > math.exp(excess):
                     new = old
                 move_predictors(counts.by_doc, links, doc, old, new)
-            tokens.add_token(visit, of_word, new, 1)
-            counts.topics[token] = new
             weight = tokens.typical_weight(visit, of_word, weights.eta, new) / scales[new]
             joint = tokens.times(joint, np.float32(weight / (end - first + alpha_sum)))
+            tokens.add_token(visit, of_word, new, 1)
+            counts.topics[token] = new
     return tokens.log_of(joint)
 
 

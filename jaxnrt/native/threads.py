@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TypeVar
 
+import joblib
 from threadpoolctl import threadpool_limits
 
 Result = TypeVar("Result")
@@ -27,8 +28,12 @@ class Threads:
 
 
 @contextmanager
-def start_threads(count: int) -> Iterator[Threads]:
-    """None outlives the block, so a process may fork between fits."""
+def start_threads(count: int | None) -> Iterator[Threads]:
+    """By default, as many as the process's affinity and its container's quota allow.
+
+    No thread outlives the block, so a process may fork between fits.
+    """
+    count = joblib.cpu_count() if count is None else int(count)
     # Idle BLAS threads spin on the cores that the kernels need.
     with ThreadPoolExecutor(max(count - 1, 1)) as pool, threadpool_limits(1, "blas"):
         yield Threads(count, pool)

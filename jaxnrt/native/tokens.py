@@ -16,7 +16,7 @@ import numpy as np
 from jaxnrt.native import vectors
 from jaxnrt.native.cells import Cells, Counts
 from jaxnrt.native.compiling import inlined, kernel
-from jaxnrt.native.draws import new_seed, uniform
+from jaxnrt.native.draws import new_seed, two_uniforms
 from jaxnrt.native.threads import Threads
 from jaxnrt.native.vectors import WIDTH, aligned_zeros, filled, load, store
 
@@ -34,13 +34,6 @@ class Weights(NamedTuple):
     eta: np.float32
 
 
-class Likelihood(NamedTuple):
-    """Means over a sweep's tokens."""
-
-    of_words: float  # log p(word | all other tokens)
-    joint: float  # about the expected log p(topic, word | proportions, theta)
-
-
 class Visit(NamedTuple):
     """The rows that a cell's tokens share while they are those of one document."""
 
@@ -55,22 +48,32 @@ class Visit(NamedTuple):
 
 
 def step_tokens(
-    random: np.random.Generator, cells: Cells, counts: Counts, weights: Weights, threads: Threads
-) -> Likelihood:
-    """Omega, and then every token. The P cells of each turn run at once."""
+    random: np.random.Generator,
+    cells: Cells,
+    counts: Counts,
+    weights: Weights,
+    threads: Threads,
+    *,
+    score_topics: bool = True,
+) -> float:
+    """Omega, and then every token. The P cells of each turn run at once.
+
+    It gives about the mean over tokens of log p(topic, word | proportions, theta), or, without
+    `score_topics`, that of log p(word | all other tokens).
+    """
     size, seed = cells.num_parts, new_seed(random)
-    omega = draw_omega(random, counts.by_group + float(weights.eta) * np.diff(cells.groups)[:, None])
-    scratch = aligned_zeros((size, 4, omega.shape[1]), np.float32)
-    fit = joint = num_drawn = 0.0
+    shapes = counts.by_group + float(weights.eta) * np.diff(cells.groups)[:, None]
+    given = seed, cells, counts, weights, draw_omega(random, shapes), score_topics
+    scratch = aligned_zeros((size, 4, shapes.shape[1]), np.float32)
+    sums = []
     for turn in range(size):
 
-        def draw_cell(block: int, turn: int = turn) -> tuple[float, float, int]:
-            group = (block + turn) % size
-            return draw_tokens(seed, cells, counts, weights, omega, scratch[block], block, group)
+        def draw_cell(group: int, turn: int = turn) -> tuple[float, int]:
+            return draw_tokens(*given, scratch[group], (group + turn) % size, group)
 
-        for sums in threads.run(draw_cell, size):
-            fit, joint, num_drawn = fit + sums[0], joint + sums[1], num_drawn + sums[2]
-    return Likelihood(fit / max(num_drawn, 1), joint / max(num_drawn, 1))
+        sums += threads.run(draw_cell, size)
+    score, num_drawn = map(sum, zip(*sums, strict=True))
+    return float(score / max(num_drawn, 1))
 
 
 def draw_omega(random: np.random.Generator, shapes: np.ndarray) -> np.ndarray:
@@ -91,45 +94,58 @@ def draw_tokens(
     counts: Counts,
     weights: Weights,
     omega: np.ndarray,
+    score_topics: bool,
     scratch: np.ndarray,
     block: int,
     group: int,
-) -> tuple[float, float, int]:
-    """Those of one cell. It gives the sums for `Likelihood`, and the number that it drew."""
-    group_prior = np.float32(weights.eta * (cells.groups[group + 1] - cells.groups[group]))
+) -> tuple[float, int]:
+    """Those of one cell. It gives the sum of their scores, and the number that it drew.
+
+    A draw is a long chain of steps that wait for each other, so two are kept under way. A token is
+    first drawn while the one before it is still out of the counts. That one then comes in, and adds
+    to the weight of its own topic alone; `amend_draw` makes up for it.
+    """
+    eta, last = weights.eta, np.uintp(len(cells.words) - 1)
+    group_prior = np.float32(eta * (cells.groups[group + 1] - cells.groups[group]))
     weigh_group(scratch[0], omega[group], group_prior, counts.by_group[group])
-    fit = joint = (0.0, 1.0)
-    num_drawn = 0
+    score, num_drawn = (0.0, 1.0), 0
     for doc in range(np.uintp(cells.blocks[block]), np.uintp(cells.blocks[block + 1])):
         first, end = np.uintp(cells.starts[doc, group]), np.uintp(cells.starts[doc, group + 1])
         if first == end:
             continue
-        visit = Visit(
-            counts.by_doc[doc],
-            counts.by_group[group],
-            weights.scales[weights.classes[doc]],
-            weights.prior,
-            omega[group],
-            group_prior,
-            scratch[0],
-            scratch[1],
+        rows = counts.by_doc[doc], counts.by_group[group], weights.scales[weights.classes[doc]]
+        visit = Visit(*rows, weights.prior, omega[group], group_prior, scratch[0], scratch[1])
+        normalizer = np.float32(1) / weigh_document(visit, weights.switches, doc)
+        next_visit = min(
+            np.uintp(cells.starts[min(np.intp(doc) + 1, len(cells.starts) - 1), group]), last
         )
-        normalizer = 1 / weigh_document(visit, weights.switches, doc)
+        is_waiting, waiting, of_waiting = False, np.uint32(0), counts.by_word[0]
         for token in range(first, end):
             old, of_word = np.uint32(counts.topics[token]), counts.by_word[cells.words[token]]
             if visit.scales[old] == 0:
                 continue
-            ahead = counts.by_word[cells.words[min(token + np.uintp(1), end - np.uintp(1))]]
+            following = token + np.uintp(1)
+            ahead = counts.by_word[cells.words[following if following < end else next_visit]]
+            chance, other_chance = two_uniforms(seed, token)
             add_token(visit, of_word, old, -1)
-            new, total = draw_topic(
-                uniform(seed, token), visit.factors, of_word, weights.eta, old, ahead, scratch[2]
-            )
-            add_token(visit, of_word, new, 1)
+            new, total = draw_topic(chance, visit.factors, of_word, eta, old, ahead, scratch[2])
+            if is_waiting:
+                before = weight_of(visit, of_word, eta, waiting)
+                add_token(visit, of_waiting, waiting, 1)
+                gain = weight_of(visit, of_word, eta, waiting) - before
+                if gain >= 0:
+                    new, total = amend_draw(other_chance, new, total, waiting, gain)
+                else:
+                    again = chance, visit.factors, of_word, eta, old, ahead, scratch[2]
+                    new, total = draw_topic(*again)
+            is_waiting, waiting, of_waiting = True, new, of_word
             counts.topics[token] = new
-            fit = times(fit, total * normalizer)
-            joint = times(joint, typical_weight(visit, of_word, weights.eta, new) * normalizer)
-            num_drawn += 1
-    return log_of(fit), log_of(joint), num_drawn
+            if score_topics:
+                total = typical_weight(visit, of_word, eta, new)
+            score, num_drawn = times(score, total * normalizer), num_drawn + 1
+        if is_waiting:
+            add_token(visit, of_waiting, waiting, 1)
+    return log_of(score), num_drawn
 
 
 @inlined
@@ -198,11 +214,30 @@ def draw_topic(
 
 
 @inlined
+def amend_draw(
+    chance: np.float32, drawn: int, total: np.float32, topic: int, gain: np.float32
+) -> tuple[int, np.float32]:
+    """A draw from the same weights with `gain` more on `topic`, and their sum."""
+    is_taken = chance * (total + gain) < gain
+    # Without a branch, which would often be mispredicted.
+    return np.uint32(drawn ^ (drawn ^ topic) & -np.int64(is_taken)), total + gain
+
+
+@inlined
+def weight_of(visit: Visit, of_word: np.ndarray, eta: np.float32, k: int) -> np.float32:
+    return visit.factors[k] * (eta + np.float32(of_word[k]))
+
+
+@inlined
 def typical_weight(visit: Visit, of_word: np.ndarray, eta: np.float32, k: int) -> np.float32:
-    """The weight of a token that is in the counts. Gamma(a) has a mean log near log(a - 1/2)."""
+    """Under a draw of theta and beta, once a token that is out of the counts has joined topic k.
+
+    The mean log of Gamma(a + 1) is near log(a + 1/2).
+    """
     half = np.float32(0.5)
-    use = visit.scales[k] * (visit.prior[k] + np.float32(visit.in_doc[k]) - half)
-    return use * visit.group_factors[k] * (eta + np.float32(of_word[k]) - half)
+    use = visit.scales[k] * (visit.prior[k] + np.float32(visit.in_doc[k]) + half)
+    group_factor = visit.omega[k] / (visit.group_prior + np.float32(visit.in_group[k]) + half)
+    return use * group_factor * (eta + np.float32(of_word[k]) + half)
 
 
 @inlined

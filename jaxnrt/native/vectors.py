@@ -115,9 +115,7 @@ minimum, maximum = _chooser("<"), _chooser(">")
 at_most = _of_vectors(types.uint16, _at_most)
 count_at_most = _of_vectors(
     types.intp,
-    lambda builder, a, b: builder.zext(
-        builder.ctpop(_at_most(builder, a, b)), cgutils.intp_t
-    ),
+    lambda builder, a, b: builder.zext(builder.ctpop(_at_most(builder, a, b)), cgutils.intp_t),
 )
 
 
@@ -164,7 +162,9 @@ def store(_: Any, array: types.Array, first: types.Type, vector: types.Type) -> 
     def generate(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> Any:
         builder.store(values[2], _address(context, builder, signature, values, _FLOATS), align=4)
 
-    return (types.none(array, types.intp, _VECTOR), generate) if array.dtype == types.float32 else None
+    return (
+        (types.none(array, types.intp, _VECTOR), generate) if array.dtype == types.float32 else None
+    )
 
 
 @intrinsic

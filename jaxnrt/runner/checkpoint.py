@@ -6,77 +6,65 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from typing import Any, TypeVar
+from typing import Any
 
-import jax
 import numpy as np
-from jax import Array
-from jax.sharding import Mesh
-from jax.typing import ArrayLike
 
+from jaxnrt.chain.hosts import Hosts
+from jaxnrt.chain.interface import Arrays, under, within
 from jaxnrt.corpus.notices import UnsavedWorkWarning, warn_at_caller
-from jaxnrt.samplers.placement import from_each_host, to_host
 
-Tree = TypeVar("Tree")
-Arrays = dict[str, np.ndarray]
 # A run saves this often, unless writing would take more than the given share of its time.
 SECONDS_BETWEEN_SAVES, SHARE_FOR_SAVING = 15.0, 0.05
-# Stands for an array in a tree that only gives a structure.
-LEAF: Any = 0
 
 
 class Checkpoint:
     """The results of finished stages, and the latest state of the stage that is running.
 
-    Each is a tree of arrays and numbers under a name. Without `write`, nothing is kept. The
-    processes of `mesh` save together, since each holds a part of the arrays.
+    Each is some arrays under a name. Without `write`, nothing is kept. The `hosts` save together,
+    since each holds a part of the arrays.
     """
 
     def __init__(
         self,
         write: Callable[[Arrays], None] | None = None,
         saved: Mapping[str, np.ndarray] | None = None,
-        mesh: Mesh | None = None,
+        hosts: Hosts | None = None,
     ) -> None:
-        self._mesh = mesh
+        self.hosts = hosts or Hosts()
         self._write = write
         self._kept = dict(saved or {})
         self._due = time.monotonic() + SECONDS_BETWEEN_SAVES
         self._is_interrupted = False
 
-    def take(self, name: str, like: Tree) -> Tree | None:
-        """The saved tree with the structure of `like`, if any. It is not kept any longer."""
-        arrays = self._remove(name)
-        if not arrays:
-            return None
-        return jax.tree.map_with_path(lambda path, _: _as_leaf(arrays[_name(name, path)]), like)
+    def take(self, name: str) -> Arrays:
+        """The saved arrays of a stage, if any. They are not kept any longer."""
+        arrays = within(name, self._kept)
+        self.drop(name)
+        return arrays
 
-    def once(self, name: str, like: Tree, compute: Callable[[], Tree]) -> Tree:
+    def once(self, name: str, compute: Callable[[], Mapping[str, Any]]) -> Arrays:
         """`compute()`, unless an earlier run got that far."""
-        saved = self.take(name, like)
-        tree = compute() if saved is None else saved
+        if saved := within(name, self._kept):
+            return saved
+        arrays = under(name, compute())
         if self._write:
-            self._kept |= _as_arrays(name, tree)
-            if saved is None:
-                self._save({})
-        return tree
+            self._kept |= arrays
+            self.offer(name, dict)
+        return within(name, arrays)
 
-    def drop(self, *kinds: str) -> None:
-        """Leave out of later saves the finished stages whose names start with these."""
-        self._kept = {name: own for name, own in self._kept.items() if not name.startswith(kinds)}
+    def drop(self, name: str) -> None:
+        """Leave a finished stage out of later saves."""
+        self._kept = {own: one for own, one in self._kept.items() if not own.startswith(f"{name}/")}
 
-    def save(self, name: str, tree: Any) -> None:
-        if self._write:
-            self._save(_as_arrays(name, tree))
-
-    def offer(self, name: str, snapshot: Callable[[], Any]) -> None:
+    def offer(self, name: str, snapshot: Callable[[], Arrays], *, at_once: bool = False) -> None:
         """Call it between chunks of work. It saves if that is due, or if Ctrl-C is waiting."""
         if not self._write:
             return
-        wishes = self._is_interrupted, time.monotonic() >= self._due
-        is_interrupted, is_due = map(any, from_each_host(wishes, self._mesh).T)
+        wishes = self._is_interrupted, at_once or time.monotonic() >= self._due
+        is_interrupted, is_due = map(any, self.hosts.gather(wishes).T)
         if is_interrupted or is_due:
-            self.save(name, snapshot())
+            self._save(under(name, snapshot()))
         if is_interrupted:
             raise KeyboardInterrupt
 
@@ -104,10 +92,6 @@ class Checkpoint:
         if self._is_interrupted:
             raise KeyboardInterrupt
 
-    def _remove(self, name: str) -> Arrays:
-        names = [own for own in self._kept if own.split("/")[0] == name]
-        return {own: self._kept.pop(own) for own in names}
-
     def _save(self, running: Arrays) -> None:
         assert self._write
         start = time.monotonic()
@@ -118,20 +102,3 @@ class Checkpoint:
             warn_at_caller(f"{error}; the earlier checkpoint stays as it was", UnsavedWorkWarning)
         now = time.monotonic()
         self._due = now + max(SECONDS_BETWEEN_SAVES, (now - start) / SHARE_FOR_SAVING)
-
-
-def as_key(words: ArrayLike) -> Array:
-    return jax.random.wrap_key_data(jax.numpy.asarray(words), impl="threefry2x32")
-
-
-def _name(name: str, path: Any) -> str:
-    return f"{name}/{jax.tree_util.keystr(path, simple=True, separator='/')}"
-
-
-def _as_arrays(name: str, tree: Any) -> Arrays:
-    return {_name(name, path): to_host(leaf) for path, leaf in jax.tree.leaves_with_path(tree)}
-
-
-def _as_leaf(array: np.ndarray) -> Any:
-    """Python's numbers come back as Python's, so that the same programs are compiled."""
-    return array.item() if array.ndim == 0 and array.dtype.itemsize > 4 else array

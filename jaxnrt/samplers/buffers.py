@@ -9,6 +9,7 @@ import numpy as np
 from jax import Array, lax
 from jax.typing import ArrayLike
 
+from jaxnrt.chain.settings import FIELD_BURN_IN, check_slots
 from jaxnrt.corpus.checks import check_whole
 from jaxnrt.kernels import draws
 from jaxnrt.kernels.lanes import grid_shape
@@ -20,9 +21,6 @@ from jaxnrt.samplers.data import Data
 from jaxnrt.samplers.placement import place, to_host
 from jaxnrt.samplers.shards import on_shards, over_chains, state_specs
 from jaxnrt.samplers.state import Slots, State, exposures
-
-# The field of a new slot is not an exact draw from its prior: it has had this many sweeps.
-FIELD_BURN_IN = 50
 
 
 def start_chain(key: Array, data: Data, config: Config, num_topics: ArrayLike | None) -> State:
@@ -69,17 +67,8 @@ def resize(key: Array, state: State, data: Data, config: Config, capacity: int) 
     return _resize(key, state, data, in_float32(config), capacity)
 
 
-def most_slots(data: Data) -> int:
-    """The token kernels index their padded tables with int32."""
-    return (2**31 - 1) // (max(data.num_rows, data.num_words) + 1)
-
-
 def check_capacity(data: Data, capacity: int) -> None:
-    if math.prod(grid_shape(capacity)) > most_slots(data):
-        raise ValueError(
-            f"{data.num_docs:,} documents and {data.num_words:,} words with {capacity:,} topic "
-            "slots need a table of more than 2^31 cells; use fewer topics"
-        )
+    check_slots(data.num_rows, data.num_words, math.prod(grid_shape(capacity)))
 
 
 @partial(jax.jit, static_argnames="capacity", compiler_options=COMPILER_OPTIONS)

@@ -2,8 +2,6 @@
 
 import math
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import jax
@@ -11,7 +9,7 @@ import numpy as np
 from jax.experimental import multihost_utils
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
-from jaxnrt.corpus.checks import is_whole
+from jaxnrt.chain.settings import check_devices
 from jaxnrt.corpus.notices import warn_at_caller
 
 Tree = TypeVar("Tree")
@@ -20,11 +18,6 @@ TEAMS, SHARDS = "teams", "shards"
 WHOLE, SHARDED = PartitionSpec(), PartitionSpec(SHARDS)
 # Other hosts' parts of a larger table arrive in pieces, so that no device holds all of it.
 MOST_GATHERED_CELLS = 2**20
-
-
-def check_devices(devices: object) -> None:
-    if not (is_whole(devices, 1) or (isinstance(devices, str) and devices == "all")):
-        raise ValueError(f"devices must be 'all' or a whole number from 1, not {devices!r}")
 
 
 def make_mesh(devices: int | str, num_chains: int = 1) -> Mesh | None:
@@ -111,15 +104,3 @@ def from_each_host(values: Any, mesh: Mesh | None) -> np.ndarray:
     if mesh is None or not mesh.is_multi_process:
         return np.asarray(values)[None]
     return np.asarray(multihost_utils.process_allgather(np.asarray(values)))
-
-
-@contextmanager
-def failing_together(mesh: Mesh | None) -> Iterator[None]:
-    """An error in one process stops the others, which would otherwise wait for it."""
-    try:
-        yield
-    except Exception:
-        from_each_host(True, mesh)
-        raise
-    if (failed := from_each_host(False, mesh)).any():
-        raise RuntimeError(f"process {failed.argmax()} stopped with an error; see its output")

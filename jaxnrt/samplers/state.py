@@ -114,6 +114,15 @@ def check_shapes(state: State, data: Data) -> None:
     chex.assert_shape(state.token_topics, data.tokens.docs.shape)
 
 
+def token_places(data: Data) -> np.ndarray:
+    """Where the layout has each token of the corpus, which orders them by document and word."""
+    rows, tokens = to_host((data.doc_rows, data.tokens))
+    docs = np.full(data.num_rows + 1, data.num_docs, np.int32)
+    docs[rows] = np.arange(data.num_docs)
+    token_docs = docs[tokens.docs.ravel()]
+    return np.lexsort((tokens.words.ravel(), token_docs))[: np.sum(token_docs < data.num_docs)]
+
+
 def read_state(state: State, data: Data) -> dict[str, np.ndarray]:
     """The state as NumPy arrays, with documents in the order of the corpus.
 
@@ -121,14 +130,11 @@ def read_state(state: State, data: Data) -> dict[str, np.ndarray]:
     (K, V); and `token_topics`, ordered by document and then by word. Leading axes added by `vmap`
     or `scan` are kept. A slot with no tokens is free.
     """
-    slots, rows, tokens, topics = to_host((state.slots, data.doc_rows, data.tokens, state[1]))
+    slots, rows, topics = to_host((state.slots, data.doc_rows, state.token_topics))
     q = slots.r.astype(np.float32) if slots.q_logit is None else jax.nn.sigmoid(slots.q_logit)
     by_doc = {"q": q, "r": slots.r, "beta": slots.beta, "doc_counts": slots.doc_counts}
     by_word = {"theta": slots.theta, "word_counts": slots.word_counts}
-    docs = np.full(data.num_rows + 1, data.num_docs)
-    docs[rows] = np.arange(data.num_docs)
-    token_docs = docs[tokens.docs.ravel()]
-    order = np.lexsort((tokens.words.ravel(), token_docs))[: np.sum(token_docs < data.num_docs)]
+    order = token_places(data)
     return {
         "pi": np.array(slots.pi),
         **{name: np.take(np.asarray(table), rows, axis=-2) for name, table in by_doc.items()},

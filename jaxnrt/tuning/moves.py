@@ -45,7 +45,13 @@ def split(partition: Partition, num_splits: int, random: np.random.Generator) ->
     return partition.reassigned(topics + partition.num_topics * (side & is_cut[topics]), alpha)
 
 
-def merge(partition: Partition, weight: float, saving: float, at_least: int = 0) -> Partition:
+def merge(
+    partition: Partition,
+    weight: float,
+    saving: float,
+    at_least: int = 0,
+    at_most: int | None = None,
+) -> Partition:
     """Merge the pairs that gain, and `at_least` so many, the best first and no topic twice.
 
     A pair gains `saving`, plus its change in fit less `weight` times its change in complexity.
@@ -56,7 +62,8 @@ def merge(partition: Partition, weight: float, saving: float, at_least: int = 0)
     targets, alpha = np.arange(partition.num_topics), partition.alpha.copy()
     merged: set[int] = set()
     for best in np.argsort(-gains, kind="stable"):
-        if gains[best] < 0 and len(merged) >= 2 * at_least:
+        count = len(merged) // 2
+        if count == at_most or (gains[best] < 0 and count >= at_least):
             break
         kept, lost = pairs[best].tolist()
         if merged.isdisjoint((kept, lost)):

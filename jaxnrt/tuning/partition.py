@@ -92,7 +92,7 @@ class Partition:
         del vars(self)["counts"]
         weights = dirichlet_weights(self.alpha, self.eta, self.text.num_docs)
         fits = [
-            step_tokens(random, self.cells, counts, weights, self.threads).of_words
+            step_tokens(random, self.cells, counts, weights, self.threads, score_topics=False)
             for _ in range(num_sweeps)
         ]
         after = self._with_counts(counts, topics=counts.topics)

@@ -21,18 +21,17 @@ TOKENS_PER_SCALE = 40
 
 # Merging down from more would cost the square of their number, and gain nothing.
 WIDEST_START = 1024
+# Up to so many, a random start is as good as topics grown by splits.
+NARROW_START = 16
 MERGE_RATIO = 1.125
-MOST_SINGLE_MERGES = 10
-# Short rounds leave more twins to merge.
-BRISK_SINGLE_MERGES = 30
-ROUND_SWEEPS, BRISK_ROUND_SWEEPS = 10, 5
+MOST_SINGLE_MERGES = 30
+ROUND_SWEEPS = 5
 FIRST_ALPHA_SUM = 2.0
-# A larger text is searched on a sample.
-MOST_TOKENS = 2**21
-# A long text's first, broad topics are found on a sample of this size.
-SKETCH_TOKENS = 2**18
+# A larger text is searched on a sample, and its first, broad topics are found on a smaller one.
+MOST_TOKENS, FIRST_TOKENS = 2**21, 2**18
 # In units of the scores' noise: a stop this far below the best has no say in the result.
 HOPELESS = 5
+FORM, FINAL, SMALL, FEW = 2, 3, 160_000, 64
 
 
 class _Stop(NamedTuple):
@@ -50,70 +49,81 @@ class Search:
     detail: float
     eta: float
     tune_eta: bool
-    threads: Threads = Threads()
+    threads: Threads = dataclasses.field(default_factory=Threads)
     report: Callable[[int], None] = lambda num_topics: None
-    # Shorter rounds, and fewer of them. `run` sets it for a long text.
-    brisk: bool = False
 
-    def run(self, text: Text, initial_topics: int) -> Partition:
+    def run(self, text: Text, initial_topics: int, num_topics: int | None = None) -> Partition:
+        """It ends at `num_topics`, if that is given."""
         sample, in_sample = take_sample(text, MOST_TOKENS, self.random)
-        search = dataclasses.replace(self, brisk=len(sample.words)>=2**19)
-        partition = search._find(sample, initial_topics)
+        if num_topics is None:
+            partition = self._find(sample, initial_topics)
+        else:
+            partition = self._reach(self._start(sample, initial_topics), num_topics)
         if sample is not text:
-            partition = _extend(partition, text, in_sample, self.random)
-        return self._settle(partition, 3)
+            partition = self._extend(partition, text, in_sample)
+        return self._settle(partition, FINAL)
 
     def _find(self, text: Text, initial_topics: int) -> Partition:
-        top = self._ascend((self._sketch if self.brisk else self._start)(text, initial_topics))
-        rungs = self._descend(top, _rungs_below(top.partition.num_topics))
-        peak = _middle_of_peak(rungs)
-        if self.brisk and self._is_flat(peak, rungs):
+        sample, in_sample = take_sample(text, FIRST_TOKENS, self.random)
+        top = self._ascend(self._halve(self._score(self._start(sample, initial_topics))))
+        if sample is not text:
+            top = self._ascend(self._score(self._extend(top.partition, text, in_sample)))
+        path = self._descend(top, _counts_below(top.partition.num_topics))
+        peak = _middle_of_peak(path)
+        if self._is_flat(peak, path):
             return peak.partition
-        count = peak.partition.num_topics
-        # A sharp peak may lie between two rungs.
-        num_steps = BRISK_SINGLE_MERGES if self.brisk else min(count // 5, MOST_SINGLE_MERGES)
-        return _fewest_as_good(self._descend(peak, range(count, 0, -1)[: num_steps + 1]))
+        # A sharp peak may lie between two counts of the path.
+        counts = range(peak.partition.num_topics, 0, -1)
+        return _fewest_as_good(self._descend(peak, counts[: MOST_SINGLE_MERGES + 1]))
 
-    def _start(self, text: Text, initial_topics: int) -> _Stop:
+    def _reach(self, partition: Partition, wanted: int) -> Partition:
+        """By way of half as many again, since the best topics to split are not known beforehand."""
+        while (count := partition.num_topics) < 1.5 * wanted:
+            partition = self._form(split(partition, 2 * wanted - count, self.random))
+            if partition.num_topics <= count:
+                break
+        while (count := partition.num_topics) > wanted:
+            excess = count - max(wanted, int(count / MERGE_RATIO))
+            partition = self._settle(self._merge(partition, excess, only=True), 2)
+        return partition
+
+    def _start(self, text: Text, initial_topics: int) -> Partition:
         initial_topics = min(initial_topics, WIDEST_START)
         topics = self.random.integers(initial_topics, size=len(text.words), dtype=np.int32)
         alpha = np.full(initial_topics, FIRST_ALPHA_SUM / initial_topics)
-        partition = Partition(text, topics, alpha, self.eta, self.threads).reassigned(topics, alpha)
-        return self._halve(self._score(self._form(partition)))
+        unsorted = Partition(text, topics, alpha, self.eta, self.threads).reassigned(topics, alpha)
+        return self._form(self._sweep(unsorted)[0])
 
-    def _sketch(self, text: Text, initial_topics: int) -> _Stop:
-        sample, in_sample = take_sample(text, SKETCH_TOKENS, self.random)
-        top = self._ascend(self._start(sample, initial_topics))
-        return self._score(_extend(top.partition, text, in_sample, self.random))
+    def _extend(self, sampled: Partition, text: Text, in_sample: np.ndarray) -> Partition:
+        topics = topics_by_word(sampled, text.words, self.random)
+        topics[in_sample] = sampled.topics
+        return self._sweep(dataclasses.replace(sampled, text=text, topics=topics))[0]
 
     def _halve(self, stop: _Stop) -> _Stop:
         """Go below the peak first: topics grown by splits are better than those of a wide start."""
         while (count := stop.partition.num_topics) > 1:
             above, stop = stop, self._score(self._merge(stop.partition, count // 2))
             if stop.score < above.score:
-                break
+                return above if count <= NARROW_START else stop
         return stop
 
     def _ascend(self, stop: _Stop) -> _Stop:
         """Double the topics, and undo the splits that fail, for as long as the score rises."""
         while (room := self.most_topics - stop.partition.num_topics) > 0:
-            doubled = self._form(split(stop.partition, room, self.random))
+            doubled = self._form(split(stop.partition.without_counts(), room, self.random))
             below, stop = stop, self._score(self._prune(doubled))
-            if stop.score <= below.score + stop.noise or (self.brisk and self._stalls(below, stop)):
+            # A long text's score has so little noise that sweeps alone would keep it rising.
+            is_rising = stop.score - below.score > max(stop.noise, self._step_price(stop.partition))
+            if not is_rising or stop.partition.num_topics <= below.partition.num_topics:
                 break
         return stop
 
-    def _stalls(self, below: _Stop, stop: _Stop) -> bool:
-        """A long text's score has so little noise that sweeps alone would keep it rising."""
-        has_grown = stop.partition.num_topics > below.partition.num_topics
-        return not has_grown or stop.score - below.score < self._rung_price(stop.partition)
-
-    def _is_flat(self, peak: _Stop, rungs: list[_Stop]) -> bool:
-        """Above a true count, a rung of twins loses its whole price. Below it, merges lose more."""
-        place = [stop is peak for stop in rungs].index(True)
-        nearby = rungs[max(place - 1, 0) : place + 2]
+    def _is_flat(self, peak: _Stop, path: list[_Stop]) -> bool:
+        """Above a true count, a step of twins loses its whole price. Below it, merges lose more."""
+        place = [stop is peak for stop in path].index(True)
+        nearby = path[max(place - 1, 0) : place + 2]
         fall = peak.score - min(stop.score for stop in nearby)
-        return peak is not rungs[-1] and fall < self._rung_price(peak.partition)
+        return peak is not path[-1] and fall < self._step_price(peak.partition)
 
     def _descend(self, top: _Stop, counts: Iterable[int]) -> list[_Stop]:
         """Force merges down to each of `counts`, until the score has clearly passed its peak."""
@@ -128,7 +138,7 @@ class Search:
 
     def _form(self, partition: Partition) -> Partition:
         # Priors tuned to topics that have not formed yet would smooth all topics alike.
-        return self._settle(self._sweep(partition)[0], 2)
+        return self._settle(self._sweep(partition)[0], FORM)
 
     def _prune(self, partition: Partition) -> Partition:
         while True:
@@ -137,11 +147,12 @@ class Search:
                 return pruned
             partition = self._settle(pruned, 1)
 
-    def _merge(self, partition: Partition, at_least: int) -> Partition:
+    def _merge(self, partition: Partition, at_least: int, *, only: bool = False) -> Partition:
+        """With `only`, no further pair is merged, whatever it would gain."""
         saving = self._price(partition) * (2 * partition.num_topics - 1) * len(partition.topics)
         # A copy, so that the tables made on the way are not kept on the path.
         working = partition.without_counts()
-        return merge(working, COMPLEXITY_WEIGHT, saving, at_least)
+        return merge(working, COMPLEXITY_WEIGHT, saving, at_least, at_least if only else None)
 
     def _settle(self, partition: Partition, num_rounds: int) -> Partition:
         for _ in range(num_rounds):
@@ -150,12 +161,12 @@ class Search:
         return partition
 
     def _sweep(self, partition: Partition) -> tuple[Partition, float]:
-        return partition.swept(BRISK_ROUND_SWEEPS if self.brisk else ROUND_SWEEPS, self.random)
+        return partition.swept(ROUND_SWEEPS, self.random)
 
     def _score(self, partition: Partition) -> _Stop:
         # More rounds where they are cheap and needed: a small text is noisy, and among few topics
         # each one matters.
-        num_rounds = min(max(160_000 // len(partition.topics), 64 // partition.num_topics, 1), 4)
+        num_rounds = min(max(SMALL // len(partition.topics), FEW // partition.num_topics, 1), 4)
         partition = self._settle(partition, num_rounds)
         terms = []
         for _ in range(num_rounds):
@@ -173,12 +184,12 @@ class Search:
         """Of the square of the number of topics, for each token."""
         return (min(TOPIC_SCALE, len(partition.topics) / TOKENS_PER_SCALE) * self.detail) ** -2
 
-    def _rung_price(self, partition: Partition) -> float:
+    def _step_price(self, partition: Partition) -> float:
         return self._price(partition) * partition.num_topics**2 * (MERGE_RATIO**2 - 1)
 
 
-def _rungs_below(num_topics: int) -> list[int]:
-    """The counts of a fixed ladder, so that paths from any start meet."""
+def _counts_below(num_topics: int) -> list[int]:
+    """Powers of MERGE_RATIO, so that paths from any start meet."""
     powers = range(math.ceil(math.log(num_topics, MERGE_RATIO)))
     return sorted({round(MERGE_RATIO**power) for power in powers}, reverse=True)
 
@@ -194,11 +205,3 @@ def _middle_of_peak(path: list[_Stop]) -> _Stop:
     weights = np.exp([(stop.score - best.score) / best.noise for stop in path])
     sizes = np.log([stop.partition.num_topics for stop in path])
     return path[np.abs(sizes - np.average(sizes, weights=weights)).argmin()]
-
-
-def _extend(
-    sampled: Partition, text: Text, in_sample: np.ndarray, random: np.random.Generator
-) -> Partition:
-    topics = topics_by_word(sampled, text.words, random)
-    topics[in_sample] = sampled.topics
-    return Partition(text, topics, sampled.alpha, sampled.eta, sampled.threads).swept(ROUND_SWEEPS, random)[0]

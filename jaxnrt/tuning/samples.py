@@ -1,6 +1,7 @@
 """Taking a sample of a large text, and carrying its topics over to the rest."""
 
 import numpy as np
+from scipy import sparse
 
 from jaxnrt.native.cells import Text
 from jaxnrt.tuning.partition import Partition
@@ -8,6 +9,8 @@ from jaxnrt.tuning.partition import Partition
 PIECE_TOKENS = 2**22
 # A sample of a few long documents would give each a topic of its own.
 FEWEST_DOCS = 2**12
+# A linked sample starts from random documents with one in so many of its tokens.
+SEEDS = 64
 
 
 def take_sample(text: Text, most: int, random: np.random.Generator) -> tuple[Text, np.ndarray]:
@@ -24,6 +27,26 @@ def take_sample(text: Text, most: int, random: np.random.Generator) -> tuple[Tex
         docs = np.repeat(np.arange(len(lengths), dtype=np.int32), lengths)
         lengths = np.bincount(docs[is_kept], minlength=len(lengths))
     return Text(text.words[in_sample], lengths, text.num_words), in_sample
+
+
+def linked_sample(
+    text: Text, links: sparse.csr_array, most: int, random: np.random.Generator
+) -> tuple[Text, sparse.csr_array, np.ndarray]:
+    """Documents with about `most` tokens, the links among them, and which tokens they have.
+
+    They grow along the links from a few at random, since random documents would keep few links.
+    """
+    if len(text.words) <= most:
+        return text, links, np.ones(len(text.words), bool)
+    taken = np.zeros(text.num_docs, bool)
+    while (room := most - text.lengths[taken].sum()) > 0:
+        near = np.flatnonzero((links @ taken > 0) & ~taken)
+        if text.lengths[near].sum() < most / SEEDS:
+            near, room = np.flatnonzero(~taken), min(room, most / SEEDS)
+        taken[near[choose_documents(text.lengths[near], room, random)]] = True
+    in_sample = np.repeat(taken, text.lengths)
+    sample = Text(text.words[in_sample], text.lengths[taken], text.num_words)
+    return sample, links[taken][:, taken], in_sample
 
 
 def choose_documents(lengths: np.ndarray, most: int, random: np.random.Generator) -> np.ndarray:

@@ -1,114 +1,114 @@
-"""How far to trust the links, judged on tokens that copies of the chains do not see."""
+"""How far to trust the links, judged on tokens that trial chains do not see."""
 
 import dataclasses
 from collections.abc import Sequence
-from functools import partial
+from functools import cached_property
 
-import jax
 import numpy as np
-from jax import Array
 from scipy import sparse
 
-from jaxnrt.kernels.tokens import Tokens
-from jaxnrt.metrics.perplexity import perplexity_of_chances, word_chances
+from jaxnrt.chain.settings import Priors
+from jaxnrt.chain.sums import Sums
 from jaxnrt.metrics.smoothing import smooth
-from jaxnrt.runner.averages import Sums
-from jaxnrt.runner.chains import Chains
-from jaxnrt.runner.checkpoint import LEAF, Checkpoint
-from jaxnrt.runner.search.partition import LONG_TEXT
-from jaxnrt.runner.starts import numpy_generator
-from jaxnrt.samplers.data import Data
-from jaxnrt.samplers.placement import SHARDED, place, to_host
+from jaxnrt.native.cells import Text
+from jaxnrt.native.field import Network
+from jaxnrt.native.nrt import NRTChain
+from jaxnrt.native.threads import Threads
+from jaxnrt.tuning.samples import linked_sample
 
 COUPLINGS = 0.0, 1.5, 3.0
 SMOOTHINGS = 0.0, 0.02, 0.05, 0.1, 0.2, 0.3, 0.45, 0.6
-NUM_COPIES = 2  # of the chains, held beside them
 HIDDEN_SHARE = 0.2
 MOST_HIDDEN_TOKENS = 2**18
+# A larger corpus is tried on a part of its link graph.
+MOST_TRIED_TOKENS = 2**23
 # The sweeps that forget the hidden tokens, that settle a coupling, and that are scored.
-SWEEPS = 25, 10, 40
-# A long text hides many tokens, so shorter trials are enough to rank the settings.
-LONG_TEXT_SWEEPS = 15, 5, 20
+FORGETTING, SETTLING, SCORED = 10, 3, 12
+PIECE_TOKENS = 2**10
 
 
-def validate(
-    key: Array,
-    chains: Chains,
-    links: sparse.csr_array,
-    couplings: Sequence[float],
-    smoothings: Sequence[float],
-    checkpoint: Checkpoint,
-) -> tuple[float, float]:
-    """The coupling and smoothing that predict best, each from a rising list. `chains` stay put."""
-    rows = np.asarray(chains.data.doc_rows)
-    is_long = (to_host(chains.data.tokens.docs) < chains.data.num_rows).sum() >= LONG_TEXT
-    forgetting, settling, scored = LONG_TEXT_SWEEPS if is_long else SWEEPS
-    hiding_key, sweep_key = jax.random.split(key)
-    blind = chains.fork()
-    blind.reseed(sweep_key)
-    blind.data, hidden = hide_tokens(chains.data, numpy_generator(hiding_key))
-    blind.config = dataclasses.replace(blind.config, coupling=couplings[0])
-    _run(blind, forgetting, keep=False)
+class Trials:
+    """Chains that start from the tokens' `topics`, less some hidden ones.
 
-    def try_out(coupling: float) -> np.ndarray:
-        trial = blind.fork()
-        trial.config = dataclasses.replace(trial.config, coupling=coupling)
-        _run(trial, settling, keep=False)
-        _run(trial, scored, keep=True)
-        scores = [_score(sums, rows, links, hidden, smoothings) for sums in trial.sums()]
-        return np.mean(scores, axis=0)
-
-    results = []
-    for coupling in couplings:
-        scores = checkpoint.once(f"trial{coupling}", LEAF, partial(try_out, coupling))
-        # A short run gains from any blurring, so the links must beat the corpus's mean at it.
-        results += [
-            (linked, coupling, amount)
-            for amount, (linked, blunt) in zip(smoothings, scores, strict=True)
-            if amount == smoothings[0] or linked < blunt
-        ]
-    return min(results)[1:]
-
-
-def _run(chains: Chains, num_sweeps: int, *, keep: bool) -> None:
-    for _ in chains.advance(num_sweeps, keep=keep):
-        pass
-
-
-def hide_tokens(data: Data, random: np.random.Generator) -> tuple[Data, sparse.csr_array]:
-    """Turn some tokens into padding, which keeps every shape and so compiles nothing.
-
-    The hidden counts are in the order of the corpus.
+    They have the binary field, whatever `priors` says, and all have the same random numbers.
     """
-    docs, words = to_host(data.tokens)
-    share = min(HIDDEN_SHARE, MOST_HIDDEN_TOKENS / docs.size)
-    hide = (random.random(docs.shape, np.float32) < share) & (docs < data.num_rows)
-    shape = data.num_rows, data.num_words
-    hidden = sparse.csr_array((np.ones(hide.sum()), (docs[hide], words[hide])), shape)
-    seen = Tokens._make(
-        [np.where(hide, data.num_rows, docs), np.where(hide, data.num_words, words)]
-    )
-    blind = dataclasses.replace(data, tokens=place(seen, SHARDED, data.mesh))
-    return blind, hidden[np.asarray(data.doc_rows)]
+
+    def __init__(
+        self,
+        seed: Sequence[int],
+        text: Text,
+        links: sparse.csr_array,
+        topics: np.ndarray,
+        priors: Priors,
+        ceiling: int | None,
+        threads: Threads,
+    ) -> None:
+        random = np.random.default_rng(seed)
+        text, self._links, in_sample = linked_sample(text, links, MOST_TRIED_TOKENS, random)
+        self._seen, self._hidden, is_seen = hide_tokens(text, random)
+        self._topics = topics[in_sample][is_seen]
+        self._network = Network.of(self._links, self._seen.lengths, priors)
+        self._seed, self._priors, self._ceiling, self._threads = seed, priors, ceiling, threads
+
+    def scores(self, coupling: float, smoothings: Sequence[float]) -> np.ndarray:
+        chain = self._chain(1, coupling, self._forgetful_topics)
+        chain.advance(SETTLING, keep=False)
+        chain.advance(SCORED, keep=True)
+        return score_smoothings(chain.result(), self._links, self._hidden, smoothings)
+
+    @cached_property
+    def _forgetful_topics(self) -> np.ndarray:
+        chain = self._chain(0, 0.0, self._topics)
+        chain.advance(FORGETTING, keep=False)
+        return np.unique(chain.counts.topics, return_inverse=True)[1]
+
+    def _chain(self, number: int, coupling: float, topics: np.ndarray) -> NRTChain:
+        given = self._network, dataclasses.replace(self._priors, coupling=coupling)
+        seed = *self._seed, number
+        chain = NRTChain(seed, self._seen, self._threads, *given, ceiling=self._ceiling)
+        chain.start(topics)
+        return chain
 
 
-def _score(
+def best_settings(
+    scores: Sequence[np.ndarray], couplings: Sequence[float], smoothings: Sequence[float]
+) -> tuple[float, float]:
+    """The coupling and smoothing that predict best, each from a rising list."""
+    # A short run gains from any blurring, so the links must beat the corpus's mean at it.
+    return min(
+        (linked, coupling, amount)
+        for coupling, table in zip(couplings, scores, strict=True)
+        for amount, (linked, blunt) in zip(smoothings, table, strict=True)
+        if amount == smoothings[0] or linked < blunt
+    )[1:]
+
+
+def hide_tokens(
+    text: Text, random: np.random.Generator
+) -> tuple[Text, tuple[np.ndarray, np.ndarray], np.ndarray]:
+    """The other tokens, the hidden ones' documents and words, and which tokens are seen."""
+    share = min(HIDDEN_SHARE, MOST_HIDDEN_TOKENS / len(text.words))
+    is_seen = random.random(len(text.words), np.float32) >= share
+    docs = text.docs()[~is_seen]
+    lengths = text.lengths - np.bincount(docs, minlength=text.num_docs)
+    return Text(text.words[is_seen], lengths, text.num_words), (docs, text.words[~is_seen]), is_seen
+
+
+def score_smoothings(
     sums: Sums,
-    doc_rows: np.ndarray,
     links: sparse.csr_array,
-    hidden: sparse.csr_array,
+    hidden: tuple[np.ndarray, np.ndarray],
     smoothings: Sequence[float],
-) -> list[list[float]]:
+) -> np.ndarray:
     """For each amount, the perplexity on borrowing it from linked documents, and from all."""
-    alive = sums.lifetimes > 0
-    rows = np.asarray(sums.proportions)[np.ix_(doc_rows, alive)]
-    topics = np.asarray(sums.theta)[:, alive].T
-    rows, topics = (table / table.sum(axis=1, keepdims=True) for table in (rows, topics))
-    is_linked = np.diff(links.indptr)[:, None] > 0
-    lenders = smooth(rows, links, 1), np.where(is_linked, rows.mean(axis=0), rows)
-    entries = hidden.tocoo()
-    own, *lent = (word_chances(table, topics, entries) for table in (rows, *lenders))
-    return [
-        [perplexity_of_chances((1 - amount) * own + amount * other, entries.data) for other in lent]
-        for amount in smoothings
-    ]
+    (docs, words), alive = hidden, sums.lifetimes > 0
+    rows, theta = (np.compress(alive, table, axis=1) for table in (sums.proportions, sums.theta))
+    rows, theta = rows / rows.sum(axis=1, keepdims=True), theta / theta.sum(axis=0)
+    tables, chances = np.stack([rows, smooth(rows, links, 1)], 1, dtype=rows.dtype), []
+    for first in range(0, len(docs), PIECE_TOKENS):
+        piece = slice(first, first + PIECE_TOKENS)
+        chances.append(np.einsum("ijk,ik->ji", tables[docs[piece]], theta[words[piece]]))
+    own, linked = np.hstack(chances, dtype=np.float64)
+    blunt = np.where(np.diff(links.indptr)[docs] > 0, (theta @ rows.mean(axis=0))[words], own)
+    lent = np.stack([linked, blunt])
+    return np.exp([-np.log(own + amount * (lent - own)).mean(axis=1) for amount in smoothings])

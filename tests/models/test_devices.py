@@ -10,14 +10,14 @@ from pathlib import Path
 import jax
 import numpy as np
 import pytest
+from jaxnrt.runner.averages import empty_sums
+from jaxnrt.runner.chunks import run_chunk
 from scipy import sparse
 
 import jaxnrt
 from jaxnrt import NRT, Corpus, samplers
 from jaxnrt.corpus.synthetic import make_planted
 from jaxnrt.runner import starts
-from jaxnrt.runner.averages import empty_sums
-from jaxnrt.runner.chunks import run_chunk
 from jaxnrt.samplers import Config, prepare
 from tests.models.test_exactness import LARGEST_Z, NUM_BATCHES, fit_case, largest_z
 

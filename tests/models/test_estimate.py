@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from jaxnrt.runner.averages import Sums
 
 from jaxnrt.models.estimate import estimate, reported_slots
-from jaxnrt.runner.averages import Sums
 
 
 @pytest.mark.parametrize(

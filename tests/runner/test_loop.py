@@ -3,13 +3,13 @@
 import jax
 import numpy as np
 import pytest
+from jaxnrt.runner.averages import FLOOR, empty_sums
+from jaxnrt.runner.capacities import ladder
+from jaxnrt.runner.chunks import run_chunk
 
 from jaxnrt import samplers
 from jaxnrt.runner import chains, loop, starts
-from jaxnrt.runner.averages import FLOOR, empty_sums
-from jaxnrt.runner.capacities import ladder
 from jaxnrt.runner.checkpoint import Checkpoint
-from jaxnrt.runner.chunks import run_chunk
 from tests import planted
 
 pytestmark = pytest.mark.usefixtures("_quick_compiling")

@@ -3,14 +3,14 @@
 import jax
 import numpy as np
 import pytest
+from jaxnrt.runner.averages import empty_sums
+from jaxnrt.runner.chains import Chains
+from jaxnrt.runner.chunks import run_chunk
 from scipy import sparse
 
 from jaxnrt import NRT, Corpus, samplers
 from jaxnrt.kernels.xla import on_accelerator
 from jaxnrt.runner import memory
-from jaxnrt.runner.averages import empty_sums
-from jaxnrt.runner.chains import Chains
-from jaxnrt.runner.chunks import run_chunk
 from tests import planted
 
 

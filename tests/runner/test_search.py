@@ -4,12 +4,12 @@ import dataclasses
 
 import numpy as np
 import pytest
-from sklearn.metrics import adjusted_rand_score
-
-from jaxnrt.runner import starts
 from jaxnrt.runner.search import partition, path, samples
 from jaxnrt.runner.search.moves import _merge_gains, merge, split
 from jaxnrt.runner.search.partition import Partition, Text
+from sklearn.metrics import adjusted_rand_score
+
+from jaxnrt.runner import starts
 from jaxnrt.samplers import Config
 
 NUM_TOPICS, ALPHA, ETA = 6, 0.1, 0.05

@@ -5,13 +5,13 @@ import copy
 import jax
 import numpy as np
 import pytest
+from jaxnrt.runner.averages import Sums
 from scipy import sparse
 
 from jaxnrt import samplers
 from jaxnrt.metrics.perplexity import perplexity
 from jaxnrt.metrics.smoothing import smooth
 from jaxnrt.runner import validation
-from jaxnrt.runner.averages import Sums
 from jaxnrt.runner.checkpoint import Checkpoint
 from tests import planted
 

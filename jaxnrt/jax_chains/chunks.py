@@ -10,8 +10,10 @@ import jax.numpy as jnp
 from jax import Array, lax
 from jax.typing import ArrayLike
 
+from jaxnrt.chain.interface import CHUNK_SWEEPS
+from jaxnrt.chain.sums import Sums
+from jaxnrt.jax_chains.averages import SUMS_SPECS, add_draw
 from jaxnrt.kernels.xla import COMPILER_OPTIONS, select
-from jaxnrt.runner.averages import SUMS_SPECS, Sums, add_draw
 from jaxnrt.samplers.config import Config
 from jaxnrt.samplers.data import Data
 from jaxnrt.samplers.placement import place
@@ -19,7 +21,6 @@ from jaxnrt.samplers.shards import over_chains, state_specs
 from jaxnrt.samplers.state import Info, State
 
 Step = Callable[[Array, State, Data, Config], tuple[State, Info]]
-CHUNK_SWEEPS = 25
 
 
 class Chunk(NamedTuple):

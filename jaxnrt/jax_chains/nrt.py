@@ -1,11 +1,10 @@
 """Chains in lockstep on one shared buffer, which grows when one of them needs it."""
 
-import copy
 import dataclasses
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple, Self, TypeVar
+from typing import NamedTuple, TypeVar
 
 import jax
 import jax.numpy as jnp
@@ -13,12 +12,13 @@ import numpy as np
 from jax import Array
 
 from jaxnrt import samplers
+from jaxnrt.chain.interface import CHUNK_SWEEPS, Arrays, Stretch
+from jaxnrt.chain.sums import Sums
+from jaxnrt.jax_chains.averages import SUMS_SPECS, empty_sums, widen_sums
+from jaxnrt.jax_chains.capacities import first_capacity, ladder, shrunk_capacity
+from jaxnrt.jax_chains.chunks import run_chunk
+from jaxnrt.jax_chains.trees import LEAF, as_arrays, as_key, as_tree, laid_out
 from jaxnrt.kernels.xla import COMPILER_OPTIONS
-from jaxnrt.runner.averages import SUMS_SPECS, Sums, empty_sums, widen_sums
-from jaxnrt.runner.capacities import ladder
-from jaxnrt.runner.checkpoint import LEAF, as_key
-from jaxnrt.runner.chunks import CHUNK_SWEEPS, run_chunk
-from jaxnrt.runner.memory import check_memory
 from jaxnrt.samplers.buffers import suit_tokens
 from jaxnrt.samplers.config import Config
 from jaxnrt.samplers.data import Data
@@ -27,19 +27,7 @@ from jaxnrt.samplers.shards import over_chains, state_specs
 from jaxnrt.samplers.state import Slices, Slots, State
 
 SAMPLERS = {"slice": samplers.slice, "truncated": samplers.truncated}
-Trace = dict[str, np.ndarray]
 Tree = TypeVar("Tree")
-
-
-class Stretch(NamedTuple):
-    """Traces of shape (chains, sweeps)."""
-
-    active_topics: np.ndarray
-    log_likelihood: np.ndarray
-
-    @property
-    def num_sweeps(self) -> int:
-        return self.active_topics.shape[1]
 
 
 class Snapshot(NamedTuple):
@@ -60,94 +48,89 @@ class Snapshot(NamedTuple):
         return cls(state, Sums._make([LEAF] * len(Sums._fields)), config, LEAF, LEAF, LEAF)
 
 
-STRETCH_LAYOUT = Stretch(LEAF, LEAF)
+class NRTChains:
+    """`check_room` hears of each capacity beforehand. The lengths tell whether shrinking pays."""
 
+    chunk_sweeps = CHUNK_SWEEPS
 
-def joined(stretches: list[Stretch], num_chains: int = 1) -> Stretch:
-    empty = Stretch(np.zeros((num_chains, 0), np.int32), np.zeros((num_chains, 0), np.float32))
-    return Stretch(*map(np.hstack, zip(empty, *stretches, strict=True)))
+    def __init__(
+        self,
+        sampler: str,
+        key: Array,
+        data: Data,
+        config: Config,
+        *,
+        truncation: int | None,
+        num_warmup: int,
+        num_sweeps: int,
+        check_room: Callable[[int], object],
+    ) -> None:
+        self.sampler, self.data, self.config = sampler, data, levelled(config)
+        self._key, self._truncation, self._check_room = key, truncation, check_room
+        self._num_warmup, self._num_sweeps = num_warmup, num_sweeps
 
+    def start(self, starts: list[np.ndarray]) -> None:
+        num_topics = max(int(topics.max()) for topics in starts) + 1
+        capacity = self._truncation or first_capacity(self.data, self.config, num_topics)
+        self._check_room(capacity)
+        shape = () if len(starts) == 1 else (len(starts),)
+        init_key, sweep_key, resize_key = jax.random.split(self._key, 3)
+        if shape:
+            init_key, sweep_key = (jax.random.split(key, shape) for key in (init_key, sweep_key))
+        topics = laid_out(starts, self.data).reshape(shape + self.data.tokens.docs.shape)
+        topics = place(topics, SHARDED, self.data.mesh, has_chains=bool(shape))
+        config = dataclasses.replace(self.config, capacity=capacity)
+        state = _start(SAMPLERS[self.sampler].init, init_key, self.data, config, topics)
+        keys = jax.random.key_data(sweep_key), jax.random.key_data(resize_key)
+        self._adopt(Snapshot(state, empty_sums(self.data, capacity, shape), self.config, *keys, 0))
 
-def split_trace(chains: list[Stretch], num_warmup: int) -> tuple[Trace, Trace]:
-    """The traces of the kept sweeps and of warm-up, with a row for each chain."""
-    whole = Stretch(*map(np.vstack, zip(*chains, strict=True)))._asdict()
-    return (
-        {name: draws[:, num_warmup:] for name, draws in whole.items()},
-        {name: draws[:, :num_warmup] for name, draws in whole.items()},
-    )
+    def state(self) -> Arrays:
+        keys = jax.random.key_data(self._sweep_key), jax.random.key_data(self._resize_key)
+        return as_arrays(Snapshot(self._state, self._sums, self.config, *keys, self.num_done))
 
+    def restore(self, state: Arrays) -> None:
+        snapshot = as_tree(state, Snapshot.layout(self.sampler, self.config))
+        self._check_room(snapshot.state.capacity)
+        self._adopt(snapshot)
 
-class Chains:
-    """`config` and `data` may be replaced between sweeps by others of the same shape."""
-
-    def __init__(self, sampler: str, data: Data, snapshot: Snapshot) -> None:
+    def _adopt(self, snapshot: Snapshot) -> None:
         # A lone chain has no chain axis: under vmap, both sides of every branch would run.
         self._shape = snapshot.state.slots.pi.shape[:-1]
         tables, specs = (snapshot.state, snapshot.sums), (state_specs(snapshot.state), SUMS_SPECS)
-        self._state, self._sums = place(tables, specs, data.mesh, has_chains=bool(self._shape))
-        self._step = SAMPLERS[sampler].step
+        self._state, self._sums = place(tables, specs, self.data.mesh, has_chains=bool(self._shape))
         self._sweep_key, self._resize_key = map(as_key, (snapshot.sweep_key, snapshot.resize_key))
-        self.num_chains = math.prod(self._shape)
-        self.num_done = snapshot.num_done
-        self.data = data
-        self.config = snapshot.config
-
-    @classmethod
-    def start(
-        cls, sampler: str, key: Array, data: Data, config: Config, token_topics: np.ndarray
-    ) -> Self:
-        """`token_topics` has a first axis for the chain, and then the shape of the tokens."""
-        shape = () if len(token_topics) == 1 else (len(token_topics),)
-        init_key = jax.random.split(key, 3)[0]
-        if shape:
-            init_key = jax.random.split(init_key, shape)
-        topics = token_topics if shape else token_topics[0]
-        topics = place(topics, SHARDED, data.mesh, has_chains=bool(shape))
-        # The counts that a start ignores are levelled, so that it compiles once for a capacity.
-        config = dataclasses.replace(config, initial_topics=1)
-        state = _start(SAMPLERS[sampler].init, init_key, data, config, topics)
-        sums, unset = empty_sums(data, config.capacity, shape), jax.random.key_data(key)
-        chains = cls(sampler, data, Snapshot(state, sums, levelled(config), unset, unset, 0))
-        chains.reseed(key)
-        return chains
-
-    def snapshot(self) -> Snapshot:
-        """It holds until the next sweep, which reuses the arrays."""
-        keys = map(jax.random.key_data, (self._sweep_key, self._resize_key))
-        return Snapshot(self._state, self._sums, self.config, next(keys), next(keys), self.num_done)
+        self.num_chains, self.num_done = math.prod(self._shape), snapshot.num_done
 
     @property
     def capacity(self) -> int:
         return self._state.capacity
 
-    def sums(self) -> list[Sums]:
-        """Each chain's sums over its kept draws, on the host."""
-        return [Sums(*tables) for tables in zip(*self._by_chain(self._sums), strict=True)]
+    def averages(self, docs: np.ndarray, words: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
+        rows = _some_rows(self._sums, self.data.doc_rows, docs, words)
+        return list(zip(*self._by_chain(rows), strict=True))
 
-    def fork(self) -> Self:
-        """A copy that has the same random numbers ahead of it."""
-        other = copy.copy(self)
-        other._state, other._sums = jax.tree.map(jnp.copy, (self._state, self._sums))
-        return other
+    def results(self) -> list[Sums]:
+        *others, proportions = self._by_chain(self._sums)
+        tables = *others, proportions[:, np.asarray(self.data.doc_rows)]
+        return list(map(Sums._make, zip(*tables, strict=True)))
 
-    def reseed(self, key: Array) -> None:
-        _, self._sweep_key, self._resize_key = jax.random.split(key, 3)
-        if self._shape:
-            self._sweep_key = jax.random.split(self._sweep_key, self.num_chains)
-
-    def advance(self, num_sweeps: int, *, keep: bool) -> Iterator[Stretch]:
-        """Run the sweeps a chunk at a time, and add them to the sums if `keep`."""
-        for start in range(0, num_sweeps, CHUNK_SWEEPS):
-            yield self._finish_chunk(min(CHUNK_SWEEPS, num_sweeps - start), keep)
+    def advance(self, num_sweeps: int, *, keep: bool) -> Stretch:
+        stretch = self._finish_chunk(num_sweeps, keep)
+        if self.sampler == "slice" and not keep:
+            wanted = self.room_for(stretch.active_topics[:, -1])
+            left = (self._num_sweeps - self.num_done) * self.num_chains
+            is_last = self.num_done == self._num_warmup
+            self.resize(
+                shrunk_capacity(self.data, self.capacity, wanted, left, last_chance=is_last)
+            )
+        return stretch
 
     def resize(self, capacity: int) -> None:
         """Shrinking loses the sums, and belongs in warm-up."""
         if capacity == self.capacity:
             return
         is_growing = capacity > self.capacity
-        check_memory(
-            self.data, dataclasses.replace(self.config, capacity=capacity), self.num_chains
-        )
+        self._check_room(capacity)
         self._resize_key, key = jax.random.split(self._resize_key)
         self._state = samplers.resize(key, self._state, self.data, self.config, capacity)
         self._sums = (
@@ -168,7 +151,8 @@ class Chains:
                 part.reshape(self._shape) for part in (self.num_done + done, num_sweeps - done)
             )
             settings = self.data, self.config, first, left, keep
-            chunk = run_chunk(self._step, self._sweep_key, self._state, self._sums, *settings)
+            step = SAMPLERS[self.sampler].step
+            chunk = run_chunk(step, self._sweep_key, self._state, self._sums, *settings)
             self._state, self._sums = chunk.state, chunk.sums
             finished, last, *traces = self._by_chain(chunk[2:])
             for whole, new in zip(stretch, traces, strict=True):
@@ -190,6 +174,12 @@ class Chains:
 def levelled(config: Config) -> Config:
     """Without the counts that only a start reads, so that sweeps compile once for a capacity."""
     return dataclasses.replace(config, initial_topics=1, capacity=1)
+
+
+@jax.jit
+def _some_rows(sums: Sums, doc_rows: Array, docs: Array, words: Array) -> tuple[Array, Array]:
+    lifetimes = jnp.maximum(sums.lifetimes, 1)[..., None, :]
+    return sums.proportions[..., doc_rows[docs], :], sums.theta[..., words, :] / lifetimes
 
 
 @partial(jax.jit, static_argnames="init", compiler_options=COMPILER_OPTIONS)

@@ -1,31 +1,14 @@
-"""Running sums over the kept draws, so that no draw is stored."""
-
-from typing import NamedTuple
+"""Add NRT's draws to the running sums, on the device."""
 
 import jax
 import jax.numpy as jnp
 from jax import Array
 
+from jaxnrt.chain.sums import FLOOR, Sums
 from jaxnrt.samplers.config import Config
 from jaxnrt.samplers.data import Data
 from jaxnrt.samplers.placement import SHARDED, WHOLE, place
 from jaxnrt.samplers.state import Slots, exposures
-
-# A topic that a document has switched off keeps this part of its prior weight, so that no
-# proportion is exactly 0.
-FLOOR = 1e-3
-
-
-class Sums(NamedTuple):
-    """Sums for the topic now in each slot, since its birth. The slot is the last axis."""
-
-    lifetimes: Array  # (K,)
-    sizes: Array  # (K,)
-    pi: Array  # (K,)
-    usage: Array  # (K,); the share of exposure in documents with r = 1
-    theta: Array  # (V, K)
-    proportions: Array  # (D, K)
-
 
 SUMS_SPECS = Sums._make([*[WHOLE] * 5, SHARDED])
 

@@ -1,0 +1,73 @@
+"""The native back end: collapsed kernels on a CPU's threads."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from jaxnrt.chain.interface import Chain
+from jaxnrt.chain.settings import Priors, check_slots
+from jaxnrt.corpus import Corpus
+from jaxnrt.corpus.notices import counted
+from jaxnrt.models.backends.interface import Backend, LinkModel
+from jaxnrt.models.planning import Plan
+from jaxnrt.native.cells import Text
+from jaxnrt.native.chains import SideBySide
+from jaxnrt.native.field import Network
+from jaxnrt.native.lda import LDAChain
+from jaxnrt.native.nrt import NRTChain, first_capacity
+from jaxnrt.native.rtm import RTMChain
+from jaxnrt.native.threads import Threads
+from jaxnrt.runner import memory
+
+# Bytes for a document's or word's slot, which has a count and an average; for a token's word, and
+# its topic in each chain; and for each end of a link.
+SLOT_BYTES, TOKEN_BYTES, LINK_BYTES = 8, 4, 8
+
+
+class NativeBackend(Backend):
+    name = "native"
+
+    def __init__(self, corpus: Corpus, text: Text, threads: Threads) -> None:
+        self._corpus, self._text, self._threads = corpus, text, threads
+        self.description = f"native, {counted(threads.count, 'thread')}"
+
+    def check_room(self, plan: Plan, priors: Priors, num_topics: int) -> None:
+        capacity = plan.truncation or first_capacity(priors, self._text.num_docs, num_topics)
+        self._check_capacity(plan.num_chains, capacity)
+
+    def nrt_chain(self, seed: Sequence[int], plan: Plan, priors: Priors) -> Chain:
+        network = Network.of(self._corpus.links, self._text.lengths, priors)
+        check_room = partial(self._check_capacity, plan.num_chains)
+
+        def make(number: int, threads: Threads) -> NRTChain:
+            given = (*seed, number), self._text, threads, network, priors
+            return NRTChain(*given, plan.sampler, plan.truncation, plan.ceiling, check_room)
+
+        return SideBySide(make, plan.num_chains, self._threads)
+
+    def lda_chains(
+        self,
+        seed: Sequence[int],
+        num_chains: int,
+        num_topics: int,
+        eta: float,
+        link_model: LinkModel | None,
+    ) -> list[tuple[range, Callable[[], Chain]]]:
+        def make(number: int, threads: Threads) -> LDAChain:
+            if link_model:
+                return RTMChain((*seed, number), self._text, eta, self._corpus.links, *link_model)
+            return LDAChain((*seed, number), self._text, threads, eta)
+
+        self._check_capacity(num_chains, num_topics)
+        return [(range(num_chains), partial(SideBySide, make, num_chains, self._threads))]
+
+    def needed_bytes(self, num_chains: int, capacity: int) -> int:
+        text = self._text
+        slots, tokens = (text.num_docs + text.num_words) * capacity, len(text.words)
+        shared = TOKEN_BYTES * tokens + LINK_BYTES * self._corpus.links.nnz
+        return shared + num_chains * (SLOT_BYTES * slots + TOKEN_BYTES * tokens)
+
+    def _check_capacity(self, num_chains: int, capacity: int) -> None:
+        check_slots(self._text.num_docs, self._text.num_words, capacity)
+        needed = self.needed_bytes(num_chains, capacity)
+        memory.check_memory(needed, memory.host_bytes(), num_chains, capacity)
+        self.report_memory(needed)

@@ -1,0 +1,99 @@
+"""One call of `fit`: its corpus, back end, threads, progress bar and checkpoint."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from jaxnrt.chain.interface import Chain, Stretch
+from jaxnrt.corpus import Corpus
+from jaxnrt.corpus.files import FilePath
+from jaxnrt.models.backends.choice import choose_backend
+from jaxnrt.models.backends.interface import Backend
+from jaxnrt.models.backends.native import NativeBackend
+from jaxnrt.models.checkpoints import begun_on, open_checkpoint, shared_seed
+from jaxnrt.models.estimate import Estimate
+from jaxnrt.models.fitted import Fitted
+from jaxnrt.native.cells import Text
+from jaxnrt.native.threads import Threads, start_threads
+from jaxnrt.runner.checkpoint import Checkpoint
+from jaxnrt.runner.driver import STAGES, run_chain
+from jaxnrt.runner.length import Length, Probe
+from jaxnrt.runner.progress import Progress
+from jaxnrt.tuning.starts import start_as_lda
+
+Seed = tuple[int, ...]
+# Each use of random numbers has a stream of its own.
+STARTS, TRIALS, CHAINS = 1, 2, 3
+
+
+@dataclass(frozen=True)
+class Job:
+    corpus: Corpus
+    text: Text
+    backend: Backend
+    seed: Seed
+    threads: Threads
+    progress: Progress
+    checkpoint: Checkpoint
+    cautions: list[str] = field(default_factory=list)  # to be warned of after the fit
+
+    @property
+    def chain_seed(self) -> Seed:
+        return *self.seed, CHAINS
+
+    def run(
+        self,
+        chain: Chain,
+        find_starts: Callable[[], Any],
+        length: Length,
+        stages: tuple[str, str] = STAGES,
+    ) -> tuple[Stretch, Length]:
+        probe = Probe(self.corpus.counts)
+        return run_chain(chain, find_starts, length, probe, self.progress, self.checkpoint, stages)
+
+    def start_as_lda(
+        self, chain: int, num_topics: int, alpha: float | None, eta: float, num_sweeps: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        def report(done: int) -> None:
+            self.progress.preparing("finding a start", f"sweep {done} of {num_sweeps}")
+
+        random = np.random.default_rng([*self.seed, STARTS, chain])
+        priors = num_topics, alpha, eta
+        return start_as_lda(random, self.text, *priors, num_sweeps, self.threads, report)
+
+    def fitted(
+        self, chains: Sequence[Estimate], used: dict[str, float], trace: Stretch, num_warmup: int
+    ) -> Fitted:
+        kept, warmup = (
+            {name: draws[:, part] for name, draws in trace._asdict().items()}
+            for part in (slice(num_warmup, None), slice(num_warmup))
+        )
+        return Fitted.from_chains(self.corpus, chains, used, kept, warmup, self.backend.name)
+
+
+@contextmanager
+def open_job(
+    kind: str, options: Mapping[str, Any], corpus: Corpus, path: FilePath | None
+) -> Iterator[Job]:
+    """`options` have been checked. A model with no `backend` among them has only JAX."""
+    if corpus.num_tokens == 0:
+        raise ValueError("the corpus has no tokens: every document is empty")
+    with start_threads(options.get("num_threads")) as threads:
+        text = Text.of(corpus.counts)
+        backend: Backend = NativeBackend(corpus, text, threads)
+        if choose_backend(options, begun_on(path)) == "jax":
+            from jaxnrt.models.backends.on_jax import JaxBackend
+
+            backend = JaxBackend(corpus, options)
+        seed = np.random.SeedSequence(options["random_state"]).generate_state(2)
+        common = {**options, "has_checkpoint": path is not None}
+        seed, checkpoint = shared_seed(seed, common, corpus, backend.hosts), None
+        if path is not None:
+            checkpoint, seed = open_checkpoint(path, kind, options, corpus, backend, seed)
+        checkpoint = checkpoint or Checkpoint(hosts=backend.hosts)
+        with Progress(backend.description, shown=options["progress"]) as progress:
+            backend.report_memory = progress.needs
+            yield Job(corpus, text, backend, tuple(seed.tolist()), threads, progress, checkpoint)

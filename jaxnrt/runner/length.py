@@ -1,0 +1,63 @@
+"""How long a run is: a given number of sweeps, or until more draws change little."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from jaxnrt.chain.interface import Chain
+
+# A run that stops by itself looks at its averages from the first to the last of these times.
+FEWEST_LOOKS, MOST_LOOKS = 4, 40
+# In nats for a token. docs/topic-count.md tells what it costs in perplexity.
+SETTLED = 5e-4
+PROBED_DOCS, PROBED_WORDS = 256, 512
+
+
+class Length(NamedTuple):
+    """With an `interval`, `num_samples` is a ceiling, and the averages are compared that often."""
+
+    num_warmup: int
+    num_samples: int
+    interval: int = 0
+
+    @classmethod
+    def until_settled(cls, num_warmup: int, interval: int) -> "Length":
+        return cls(num_warmup, MOST_LOOKS * interval, interval)
+
+    @property
+    def num_sweeps(self) -> int:
+        return self.num_warmup + self.num_samples
+
+    def is_time_to_look(self, num_done: int) -> bool:
+        if not self.interval:
+            return False
+        looks, rest = divmod(num_done - self.num_warmup, self.interval)
+        return rest == 0 and looks >= FEWEST_LOOKS - 1
+
+    def ending_at(self, num_done: int) -> "Length":
+        return Length(self.num_warmup, num_done - self.num_warmup)
+
+
+class Probe:
+    """Word probabilities in some documents, which do not depend on how topics are numbered."""
+
+    def __init__(self, counts: sparse.csr_array) -> None:
+        random, totals = np.random.default_rng(0), counts.sum(axis=0)
+        lengths = counts.sum(axis=1)
+        self._docs = random.choice(len(lengths), PROBED_DOCS, p=lengths / lengths.sum())
+        self._words = random.choice(len(totals), PROBED_WORDS, p=totals / totals.sum())
+        self._word_shares = totals[self._words] / totals.sum()
+
+    def read(self, chain: Chain) -> np.ndarray:
+        """(chains, documents, words), as multiples of each word's share of the corpus."""
+        chances = [
+            proportions @ topics.T / np.maximum(proportions.sum(axis=1, keepdims=True), 1e-30)
+            for proportions, topics in chain.averages(self._docs, self._words)
+        ]
+        return np.maximum(chances / self._word_shares, 1e-30).astype(np.float32)
+
+
+def divergence(later: np.ndarray, earlier: np.ndarray) -> float:
+    """Kullback and Leibler's, between two readings of a probe, as a mean over the chains."""
+    return float(np.mean(later * np.log(later / earlier) - later + earlier, dtype=np.float64))
