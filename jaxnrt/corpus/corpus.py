@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any, Self
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 
 from jaxnrt.corpus.counts import OpenCounts, canonical_counts
@@ -17,6 +17,9 @@ from jaxnrt.corpus.notices import counted, examples
 from jaxnrt.corpus.tokenizer import Tokenizer
 from jaxnrt.corpus.tokens import is_token_list
 from jaxnrt.corpus.vocabulary import count_words
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class Corpus:
@@ -77,7 +80,6 @@ class Corpus:
         self.links, self.directed_links, link_notices = canonical_links(links, self.num_documents)
         self.labels: tuple[str, ...] | None = None
         self.titles: tuple[str, ...] | None = None
-        self.metadata = pd.DataFrame(index=pd.RangeIndex(self.num_documents))
         self.tokenizer: Tokenizer | None = None
         self.notices: tuple[str, ...] = (*self._empty_notices(), *link_notices, *unknown)
 
@@ -116,6 +118,12 @@ class Corpus:
         corpus.tokenizer = tokenizer
         corpus.notices = (*word_notices, *corpus.notices, *link_notices)
         return corpus
+
+    @cached_property
+    def metadata(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        return pd.DataFrame(index=pd.RangeIndex(self.num_documents))
 
     @property
     def num_documents(self) -> int:

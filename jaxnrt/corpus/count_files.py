@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 from scipy import sparse
-from scipy.io import mminfo, mmread
 
 from jaxnrt.corpus.counts import OpenCounts
 from jaxnrt.corpus.files import parsing, read_bytes, read_text, split_lines
@@ -21,6 +20,8 @@ _NUMBER = r"[-+]?(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d++)?"
 
 
 def read_matrix_market(path: Path, encoding: str) -> sparse.coo_array:
+    from scipy.io import mminfo, mmread
+
     banner, _, body = io.StringIO(read_text(path, encoding), newline=None).read().partition("\n")
     # SciPy reads 0.5 as 0 in a file that says it holds integers.
     text = re.sub(r"(?i)(unsigned-)?integer", "real", banner) + f"\n{body.rstrip()}\n"

@@ -1,6 +1,6 @@
 """Check a document-by-word matrix and bring it to one form."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -73,19 +73,28 @@ def canonical_counts(counts: Any) -> sparse.csr_array:
         raise ValueError(
             f"counts needs at least one document and one word, but has shape {matrix.shape}"
         )
-    rows, columns, values = nonzero_entries(matrix)
-    _check_values(rows, columns, values)
-    coordinates = rows.astype(np.int32, copy=False), columns.astype(np.int32, copy=False)
-    result = sparse.csr_array((values.astype(np.int32), coordinates), shape=matrix.shape)
+    if sparse.issparse(matrix) and matrix.format == "csr":
+        # The usual case, in little more memory than the copy itself.
+        starts, columns, values = matrix.indptr, matrix.indices, matrix.data
+        _check_values(values, lambda at: (np.searchsorted(starts, at, "right") - 1, columns[at]))
+        entries = tuple(part.astype(np.int32) for part in (values, columns, starts))
+    else:
+        rows, columns, values = nonzero_entries(matrix)
+        _check_values(values, lambda at: (rows[at], columns[at]))
+        coordinates = rows.astype(np.int32, copy=False), columns.astype(np.int32, copy=False)
+        entries = values.astype(np.int32), coordinates
+    result = sparse.csr_array(entries, shape=matrix.shape)
+    result.check_format()
     result.sum_duplicates()
+    result.eliminate_zeros()
     return result
 
 
-def _check_values(rows: np.ndarray, columns: np.ndarray, values: np.ndarray) -> None:
+def _check_values(values: np.ndarray, place: Callable[[int], tuple[Any, Any]]) -> None:
     def refuse(wrong: np.ndarray, reason: str) -> None:
         if wrong.any():
-            first = wrong.argmax()
-            raise ValueError(f"counts[{rows[first]}, {columns[first]}] is {values[first]}{reason}")
+            row, column = place(first := int(wrong.argmax()))
+            raise ValueError(f"counts[{row}, {column}] is {values[first]}{reason}")
 
     refuse(~np.isfinite(values), ": counts must be finite, not NaN or inf; use 0 for absent words")
     refuse(values < 0, ": counts cannot be negative; give the number of times each word occurs")

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from jaxnrt.corpus.formats import FORMAT_OPTION, FORMATS
 from jaxnrt.corpus.matching import id_key
@@ -168,6 +167,8 @@ def _check_header_is_first(sheet: Sheet, wanted: list[str]) -> None:
 
 def _check_not_numbers(table: Table) -> None:
     """Point out a document-by-word matrix given in place of texts."""
+    import pandas as pd
+
     cells = [str(cell) or "0" for row in table.rows[:_SAMPLE_ROWS] for cell in row.cells[1:]]
     values = np.asarray(pd.to_numeric([cell.replace(",", ".") for cell in cells], errors="coerce"))
     if len(table.columns) < 4 or not np.isfinite(values).all():

@@ -1,13 +1,21 @@
 """Objects of gensim, networkx and pandas, known by how they behave and never imported."""
 
+import sys
 from collections.abc import Iterable, Mapping
 from itertools import chain
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeGuard
 
 from scipy import sparse
 
 from jaxnrt.corpus.counts import OpenCounts, as_numbers
 from jaxnrt.corpus.tables import end_columns
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def is_frame(value: Any) -> TypeGuard["pd.DataFrame"]:
+    return "pandas" in sys.modules and isinstance(value, sys.modules["pandas"].DataFrame)
 
 
 def is_graph(links: Any) -> bool:

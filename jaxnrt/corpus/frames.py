@@ -7,10 +7,9 @@ import zipfile
 from collections.abc import Sequence
 from itertools import islice, repeat
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 
 from jaxnrt.corpus.files import parsing, read_bytes
 from jaxnrt.corpus.limits import check_bytes, check_documents
@@ -18,12 +17,15 @@ from jaxnrt.corpus.names import as_name
 from jaxnrt.corpus.notices import examples, quoted
 from jaxnrt.corpus.tables import YEAR, Record, Sheet, column_key
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 # Excel keeps 15 digits, and a float little more.
 _FIRST_ROUNDED = 1e15
 _EXCEL_ROWS = 2**20
 
 
-def frame_sheet(frame: pd.DataFrame, name: str, wanted: Sequence[str] = ()) -> Sheet:
+def frame_sheet(frame: "pd.DataFrame", name: str, wanted: Sequence[str] = ()) -> Sheet:
     """A named index is a column too. If all `wanted` columns exist, the others are left blank."""
     if any(level is not None and level not in frame.columns for level in frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
@@ -40,6 +42,7 @@ def frame_sheet(frame: pd.DataFrame, name: str, wanted: Sequence[str] = ()) -> S
 
 
 def parquet_sheet(path: Path, wanted: Sequence[str]) -> Sheet:
+    import pandas as pd
     from pyarrow import parquet
 
     data = read_bytes(path)

@@ -4,18 +4,26 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from jaxnrt.corpus.notices import counted, quoted
 
 _LONGEST_TITLE = 160
 
 
+def is_missing(value: Any) -> bool:
+    """None, NaN, or one of pandas' marks for a gap."""
+    if isinstance(value, str | list | int):
+        return False
+    import pandas as pd
+
+    return pd.isna(value) is True
+
+
 def as_name(value: Any) -> str:
     """A value as text, empty if missing. 7.0 is '7': a gap turns a pandas column into floats."""
     if isinstance(value, str):
         return str(value)
-    if pd.isna(value) is True:
+    if is_missing(value):
         return ""
     if isinstance(value, float | np.floating) and value.is_integer():
         return str(int(value))

@@ -3,13 +3,12 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
-
-import pandas as pd
+from typing import TYPE_CHECKING, Any
 
 from jaxnrt.corpus.corpus import Corpus
 from jaxnrt.corpus.documents import Documents, Layout
 from jaxnrt.corpus.files import FilePath
+from jaxnrt.corpus.foreign import is_frame
 from jaxnrt.corpus.link_sources import Pairs, doubt_numbering, read_link_pairs
 from jaxnrt.corpus.links import RowPairs
 from jaxnrt.corpus.matching import IdIndex, match_links
@@ -17,9 +16,12 @@ from jaxnrt.corpus.names import as_ordered_list
 from jaxnrt.corpus.sources import read_documents
 from jaxnrt.corpus.tokenizer import Tokenizer
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 
 def read(
-    documents: FilePath | pd.DataFrame,
+    documents: "FilePath | pd.DataFrame",
     links: Any = None,
     *,
     format: str | None = None,
@@ -68,6 +70,8 @@ def read(
     Corpus
         Its `notices` say what was dropped. Links to unknown ids also raise a warning.
     """
+    import pandas as pd
+
     layout = Layout(
         format,
         "id" if id_column is None else id_column,
@@ -80,7 +84,7 @@ def read(
         skip_rows,
         has_token_lists=isinstance(tokenizer, Tokenizer) and tokenizer.split == "lists",
     )
-    source = documents if isinstance(documents, pd.DataFrame) else _as_path(documents, "documents")
+    source = documents if is_frame(documents) else _as_path(documents, "documents")
     if isinstance(links, str | os.PathLike):
         links = _as_path(links, "links")
     found = read_documents(source, layout, has_links=links is not None)

@@ -2,10 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
-
-import pandas as pd
 
 from jaxnrt.corpus import count_files
 from jaxnrt.corpus.counts import OpenCounts
@@ -20,6 +18,9 @@ from jaxnrt.corpus.records import text_sheet
 from jaxnrt.corpus.tables import Sheet, column_key
 from jaxnrt.corpus.text_files import folder_sheet, lines_sheet
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 # Each reader, and the number that its format gives the first document.
 MATRIX_READERS: dict[str, tuple[Callable[[Path, str], Any], int]] = {
     "mm": (count_files.read_matrix_market, 1),
@@ -29,8 +30,8 @@ MATRIX_READERS: dict[str, tuple[Callable[[Path, str], Any], int]] = {
 }
 
 
-def read_documents(source: Path | pd.DataFrame, layout: Layout, *, has_links: bool) -> Documents:
-    if isinstance(source, pd.DataFrame):
+def read_documents(source: "Path | pd.DataFrame", layout: Layout, *, has_links: bool) -> Documents:
+    if not isinstance(source, Path):
         layout.refuse(["format", "skip_rows", "vocabulary"], "a DataFrame")
         names = map(column_key, [*source.columns, *source.index.names])
         if layout.id_column == "id" and "id" not in names:

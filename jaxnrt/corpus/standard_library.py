@@ -9,9 +9,8 @@ import warnings
 from collections.abc import Iterator
 from pathlib import Path
 
-from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
-
 from jaxnrt.corpus.corpus import Corpus
+from jaxnrt.corpus.stop_words import ENGLISH_STOP_WORDS
 from jaxnrt.corpus.tokenizer import Tokenizer
 
 # Tests, generated tables, near-identical boilerplate, and the parts that distributions often

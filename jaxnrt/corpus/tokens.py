@@ -1,17 +1,17 @@
 """Count every token of some texts, split by our rules or by the user's."""
 
+from array import array
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from functools import partial
-from itertools import compress
+from itertools import compress, count
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
-from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, CountVectorizer
 
-from jaxnrt.corpus.names import as_ordered_list
+from jaxnrt.corpus.names import as_ordered_list, is_missing
 from jaxnrt.corpus.notices import quoted
+from jaxnrt.corpus.stop_words import ENGLISH_STOP_WORDS
 from jaxnrt.corpus.words import is_word, normalize, split_runs
 
 Split = str | Callable[[str], Iterable[str]]
@@ -35,16 +35,10 @@ def is_token_list(text: Any) -> bool:
 def count_tokens(
     texts: Iterable[Any], split: Split, stop_words: str | Sequence[str] | None
 ) -> Tokens:
-    texts = [() if _is_missing(text) else text for text in as_ordered_list(texts, "texts")]
+    texts = [() if is_missing(text) else text for text in as_ordered_list(texts, "texts")]
     if not texts:
         raise ValueError("there are no texts; give at least one document")
-    analyzer = partial(_tokens, split=split)
-    if any(map(analyzer, texts)):
-        vectorizer = CountVectorizer(analyzer=analyzer, dtype=np.int32)
-        counts = sparse.csr_array(vectorizer.fit_transform(texts))
-        runs = list(map(str, vectorizer.get_feature_names_out()))
-    else:  # CountVectorizer refuses an empty vocabulary
-        counts, runs = sparse.csr_array((len(texts), 0), dtype=np.int32), []
+    counts, runs = _count(_tokens(text, split) for text in texts)
     is_own = split == "words"
     stops = _stop_set(stop_words, is_own)
     return Tokens(
@@ -55,8 +49,21 @@ def count_tokens(
     )
 
 
-def _is_missing(text: Any) -> bool:
-    return not isinstance(text, str | list) and pd.isna(text) is True
+def _count(documents: Iterable[list[str]]) -> tuple[sparse.csr_array, list[str]]:
+    """As CountVectorizer does, without the second that it takes to import."""
+    numbers: dict[str, int] = defaultdict(count().__next__)
+    words, values, ends = array("i"), array("i"), [0]
+    for bag in map(Counter, documents):
+        words.extend(map(numbers.__getitem__, bag))
+        values.extend(bag.values())
+        ends.append(len(words))
+    runs = sorted(numbers)
+    columns = np.argsort([numbers[run] for run in runs]).astype(np.int32)
+    starts = np.array(ends, sparse.get_index_dtype(maxval=len(words)))
+    entries = np.asarray(values), columns[np.asarray(words)], starts
+    counts = sparse.csr_array(entries, (len(ends) - 1, len(runs)))
+    counts.sort_indices()
+    return counts, list(map(str, runs))
 
 
 def _tokens(text: Any, split: Split) -> list[str]:

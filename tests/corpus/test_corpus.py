@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -198,3 +200,24 @@ def test_held_out_tokens_are_binomial_and_add_up():
 def test_bad_fraction(fraction, refused):
     with refused("between 0 and 1"):
         hold_out_tokens(Corpus(COUNTS), fraction, random_state=0)
+
+
+def test_untidy_rows_are_tidied_in_a_copy():
+    given = sparse.csr_array(([1, 0, 2, 3], [2, 1, 2, 0], [0, 0, 4]), (2, 3))
+    counts = Corpus(given).counts
+    assert (counts.indices.tolist(), counts.data.tolist()) == ([0, 2], [3, 3])
+    assert (given.indices.tolist(), given.data.tolist()) == ([2, 1, 2, 0], [1, 0, 2, 3])
+
+
+def test_a_wrong_count_after_an_empty_row_is_located(refused):
+    with refused(r"counts\[2, 1\] is -1"):
+        Corpus(sparse.csr_array([[1, 0], [0, 0], [0, -1]]))
+
+
+def test_sparse_rows_need_little_beyond_their_copy():
+    given = sparse.csr_array(np.ones((1000, 1000), np.int32))
+    tracemalloc.start()
+    counts = Corpus(given).counts
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 1.25 * (counts.data.nbytes + counts.indices.nbytes)

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, CountVectorizer
 
-from jaxnrt.corpus import Corpus, Tokenizer
+from jaxnrt.corpus import Corpus, Tokenizer, stop_words
 from jaxnrt.corpus.notices import DroppedInputWarning
 from jaxnrt.corpus.words import _RUN, normalize, split_runs
 
@@ -156,3 +156,7 @@ def test_a_function_of_your_own(refused):
 @given(st.text("aZ9_-. \n\u00a0é\u0301\u00ad\u200dΣİ™水\uff26", max_size=12))
 def test_the_quick_way_for_ascii_agrees_with_the_unicode_rules(text):
     assert sorted(split_runs(text)) == sorted(_RUN.findall(normalize(text)))
+
+
+def test_the_stop_words_are_those_of_scikit_learn():
+    assert stop_words.ENGLISH_STOP_WORDS == ENGLISH_STOP_WORDS
