@@ -1,13 +1,12 @@
 """Do several chains tell the same story?"""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-import pandas as pd
-from arviz_stats.base import array_stats
-from scipy.optimize import linear_sum_assignment
-from sklearn.metrics.pairwise import cosine_similarity
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class Matching(NamedTuple):
@@ -17,17 +16,21 @@ class Matching(NamedTuple):
     similarities: np.ndarray  # 0 for none
 
 
-def summarize(trace: Mapping[str, np.ndarray]) -> pd.DataFrame:
+def summarize(trace: Mapping[str, np.ndarray]) -> "pd.DataFrame":
     """Rank-normalised R-hat and effective sample sizes of traces of shape (chains, draws).
 
     R-hat is NaN for a lone chain, for under four draws, and for a value that never changes.
     """
+    import pandas as pd
+
     with np.errstate(divide="ignore", invalid="ignore"):
         rows = {name: _summarize(draws.astype(np.float64)) for name, draws in trace.items()}
     return pd.DataFrame.from_dict(rows, orient="index")
 
 
 def _summarize(draws: np.ndarray) -> dict[str, float]:
+    from arviz_stats.base import array_stats
+
     return {
         "mean": float(draws.mean()),
         "sd": float(draws.std()),
@@ -42,11 +45,21 @@ def match_topics(chains: Sequence[np.ndarray], reference: int) -> Matching:
     shape = len(chains), len(chains[reference])
     matching = Matching(np.full(shape, -1), np.zeros(shape))
     for chain, topics in enumerate(chains):
-        cosines = cosine_similarity(chains[reference], topics)
-        own, partners = linear_sum_assignment(cosines, maximize=True)
-        matching.partners[chain, own] = partners
-        matching.similarities[chain, own] = np.minimum(cosines[own, partners], 1)
+        if chain == reference:
+            matching.partners[chain], matching.similarities[chain] = np.arange(len(topics)), 1
+        else:
+            own, partners, cosines = _pair(chains[reference], topics)
+            matching.partners[chain, own], matching.similarities[chain, own] = partners, cosines
     return matching
+
+
+def _pair(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    from scipy.optimize import linear_sum_assignment
+
+    lengths = np.outer(np.linalg.norm(first, axis=1), np.linalg.norm(second, axis=1))
+    cosines = first @ second.T / np.maximum(lengths, np.finfo(lengths.dtype).tiny)
+    own, partners = linear_sum_assignment(cosines, maximize=True)
+    return own, partners, np.minimum(cosines[own, partners], 1)
 
 
 def stability(matching: Matching, reference: int) -> np.ndarray:

@@ -5,6 +5,8 @@ from scipy import sparse
 
 # A third each from the document, from one link away and from two.
 EVEN_SMOOTHING = 2 / 3
+# Topics are smoothed a few at a time, so that a large corpus needs little beyond the result.
+BLOCK_CELLS = 2**22
 
 
 def smooth(doc_topics: np.ndarray, links: sparse.csr_array, amount: float) -> np.ndarray:
@@ -14,9 +16,14 @@ def smooth(doc_topics: np.ndarray, links: sparse.csr_array, amount: float) -> np
     """
     if amount == 0:
         return doc_topics
-    near = neighbour_mean(doc_topics, links, doc_topics)
-    far = neighbour_mean(near, links, near)
-    return np.asarray((1 - amount) * doc_topics + amount * (near + far) / 2)
+    smoothed, links = np.empty(doc_topics.shape), links.astype(np.float64)
+    width = max(BLOCK_CELLS // len(doc_topics), 1)
+    for first in range(0, doc_topics.shape[1], width):
+        own = np.ascontiguousarray(doc_topics[:, first : first + width])
+        near = neighbour_mean(own, links, own)
+        near += neighbour_mean(near, links, near)
+        smoothed[:, first : first + width] = (1 - amount) * own + amount * near / 2
+    return smoothed
 
 
 def neighbour_mean(rows: np.ndarray, links: sparse.csr_array, otherwise: np.ndarray) -> np.ndarray:

@@ -45,3 +45,9 @@ def test_the_central_chain_has_neither_too_few_topics_nor_too_many():
     few, usual, many = np.array([A]), np.array([A, B]), np.array([A, B, C])
     assert central_chain([few, many, usual]) == 2
     assert central_chain([many, few]) == central_chain([few, many]) == 0
+
+
+def test_a_chain_is_its_own_partner_even_with_twin_topics():
+    matching = match_topics([np.array([A, A, B])], 0)
+    assert matching.partners.tolist() == [[0, 1, 2]]
+    assert matching.similarities.tolist() == [[1, 1, 1]]
