@@ -14,6 +14,8 @@ import pytest
 import jaxnrt
 from jaxnrt.cli import main
 from jaxnrt.cli.compiling import prune
+from jaxnrt.models import prediction
+from jaxnrt.models.links import ranker
 from tests import planted
 
 pytestmark = pytest.mark.usefixtures("_quick_compiling")
@@ -62,6 +64,24 @@ def test_fit_leaves_its_results(tmp_path, capsys):
     for target in ("result", "result/model.npz"):
         assert main(["topics", target]) == 0
         assert capsys.readouterr().out == printed.out
+
+
+def test_predict_after_fit_has_nothing_to_learn(sample, monkeypatch, capsys):
+    assert main(FIT) == 0
+    monkeypatch.delattr(ranker, "collect_lessons")
+    monkeypatch.delattr(prediction, "worth_of_links")
+    sample.write("new.csv", [["id", "text", "cited"], ["a", "boat", "d3"], ["b", "oven", ""]])
+    assert main(["predict", "result", "new.csv", "--links-column", "cited", "--top", "2"]) == 0
+    assert capsys.readouterr().out.count("link to") == 4
+
+
+def test_a_fit_is_kept_when_learning_runs_out_of_memory(monkeypatch):
+    def run_out(*_):
+        raise MemoryError
+
+    monkeypatch.setattr(ranker, "collect_lessons", run_out)
+    assert main(FIT) == 0
+    assert jaxnrt.load("result/model.npz").num_topics_ == 3
 
 
 def test_the_seed_fixes_the_files(tmp_path):

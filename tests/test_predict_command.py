@@ -1,6 +1,11 @@
 """`jaxnrt predict`."""
 
+import os
 import re
+import subprocess
+import sys
+import tracemalloc
+from contextlib import redirect_stdout
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +14,7 @@ import pytest
 
 import jaxnrt
 from jaxnrt.cli import main
+from jaxnrt.models.links import evidence, progress
 from tests import planted
 
 pytestmark = pytest.mark.usefixtures("_quick_compiling")
@@ -106,3 +112,54 @@ def test_results_never_replace_the_new_documents(capsys):
     Path("new.csv").rename("suggested_links.csv")
     assert main([*PREDICT[:2], "suggested_links.csv", "--out", "."]) == 2
     assert "is an input file" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("options", [[], ["--out", "out"]])
+def test_a_long_job_shows_its_progress_unless_quiet(options, monkeypatch, capsys):
+    monkeypatch.setattr(evidence, "BATCH_CELLS", 1)
+    monkeypatch.setattr(progress, "QUICK_SECONDS", 0)
+    assert main([*PREDICT[:2], *options]) == 0
+    loud = capsys.readouterr()
+    assert main([*PREDICT[:2], *options, "--quiet"]) == 0
+    quiet = capsys.readouterr()
+    assert "36/36" in loud.err
+    assert "36/36" not in quiet.err
+    assert loud.out == quiet.out
+
+
+@pytest.mark.parametrize("options", [[], ["--out", "out"]])
+def test_suggestions_are_not_held_in_memory(sample, options, monkeypatch):
+    def peak(top):
+        tracemalloc.start()
+        with open(os.devnull, "w") as nowhere, redirect_stdout(nowhere):
+            assert main([*PREDICT, "--top", str(top), "--quiet", *options]) == 0
+        used = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return used
+
+    sample.write("new.csv", [["id", "text"], *([f"n{number}", "boat"] for number in range(2000))])
+    monkeypatch.setattr(evidence, "BATCH_CELLS", 3600)
+    peak(1)  # it imports
+    assert peak(36) - peak(1) < 2000 * 35 * 8 / 2
+
+
+def imported(*arguments):
+    command = [sys.executable, "-X", "importtime", "-m", "jaxnrt", *arguments]
+    checkout = {"PYTHONPATH": str(Path(jaxnrt.__file__).parents[1])}
+    done = subprocess.run(command, capture_output=True, check=True, env=os.environ | checkout)
+    return set(re.findall(r"\| +([a-z]\w*)", done.stderr.decode()))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "unneeded"),
+    [
+        (["topics", "."], {"scipy", "pandas", "sklearn"}),
+        ([*PREDICT, "--links-column", "cited", "--out", "out"], {"pandas", "sklearn"}),
+        (["report", "."], {"rustworkx"}),
+    ],
+    ids=["topics", "predict", "report"],
+)
+def test_a_command_imports_only_what_it_needs(arguments, unneeded):
+    modules = imported(*arguments)
+    assert "numpy" in modules
+    assert not modules & {*unneeded, "jax", "numba"}

@@ -1,5 +1,7 @@
 """The commands that fit a model."""
 
+import gc
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -90,8 +92,10 @@ def _fit_and_report(
     """With `resume=None`, no checkpoint is kept."""
     from jaxnrt.corpus.notices import counted
     from jaxnrt.models.checkpoints import holds_work
-    from jaxnrt.report.folder import CHECKPOINT, FILES, make_folder, write_report, write_results
-    from jaxnrt.report.tables import topics_text
+    from jaxnrt.models.overview import Overview
+    from jaxnrt.report.files import CHECKPOINT, FILES, make_folder
+    from jaxnrt.report.folder import write_report, write_results
+    from jaxnrt.report.listing import topics_text
 
     cache_compiled_programs()
     make_folder(out, [*FILES, CHECKPOINT], inputs)
@@ -108,6 +112,11 @@ def _fit_and_report(
     try:
         with collecting_warnings() as cautions:
             model.fit(corpus, checkpoint=checkpoint)
+        gc.freeze()  # or the collector walks every imported module, here and again at exit
+        if model.progress:
+            say("Learning to suggest links, and writing the results.")
+        with suppress(MemoryError):  # the fit matters more, and `predict` can learn for itself
+            model._learn_ahead()
     except KeyboardInterrupt:
         if checkpoint:
             say("Stopped. To go on, run the same command with --resume.")
@@ -115,7 +124,8 @@ def _fit_and_report(
     write_results(out, model, corpus, [*corpus.notices, *cautions], trend)
     if checkpoint:
         checkpoint.unlink(missing_ok=True)
-    print(topics_text(model, WORDS_SHOWN), flush=True)
+    overview = Overview(model.top_words(WORDS_SHOWN), model.topic_shares_, model.topic_stability_)
+    print(topics_text(overview), flush=True)
     try:
         write_report(out, model)
     except Exception as error:  # whatever it was, the fit is saved and the user must hear so

@@ -1,5 +1,7 @@
 """The commands that use a fitted model."""
 
+import sys
+from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -7,13 +9,13 @@ from typer import Argument, Option
 
 import jaxnrt
 from jaxnrt.cli.compiling import cache_compiled_programs
-from jaxnrt.cli.options import TableOptions
+from jaxnrt.cli.options import Quiet, TableOptions
 from jaxnrt.cli.terminal import collecting_warnings, say, say_what_was_read
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-    from jaxnrt.models.base import TopicModel
+    from jaxnrt.models.prediction import PredictionMixin
 
 WORDS_SHOWN = 10
 DOCUMENTS_IN_PREVIEW = 3
@@ -25,9 +27,10 @@ def topics(
     words: Annotated[int, Option(min=1, help="The number of words to show.")] = WORDS_SHOWN,
 ) -> None:
     """Show the topics of a fitted model, largest first."""
-    from jaxnrt.report.tables import topics_text
+    from jaxnrt.models.overview import read_overview
+    from jaxnrt.report.listing import topics_text
 
-    print(topics_text(jaxnrt.load(_model_file(result)), words))
+    print(topics_text(read_overview(_model_file(result), words)))
 
 
 def report(
@@ -35,7 +38,8 @@ def report(
     encoding: Annotated[str, Option(help="The encoding of topics.csv.")] = "utf-8",
 ) -> None:
     """Write report.html again, with the names in topics.csv."""
-    from jaxnrt.report.folder import REPORT, write_report
+    from jaxnrt.report.files import REPORT
+    from jaxnrt.report.folder import write_report
 
     if result.is_file():
         raise ValueError(f"{result} is a file; give the --out folder of `jaxnrt fit`")
@@ -54,50 +58,61 @@ def predict(
         Path | None, Option(metavar="DIR", help="Write CSV files here, and print only a sample.")
     ] = None,
     top: Annotated[int, Option(min=1, help="The links to suggest for each document.")] = 10,
+    quiet: Quiet = False,
     reading: TableOptions,
 ) -> None:
     """Give new documents' topics, and suggest links."""
     from jaxnrt.models.archive import replacing_together
-    from jaxnrt.report.folder import NEW_DOC_TOPICS, SUGGESTED_LINKS, make_folder
-    from jaxnrt.report.predictions import predictions_text
-    from jaxnrt.report.tables import write_doc_topics, write_suggested_links
+    from jaxnrt.models.links.progress import with_progress
+    from jaxnrt.models.predictor import Predictor, open_predictor
+    from jaxnrt.report.csv_files import write_doc_topics, write_suggested_links
+    from jaxnrt.report.files import NEW_DOC_TOPICS, SUGGESTED_LINKS, make_folder
+    from jaxnrt.report.predictions import named_suggestions, prediction_texts
 
     if new is None and reading != TableOptions():
         raise ValueError("--links and the options for columns describe NEW; give that file too")
-    cache_compiled_programs()
     model_file = _model_file(result)
-    model = jaxnrt.load(model_file)
+    model = open_predictor(model_file)
+    if not isinstance(model, Predictor):
+        cache_compiled_programs()
     documents = None if new is None else _read_new(new, reading, model)
     files = [NEW_DOC_TOPICS, SUGGESTED_LINKS] if documents else [SUGGESTED_LINKS]
     if out:
         make_folder(out, files, [model_file, new, reading.links, reading.vocabulary])
     if documents:
         ids, counts, linked_to = documents
-        proportions = model.transform(counts, linked_to=linked_to)
-        links = model.suggest_links(counts, top, linked_to=linked_to, ids=ids)
+        proportions = model._proportions(counts, linked_to)
+        rankings = model._rank_new(counts, proportions, linked_to, top)
     else:
-        ids, proportions = list(model.ids_), model.doc_topics_
-        links = model.suggest_links(top=top)
+        rows, ids = model._known(None)
+        proportions, rankings = model.doc_topics_, model._rank_known(rows, top)
+    # Lines that scroll past show the progress themselves, and a bar would break them.
+    has_bar = not quiet and (out is not None or not sys.stdout.isatty())
+    rankings = with_progress(rankings, len(ids), "ranking", has_bar)
+    suggestions = named_suggestions(rankings, ids, model._fitted.corpus.ids)
     if out:
+        preview = list(islice(suggestions, DOCUMENTS_IN_PREVIEW))
         with replacing_together():
-            write_suggested_links(links, out / SUGGESTED_LINKS)
+            write_suggested_links(chain(preview, suggestions), out / SUGGESTED_LINKS)
             if documents:
                 write_doc_topics(ids, proportions, out / NEW_DOC_TOPICS)
-    shown = slice(DOCUMENTS_IN_PREVIEW if out else None)
-    print(predictions_text(model, ids[shown], proportions[shown], links), flush=True)
+        suggestions, proportions = iter(preview), proportions[: len(preview)]
+    for text in prediction_texts(model._fitted, suggestions, proportions):
+        print(text)
+    sys.stdout.flush()
     if out:
         say(f"In {out}, for every document: {', '.join(files)}.")
 
 
 def _read_new(
-    path: Path, reading: TableOptions, model: "TopicModel"
+    path: Path, reading: TableOptions, model: "PredictionMixin"
 ) -> tuple[list[str], "csr_array", "csr_array | None"]:
     """The ids, the counts of the model's words, and the links to known documents."""
     from jaxnrt.corpus.new_documents import read_new_documents
     from jaxnrt.corpus.notices import counted, examples
 
     with collecting_warnings():  # the notices repeat them
-        documents = read_new_documents(path, model.ids_, **reading.for_reading())
+        documents = read_new_documents(path, model._fitted.corpus.ids, **reading.for_reading())
     new = model._read(documents.texts, documents.ids)
     notices = list(documents.notices)
     if unknown := int(new.unknown.sum()):
@@ -114,7 +129,7 @@ def _read_new(
 
 
 def _model_file(result: Path) -> Path:
-    from jaxnrt.report.folder import MODEL
+    from jaxnrt.report.files import MODEL
 
     path = result / MODEL if result.is_dir() else result
     if not path.exists():

@@ -1,15 +1,24 @@
 """Rankings of the targets of links, how good they are, and the links between topics."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
-from scipy.stats import rankdata
 
 from jaxnrt.corpus.checks import check_whole
 from jaxnrt.metrics.checks import as_sparse, as_table
+from jaxnrt.metrics.ranking import largest
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Ranking(NamedTuple):
+    """The best targets of some sources, best first. A score of -inf marks an empty place."""
+
+    targets: np.ndarray
+    scores: np.ndarray
 
 
 def link_auc(scores: np.ndarray, links: Any) -> np.ndarray:
@@ -17,6 +26,8 @@ def link_auc(scores: np.ndarray, links: Any) -> np.ndarray:
 
     A row with no link, or with nothing else, gets NaN.
     """
+    from scipy.stats import rankdata
+
     scores, is_link = _as_ranking(scores, links)
     hits = is_link.sum(axis=1)
     wins = (rankdata(scores, axis=1) * is_link).sum(axis=1) - hits * (hits + 1) / 2
@@ -28,6 +39,8 @@ def link_recall(scores: np.ndarray, links: Any, top: int = 20) -> np.ndarray:
 
     Tied targets share the places that are left, as if they were drawn by lot.
     """
+    from scipy.stats import rankdata
+
     check_whole("top", top, 1)
     scores, is_link = _as_ranking(scores, links)
     first, last = (rankdata(-scores, method, axis=1) for method in ("min", "max"))
@@ -35,16 +48,18 @@ def link_recall(scores: np.ndarray, links: Any, top: int = 20) -> np.ndarray:
     return _ratio((chances * is_link).sum(axis=1), is_link.sum(axis=1))
 
 
-def best_targets(
-    batches: Iterable[np.ndarray], most: int, sources: Sequence[str], targets: Sequence[str]
-) -> pd.DataFrame:
-    """The best finite scores of each row. Of tied targets, the earlier comes first."""
-    columns, values = [], []
-    for scores in batches:
-        best = np.argsort(-scores, axis=1, kind="stable")[:, :most].copy()
-        columns.append(best)
-        values.append(np.take_along_axis(scores, best, axis=1))
-    best, scores = np.vstack(columns), np.vstack(values)
+def best_targets(scores: np.ndarray, most: int) -> Ranking:
+    """The `most` best scores of each row. Of tied targets, the earlier comes first."""
+    best = np.array([largest(row, most) for row in scores])
+    return Ranking(best, np.take_along_axis(scores, best, axis=1))
+
+
+def ranking_table(
+    batches: Iterable[Ranking], sources: Sequence[str], targets: Sequence[str]
+) -> "pd.DataFrame":
+    import pandas as pd
+
+    best, scores = map(np.vstack, zip(*batches, strict=True))
     rows, places = np.nonzero(np.isfinite(scores))
     table = {
         "source": pd.Series(np.array(sources, object)[rows], dtype=object),
@@ -55,11 +70,13 @@ def best_targets(
     return pd.DataFrame(table)
 
 
-def topic_link_table(doc_topics: np.ndarray, directed_links: np.ndarray) -> pd.DataFrame:
+def topic_link_table(doc_topics: np.ndarray, directed_links: np.ndarray) -> "pd.DataFrame":
     """Each link is shared out over pairs of topics by the proportions of its two ends.
 
     By chance, the links would keep their sources and their targets, but pair them at random.
     """
+    import pandas as pd
+
     shape = (len(doc_topics),) * 2
     matrix = sparse.csr_array((np.ones(len(directed_links)), directed_links.T), shape)
     observed = doc_topics.T @ (matrix @ doc_topics)

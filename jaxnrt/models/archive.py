@@ -9,20 +9,21 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import numpy as np
 from numpy.lib.npyio import NpzFile
 
-from jaxnrt.corpus.files import FilePath
+if TYPE_CHECKING:  # `jaxnrt topics` does not wait for the readers
+    from jaxnrt.corpus.files import FilePath
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 # Inside `replacing_together`: each new file, and the one whose place it will take.
 _waiting: ContextVar[dict[Path, Path] | None] = ContextVar("waiting", default=None)
 
 
 def write_archive(
-    path: FilePath, description: Mapping[str, Any], arrays: Mapping[str, np.ndarray]
+    path: "FilePath", description: Mapping[str, Any], arrays: Mapping[str, np.ndarray]
 ) -> None:
     versioned = {"format_version": FORMAT_VERSION, **description}
     text = to_json(versioned)
@@ -42,7 +43,7 @@ def read_archive(file: BinaryIO) -> tuple[dict[str, Any], dict[str, np.ndarray]]
 
 
 @contextmanager
-def replacing(path: FilePath) -> Iterator[BinaryIO]:
+def replacing(path: "FilePath") -> Iterator[BinaryIO]:
     """A new file that takes the place of `path` only once it is complete and on disk."""
     target = Path(path).resolve()
     partial = _hidden_beside(target)
@@ -103,14 +104,14 @@ def _hidden_beside(target: Path) -> Path:
     return target.with_name(f".{_mark(target)}-{uuid.uuid4().hex}.partial")
 
 
-def remove_unfinished(path: FilePath) -> None:
+def remove_unfinished(path: "FilePath") -> None:
     """Delete what `replacing` left beside `path` when its process was killed."""
     target = Path(path).resolve()
     for partial in target.parent.glob(f".{_mark(target)}-*.partial"):
         partial.unlink()
 
 
-def _cannot_write(path: FilePath, error: OSError) -> OSError:
+def _cannot_write(path: "FilePath", error: OSError) -> OSError:
     return type(error)(f"cannot write {path}: {error.strerror or error}")
 
 

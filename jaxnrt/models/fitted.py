@@ -12,10 +12,11 @@ from jaxnrt.corpus import Corpus, Tokenizer
 from jaxnrt.corpus.links import RowPairs
 from jaxnrt.metrics.convergence import central_chain
 from jaxnrt.models.estimate import Estimate
+from jaxnrt.models.learned import Learned
+from jaxnrt.models.model_file import CHAIN_TABLES, read_chains
 
 Arrays = dict[str, np.ndarray]
 TRACED = ("active_topics", "log_likelihood")
-_COMMON = ("topics", "doc_topics", "shares")
 _COUNTS = ("data", "indices", "indptr")
 
 
@@ -29,7 +30,8 @@ class Fitted:
     hyperparameters: dict[str, float]
     trace: Arrays
     warmup_trace: Arrays
-    # What prediction works out from the rest when it first needs it. It is not saved.
+    # What prediction works out from the rest when it first needs it. Only `learned` is saved.
+    learned: Learned = dataclasses.field(default_factory=Learned, init=False, compare=False)
     cache: dict[str, Any] = dataclasses.field(default_factory=dict, init=False, compare=False)
 
     @classmethod
@@ -69,13 +71,14 @@ class Fitted:
             "tokenizer": corpus.tokenizer and corpus.tokenizer._saved_form(),
             "vocabulary": corpus.vocabulary,
             "ids": corpus.ids,
+            "learned": self.learned.pack(),
         }
         arrays = {
             **{
                 f"chain{number}.{name}": table
                 for number, chain in enumerate(self.chains)
                 for name, table in (
-                    {name: getattr(chain, name) for name in _COMMON} | chain.parameters
+                    {name: getattr(chain, name) for name in CHAIN_TABLES} | chain.parameters
                 ).items()
             },
             **{f"trace.{name}": self.trace[name] for name in TRACED},
@@ -89,23 +92,15 @@ class Fitted:
     def unpack(
         cls, description: Mapping[str, Any], arrays: Arrays, parameter_ranks: Mapping[str, int]
     ) -> Self:
-        """`parameter_ranks` names the model's own arrays, whose every axis runs over topics."""
         shape = len(description["ids"]), len(description["vocabulary"])
         counts = sparse.csr_array(tuple(arrays[f"counts.{name}"] for name in _COUNTS), shape)
         counts.check_format()
         rules = description["tokenizer"]
         chains = tuple(
-            Estimate._make(
-                [
-                    *(arrays[f"chain{number}.{name}"] for name in _COMMON),
-                    {name: arrays[f"chain{number}.{name}"] for name in parameter_ranks},
-                ]
-            )
-            for number in range(description["num_chains"])
+            Estimate._make([*map(tables.pop, CHAIN_TABLES), tables])
+            for tables in read_chains(description, arrays, parameter_ranks)
         )
-        for chain in chains:
-            _check_shapes(chain, shape, parameter_ranks)
-        return cls(
+        fitted = cls(
             corpus=_rebuild(counts, arrays["links"], description, rules and Tokenizer(**rules)),
             chains=chains,
             representative=description["representative"],
@@ -113,6 +108,9 @@ class Fitted:
             trace={name: arrays[f"trace.{name}"] for name in TRACED},
             warmup_trace={name: arrays[f"warmup_trace.{name}"] for name in TRACED},
         )
+        if description["format_version"] >= 2:
+            fitted.learned.unpack(description["learned"])
+        return fitted
 
 
 def _rebuild(
@@ -124,11 +122,3 @@ def _rebuild(
     corpus = Corpus(counts, RowPairs(links), vocabulary=names["vocabulary"], ids=names["ids"])
     corpus.tokenizer = tokenizer
     return corpus
-
-
-def _check_shapes(chain: Estimate, shape: tuple[int, int], ranks: Mapping[str, int]) -> None:
-    size, (num_docs, num_words) = len(chain.topics), shape
-    found = [table.shape for table in (*chain[:3], *chain.parameters.values())]
-    own = [(size,) * rank for rank in ranks.values()]
-    if found != [(size, num_words), (num_docs, size), (size,), *own]:
-        raise ValueError("its arrays disagree in shape")

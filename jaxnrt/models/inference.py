@@ -1,15 +1,18 @@
 """The proportions of new documents, with the topics held fixed."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from jaxnrt.models.estimate import normalize_rows
+from jaxnrt.models.fitted import Fitted
 from jaxnrt.runner.averages import FLOOR
 
 ITERATIONS = 40
+# Enough for the lessons of link prediction, whose weights then rank as well.
+ROUGH_ITERATIONS = 15
 CHUNK_CELLS = 2**18
 
 
@@ -40,9 +43,29 @@ class DirichletPrior(NamedTuple):
 
 
 Prior = GammaPrior | DirichletPrior
+# The models that infer in this way, and the saved arrays that `prior_of` needs of each.
+PRIOR_RANKS = {"NRT": {"pi": 1, "usage": 1}, "LDA": {"alpha": 1}, "RTM": {"alpha": 1}}
 
 
-def infer_proportions(counts: sparse.csr_array, topics: np.ndarray, prior: Prior) -> np.ndarray:
+def has_prior(fitted: Fitted) -> bool:
+    return any(ranks.keys() <= fitted.chain.parameters.keys() for ranks in PRIOR_RANKS.values())
+
+
+def prior_of(fitted: Fitted, options: Mapping[str, Any]) -> Prior:
+    corpus, parameters = fitted.corpus, fitted.chain.parameters
+    if "alpha" in parameters:
+        return DirichletPrior(parameters["alpha"])
+    return GammaPrior(
+        pi=parameters["pi"],
+        usage=parameters["usage"],
+        b0=fitted.hyperparameters["b0"],
+        mean_length=corpus.num_tokens / corpus.num_documents if options["exposure"] else None,
+    )
+
+
+def infer_proportions(
+    counts: sparse.csr_array, topics: np.ndarray, prior: Prior, iterations: int = ITERATIONS
+) -> np.ndarray:
     """Zero-order collapsed variational inference (Asuncion, Welling, Smyth and Teh, 2009).
 
     It draws nothing, and a document's result does not depend on the others.
@@ -50,7 +73,7 @@ def infer_proportions(counts: sparse.csr_array, topics: np.ndarray, prior: Prior
     by_word = np.ascontiguousarray((topics / topics.max(axis=0)).T, np.float32)
     proportions = np.empty((counts.shape[0], len(topics)))
     for rows in _chunks(counts.indptr, max(CHUNK_CELLS // len(topics), 1)):
-        proportions[rows] = _infer_chunk(counts[rows], by_word, prior)
+        proportions[rows] = _infer_chunk(counts[rows], by_word, prior, iterations)
     return proportions
 
 
@@ -61,7 +84,9 @@ def _chunks(indptr: np.ndarray, size: int) -> Iterator[slice]:
     return map(slice, starts, [*starts[1:], len(indptr) - 1])
 
 
-def _infer_chunk(counts: sparse.csr_array, by_word: np.ndarray, prior: Prior) -> np.ndarray:
+def _infer_chunk(
+    counts: sparse.csr_array, by_word: np.ndarray, prior: Prior, iterations: int
+) -> np.ndarray:
     scale, pseudo_counts = (table.astype(np.float32) for table in prior.urn(counts.sum(axis=1)))
     docs = np.repeat(np.arange(counts.shape[0]), np.diff(counts.indptr))
     add_up = sparse.csr_array(
@@ -70,9 +95,14 @@ def _infer_chunk(counts: sparse.csr_array, by_word: np.ndarray, prior: Prior) ->
     )
     evidence = by_word[counts.indices] * scale[docs]
     beliefs = evidence / evidence.sum(axis=1, keepdims=True)
-    for _ in range(ITERATIONS):
-        others = np.maximum((add_up @ beliefs)[docs] - beliefs, 0)
-        update = evidence * (others + pseudo_counts[docs])
+    pseudo_by_entry, update = pseudo_counts[docs], np.empty_like(beliefs)
+    for _ in range(iterations):  # in place, so that the tables stay in the processor's cache
+        np.take(add_up @ beliefs, docs, axis=0, out=update, mode="clip")
+        update -= beliefs
+        update += pseudo_by_entry
+        update *= evidence
+        update /= np.einsum("ik->i", update)[:, None]
         # Half steps: tokens that all move at once would trade places for ever.
-        beliefs = (beliefs + update / update.sum(axis=1, keepdims=True)) / 2
+        beliefs += update
+        beliefs *= 0.5
     return normalize_rows(scale * (add_up @ beliefs + pseudo_counts))

@@ -4,12 +4,11 @@ from collections.abc import Iterable, Sized
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 
 from jaxnrt.corpus import Corpus, Tokenizer
 from jaxnrt.corpus.counts import OpenCounts, canonical_counts
-from jaxnrt.corpus.foreign import is_graph, plain_counts
+from jaxnrt.corpus.foreign import is_frame, is_graph, plain_counts
 from jaxnrt.corpus.names import as_ordered_list, distinct_names
 from jaxnrt.corpus.notices import counted
 from jaxnrt.corpus.tokens import is_token_list
@@ -49,7 +48,7 @@ def as_new_documents(
 def _count(
     documents: Any, vocabulary: tuple[str, ...], tokenizer: Tokenizer | None
 ) -> tuple[sparse.csr_array, np.ndarray]:
-    if isinstance(documents, pd.DataFrame) and not _holds_text(documents):
+    if is_frame(documents) and not _holds_text(documents):
         documents = Corpus(documents)
     if isinstance(documents, Corpus):
         if _has_names(vocabulary) and _has_names(documents.vocabulary):
@@ -62,7 +61,7 @@ def _count(
     if isinstance(documents, Sized) and not sparse.issparse(documents) and len(documents) == 0:
         raise ValueError("there are no documents; give at least one")
     if _holds_text(documents):
-        if isinstance(documents, pd.DataFrame):
+        if is_frame(documents):
             raise ValueError("this table holds texts; give its one column of them, as table[name]")
         if tokenizer is None and _has_names(vocabulary) and all(map(is_token_list, documents)):
             tokenizer = Tokenizer(None, split="lists")
@@ -87,8 +86,10 @@ def _has_names(vocabulary: tuple[str, ...]) -> bool:
 
 def _holds_text(documents: Any) -> bool:
     """True for lists of tokens too."""
-    if isinstance(documents, pd.DataFrame):
-        return not all(map(pd.api.types.is_numeric_dtype, documents.dtypes))
+    if is_frame(documents):
+        from pandas.api.types import is_numeric_dtype
+
+        return not all(map(is_numeric_dtype, documents.dtypes))
     if getattr(documents, "ndim", 1) != 1 or not isinstance(documents, Iterable):
         return False
     return any(

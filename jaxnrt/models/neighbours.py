@@ -5,19 +5,19 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from jaxnrt.corpus import Corpus, hold_out_tokens
+from jaxnrt.corpus import Corpus
 from jaxnrt.corpus.links import adjacency_pairs
 from jaxnrt.corpus.matching import IdIndex
 from jaxnrt.corpus.names import as_name, as_ordered_list
 from jaxnrt.corpus.notices import counted, examples, quoted
-from jaxnrt.metrics.perplexity import perplexity
+from jaxnrt.metrics.perplexity import perplexity_of_chances, word_chances
 from jaxnrt.metrics.smoothing import neighbour_mean
 from jaxnrt.models.links.ranker import Infer
 
 # In mean document lengths.
 WORTHS = 2.0 ** np.arange(-7, 2)
 USUAL_WORTH = 0.25
-MOST_TRIAL_DOCUMENTS = 1000
+MOST_TRIAL_DOCUMENTS = 300
 
 
 def known_rows(names: Any, index: IdIndex, argument: str) -> np.ndarray:
@@ -70,8 +70,7 @@ def blend(
     worth: float,
 ) -> np.ndarray:
     """Weigh proportions from `lengths` tokens against the neighbours' mean, worth so many."""
-    borrowed = (worth / (worth + lengths))[:, None]
-    return np.asarray(own + borrowed * (neighbour_mean(doc_topics, linked, own) - own))
+    return _weigh(own, neighbour_mean(doc_topics, linked, own), lengths[:, None], worth)
 
 
 def worth_of_links(
@@ -80,10 +79,25 @@ def worth_of_links(
     """The worth in tokens with which half of a linked document best predicts its other half."""
     random, mean_length = np.random.default_rng(0), corpus.num_tokens / len(corpus)
     rows = random.permutation(np.flatnonzero(np.diff(corpus.links.indptr)))[:MOST_TRIAL_DOCUMENTS]
-    seen, rest = hold_out_tokens(corpus, 0.5, random_state=random)
-    counts, hidden = seen.counts[rows], rest[rows]
+    counts, unseen = corpus.counts[rows], corpus.counts[rows]
+    unseen.data = random.binomial(counts.data, 0.5).astype(np.int32)
+    unseen.eliminate_zeros()
+    counts, hidden = counts - unseen, unseen.tocoo()
     if hidden.nnz == 0:
         return USUAL_WORTH * mean_length
-    parts = infer(counts), counts.sum(axis=1), corpus.links[rows], doc_topics
-    losses = [perplexity(blend(*parts, worth), topics, hidden) for worth in WORTHS * mean_length]
-    return float(WORTHS[np.argmin(losses)] * mean_length)
+    own = infer(counts)
+    # A word's chance is linear in the blend, so two tables serve every worth.
+    by_words, by_links = (
+        word_chances(proportions, topics, hidden)
+        for proportions in (own, neighbour_mean(doc_topics, corpus.links[rows], own))
+    )
+    lengths, worths = counts.sum(axis=1)[hidden.row], WORTHS * mean_length
+    losses = [
+        perplexity_of_chances(_weigh(by_words, by_links, lengths, worth), hidden.data)
+        for worth in worths
+    ]
+    return float(worths[np.argmin(losses)])
+
+
+def _weigh(own: np.ndarray, linked: np.ndarray, lengths: np.ndarray, worth: float) -> np.ndarray:
+    return np.asarray(own + worth / (worth + lengths) * (linked - own))

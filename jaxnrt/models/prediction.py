@@ -1,25 +1,33 @@
 """What every fitted model can say about documents, links and words."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, TypeVar
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from operator import call
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
-from sklearn.utils.validation import check_is_fitted
 
 from jaxnrt.corpus.checks import check_choice, check_number, check_whole
 from jaxnrt.corpus.matching import IdIndex
 from jaxnrt.corpus.notices import warn_at_caller
-from jaxnrt.metrics.links import best_targets, topic_link_table
+from jaxnrt.metrics.links import Ranking, best_targets, ranking_table, topic_link_table
 from jaxnrt.metrics.smoothing import EVEN_SMOOTHING, neighbour_mean, smooth
 from jaxnrt.models.fitted import Fitted
+from jaxnrt.models.inference import ROUGH_ITERATIONS, has_prior, infer_proportions, prior_of
 from jaxnrt.models.inputs import NewDocuments, as_new_documents
 from jaxnrt.models.links.evidence import row_batches
-from jaxnrt.models.links.ranker import TEXT_EVIDENCE, Ranker
+from jaxnrt.models.links.progress import with_progress
+from jaxnrt.models.links.ranker import LINKED_EVIDENCE, TEXT_EVIDENCE, Ranker
 from jaxnrt.models.neighbours import as_linked, blend, known_rows, worth_of_links
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 Value = TypeVar("Value")
+# Each thread that learns holds a table of documents by topics, and Ctrl-C waits for it.
+MOST_CELLS_FOR_THREADS = 2**22
 
 
 class PredictionMixin:
@@ -29,6 +37,8 @@ class PredictionMixin:
     """
 
     _fitted: Fitted
+    _fitted_options: dict[str, Any]
+    progress: bool
     topics_: np.ndarray
     doc_topics_: np.ndarray
 
@@ -37,42 +47,46 @@ class PredictionMixin:
 
         `evidence` chooses among "topics", "words" and "degree".
         """
-        kinds: Any = tuple(evidence) if pd.api.types.is_list_like(evidence) else (evidence,)
+        from pandas.api.types import is_list_like
+
+        kinds: Any = tuple(evidence) if is_list_like(evidence) else (evidence,)
         for kind in kinds or [None]:
             check_choice("evidence", kind, TEXT_EVIDENCE)
         counts = self._read(X).counts
         queries = self._ranker().new_queries(counts, self._infer(counts))
-        return np.vstack(list(self._ranker().scores(queries, self._infer, kinds)))
+        return np.vstack(list(self._ranker().scores(queries, self._infer_roughly, kinds)))
 
     def suggest_links(
         self, X: Any = None, top: int = 10, *, linked_to: Any = None, ids: Any = None
-    ) -> pd.DataFrame:
+    ) -> "pd.DataFrame":
         """The likeliest further links, as source, rank, target and score, in bounded memory.
 
         Without `X`, the missing links of the known documents, or of those in `ids`.
         """
         check_whole("top", top, 1)
-        ranker = self._ranker()
+        self._check_fitted()
+        sources: Sequence[str]
         if X is None:
             if linked_to is not None:
                 raise ValueError("linked_to holds the links of new documents; give those as X")
             rows, sources = self._known(ids)
-            queries = ranker.known_queries(rows)
+            best = self._rank_known(rows, top)
         else:
             new = self._read_sources(X, ids)
             linked = None if linked_to is None else self._linked(linked_to, len(new.ids))
             proportions = self._proportions(new.counts, linked)
-            queries, sources = ranker.new_queries(new.counts, proportions, linked), new.ids
-        scores = ranker.scores(queries, self._infer)
-        return best_targets(scores, top, sources, self._fitted.corpus.ids)
+            best, sources = self._rank_new(new.counts, proportions, linked, top), new.ids
+        shown = with_progress(best, len(sources), "ranking", self.progress)
+        return ranking_table(shown, sources, self._fitted.corpus.ids)
 
-    def similar_documents(self, X: Any = None, top: int = 10, *, ids: Any = None) -> pd.DataFrame:
+    def similar_documents(self, X: Any = None, top: int = 10, *, ids: Any = None) -> "pd.DataFrame":
         """The known documents closest in topics, as source, rank, target and a score up to 1.
 
         The score is the Bhattacharyya coefficient. Without `X`, the sources are the known
         documents, or those in `ids`.
         """
         check_whole("top", top, 1)
+        sources: Sequence[str]
         if X is None:
             rows, sources = self._known(ids)
             proportions = self.doc_topics_[rows]
@@ -86,7 +100,9 @@ class PredictionMixin:
                 is_itself = rows[batch, None] == np.arange(len(roots))
                 yield np.where(is_itself, -np.inf, np.sqrt(proportions[batch]) @ roots.T)
 
-        return best_targets(scores(), top, sources, self._fitted.corpus.ids)
+        best = (best_targets(batch, top) for batch in scores())
+        shown = with_progress(best, len(sources), "comparing", self.progress)
+        return ranking_table(shown, sources, self._fitted.corpus.ids)
 
     def predict_words(self, linked_to: Any) -> np.ndarray:
         """Word probabilities for new documents, from their links alone.
@@ -102,13 +118,13 @@ class PredictionMixin:
 
         They are the square roots of proportions that take `smoothing` from linked documents.
         """
-        check_is_fitted(self)
+        self._check_fitted()
         check_number("smoothing", smoothing, 0, 1)
         return np.sqrt(smooth(self._fitted.chain.doc_topics, self._fitted.corpus.links, smoothing))
 
-    def topic_links(self) -> pd.DataFrame:
+    def topic_links(self) -> "pd.DataFrame":
         """For each source and target topic: its links, those expected by chance, and the ratio."""
-        check_is_fitted(self)
+        self._check_fitted()
         # Smoothing would make linked documents look more alike than they are.
         return topic_link_table(self._fitted.chain.doc_topics, self._fitted.corpus.directed_links)
 
@@ -118,25 +134,76 @@ class PredictionMixin:
 
     def _infer(self, counts: sparse.csr_array) -> np.ndarray:
         """Proportions from words alone. It draws nothing, and each row depends on no other."""
-        raise NotImplementedError
+        return infer_proportions(counts, self.topics_, prior_of(self._fitted, self._fitted_options))
+
+    def _infer_roughly(self, counts: sparse.csr_array) -> np.ndarray:
+        if not has_prior(self._fitted):
+            return self._infer(counts)
+        prior = prior_of(self._fitted, self._fitted_options)
+        return infer_proportions(counts, self.topics_, prior, ROUGH_ITERATIONS)
+
+    def _rank_new(
+        self,
+        counts: sparse.csr_array,
+        proportions: np.ndarray,
+        linked: sparse.csr_array | None,
+        top: int,
+    ) -> Iterator[Ranking]:
+        """The best targets of a few documents at a time."""
+        ranker = self._ranker()
+        queries = ranker.new_queries(counts, proportions, linked)
+        for scores in ranker.scores(queries, self._infer_roughly):
+            yield best_targets(scores, top)
+
+    def _rank_known(self, rows: np.ndarray, top: int) -> Iterator[Ranking]:
+        ranker = self._ranker()
+        for batch in row_batches(len(rows), len(self._fitted.corpus)):
+            for scores in ranker.scores(ranker.known_queries(rows[batch]), self._infer_roughly):
+                yield best_targets(scores, top)
+
+    def _learn_ahead(self) -> None:
+        """Learn now what suggestions would learn on first use, so that `save` keeps it."""
+        from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
+
+        fitted = self._fitted
+        ranker = Ranker(fitted.corpus, fitted.chain.doc_topics, fitted.learned.weights)
+        tasks: list[Callable[[], object]] = [
+            partial(ranker.learn, TEXT_EVIDENCE, self._infer_roughly),
+            partial(ranker.learn, LINKED_EVIDENCE, self._infer_roughly),
+            self._worth_of_links,
+        ]
+        if fitted.chain.doc_topics.size > MOST_CELLS_FOR_THREADS:
+            for task in tasks:
+                task()
+            return
+        # NumPy and SciPy release the GIL. BLAS's own threads would spin between its small calls.
+        with threadpool_limits(1, "blas"), ThreadPoolExecutor(2) as pool:
+            list(pool.map(call, tasks))
+
+    def _worth_of_links(self) -> float:
+        fitted, learned = self._fitted, self._fitted.learned
+        if learned.worth_of_links is None:
+            learned.worth_of_links = worth_of_links(
+                fitted.corpus, fitted.chain.doc_topics, self.topics_, self._infer
+            )
+        return learned.worth_of_links
 
     def _proportions(self, X: Any, linked_to: Any) -> np.ndarray:
         counts = self._read(X).counts
         if linked_to is None:
             return self._infer(counts)
         linked = self._linked(linked_to, counts.shape[0])
-        corpus, own_topics = self._fitted.corpus, self._fitted.chain.doc_topics
-        worth = self._cached(
-            "worth", lambda: worth_of_links(corpus, own_topics, self.topics_, self._infer)
-        )
+        own_topics, worth = self._fitted.chain.doc_topics, self._worth_of_links()
         return blend(self._infer(counts), counts.sum(axis=1), linked, own_topics, worth)
 
     def _read(self, X: Any, ids: Any = None) -> NewDocuments:
-        check_is_fitted(self)
+        self._check_fitted()
         new = as_new_documents(X, self._fitted.corpus.vocabulary, self._fitted.corpus.tokenizer)
         return new if ids is None else new.named(ids)
 
     def _read_sources(self, X: Any, ids: Any) -> NewDocuments:
+        import pandas as pd
+
         new = self._read(X, ids)
         is_list = isinstance(X, list | tuple | pd.Series | pd.Index)
         if is_list and all(isinstance(text, str) and text in self._index() for text in X):
@@ -145,8 +212,8 @@ class PredictionMixin:
             )
         return new
 
-    def _known(self, ids: Any) -> tuple[np.ndarray, Sequence[str]]:
-        check_is_fitted(self)
+    def _known(self, ids: Any) -> tuple[np.ndarray, list[str]]:
+        self._check_fitted()
         corpus = self._fitted.corpus
         rows = np.arange(len(corpus)) if ids is None else known_rows(ids, self._index(), "ids")
         if len(rows) == 0:
@@ -160,12 +227,18 @@ class PredictionMixin:
         return self._cached("index", lambda: IdIndex(self._fitted.corpus.ids))
 
     def _ranker(self) -> Ranker:
-        return self._cached(
-            "ranker", lambda: Ranker(self._fitted.corpus, self._fitted.chain.doc_topics)
-        )
+        self._check_fitted()
+        corpus, chain, learned = self._fitted.corpus, self._fitted.chain, self._fitted.learned
+        return self._cached("ranker", lambda: Ranker(corpus, chain.doc_topics, learned.weights))
 
     def _cached(self, name: str, make: Callable[[], Value]) -> Value:
-        check_is_fitted(self)
+        self._check_fitted()
         if name not in self._fitted.cache:
             self._fitted.cache[name] = make()
         return self._fitted.cache[name]
+
+    def _check_fitted(self) -> None:
+        if not hasattr(self, "_fitted"):
+            from sklearn.utils.validation import check_is_fitted
+
+            check_is_fitted(self, "_fitted")

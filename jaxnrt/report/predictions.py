@@ -1,30 +1,39 @@
-"""Documents' topics and suggested links as text."""
+"""Documents' topics and suggested links as text, a document at a time."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
-import pandas as pd
 
-from jaxnrt.models.base import TopicModel
+from jaxnrt.metrics.links import Ranking
+from jaxnrt.metrics.ranking import largest
+from jaxnrt.models.fitted import Fitted
+from jaxnrt.models.overview import top_words
+from jaxnrt.report.csv_files import Suggestions
 from jaxnrt.report.text import printable
 
 MOST_TOPICS, WORDS_OF_A_TOPIC, SMALLEST_SHARE = 3, 6, 0.05
 
 
-def predictions_text(
-    model: TopicModel, ids: Sequence[str], proportions: np.ndarray, links: pd.DataFrame
-) -> str:
+def named_suggestions(
+    rankings: Iterable[Ranking], sources: Sequence[str], targets: Sequence[str]
+) -> Iterator[Suggestions]:
+    rows = (row for ranking in rankings for row in zip(*ranking, strict=True))
+    for source, (best, scores) in zip(sources, rows, strict=True):
+        links = zip(best.tolist(), scores.tolist(), strict=True)
+        yield source, [(targets[target], score) for target, score in links if math.isfinite(score)]
+
+
+def prediction_texts(
+    fitted: Fitted, suggestions: Iterable[Suggestions], proportions: np.ndarray
+) -> Iterator[str]:
     """For each document, its largest topics and its suggested links, with their shares."""
-    names = [printable(" ".join(words)) for words in model.top_words(WORDS_OF_A_TOPIC)]
-    link_lines = defaultdict(list)
-    for source, _, target, score in links[links["source"].isin(ids)].itertuples(index=False):
-        link_lines[source].append(f"  {np.exp(score):6.1%}  link to {printable(target)}")
-    lines = []
-    for name, shares in zip(ids, proportions, strict=True):
-        first, *others = np.argsort(-shares, kind="stable")[:MOST_TOPICS]
+    leading = top_words(fitted.chain.topics, fitted.corpus.vocabulary, WORDS_OF_A_TOPIC)
+    names = [printable(" ".join(words)) for words in leading]
+    for (source, links), shares in zip(suggestions, proportions, strict=True):
+        first, *others = largest(shares, MOST_TOPICS)
         topics = [first, *(topic for topic in others if shares[topic] >= SMALLEST_SHARE)]
-        lines.append(printable(name))
+        lines = [printable(source)]
         lines += [f"  {shares[topic]:6.1%}  topic {topic}: {names[topic]}" for topic in topics]
-        lines += link_lines[name]
-    return "\n".join(lines)
+        lines += [f"  {math.exp(score):6.1%}  link to {printable(to)}" for to, score in links]
+        yield "\n".join(lines)

@@ -1,29 +1,16 @@
-"""Topics, documents' proportions and suggested links, as text and as CSV."""
+"""The tables of topics and of documents' titles."""
 
-import csv
-import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
-from jaxnrt.corpus.files import FilePath
-from jaxnrt.models.archive import replacing
 from jaxnrt.models.base import TopicModel
+from jaxnrt.report.csv_files import write_csv
 from jaxnrt.report.text import as_text_cell, one_line, printable
 from jaxnrt.report.words import distinctive_words, topic_names
 
 WORDS_IN_CSV = 20
-
-
-def topics_text(model: TopicModel, num_words: int) -> str:
-    """One line for each topic, with its stability if there are several chains."""
-    lines = [f"topic   share  {'stability  ' * _has_stability(model)}words"]
-    for topic, words in enumerate(model.top_words(num_words)):
-        stability = f"{model.topic_stability_[topic]:9.2f}  " * _has_stability(model)
-        shown = " ".join(map(printable, words))
-        lines.append(f"{topic:5}  {model.topic_shares_[topic]:6.1%}  {stability}{shown}")
-    return "\n".join(lines)
 
 
 def topic_cells(model: TopicModel) -> list[list[str]]:
@@ -43,13 +30,13 @@ def topic_cells(model: TopicModel) -> list[list[str]]:
     return [list(columns), *map(list, zip(*columns.values(), strict=True))]
 
 
-def write_topics(model: TopicModel, path: FilePath) -> None:
+def write_topics(model: TopicModel, path: Path) -> None:
     header, *rows = topic_cells(model)
-    _write_csv(path, header, rows)
+    write_csv(path, header, rows)
 
 
 def write_doc_info(
-    ids: Sequence[str], titles: Sequence[str] | None, trend: pd.Series | None, path: FilePath
+    ids: Sequence[str], titles: Sequence[str] | None, trend: pd.Series | None, path: Path
 ) -> None:
     header, columns = ["id", "title"], [[""] * len(ids) if titles is None else titles]
     if trend is not None:
@@ -59,24 +46,7 @@ def write_doc_info(
         [as_text_cell(name), *(as_text_cell(one_line(text)) for text in texts)]
         for name, *texts in zip(ids, *columns, strict=True)
     )
-    _write_csv(path, header, cells)
-
-
-def write_doc_topics(ids: Sequence[str], proportions: np.ndarray, path: FilePath) -> None:
-    header = ["id", *(f"topic_{topic}" for topic in range(proportions.shape[1]))]
-    cells = (
-        [as_text_cell(name), *(f"{share:.7g}" for share in shares.tolist())]
-        for name, shares in zip(ids, proportions, strict=True)
-    )
-    _write_csv(path, header, cells)
-
-
-def write_suggested_links(links: pd.DataFrame, path: FilePath) -> None:
-    cells = (
-        [as_text_cell(source), rank, as_text_cell(target), f"{score:.5f}"]
-        for source, rank, target, score in links.itertuples(index=False)
-    )
-    _write_csv(path, list(links.columns), cells)
+    write_csv(path, header, cells)
 
 
 def id_cell(name: str) -> str:
@@ -86,12 +56,3 @@ def id_cell(name: str) -> str:
 
 def _has_stability(model: TopicModel) -> bool:
     return len(model.topic_matches_) > 1
-
-
-def _write_csv(path: FilePath, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    with replacing(path) as file:
-        text = io.TextIOWrapper(file, "utf-8", "backslashreplace", newline="")
-        writer = csv.writer(text)
-        writer.writerow(header)
-        writer.writerows(rows)
-        text.detach()

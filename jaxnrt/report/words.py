@@ -6,6 +6,7 @@ import numpy as np
 
 from jaxnrt.corpus.checks import is_whole
 from jaxnrt.corpus.notices import quoted
+from jaxnrt.metrics.ranking import largest
 from jaxnrt.models.base import TopicModel
 from jaxnrt.report.text import one_line
 
@@ -31,7 +32,7 @@ def distinctive_words(model: TopicModel, num_words: int) -> list[list[str]]:
     discount = overall ** (1 - FREQUENCY_WEIGHT)
     chosen = []
     for topic in model.topics_:
-        ranked = np.argsort(-topic / discount, kind="stable")[:num_words]
+        ranked = largest(topic / discount, num_words)
         # A small vocabulary would fill the list with other topics' words.
         chosen.append([model.vocabulary_[w] for w in ranked if topic[w] >= overall[w] / 2])
     return chosen

@@ -8,7 +8,7 @@ import pytest
 from scipy import sparse
 
 from jaxnrt import Corpus, evaluation
-from jaxnrt.metrics.links import best_targets, topic_link_table
+from jaxnrt.metrics.links import best_targets, ranking_table, topic_link_table
 
 SCORES = np.array([[4, 3, 2, 1], [1, 1, 1, 0], [1, 2, 3, 4]])
 LINKS = [[1, 0, 1, 0], [0, 1, 0, 0], [0, 0, 0, 0]]
@@ -56,7 +56,9 @@ def test_data_frames_count_as_arrays():
 
 def test_best_targets_skips_closed_ones():
     batches = np.array([[1, -np.inf, -np.inf]]), np.array([[2.0, 3, 2]])
-    table = best_targets(batches, 2, ["x", "y"], ["a", "b", "c"])
+    table = ranking_table(
+        [best_targets(batch, 2) for batch in batches], ["x", "y"], ["a", "b", "c"]
+    )
     assert table.to_numpy().tolist() == [["x", 1, "a", 1], ["y", 1, "b", 3], ["y", 2, "a", 2]]
 
 

@@ -5,11 +5,13 @@ import tracemalloc
 import numpy as np
 import pytest
 from scipy import sparse
+from sklearn.feature_extraction.text import TfidfTransformer
 
 from jaxnrt import LDA, Corpus
-from jaxnrt.models.links import evidence
-from jaxnrt.models.links.evidence import CLUES, Network, Queries
+from jaxnrt.models.links import evidence, progress
+from jaxnrt.models.links.evidence import CLUES, Network, Queries, Targets
 from jaxnrt.models.links.ranker import Ranker
+from jaxnrt.models.links.tfidf import rarities, tfidf
 from jaxnrt.models.links.weights import PRIOR_WEIGHTS, Exercise, collect_lessons, fit_weights
 from tests import planted
 from tests.planted import SUBJECT_OF_DOCUMENT
@@ -111,8 +113,30 @@ def test_planted_weights_are_recovered():
     np.testing.assert_allclose(found, truth, atol=4 / (0.5 * np.sqrt(num_queries)))
 
 
+def test_words_are_weighed_as_by_scikit_learn():
+    known = sparse.csr_array([[0, 0, 0], [3, 1, 0], [0, 0, 0], [1, 0, 0], [0, 0, 0]])
+    theirs = TfidfTransformer(sublinear_tf=True).fit(known)
+    for counts in (known, known[:1], sparse.csr_array([[0, 2, 5]])):
+        ours = tfidf(counts, rarities(known))
+        np.testing.assert_allclose(ours.toarray(), theirs.transform(counts).toarray())
+
+
+@pytest.mark.parametrize("method", ["suggest_links", "similar_documents"])
+def test_only_a_long_ranking_shows_its_progress(model, method, monkeypatch, capsys):
+    monkeypatch.setattr(evidence, "BATCH_CELLS", 1)
+    tables = []
+    for seconds, shown, has_bar in ((np.inf, True, False), (0, False, False), (0, True, True)):
+        monkeypatch.setattr(progress, "QUICK_SECONDS", seconds)
+        monkeypatch.setattr(model, "progress", shown)
+        tables.append(getattr(model, method)())
+        printed = capsys.readouterr()
+        assert printed.out == ""
+        assert "36/36" in printed.err if has_bar else printed.err == ""
+    assert tables[0].equals(tables[2])
+
+
 def test_no_exercise_shows_its_answers(model):
-    ranker, random = Ranker(planted.corpus(), model.doc_topics_), np.random.default_rng(0)
+    ranker, random = Ranker(planted.corpus(), model.doc_topics_, {}), np.random.default_rng(0)
     for network, queries, hidden in ranker._hide_links(random):
         assert (network.links[queries.own_rows] * hidden).sum() == 0
         assert (queries.linked * hidden).sum() == 0
@@ -125,7 +149,7 @@ def test_no_exercise_shows_its_answers(model):
 def test_the_clues_of_a_path_by_hand():
     """Documents 0 -> 1 <- 2, and 3 alone. The query has the word of 0, and a link to 0."""
     words = sparse.csr_array(np.eye(4))
-    network = Network(words, np.full((4, 2), 0.5), np.array([[0, 1], [2, 1]]))
+    network = Network(Targets(words, np.full((4, 2), 0.5)), np.array([[0, 1], [2, 1]]))
     query = Queries(words[:1], np.full((1, 2), 0.5), words[:1], np.array([-1]))
     clues, is_open = network.clues(query)
     named = dict(zip(CLUES, clues[0].T, strict=True))

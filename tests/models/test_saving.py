@@ -9,7 +9,11 @@ import pytest
 
 import jaxnrt
 from jaxnrt import NRT, Corpus, Tokenizer
+from jaxnrt.cli import main
+from jaxnrt.models import prediction
 from jaxnrt.models.archive import FORMAT_VERSION
+from jaxnrt.models.links import ranker
+from jaxnrt.models.predictor import open_predictor
 from tests import planted
 
 pytestmark = pytest.mark.usefixtures("_quick_compiling")
@@ -75,6 +79,39 @@ def test_a_file_of_each_other_model_opens(path):
     assert model.topic_links()["links"].sum() == pytest.approx(len(planted.links()))
 
 
+def predictions(model):
+    texts, linked_to = ["oven flour", "boat"], [[], ["0"]]
+    return model.suggest_links(texts, linked_to=linked_to), model.suggest_links()
+
+
+@pytest.mark.parametrize("most_cells", [0, prediction.MOST_CELLS_FOR_THREADS])
+def test_what_was_learned_is_kept(tmp_path, monkeypatch, most_cells):
+    on_use, ahead = (jaxnrt.load(FIXTURES / "version-1.npz") for _ in range(2))
+    expected = predictions(on_use)
+    monkeypatch.setattr(prediction, "MOST_CELLS_FOR_THREADS", most_cells)
+    ahead._learn_ahead()
+    monkeypatch.delattr(ranker, "collect_lessons")
+    monkeypatch.delattr(prediction, "worth_of_links")
+    for model in (on_use, ahead):
+        model.save(tmp_path / "model.npz")
+        found = predictions(jaxnrt.load(tmp_path / "model.npz"))
+        assert [table.equals(other) for table, other in zip(found, expected, strict=True)] == [1, 1]
+
+
+def test_a_file_of_version_2_brings_what_was_learned():
+    learned = jaxnrt.load(FIXTURES / "version-2.npz")._fitted.learned
+    assert [len(kinds) for kinds in learned.weights] == [4, 3]
+    assert learned.worth_of_links > 0
+
+
+@pytest.mark.parametrize("path", sorted(FIXTURES.glob("version-*")), ids=lambda path: path.stem)
+def test_a_file_opened_only_to_predict_predicts_the_same(path):
+    light, whole = open_predictor(path), jaxnrt.load(path)
+    np.testing.assert_array_equal(light.doc_topics_, whole.doc_topics_)
+    for found, expected in zip(predictions(light), predictions(whole), strict=True):
+        assert found.equals(expected)
+
+
 def test_a_full_disk_leaves_the_earlier_file(model, saved, monkeypatch, refused):
     def fill_the_disk(file, **_):
         file.write(b"half")
@@ -123,7 +160,24 @@ DAMAGE = {
 
 
 @pytest.mark.parametrize("kind", DAMAGE)
-def test_a_damaged_file_is_refused(saved, kind, refused):
+def test_a_damaged_file_is_refused(saved, kind, refused, capsys):
     DAMAGE[kind](saved)
+    with refused("model.npz is not a jaxnrt model, or is damaged"):
+        jaxnrt.load(saved)
+    for command in ("topics", "predict"):
+        assert main([command, str(saved)]) == 2
+        assert "model.npz is not a jaxnrt model, or is damaged" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    "learned",
+    [
+        None,
+        {"weights": {"topics": {"shared words": 1}}, "worth_of_links": None},
+        {"weights": {}, "worth_of_links": float("nan")},
+    ],
+)
+def test_damaged_weights_are_refused(saved, learned, refused):
+    rewrite(saved, description={"learned": learned})
     with refused("model.npz is not a jaxnrt model, or is damaged"):
         jaxnrt.load(saved)

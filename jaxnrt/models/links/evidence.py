@@ -30,7 +30,9 @@ CLUES = {
 SHARPNESS = 6
 # A document that no walk reaches counts as having this part of an even share.
 UNREACHED = 0.1
-BATCH_CELLS = 2**18
+BATCH_CELLS = 2**17
+# Each batch reads all the targets' topics, so those of a large corpus may be this much larger.
+FEW_ROWS, STRETCH = 8, 32
 
 
 class Queries(NamedTuple):
@@ -45,60 +47,66 @@ class Queries(NamedTuple):
         return Queries(*(table[rows] for table in self))
 
 
+class Targets:
+    """What the known documents hold, whichever of their links are shown."""
+
+    def __init__(self, words: sparse.csr_array, doc_topics: np.ndarray) -> None:
+        self.by_word = sparse.csr_array(words.T)
+        self.doc_topics = doc_topics
+        self.root_topics = np.sqrt(doc_topics)
+
+
 class Network:
     """The known documents as targets. Those marked `absent` are ignored, and must have no links."""
 
     def __init__(
-        self,
-        words: sparse.csr_array,
-        doc_topics: np.ndarray,
-        directed_links: np.ndarray,
-        absent: np.ndarray | None = None,
+        self, targets: Targets, directed_links: np.ndarray, absent: np.ndarray | None = None
     ) -> None:
-        self.size = len(doc_topics)
+        self.size = len(targets.doc_topics)
         self.links = canonical_links(RowPairs(directed_links), self.size).adjacency
+        self._targets = targets
         self._absent = np.zeros(self.size, bool) if absent is None else absent
-        self._by_word = sparse.csr_array(words.T)
-        self._walk = walk_matrix(self.links)
-        self._root_topics = np.sqrt(doc_topics)
-        smoothed = smooth(doc_topics, self.links, EVEN_SMOOTHING)
-        self._log_smoothed = np.log(np.maximum(smoothed, np.finfo(np.float32).tiny))
+        self._step = sparse.csr_array(walk_matrix(self.links).T)
+        smoothed = smooth(targets.doc_topics, self.links, EVEN_SMOOTHING)
+        np.maximum(smoothed, np.finfo(np.float32).tiny, out=smoothed)
+        self._log_smoothed = np.log(smoothed, out=smoothed)
         degrees = np.diff(self.links.indptr)
         incoming = np.bincount(directed_links[:, 1], minlength=self.size)
-        self._degree_clues = np.log1p(degrees), np.log1p(incoming), degrees == 0
+        self._degree_clues = np.stack([np.log1p(degrees), np.log1p(incoming), degrees == 0])
 
     def clues(self, queries: Queries) -> tuple[np.ndarray, np.ndarray]:
         """An array of (queries, known documents, clues), and which targets are open to each."""
-        is_other = ~self._absent & (np.arange(self.size) != queries.own_rows[:, None])
-        linked = queries.linked.toarray()
-        cosines = (queries.words @ self._by_word).toarray() * is_other
-        affinities = np.sqrt(queries.proportions) @ self._root_topics.T * is_other
-        two_steps = _as_shares(linked) @ self._walk
-        clues = np.broadcast_arrays(
-            queries.proportions @ self._log_smoothed.T,
-            self._reach_from_similar(affinities),
-            np.sqrt(cosines),
-            self._reach_from_similar(cosines),
-            *self._degree_clues,
-            self._log_reach(two_steps),
-            self._log_reach(two_steps @ self._walk),
-        )
-        return np.stack(clues, axis=-1), is_other & (linked == 0)
+        # Until the end a query is a column, since SciPy walks all columns in one pass.
+        is_other = ~self._absent[:, None] & (np.arange(self.size)[:, None] != queries.own_rows)
+        linked = queries.linked.T.toarray(order="C")
+        cosines = (queries.words @ self._targets.by_word).T.toarray(order="C") * is_other
+        affinities = self._targets.root_topics @ np.sqrt(queries.proportions).T * is_other
+        clues = np.zeros((len(CLUES), *is_other.shape))
+        clues[0] = self._log_smoothed @ queries.proportions.T
+        clues[1] = self._reach_from_similar(affinities)
+        clues[2] = np.sqrt(cosines)
+        clues[3] = self._reach_from_similar(cosines)
+        clues[4:7] = self._degree_clues[:, :, None]
+        if queries.linked.nnz:
+            two_steps = self._step @ _as_shares(linked)
+            clues[7] = self._log_reach(two_steps)
+            clues[8] = self._log_reach(self._step @ two_steps)
+        return clues.T, (is_other & (linked == 0)).T
 
     def _reach_from_similar(self, similarities: np.ndarray) -> np.ndarray:
         """Where a walk of 0, 1 or 2 links ends."""
         start = _as_shares(similarities**SHARPNESS)
-        one_step = start @ self._walk
-        return self._log_reach((start + one_step + one_step @ self._walk) / 3)
+        one_step = self._step @ start
+        return self._log_reach((start + one_step + self._step @ one_step) / 3)
 
     def _log_reach(self, chances: np.ndarray) -> np.ndarray:
         return np.log1p(chances * (self.size / UNREACHED))
 
 
 def row_batches(num_rows: int, width: int) -> list[slice]:
-    size = max(BATCH_CELLS // width, 1)
+    size = max(BATCH_CELLS // width, min(STRETCH * BATCH_CELLS // width, FEW_ROWS), 1)
     return [slice(first, first + size) for first in range(0, num_rows, size)]
 
 
-def _as_shares(rows: np.ndarray) -> np.ndarray:
-    return np.asarray(rows / np.maximum(rows.sum(axis=1, keepdims=True), np.finfo(float).tiny))
+def _as_shares(columns: np.ndarray) -> np.ndarray:
+    return np.asarray(columns / np.maximum(columns.sum(axis=0), np.finfo(float).tiny))

@@ -3,14 +3,10 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-import jax
-import jax.numpy as jnp
 import numpy as np
-from jax import Array
 from scipy import sparse
 
-from jaxnrt.kernels.optimize import minimize
-from jaxnrt.kernels.xla import COMPILER_OPTIONS
+from jaxnrt.metrics.ranking import largest
 from jaxnrt.models.links.evidence import CLUES, Network, Queries, row_batches
 
 PRIOR_WEIGHTS = np.array([clue.prior_weight for clue in CLUES.values()])
@@ -36,13 +32,13 @@ class Lessons(NamedTuple):
 
 
 def collect_lessons(exercises: Iterable[Exercise], random: np.random.Generator) -> Lessons:
-    """The shapes are always the same, so that `fit_weights` compiles once."""
+    """Rows and rivals that are not needed stand for no target."""
     shape = MOST_LESSONS, LIKELY_RIVALS + OTHER_RIVALS
     lessons = Lessons(np.zeros((*shape, len(CLUES)), np.float32), np.zeros(shape, np.float32))
-    for row, (clues, is_open, answers) in enumerate(_queries(exercises)):
+    for row, (clues, guesses, is_open, answers) in enumerate(_queries(exercises)):
         targets = np.flatnonzero(is_open)
-        ranked = targets[np.argsort(-(clues @ PRIOR_WEIGHTS)[targets], kind="stable")]
-        likely, rest = ranked[:LIKELY_RIVALS], ranked[LIKELY_RIVALS:]
+        places = largest(guesses[targets], LIKELY_RIVALS)
+        likely, rest = targets[places], np.delete(targets, places)
         others = random.choice(rest, min(len(rest), OTHER_RIVALS), replace=False)
         rivals = np.concatenate([likely, others])
         lessons.clues[row, : len(rivals)] = clues[rivals] - clues[answers].mean(axis=0)
@@ -54,25 +50,38 @@ def collect_lessons(exercises: Iterable[Exercise], random: np.random.Generator) 
 def fit_weights(lessons: Lessons, kinds: Iterable[str]) -> np.ndarray:
     """The most probable weights of a softmax over targets. Clues of other `kinds` get 0."""
     is_used = np.isin([clue.kind for clue in CLUES.values()], list(kinds))
-    return np.asarray(_fit(lessons, is_used), np.float64) * is_used
+    is_lesson = lessons.multiples.any(axis=1)
+    weights = np.zeros(len(CLUES))
+    weights[is_used] = _most_probable(
+        lessons.clues[is_lesson][..., is_used], lessons.multiples[is_lesson], PRIOR_WEIGHTS[is_used]
+    )
+    return weights
 
 
-def _queries(exercises: Iterable[Exercise]) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+def _queries(exercises: Iterable[Exercise]) -> Iterator[tuple[np.ndarray, ...]]:
+    """For each query: its clues, their scores by the prior weights, what is open, its answers."""
     for network, queries, hidden in exercises:
         for batch in row_batches(*hidden.shape):
             answers = hidden[batch].toarray() > 0
-            yield from zip(*network.clues(queries.take(batch)), answers, strict=True)
+            clues, is_open = network.clues(queries.take(batch))
+            guesses = np.einsum("qdc,c->qd", clues, PRIOR_WEIGHTS)
+            yield from zip(clues, guesses, is_open, answers, strict=True)
 
 
-@jax.jit(compiler_options=COMPILER_OPTIONS)
-def _fit(lessons: Lessons, is_used: Array) -> Array:
-    prior = jnp.asarray(PRIOR_WEIGHTS, jnp.float32)
-    is_lesson = jnp.any(lessons.multiples, axis=1)
-    offsets = jnp.log(jnp.where(is_lesson[:, None], lessons.multiples, 1))
+def _most_probable(clues: np.ndarray, multiples: np.ndarray, prior: np.ndarray) -> np.ndarray:
+    from scipy.optimize import minimize
 
-    def loss(weights: Array) -> Array:
-        surprise = jax.nn.logsumexp((lessons.clues * weights * is_used).sum(-1) + offsets, axis=1)
-        penalty = (((weights - prior) / PRIOR_SD) ** 2).sum() / 2
-        return (jnp.where(is_lesson, surprise, 0).sum() + penalty) / (is_lesson.sum() + 1)
+    by_clue = np.ascontiguousarray(np.moveaxis(clues, -1, 0), np.float64)
+    with np.errstate(divide="ignore"):
+        offsets = np.log(multiples, dtype=np.float64)
 
-    return minimize(loss, prior)
+    def loss_and_gradient(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        scores = np.einsum("c,clr->lr", weights, by_clue) + offsets
+        peaks = scores.max(axis=1, keepdims=True)
+        odds = np.exp(scores - peaks)
+        totals = odds.sum(axis=1, keepdims=True)
+        pull = (weights - prior) / PRIOR_SD**2
+        loss = (np.log(totals) + peaks).sum() + pull @ (weights - prior) / 2
+        return loss, np.einsum("clr,lr->c", by_clue, odds / totals) + pull
+
+    return np.asarray(minimize(loss_and_gradient, prior, jac=True, method="L-BFGS-B").x)

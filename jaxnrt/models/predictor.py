@@ -1,0 +1,37 @@
+"""A saved model opened only to predict.
+
+The estimators need scikit-learn, which takes longer to import than a prediction takes.
+"""
+
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import jaxnrt
+from jaxnrt.metrics.smoothing import smooth
+from jaxnrt.models.fitted import Fitted
+from jaxnrt.models.inference import PRIOR_RANKS
+from jaxnrt.models.model_file import reading_model
+from jaxnrt.models.prediction import PredictionMixin
+
+
+class Predictor(PredictionMixin):
+    progress = False
+
+    def __init__(self, fitted: Fitted, options: dict[str, Any]) -> None:
+        self._fitted, self._fitted_options = fitted, options
+        self.topics_ = fitted.chain.topics
+
+    @cached_property
+    def doc_topics_(self) -> np.ndarray:  # type: ignore[override]
+        smoothing = self._fitted.hyperparameters.get("smoothing", 0)
+        return smooth(self._fitted.chain.doc_topics, self._fitted.corpus.links, smoothing)
+
+
+def open_predictor(path: Path) -> PredictionMixin:
+    with reading_model(path) as (description, arrays):
+        if ranks := PRIOR_RANKS.get(description["model"]):
+            return Predictor(Fitted.unpack(description, arrays, ranks), description["options"])
+    return jaxnrt.load(path)  # it has an inference of its own
