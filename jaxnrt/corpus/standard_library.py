@@ -9,10 +9,9 @@ import warnings
 from collections.abc import Iterator
 from pathlib import Path
 
-from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
-
 from jaxnrt.corpus.corpus import Corpus
 from jaxnrt.corpus.tokenizer import Tokenizer
+from jaxnrt.corpus.tokens import english_stop_words
 
 # Tests, generated tables, near-identical boilerplate, and the parts that distributions often
 # leave out, without which the corpus is much the same on every machine.
@@ -69,7 +68,7 @@ def library_corpus(folder: Path, top_level_names: frozenset[str]) -> Corpus:
         for name in names
         if (target := _enclosing_module(name, texts)) not in (None, source)
     }
-    stop_words = sorted({*ENGLISH_STOP_WORDS, *_FILLER.split(), "doesn", "don", "isn", "ll"})
+    stop_words = sorted({*english_stop_words(), *_FILLER.split(), "doesn", "don", "isn", "ll"})
     tokenizer = Tokenizer(stop_words, min_df=3 if len(texts) >= 100 else 1)
     return Corpus.from_texts(texts.values(), list(links), ids=list(texts), tokenizer=tokenizer)
 

@@ -17,6 +17,7 @@ from jaxnrt.models.diagnostics import DiagnosticsMixin
 from jaxnrt.models.display import DisplayMixin
 from jaxnrt.models.fitted import Fitted
 from jaxnrt.models.inputs import as_corpus
+from jaxnrt.models.overview import top_words
 from jaxnrt.models.prediction import PredictionMixin
 
 if TYPE_CHECKING:
@@ -31,7 +32,7 @@ class TopicModel(
     TransformerMixin,
     BaseEstimator,
 ):
-    """A model supplies `_check_options`, `_fit` and `_infer`."""
+    """A model supplies `_check_options` and `_fit`."""
 
     _kind: ClassVar[str]  # its name in a saved file
     _parameter_ranks: ClassVar[dict[str, int]]
@@ -77,8 +78,7 @@ class TopicModel(
         """The most probable words of each topic."""
         check_is_fitted(self)
         check_whole("num_words", num_words, 1)
-        ranked = (np.argsort(-topic, kind="stable")[:num_words] for topic in self.topics_)
-        return [[self.vocabulary_[word] for word in words] for words in ranked]
+        return top_words(self.topics_, self.vocabulary_, num_words)
 
     def save(self, path: FilePath) -> None:
         """Write the model for `jaxnrt.load`. An earlier file stays whole if this fails."""

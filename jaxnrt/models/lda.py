@@ -5,7 +5,6 @@ from functools import partial
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
-from scipy import sparse
 
 from jaxnrt.chain.interface import CHUNK_SWEEPS, Arrays, Chain, Stretch, stacked, under, within
 from jaxnrt.chain.settings import LARGEST, SMALLEST
@@ -15,7 +14,6 @@ from jaxnrt.models.backends.interface import LinkModel
 from jaxnrt.models.base import TopicModel
 from jaxnrt.models.estimate import Estimate, largest_first
 from jaxnrt.models.fitted import Fitted
-from jaxnrt.models.inference import DirichletPrior, infer_proportions
 from jaxnrt.models.planning import check_prior, check_sweeps, is_auto, run_length
 from jaxnrt.runner.length import Length
 
@@ -136,9 +134,6 @@ class LDA(TopicModel):
 
     def _link_model(self) -> LinkModel | None:
         return None
-
-    def _infer(self, counts: sparse.csr_array) -> np.ndarray:
-        return infer_proportions(counts, self.topics_, DirichletPrior(self.alpha_))
 
     def _adopt(self, fitted: Fitted) -> None:
         super()._adopt(fitted)

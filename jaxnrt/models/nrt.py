@@ -2,12 +2,8 @@
 
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
-import numpy as np
-from scipy import sparse
-
 from jaxnrt.models.base import TopicModel
 from jaxnrt.models.fitted import Fitted
-from jaxnrt.models.inference import GammaPrior, infer_proportions
 from jaxnrt.models.planning import check_options, plan
 
 if TYPE_CHECKING:
@@ -187,14 +183,3 @@ class NRT(TopicModel):
 
     def _has_searched(self) -> bool:
         return plan(self.get_params(), self._fitted.corpus, self.backend_).search
-
-    def _infer(self, counts: sparse.csr_array) -> np.ndarray:
-        corpus, parameters = self._fitted.corpus, self._fitted.chain.parameters
-        has_exposure = self._fitted_options["exposure"]
-        prior = GammaPrior(
-            pi=parameters["pi"],
-            usage=parameters["usage"],
-            b0=self._fitted.hyperparameters["b0"],
-            mean_length=corpus.num_tokens / corpus.num_documents if has_exposure else None,
-        )
-        return infer_proportions(counts, self.topics_, prior)

@@ -27,7 +27,7 @@ def grades(model: TopicModel) -> list[str]:
 
 
 def learns_count(model: TopicModel) -> bool:
-    return "num_topics" not in model._fitted_options
+    return model._fitted_options.get("num_topics") is None
 
 
 def takes_chains(model: TopicModel) -> bool:
@@ -69,8 +69,8 @@ def _on_count(model: TopicModel) -> Finding:
         return Finding(
             "plain",
             f"The number of topics, {model.num_topics_}, was set beforehand.",
-            f"{model._kind} does not learn it from the documents. Another number would split or "
-            "merge these topics.",
+            "This fit did not learn it from the documents. Another number would split or merge "
+            "these topics.",
         )
     counts = [len(chain.topics) for chain in model._fitted.chains]
     if len(counts) == 1:
