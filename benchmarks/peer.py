@@ -3,8 +3,8 @@
 import os
 import platform
 import warnings
+from importlib.metadata import version
 
-import jax
 import numpy as np
 import tomotopy
 from scipy import sparse
@@ -15,8 +15,8 @@ warnings.filterwarnings("ignore", "The training result may differ")
 
 def describe_setup() -> str:
     return (
-        f"{jax.devices()[0].device_kind}, {os.cpu_count()} CPU cores, "
-        f"Python {platform.python_version()}, jax {jax.__version__}, "
+        f"{os.cpu_count()} CPU cores, Python {platform.python_version()}, "
+        f"numba {version('numba')}, jax {version('jax')}, "
         f"tomotopy {tomotopy.__version__} ({tomotopy.isa})"
     )
 

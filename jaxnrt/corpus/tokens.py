@@ -17,7 +17,6 @@ Split = str | Callable[[str], Iterable[str]]
 
 # What an apostrophe leaves of "doesn't" or "we'll".
 _CONTRACTIONS = "aren couldn didn doesn don hadn hasn isn ll shouldn ve wasn weren wouldn"
-_ENGLISH = english_stop_words() | frozenset(_CONTRACTIONS.split())
 
 
 class Tokens(NamedTuple):
@@ -45,7 +44,7 @@ def count_tokens(
         raise ValueError("there are no texts; give at least one document")
     counts, runs = _count(_tokens(text, split) for text in texts)
     is_own = split == "words"
-    stops = _stop_set(stop_words, is_own)
+    stops = stop_set(stop_words, is_own)
     return Tokens(
         counts,
         runs,
@@ -98,9 +97,9 @@ def _checked_tokens(tokens: Any, requirement: str) -> list[str]:
     raise ValueError(f"{requirement} a list of strings, not {quoted(tokens)}")
 
 
-def _stop_set(stop_words: str | Sequence[str] | None, is_own: bool) -> frozenset[str]:
+def stop_set(stop_words: str | Sequence[str] | None, is_own: bool) -> frozenset[str]:
     if stop_words == "english":
-        return _ENGLISH
+        return english_stop_words() | frozenset(_CONTRACTIONS.split())
     if is_own:
         return frozenset(run for word in stop_words or () for run in split_runs(word))
     return frozenset(map(_stop_key, stop_words or ()))

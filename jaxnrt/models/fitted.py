@@ -10,7 +10,7 @@ from scipy import sparse
 
 from jaxnrt.corpus import Corpus, Tokenizer
 from jaxnrt.corpus.links import RowPairs
-from jaxnrt.corpus.tokens import english_stop_words
+from jaxnrt.corpus.tokens import stop_set
 from jaxnrt.metrics.convergence import central_chain
 from jaxnrt.models.estimate import Estimate
 from jaxnrt.models.learned import Learned
@@ -77,7 +77,7 @@ class Fitted:
             "hyperparameters": self.hyperparameters,
             "tokenizer": corpus.tokenizer and corpus.tokenizer._saved_form(),
             # So that `predict` need not wait for scikit-learn, whose list it is.
-            "stop_words": sorted(english_stop_words()) if is_english else None,
+            "stop_words": sorted(stop_set("english", True)) if is_english else None,
             "vocabulary": corpus.vocabulary,
             "ids": corpus.ids,
             "learned": self.learned.pack(),

@@ -1,10 +1,11 @@
 """Threads for kernels, which run without the interpreter's lock."""
 
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TypeVar
+from queue import SimpleQueue
+from threading import Thread
+from typing import Any, TypeVar
 
 import joblib
 from threadpoolctl import threadpool_limits
@@ -14,17 +15,29 @@ Result = TypeVar("Result")
 
 @dataclass(frozen=True)
 class Threads:
-    """A share of a fit's threads, the caller's own included."""
+    """A share of a fit's threads, the caller's own included.
+
+    A sweep of a small corpus hands out tasks every half millisecond. The futures of a thread pool
+    would take a tenth of that, and so they go through plain queues.
+    """
 
     count: int = 1
-    pool: ThreadPoolExecutor | None = None
+    tasks: "SimpleQueue[Any] | None" = None
 
     def run(self, task: Callable[[int], Result], num_tasks: int) -> list[Result]:
-        """`task(0)`, `task(1)`, ... at once, or in turn if there is no pool."""
-        if self.pool is None:
+        """`task(0)`, `task(1)`, ... at once, or in turn if no thread was started."""
+        if self.tasks is None:
             return list(map(task, range(num_tasks)))
-        others = [self.pool.submit(task, number) for number in range(1, num_tasks)]
-        return [task(0), *(other.result() for other in others)]
+        replies: SimpleQueue[Any] = SimpleQueue()
+        for number in range(1, num_tasks):
+            self.tasks.put((task, number, replies))
+        results = [task(0)] * num_tasks
+        for _ in range(1, num_tasks):
+            number, result, error = replies.get()
+            if error:
+                raise error
+            results[number] = result
+        return results
 
 
 @contextmanager
@@ -34,6 +47,25 @@ def start_threads(count: int | None) -> Iterator[Threads]:
     No thread outlives the block, so a process may fork between fits.
     """
     count = joblib.cpu_count() if count is None else int(count)
-    # Idle BLAS threads spin on the cores that the kernels need.
-    with ThreadPoolExecutor(max(count - 1, 1)) as pool, threadpool_limits(1, "blas"):
-        yield Threads(count, pool)
+    tasks: SimpleQueue[Any] = SimpleQueue()
+    workers = [Thread(target=_work, args=(tasks,), daemon=True) for _ in range(count - 1)]
+    try:
+        for worker in workers:
+            worker.start()
+        # Idle BLAS threads spin on the cores that the kernels need.
+        with threadpool_limits(1, "blas"):
+            yield Threads(count, tasks if workers else None)
+    finally:
+        for _ in workers:
+            tasks.put(None)
+        for worker in filter(Thread.is_alive, workers):
+            worker.join()
+
+
+def _work(tasks: "SimpleQueue[Any]") -> None:
+    for task, number, replies in iter(tasks.get, None):
+        try:
+            replies.put((number, task(number), None))
+        except BaseException as error:  # the caller raises it
+            replies.put((number, None, error))
+        del task  # it may hold a chain's tables

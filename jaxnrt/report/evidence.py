@@ -69,8 +69,8 @@ def _on_count(model: TopicModel) -> Finding:
         return Finding(
             "plain",
             f"The number of topics, {model.num_topics_}, was set beforehand.",
-            "This fit did not learn it from the documents. Another number would split or merge "
-            "these topics.",
+            f"{model._kind} does not learn it from the documents when it is given. Another number "
+            "would split or merge these topics.",
         )
     counts = [len(chain.topics) for chain in model._fitted.chains]
     if len(counts) == 1:

@@ -10,7 +10,7 @@ from jaxnrt.chain.interface import Chain
 # A run that stops by itself looks at its averages from the first to the last of these times.
 FEWEST_LOOKS, MOST_LOOKS = 4, 40
 # In nats for a token. docs/topic-count.md tells what it costs in perplexity.
-SETTLED = 5e-4
+SETTLED = 7.5e-4
 PROBED_DOCS, PROBED_WORDS = 256, 512
 
 

@@ -24,14 +24,19 @@ WIDEST_START = 1024
 # Up to so many, a random start is as good as topics grown by splits.
 NARROW_START = 16
 MERGE_RATIO = 1.125
-MOST_SINGLE_MERGES = 30
+# The priors are tuned after each round.
 ROUND_SWEEPS = 5
+# A step has more rounds on a text that is smaller than this, which is noisy, and among fewer topics
+# than this, where each one matters.
+SMALL_TEXT, FEW_TOPICS, MOST_ROUNDS = 80_000, 128, 8
+# For the last choice between two counts.
+LAST_ROUNDS = 24
 FIRST_ALPHA_SUM = 2.0
 # A larger text is searched on a sample, and its first, broad topics are found on a smaller one.
 MOST_TOKENS, FIRST_TOKENS = 2**21, 2**18
-# In units of the scores' noise: a stop this far below the best has no say in the result.
-HOPELESS = 5
-FORM, FINAL, SMALL, FEW = 2, 3, 160_000, 64
+# In units of the scores' noise: a stop this far below the best has no say in the result, and a
+# slope of up to this much in a step may be chance.
+HOPELESS, FLAT = 5, 3
 
 
 class _Stop(NamedTuple):
@@ -61,20 +66,31 @@ class Search:
             partition = self._reach(self._start(sample, initial_topics), num_topics)
         if sample is not text:
             partition = self._extend(partition, text, in_sample)
-        return self._settle(partition, FINAL)
+        return self._settle(partition, 2)
 
     def _find(self, text: Text, initial_topics: int) -> Partition:
         sample, in_sample = take_sample(text, FIRST_TOKENS, self.random)
-        top = self._ascend(self._halve(self._score(self._start(sample, initial_topics))))
+        top = self._ascend(self._halve(self._score(self._start(sample, initial_topics), 1)))
         if sample is not text:
-            top = self._ascend(self._score(self._extend(top.partition, text, in_sample)))
+            top = self._ascend(self._score(self._extend(top.partition, text, in_sample), 1))
         path = self._descend(top, _counts_below(top.partition.num_topics))
-        peak = _middle_of_peak(path)
-        if self._is_flat(peak, path):
-            return peak.partition
-        # A sharp peak may lie between two counts of the path.
-        counts = range(peak.partition.num_topics, 0, -1)
-        return _fewest_as_good(self._descend(peak, counts[: MOST_SINGLE_MERGES + 1]))
+        place = _middle_of_peak(path)
+        if self._is_flat(path, place):
+            # The stop before it has had fewer sweeps, which on a flat peak count for as much.
+            path[place - 1] = self._score(path[place - 1].partition)
+            return path[_middle_of_peak(path)].partition
+        # A sharp peak may lie between two counts of the path, on either side.
+        above = path[max(place - 1, 0)]
+        singly = self._descend(above, range(above.partition.num_topics, 0, -1))
+        stops = [path[place], *singly]
+        chosen = _fewest_as_good(stops)
+        # One topic more may yet win: weak topics go on improving long after a merge.
+        for rival in reversed(stops):
+            is_next = rival.partition.num_topics == chosen.partition.num_topics + 1
+            if is_next and rival.score > chosen.score - HOPELESS * chosen.noise:
+                finalists = [self._score(stop.partition, LAST_ROUNDS) for stop in (chosen, rival)]
+                return _fewest_as_good(finalists).partition
+        return chosen.partition
 
     def _reach(self, partition: Partition, wanted: int) -> Partition:
         """By way of half as many again, since the best topics to split are not known beforehand."""
@@ -102,7 +118,7 @@ class Search:
     def _halve(self, stop: _Stop) -> _Stop:
         """Go below the peak first: topics grown by splits are better than those of a wide start."""
         while (count := stop.partition.num_topics) > 1:
-            above, stop = stop, self._score(self._merge(stop.partition, count // 2))
+            above, stop = stop, self._score(self._merge(stop.partition, count // 2), 1)
             if stop.score < above.score:
                 return above if count <= NARROW_START else stop
         return stop
@@ -111,19 +127,26 @@ class Search:
         """Double the topics, and undo the splits that fail, for as long as the score rises."""
         while (room := self.most_topics - stop.partition.num_topics) > 0:
             doubled = self._form(split(stop.partition.without_counts(), room, self.random))
-            below, stop = stop, self._score(self._prune(doubled))
-            # A long text's score has so little noise that sweeps alone would keep it rising.
-            is_rising = stop.score - below.score > max(stop.noise, self._step_price(stop.partition))
-            if not is_rising or stop.partition.num_topics <= below.partition.num_topics:
-                break
+            below, stop = stop, self._score(self._prune(doubled), 1)
+            if not self._has_risen(below, stop):
+                stop = self._score(stop.partition)  # weak topics take longer to show
+                if not self._has_risen(below, stop):
+                    break
         return stop
 
-    def _is_flat(self, peak: _Stop, path: list[_Stop]) -> bool:
+    def _has_risen(self, below: _Stop, stop: _Stop) -> bool:
+        # A long text's score has so little noise that sweeps alone would keep it rising.
+        is_higher = stop.score - below.score > max(stop.noise, self._step_price(stop.partition))
+        return is_higher and stop.partition.num_topics > below.partition.num_topics
+
+    def _is_flat(self, path: list[_Stop], place: int) -> bool:
         """Above a true count, a step of twins loses its whole price. Below it, merges lose more."""
-        place = [stop is peak for stop in path].index(True)
-        nearby = path[max(place - 1, 0) : place + 2]
-        fall = peak.score - min(stop.score for stop in nearby)
-        return peak is not path[-1] and fall < self._step_price(peak.partition)
+        peak = path[place]
+        if place in (0, len(path) - 1) or peak.partition.num_topics <= 2 * NARROW_START:
+            return False
+        nearby = (other for other in (place - 1, place + 1, place + 2) if other < len(path))
+        slope = max((peak.score - path[other].score) / abs(other - place) for other in nearby)
+        return slope < self._step_price(peak.partition) + FLAT * peak.noise
 
     def _descend(self, top: _Stop, counts: Iterable[int]) -> list[_Stop]:
         """Force merges down to each of `counts`, until the score has clearly passed its peak."""
@@ -138,7 +161,7 @@ class Search:
 
     def _form(self, partition: Partition) -> Partition:
         # Priors tuned to topics that have not formed yet would smooth all topics alike.
-        return self._settle(self._sweep(partition)[0], FORM)
+        return self._settle(self._sweep(partition)[0], max(self._num_rounds(partition), 2))
 
     def _prune(self, partition: Partition) -> Partition:
         while True:
@@ -163,10 +186,12 @@ class Search:
     def _sweep(self, partition: Partition) -> tuple[Partition, float]:
         return partition.swept(ROUND_SWEEPS, self.random)
 
-    def _score(self, partition: Partition) -> _Stop:
-        # More rounds where they are cheap and needed: a small text is noisy, and among few topics
-        # each one matters.
-        num_rounds = min(max(SMALL // len(partition.topics), FEW // partition.num_topics, 1), 4)
+    def _num_rounds(self, partition: Partition) -> int:
+        needed = max(SMALL_TEXT // len(partition.topics), FEW_TOPICS // partition.num_topics, 1)
+        return min(needed, MOST_ROUNDS)
+
+    def _score(self, partition: Partition, num_rounds: int | None = None) -> _Stop:
+        num_rounds = num_rounds or self._num_rounds(partition)
         partition = self._settle(partition, num_rounds)
         terms = []
         for _ in range(num_rounds):
@@ -194,14 +219,15 @@ def _counts_below(num_topics: int) -> list[int]:
     return sorted({round(MERGE_RATIO**power) for power in powers}, reverse=True)
 
 
-def _fewest_as_good(path: list[_Stop]) -> Partition:
+def _fewest_as_good(path: list[_Stop]) -> _Stop:
     best = max(path, key=lambda stop: stop.score)
-    return [stop for stop in path if stop.score >= best.score - best.noise][-1].partition
+    good = (stop for stop in reversed(path) if stop.score >= best.score - best.noise)
+    return min(good, key=lambda stop: stop.partition.num_topics)
 
 
-def _middle_of_peak(path: list[_Stop]) -> _Stop:
-    """The stop nearest the middle of the peak, which is steadier than the highest one."""
+def _middle_of_peak(path: list[_Stop]) -> int:
+    """The place nearest the middle of the peak, which is steadier than the highest one."""
     best = max(path, key=lambda stop: stop.score)
     weights = np.exp([(stop.score - best.score) / best.noise for stop in path])
     sizes = np.log([stop.partition.num_topics for stop in path])
-    return path[np.abs(sizes - np.average(sizes, weights=weights)).argmin()]
+    return int(np.abs(sizes - np.average(sizes, weights=weights)).argmin())

@@ -2,7 +2,6 @@
 
 import dataclasses
 from collections.abc import Sequence
-from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -22,8 +21,8 @@ HIDDEN_SHARE = 0.2
 MOST_HIDDEN_TOKENS = 2**18
 # A larger corpus is tried on a part of its link graph.
 MOST_TRIED_TOKENS = 2**23
-# The sweeps that forget the hidden tokens, that settle a coupling, and that are scored.
-FORGETTING, SETTLING, SCORED = 10, 3, 12
+# The sweeps that forget the hidden tokens and settle a coupling, and those that are scored.
+SETTLING, SCORED = 5, 20
 PIECE_TOKENS = 2**10
 
 
@@ -51,33 +50,29 @@ class Trials:
         self._seed, self._priors, self._ceiling, self._threads = seed, priors, ceiling, threads
 
     def scores(self, coupling: float, smoothings: Sequence[float]) -> np.ndarray:
-        chain = self._chain(1, coupling, self._forgetful_topics)
-        chain.advance(SETTLING, keep=False)
-        chain.advance(SCORED, keep=True)
-        return score_smoothings(chain.result(), self._links, self._hidden, smoothings)
-
-    @cached_property
-    def _forgetful_topics(self) -> np.ndarray:
-        chain = self._chain(0, 0.0, self._topics)
-        chain.advance(FORGETTING, keep=False)
-        return np.unique(chain.counts.topics, return_inverse=True)[1]
-
-    def _chain(self, number: int, coupling: float, topics: np.ndarray) -> NRTChain:
+        """`score_smoothings` after half of the scored sweeps, and after all."""
         given = self._network, dataclasses.replace(self._priors, coupling=coupling)
-        seed = *self._seed, number
-        chain = NRTChain(seed, self._seen, self._threads, *given, ceiling=self._ceiling)
-        chain.start(topics)
-        return chain
+        chain = NRTChain(self._seed, self._seen, self._threads, *given, ceiling=self._ceiling)
+        chain.start(self._topics)
+        chain.advance(SETTLING, keep=False)
+        halves = []
+        for _ in range(2):
+            chain.advance(SCORED // 2, keep=True)
+            halves.append(score_smoothings(chain.result(), self._links, self._hidden, smoothings))
+        return np.array(halves)
 
 
 def best_settings(
     scores: Sequence[np.ndarray], couplings: Sequence[float], smoothings: Sequence[float]
 ) -> tuple[float, float]:
     """The coupling and smoothing that predict best, each from a rising list."""
-    # A short run gains from any blurring, so the links must beat the corpus's mean at it.
+    # The noise of a short run's averages favours any blurring. It falls as 1 / draws, so go on as
+    # far again as the second halves came; and the links must still beat the corpus's mean at it.
+    halfway, whole = np.swapaxes(scores, 0, 1)
+    final = whole * (whole / halfway).mean(axis=0)
     return min(
         (linked, coupling, amount)
-        for coupling, table in zip(couplings, scores, strict=True)
+        for coupling, table in zip(couplings, final, strict=True)
         for amount, (linked, blunt) in zip(smoothings, table, strict=True)
         if amount == smoothings[0] or linked < blunt
     )[1:]
