@@ -91,7 +91,7 @@ def draw_tokens(
         first, end = cells.starts[doc, 0], cells.starts[doc, 1]
         tilt_by_links(tilt, scales, counts.by_doc, links, doc)
         rows = counts.by_doc[doc], counts.by_group[0], scales, weights.prior, ones
-        visit = Visit(*rows, group_prior, scratch[0], scratch[1])
+        visit = Visit(*rows, weights.eta, group_prior, scratch[0], scratch[1])
         tokens.weigh_document(visit, weights.switches, doc)
         for token in range(first, end):
             old, of_word = np.uint32(counts.topics[token]), counts.by_word[cells.words[token]]
@@ -105,9 +105,8 @@ def draw_tokens(
                 if excess < 0 and other_chance > math.exp(excess):
                     new = old
                 move_predictors(counts.by_doc, links, doc, old, new)
-            weight = tokens.typical_weight(visit, of_word, weights.eta, new) / scales[new]
+            weight = tokens.add_token(visit, of_word, new, 1) / scales[new]
             joint = tokens.times(joint, np.float32(weight / (end - first + alpha_sum)))
-            tokens.add_token(visit, of_word, new, 1)
             counts.topics[token] = new
     return tokens.log_of(joint)
 

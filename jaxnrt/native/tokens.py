@@ -22,6 +22,7 @@ from jaxnrt.native.vectors import WIDTH, aligned_zeros, filled, load, store
 
 # A smaller factor cannot show in a float32 sum, and its products would be slow subnormal numbers.
 NEGLIGIBLE = 1e-15
+HALF = np.float32(0.5)
 
 
 class Weights(NamedTuple):
@@ -42,6 +43,7 @@ class Visit(NamedTuple):
     scales: np.ndarray
     prior: np.ndarray
     omega: np.ndarray
+    eta: np.float32
     group_prior: np.float32  # V_p eta
     group_factors: np.ndarray  # the middle factor of the weight
     factors: np.ndarray  # the first two, multiplied
@@ -114,12 +116,13 @@ def draw_tokens(
         if first == end:
             continue
         rows = counts.by_doc[doc], counts.by_group[group], weights.scales[weights.classes[doc]]
-        visit = Visit(*rows, weights.prior, omega[group], group_prior, scratch[0], scratch[1])
+        visit = Visit(*rows, weights.prior, omega[group], eta, group_prior, scratch[0], scratch[1])
         normalizer = np.float32(1) / weigh_document(visit, weights.switches, doc)
         next_visit = min(
             np.uintp(cells.starts[min(np.intp(doc) + 1, len(cells.starts) - 1), group]), last
         )
         is_waiting, waiting, of_waiting = False, np.uint32(0), counts.by_word[0]
+        its_total = np.float32(0)
         for token in range(first, end):
             old, of_word = np.uint32(counts.topics[token]), counts.by_word[cells.words[token]]
             if visit.scales[old] == 0:
@@ -130,21 +133,21 @@ def draw_tokens(
             add_token(visit, of_word, old, -1)
             new, total = draw_topic(chance, visit.factors, of_word, eta, old, ahead, scratch[2])
             if is_waiting:
-                before = weight_of(visit, of_word, eta, waiting)
-                add_token(visit, of_waiting, waiting, 1)
-                gain = weight_of(visit, of_word, eta, waiting) - before
+                before = weight_of(visit, of_word, waiting)
+                typical = add_token(visit, of_waiting, waiting, 1)
+                score = times(score, (typical if score_topics else its_total) * normalizer)
+                gain = weight_of(visit, of_word, waiting) - before
                 if gain >= 0:
                     new, total = amend_draw(other_chance, new, total, waiting, gain)
                 else:
                     again = chance, visit.factors, of_word, eta, old, ahead, scratch[2]
                     new, total = draw_topic(*again)
-            is_waiting, waiting, of_waiting = True, new, of_word
+            is_waiting, waiting, of_waiting, its_total = True, new, of_word, total
             counts.topics[token] = new
-            if score_topics:
-                total = typical_weight(visit, of_word, eta, new)
-            score, num_drawn = times(score, total * normalizer), num_drawn + 1
+            num_drawn += 1
         if is_waiting:
-            add_token(visit, of_waiting, waiting, 1)
+            typical = add_token(visit, of_waiting, waiting, 1)
+            score = times(score, (typical if score_topics else its_total) * normalizer)
     return log_of(score), num_drawn
 
 
@@ -170,14 +173,19 @@ def weigh_document(visit: Visit, switches: np.ndarray, doc: int) -> np.float32:
 
 
 @inlined
-def add_token(visit: Visit, of_word: np.ndarray, k: int, change: int) -> None:
-    """To the counts and the factors of a topic that is switched on."""
+def add_token(visit: Visit, of_word: np.ndarray, k: int, change: int) -> np.float32:
+    """To the counts and the factors of a topic that is switched on.
+
+    It gives the typical weight of a token that is now in the counts, under a draw of theta and
+    beta: the mean log of Gamma(a) is near log(a - 1/2).
+    """
     in_doc, in_group = np.int32(visit.in_doc[k] + change), np.int32(visit.in_group[k] + change)
-    visit.in_doc[k], visit.in_group[k] = in_doc, in_group
-    of_word[k] += change
+    count = np.int32(of_word[k] + change)
+    visit.in_doc[k], visit.in_group[k], of_word[k] = in_doc, in_group, count
     group_factor = visit.omega[k] / (visit.group_prior + np.float32(in_group))
-    visit.group_factors[k] = group_factor
-    visit.factors[k] = visit.scales[k] * (visit.prior[k] + np.float32(in_doc)) * group_factor
+    scale, use = visit.scales[k] * group_factor, visit.prior[k] + np.float32(in_doc)
+    visit.group_factors[k], visit.factors[k] = group_factor, scale * use
+    return scale * (use - HALF) * (visit.eta - HALF + np.float32(count))
 
 
 @inlined
@@ -204,9 +212,10 @@ def draw_topic(
     total = vectors.lane(running, WIDTH - 1)
     target = filled(total) * chance
     lane = vectors.count_at_most(running, target) % WIDTH
-    within_lane, topic = target - (running - sums), lane
+    within_lane, rows_passed, own_bit = target - (running - sums), 0, 1 << lane
     for k in range(WIDTH, len(factors), WIDTH):
-        topic += (vectors.at_most(load(partial_sums, k), within_lane) >> lane & 1) * WIDTH
+        rows_passed += vectors.at_most(load(partial_sums, k), within_lane) & own_bit
+    topic = lane + (rows_passed >> lane) * WIDTH
     # Rounding can land on a topic of no weight.
     if factors[np.uint32(topic)] == 0:
         return old, total
@@ -224,20 +233,8 @@ def amend_draw(
 
 
 @inlined
-def weight_of(visit: Visit, of_word: np.ndarray, eta: np.float32, k: int) -> np.float32:
-    return visit.factors[k] * (eta + np.float32(of_word[k]))
-
-
-@inlined
-def typical_weight(visit: Visit, of_word: np.ndarray, eta: np.float32, k: int) -> np.float32:
-    """Under a draw of theta and beta, once a token that is out of the counts has joined topic k.
-
-    The mean log of Gamma(a + 1) is near log(a + 1/2).
-    """
-    half = np.float32(0.5)
-    use = visit.scales[k] * (visit.prior[k] + np.float32(visit.in_doc[k]) + half)
-    group_factor = visit.omega[k] / (visit.group_prior + np.float32(visit.in_group[k]) + half)
-    return use * group_factor * (eta + np.float32(of_word[k]) + half)
+def weight_of(visit: Visit, of_word: np.ndarray, k: int) -> np.float32:
+    return visit.factors[k] * (visit.eta + np.float32(of_word[k]))
 
 
 @inlined
