@@ -9,11 +9,12 @@ from typing import Any, NamedTuple
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxnrt.runner.averages import empty_sums
-from jaxnrt.runner.chunks import CHUNK_SWEEPS, run_chunk
 
 from benchmarks.zipf import zipf_corpus
 from jaxnrt import Corpus, datasets, samplers
+from jaxnrt.chain.interface import CHUNK_SWEEPS
+from jaxnrt.jax_chains.averages import empty_sums
+from jaxnrt.jax_chains.chunks import run_chunk
 from jaxnrt.kernels.xla import on_accelerator
 from jaxnrt.samplers.data import Data
 

@@ -32,6 +32,7 @@ def report_perplexity(ledger: Ledger, kind: str) -> None:
 
 def fit_ours(kind: str, name: str, num_topics: int, alpha: float | str) -> tuple[float, float]:
     model = LDA(num_topics, alpha=alpha) if kind == "LDA" else CTM(num_topics)
+    model.set_params(**{"num_threads": 1} if kind == "LDA" else {})  # as the peer has
     model.set_params(eta=peer.ETA, random_state=0, progress=False)
     corpus, start = CORPORA[name](), time.process_time()
     return held_out_perplexity(model, corpus, random_state=0), time.process_time() - start

@@ -6,8 +6,6 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-import jax
-
 
 class Ledger:
     """One line of JSON for each finished job. Delete the file when the code changes."""
@@ -26,7 +24,6 @@ class Ledger:
         known = dict(map(json.loads, self._path.read_text(encoding="utf-8").splitlines()))
         if job not in known:
             known[job] = work(*arguments)
-            jax.clear_caches()  # each corpus has programs of its own, and they add up
             print(job, known[job], file=sys.stderr)
             with self._path.open("a", encoding="utf-8") as file:
                 print(json.dumps([job, known[job]]), file=file)

@@ -31,7 +31,6 @@ def report(ledger: Ledger, num_seeds: int) -> None:
 
 
 def count_topics(generator: str, seed: int, starts: tuple[int, ...]) -> list[int]:
-    """The starts are one job, as they share compiled programs."""
     corpus = GENERATORS[generator](random_state=seed).corpus
     models = (NRT(initial_topics=start, random_state=seed, progress=False) for start in starts)
     return [model.fit(corpus).num_topics_ for model in models]

@@ -1,77 +1,69 @@
-"""Time and peak memory of whole fits: a million documents, a tenth of that, and a dense graph."""
+"""Time and peak memory of default fits: a million documents, and a tenth of that."""
 
 import argparse
-import multiprocessing
 import resource
 import sys
+import tempfile
 import time
-import warnings
-from collections import defaultdict
-from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
 
-import jax
 import numpy as np
 from scipy import sparse
 
+from benchmarks.fit_time import in_new_process
 from benchmarks.output import print_header, print_row
-from benchmarks.zipf import zipf_corpus
 from jaxnrt import NRT, Corpus
 
-WORDS, TOKENS_PER_DOCUMENT, LINKS_PER_DOCUMENT, TOPICS = 50_000, 100, 5, 128
-DENSE_DOCUMENTS, DENSE_LINKS = 5000, 3_000_000
-# Not tracing, whose nested times JAX counts more than once.
-COMPILING = "jaxpr_to_mlir_module_duration", "backend_compile_duration"
+WORDS, TOPICS, TOKENS_PER_DOCUMENT, LINKS_PER_DOCUMENT = 50_000, 100, 100, 5
+TOPICS_PER_DOCUMENT, WORD_CONCENTRATION, LINKS_WITHIN_TOPICS = 4, 0.01, 0.8
+TABLE_SIZE, BLOCK_DOCUMENTS = 2**16, 50_000
 
 
-def make_corpus(num_documents: int, is_dense: bool) -> Corpus:
-    sizes = num_documents * TOKENS_PER_DOCUMENT, num_documents * LINKS_PER_DOCUMENT
-    corpus = zipf_corpus(num_documents, WORDS, *sizes)
-    if not is_dense:
-        return corpus
-    # Documents near each other on a line link, which makes large cliques and so many colours.
-    places = np.random.default_rng(0).random(num_documents)
-    gaps = np.abs(places[:, None] - places) + np.tri(num_documents)
-    return Corpus(corpus.counts, sparse.csr_array(gaps < np.sort(gaps, axis=None)[DENSE_LINKS]))
+def write_corpus(folder: Path, num_documents: int) -> None:
+    """Each document mixes a few topics, and most links join documents with the same largest one."""
+    random = np.random.default_rng(0)
+    # A topic is a table of words, from which its tokens pick evenly.
+    topics = random.dirichlet(np.full(WORDS, WORD_CONCENTRATION), TOPICS)
+    tables = np.array([random.choice(WORDS, TABLE_SIZE, p=topic) for topic in topics], np.int32)
+    own = random.integers(TOPICS, size=(num_documents, TOPICS_PER_DOCUMENT))
+    blocks = []
+    for block in np.array_split(own, -(-num_documents // BLOCK_DOCUMENTS)):
+        shares = -np.sort(-random.dirichlet(np.ones(TOPICS_PER_DOCUMENT), len(block)))
+        lengths = random.poisson(TOKENS_PER_DOCUMENT, len(block))
+        token_topics = np.repeat(block.ravel(), random.multinomial(lengths, shares).ravel())
+        words = tables[token_topics, random.integers(TABLE_SIZE, size=len(token_topics))]
+        entries = np.ones_like(words), words, np.append(0, lengths.cumsum())
+        blocks.append(Corpus(sparse.csr_array(entries, (len(block), WORDS))).counts)
+    sparse.save_npz(folder / "counts.npz", sparse.vstack(blocks), compressed=False)
+
+    by_topic, sizes = np.argsort(own[:, 0]), np.bincount(own[:, 0], minlength=TOPICS)
+    sources, anywhere = random.integers(num_documents, size=(2, LINKS_PER_DOCUMENT * num_documents))
+    topic = own[sources, 0]
+    alike = by_topic[(sizes.cumsum() - sizes)[topic] + random.integers(sizes[topic])]
+    targets = np.where(random.random(len(sources)) < LINKS_WITHIN_TOPICS, alike, anywhere)
+    np.save(folder / "links.npy", np.column_stack([sources, targets]))
 
 
-def measure(num_documents: int, is_dense: bool, sweeps: int) -> tuple[str, float, float, float]:
-    """The corpus, the seconds of its fit and of the compiling in it, and the process's peak GB."""
-    corpus, seconds = make_corpus(num_documents, is_dense), defaultdict(float)
-
-    def note(event: str, duration: float, **_: object) -> None:
-        seconds[event.rsplit("/", 1)[-1]] += duration
-
-    jax.config.update("jax_enable_compilation_cache", False)
-    jax.monitoring.register_event_duration_secs_listener(note)
-    warnings.filterwarnings("ignore", "the truncation binds")
-    model = NRT(sampler="truncated", max_topics=TOPICS, initial_topics=TOPICS, search=False)
-    model.set_params(num_warmup=sweeps, num_samples=sweeps, random_state=0, progress=False)
+def measure(folder: Path) -> tuple[str, int, int, float, float]:
+    """The corpus, the topics, the kept sweeps, the fit's seconds and the process's peak GB."""
+    corpus = Corpus(sparse.load_npz(folder / "counts.npz"), np.load(folder / "links.npy"))
     start = time.perf_counter()
-    model.fit(corpus)
-    fit_seconds = time.perf_counter() - start
-    unit = 1 if sys.platform == "darwin" else 1024
+    model = NRT(random_state=0, progress=sys.stderr.isatty()).fit(corpus)
+    seconds, unit = time.perf_counter() - start, 1 if sys.platform == "darwin" else 1024
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e9
-    return str(corpus), fit_seconds, sum(seconds[stage] for stage in COMPILING), peak
+    return str(corpus), model.num_topics_, model.trace_["active_topics"].shape[1], seconds, peak
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--documents", type=int, default=10**6)
-    parser.add_argument("--sweeps", type=int, default=3, help="of warm-up, and as many kept")
-    arguments = parser.parse_args()
-    cases = (
-        (arguments.documents // 10, False),
-        (arguments.documents, False),
-        (DENSE_DOCUMENTS, True),
-    )
-    print_header("Corpus", "Fit", "Of that, compiling", "Peak memory")
-    # A process for each, as its peak memory never falls.
-    with ProcessPoolExecutor(
-        1, multiprocessing.get_context("spawn"), max_tasks_per_child=1
-    ) as pool:
-        for case in cases:
-            name, seconds, compiling, peak = pool.submit(measure, *case, arguments.sweeps).result()
-            print_row(name, f"{seconds:.0f} s", f"{compiling:.0f} s", f"{peak:.1f} GB")
+    parser.add_argument("--documents", type=int, nargs="+", default=[10**5, 10**6])
+    print_header("Corpus", f"Topics found of {TOPICS}", "Kept sweeps", "Fit", "Peak memory")
+    for num_documents in parser.parse_args().documents:
+        # Processes of their own, as a peak of memory never falls.
+        with tempfile.TemporaryDirectory() as folder:
+            in_new_process(write_corpus, Path(folder), num_documents)
+            *facts, seconds, peak = in_new_process(measure, Path(folder))
+        print_row(*facts, f"{seconds:.0f} s", f"{peak:.1f} GB")
 
 
 if __name__ == "__main__":

@@ -84,6 +84,13 @@ def test_a_fit_is_kept_when_learning_runs_out_of_memory(monkeypatch):
     assert jaxnrt.load("result/model.npz").num_topics_ == 3
 
 
+def test_the_back_end_the_threads_and_the_count_can_be_chosen(capsys):
+    assert main([*FIT[:6], "--backend", "native", "--threads", "1", "--num-topics", "2"]) == 0
+    printed = capsys.readouterr().err
+    assert "(native, 1 thread)" in printed
+    assert "Found 2 topics" in printed
+
+
 def test_the_seed_fixes_the_files(tmp_path):
     def fit(*options):
         assert main([*FIT, *options]) == 0
@@ -116,7 +123,9 @@ def test_options_reach_the_reader_and_the_model(sample, capsys):
         ([*FIT, "--out", "docs.csv"], "it is a file"),
         ([*FIT, "--colour"], "--colour"),
         ([*FIT, "--model", "lsa"], "'lsa' is not one of"),
-        ([*FIT, "--num-topics", "3"], "--num-topics is not an option of nrt.*lda or rtm or ctm"),
+        ([*FIT, "--num-iterations", "3"], "--num-iterations is not an option of nrt.*ctm"),
+        ([*FIT[:6], "--model", "ctm", "--threads", "2"], "--threads is not an option of ctm"),
+        ([*FIT, "--backend", "gpu"], "backend must be"),
         ([*FIT, "--model", "lda", "--coupling", "0"], "--coupling is not an option of lda"),
         (["fit", "docs.csv", "--out", "result", "--model", "ctm", "--chains", "2"], "--chains is"),
         (["evaluate", "docs.csv", "--folds", "1"], "--folds"),

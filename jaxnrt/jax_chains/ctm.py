@@ -38,7 +38,7 @@ class CTMChain:
     def averages(self, docs: np.ndarray, words: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
         (state,) = self.results()
         topics = state.word_counts + self._config.eta
-        return [(state.docs.proportions[docs], topics[words] / topics.sum(axis=0))]
+        return [jax.device_get((state.docs.proportions[docs], topics[words] / topics.sum(axis=0)))]
 
     def state(self) -> Arrays:
         return as_arrays(self._state)

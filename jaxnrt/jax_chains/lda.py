@@ -48,7 +48,7 @@ class LDAChain:
 
     def start(self, starts: list[tuple[np.ndarray, np.ndarray]]) -> None:
         ((topics, alpha),) = starts
-        config = replace(self._config, alpha=alpha.astype(np.float32))
+        config = replace(self._config, alpha=jnp.asarray(alpha, jnp.float32))
         state = _place_tokens(self._keys[0], laid_out([topics], self._data)[0], self._data, config)
         shapes = state.proportions.shape, state.theta.shape, alpha.shape
         sums = FixedSums(*(jnp.zeros(shape, jnp.float32) for shape in shapes))

@@ -31,7 +31,8 @@ def _nrt(options: Mapping[str, Any], old: Arrays, corpus: Corpus) -> Arrays:
 
 def _searches(num_chains: int, old: Arrays, corpus: Corpus) -> Arrays:
     """Their documents were in the order of the rows. One of a sample is run again."""
-    rows, new = np.repeat(old["doc_rows"], corpus.counts.sum(axis=1)), {}
+    rows = np.repeat(old["doc_rows"], corpus.counts.sum(axis=1))
+    new: Arrays = {}
     for chain in range(num_chains):
         found = within(f"search{chain}", old)
         if found and len(found["0"]) == len(rows):
@@ -43,7 +44,8 @@ def _searches(num_chains: int, old: Arrays, corpus: Corpus) -> Arrays:
 
 
 def _lda(options: Mapping[str, Any], old: Arrays, corpus: Corpus) -> Arrays:
-    new, length = {}, (options["num_warmup"], options["num_samples"])
+    length = options["num_warmup"], options["num_samples"]
+    new: Arrays = {}
     for chain in range(options["num_chains"]):
         if finished := within(f"chain{chain}", old):
             sums = within("sums", finished)
@@ -57,7 +59,7 @@ def _lda(options: Mapping[str, Any], old: Arrays, corpus: Corpus) -> Arrays:
         discarded = min(done, options["num_warmup"])
         state = {name: run[name] for name in run if not name.startswith("trace/")}
         state |= under("state", within("run/state", old))
-        state |= {"num_discarded": np.int64(discarded), "num_kept": np.int64(done - discarded)}
+        state |= {"num_discarded": np.array(discarded), "num_kept": np.array(done - discarded)}
         new |= _run(state, trace, *length)
     return new
 

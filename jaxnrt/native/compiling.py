@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numba.extending
 import platformdirs
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -34,6 +35,11 @@ def kernel(function: Function) -> Function:
     finally:
         numba.config.CACHE_DIR = usual
     return cast(Function, compiled)
+
+
+def intrinsic(define: Callable[..., Any]) -> Callable[..., Any]:
+    """For a function in LLVM's instructions. `define` gives its signature and a generator."""
+    return cast(Callable[..., Any], numba.extending.intrinsic(define))
 
 
 def inlined(function: Function) -> Function:

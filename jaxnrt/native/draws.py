@@ -10,10 +10,9 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic
 
-from jaxnrt.native.compiling import inlined
-from jaxnrt.native.vectors import _FLOATS, _INTS, _VECTOR, WIDTH, _repeated
+from jaxnrt.native.compiling import inlined, intrinsic
+from jaxnrt.native.vectors import FLOATS, INTS, VECTOR, WIDTH, repeated
 
 _WORD = ir.IntType(64)
 _STRIDE, _MULTIPLIERS = 0x9E3779B97F4A7C15, (0xBF58476D1CE4E5B9, 0x94D049BB133111EB)
@@ -50,14 +49,14 @@ def uniforms(_: Any, seed: types.Type, number: types.Type) -> Any:
     def generate(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> Any:
         size = WIDTH // 2
         seeds, first = (
-            _repeated(builder, value, size)
+            repeated(builder, value, size)
             for value in (values[0], builder.mul(values[1], _WORD(size)))
         )
         words = _hash(builder, seeds, builder.add(first, seeds.type(list(range(size)))))
-        halves = builder.or_(builder.lshr(builder.bitcast(words, _INTS), _INTS(1)), _INTS(1))
-        return builder.fmul(builder.sitofp(halves, _FLOATS), _FLOATS(2.0**-31))
+        halves = builder.or_(builder.lshr(builder.bitcast(words, INTS), INTS(1)), INTS(1))
+        return builder.fmul(builder.sitofp(halves, FLOATS), FLOATS(2.0**-31))
 
-    return _VECTOR(types.int64, types.int64), generate
+    return VECTOR(types.int64, types.int64), generate
 
 
 @inlined

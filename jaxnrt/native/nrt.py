@@ -13,7 +13,7 @@ from jaxnrt.chain.settings import FIELD_BURN_IN, Priors
 from jaxnrt.chain.sums import Sums
 from jaxnrt.native import atoms
 from jaxnrt.native.averages import add_means
-from jaxnrt.native.cells import Text, count_topics
+from jaxnrt.native.cells import Counts, Text, count_topics
 from jaxnrt.native.chains import OneChain
 from jaxnrt.native.field import Network, flip_fields, pack_switches, step_field, unpack_switches
 from jaxnrt.native.threads import Threads
@@ -32,6 +32,8 @@ def first_capacity(priors: Priors, num_docs: int, num_topics: int) -> int:
 
 class NRTChain(OneChain):
     """The truncation is by default the first capacity. `check_room` hears of each beforehand."""
+
+    sums: Sums
 
     def __init__(
         self,
@@ -139,14 +141,19 @@ class NRTChain(OneChain):
         return self.sums
 
     def adapt(self, random: np.random.Generator, *, keep: bool) -> None:
-        """Shrink the buffer to the used slots and a random choice of free ones."""
-        is_used = self.counts.sizes > 0
-        wanted = first_capacity(self.priors, self.text.num_docs, int(is_used.sum()))
+        num_used = int(np.count_nonzero(self.counts.sizes))
+        wanted = first_capacity(self.priors, self.text.num_docs, num_used)
         if not (keep or self.is_truncated) and wanted + WIDTH < self.capacity:
-            kept = np.argsort(np.where(is_used, -1, random.random(self.capacity)), kind="stable")
-            self._allocate(np.argsort(kept).astype(np.int32)[self.counts.topics], wanted)
-            self.pi = self.pi[kept[:wanted]]
-            self.switches = pack_switches(unpack_switches(self.switches)[:, kept[:wanted]])
+            self.shrink(random, wanted)
+
+    def shrink(self, random: np.random.Generator, capacity: int) -> None:
+        """To the used slots and a random choice of free ones. The sums are lost."""
+        order = np.argsort(
+            np.where(self.counts.sizes > 0, -1, random.random(self.capacity)), stable=True
+        )
+        self._allocate(np.argsort(order).astype(np.int32)[self.counts.topics], capacity)
+        self.pi = self.pi[order[:capacity]]
+        self.switches = pack_switches(unpack_switches(self.switches)[:, order[:capacity]])
 
     def grow(self, random: np.random.Generator, capacity: int) -> None:
         self._check_room(capacity)
@@ -155,7 +162,7 @@ class NRTChain(OneChain):
         new = self._new_switches(random, *nothing, FIELD_BURN_IN)
         self.switches, self.pi = np.vstack([self.switches, new]), widened(self.pi, capacity)
         topics, *tables = self.counts
-        self.counts = self.counts._make([topics, *(widened(table, capacity) for table in tables)])
+        self.counts = Counts._make([topics, *(widened(table, capacity) for table in tables)])
         self.sums = Sums._make(widened(table, capacity) for table in self.sums)
 
     def state(self) -> Arrays:

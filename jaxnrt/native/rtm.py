@@ -21,7 +21,7 @@ from jaxnrt.native.compiling import inlined, kernel
 from jaxnrt.native.draws import new_seed, two_uniforms
 from jaxnrt.native.lda import LDAChain
 from jaxnrt.native.threads import Threads
-from jaxnrt.native.tokens import Visit, Weights
+from jaxnrt.native.tokens import Topic, Visit, Weights
 from jaxnrt.native.vectors import WIDTH, aligned_zeros, filled, load, store, widened
 
 # A stronger tilt would underflow the weights of the other topics.
@@ -148,7 +148,7 @@ def weighted_overlap(by_doc: np.ndarray, links: Links, doc: int, other: int) -> 
 
 @inlined
 def predictor_change(
-    by_doc: np.ndarray, links: Links, doc: int, place: int, old: int, new: int
+    by_doc: np.ndarray, links: Links, doc: int, place: int, old: Topic, new: Topic
 ) -> float:
     """Of one of the document's links, when one of its tokens moves from `old` to `new`."""
     other = links.neighbours[links.firsts[doc] + place]
@@ -157,7 +157,7 @@ def predictor_change(
 
 
 @inlined
-def link_gain(by_doc: np.ndarray, links: Links, doc: int, old: int, new: int) -> float:
+def link_gain(by_doc: np.ndarray, links: Links, doc: int, old: Topic, new: Topic) -> float:
     """The change in the log chance of all the document's links."""
     gain = 0.0
     for place in range(links.firsts[doc + 1] - links.firsts[doc]):
@@ -169,6 +169,6 @@ def link_gain(by_doc: np.ndarray, links: Links, doc: int, old: int, new: int) ->
 
 
 @inlined
-def move_predictors(by_doc: np.ndarray, links: Links, doc: int, old: int, new: int) -> None:
+def move_predictors(by_doc: np.ndarray, links: Links, doc: int, old: Topic, new: Topic) -> None:
     for place in range(links.firsts[doc + 1] - links.firsts[doc]):
         links.predictors[place] += predictor_change(by_doc, links, doc, place, old, new)

@@ -22,6 +22,7 @@ from jaxnrt.native.vectors import WIDTH, aligned_zeros, filled, load, store
 
 # A smaller factor cannot show in a float32 sum, and its products would be slow subnormal numbers.
 NEGLIGIBLE = 1e-15
+Topic = np.uint32
 HALF = np.float32(0.5)
 
 
@@ -118,9 +119,8 @@ def draw_tokens(
         rows = counts.by_doc[doc], counts.by_group[group], weights.scales[weights.classes[doc]]
         visit = Visit(*rows, weights.prior, omega[group], eta, group_prior, scratch[0], scratch[1])
         normalizer = np.float32(1) / weigh_document(visit, weights.switches, doc)
-        next_visit = min(
-            np.uintp(cells.starts[min(np.intp(doc) + 1, len(cells.starts) - 1), group]), last
-        )
+        next_doc = min(doc + np.uintp(1), np.uintp(len(cells.starts) - 1))
+        next_visit = min(np.uintp(cells.starts[next_doc, group]), last)
         is_waiting, waiting, of_waiting = False, np.uint32(0), counts.by_word[0]
         its_total = np.float32(0)
         for token in range(first, end):
@@ -173,7 +173,7 @@ def weigh_document(visit: Visit, switches: np.ndarray, doc: int) -> np.float32:
 
 
 @inlined
-def add_token(visit: Visit, of_word: np.ndarray, k: int, change: int) -> np.float32:
+def add_token(visit: Visit, of_word: np.ndarray, k: Topic, change: int) -> np.float32:
     """To the counts and the factors of a topic that is switched on.
 
     It gives the typical weight of a token that is now in the counts, under a draw of theta and
@@ -190,14 +190,14 @@ def add_token(visit: Visit, of_word: np.ndarray, k: int, change: int) -> np.floa
 
 @inlined
 def draw_topic(
-    chance: float,
+    chance: np.float32,
     factors: np.ndarray,
     of_word: np.ndarray,
     eta: np.float32,
-    old: int,
+    old: Topic,
     ahead: np.ndarray,
     partial_sums: np.ndarray,
-) -> tuple[int, np.float32]:
+) -> tuple[Topic, np.float32]:
     """A topic in proportion to its weight, and the sum of the weights.
 
     The topics stand in rows of WIDTH. It picks a lane by the lanes' sums, and then a row in that
@@ -224,8 +224,8 @@ def draw_topic(
 
 @inlined
 def amend_draw(
-    chance: np.float32, drawn: int, total: np.float32, topic: int, gain: np.float32
-) -> tuple[int, np.float32]:
+    chance: np.float32, drawn: Topic, total: np.float32, topic: Topic, gain: np.float32
+) -> tuple[Topic, np.float32]:
     """A draw from the same weights with `gain` more on `topic`, and their sum."""
     is_taken = chance * (total + gain) < gain
     # Without a branch, which would often be mispredicted.
@@ -233,14 +233,14 @@ def amend_draw(
 
 
 @inlined
-def weight_of(visit: Visit, of_word: np.ndarray, k: int) -> np.float32:
+def weight_of(visit: Visit, of_word: np.ndarray, k: Topic) -> np.float32:
     return visit.factors[k] * (visit.eta + np.float32(of_word[k]))
 
 
 @inlined
 def times(product: tuple[float, float], factor: np.float32) -> tuple[float, float]:
     """A long product is a log and a number, so that a log is seldom taken."""
-    log, number = product[0], product[1] * max(factor, np.float32(1e-35))
+    log, number = product[0], product[1] * float(max(factor, np.float32(1e-35)))
     return (log, number) if 1e-200 < number < 1e200 else (log + math.log(number), 1.0)
 
 

@@ -13,14 +13,14 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
 from numpy.typing import DTypeLike
 
-from jaxnrt.native.compiling import inlined
+from jaxnrt.native.compiling import inlined, intrinsic
 
 WIDTH = 16
 _FLOAT, _INT = ir.FloatType(), ir.IntType(32)
-_FLOATS, _INTS = ir.VectorType(_FLOAT, WIDTH), ir.VectorType(_INT, WIDTH)
+FLOATS, INTS = ir.VectorType(_FLOAT, WIDTH), ir.VectorType(_INT, WIDTH)
 _FLAGS, _BITS = ir.VectorType(ir.IntType(1), WIDTH), ir.IntType(WIDTH)
 Vector = Any
 
@@ -30,13 +30,13 @@ class _VectorType(types.Type):
         super().__init__("Vector")
 
 
-_VECTOR = _VectorType()
+VECTOR = _VectorType()
 
 
 @register_model(_VectorType)
 class _VectorModel(models.PrimitiveModel):
     def __init__(self, manager: Any, vector: _VectorType) -> None:
-        super().__init__(manager, vector, _FLOATS)
+        super().__init__(manager, vector, FLOATS)
 
 
 def whole_vectors(size: int) -> int:
@@ -59,7 +59,7 @@ def widened(table: np.ndarray, width: int, dtype: DTypeLike | None = None) -> np
     return wider
 
 
-def _repeated(builder: ir.IRBuilder, value: Any, size: int = WIDTH) -> Any:
+def repeated(builder: ir.IRBuilder, value: Any, size: int = WIDTH) -> Any:
     first = builder.insert_element(ir.VectorType(value.type, size)(None), value, _INT(0))
     return builder.shuffle_vector(first, first, ir.VectorType(_INT, size)(None))
 
@@ -72,8 +72,8 @@ def _of_vectors(result: types.Type, emit: Callable[..., Any]) -> Any:
         def generate(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> Any:
             vectors = (
                 value
-                if kind == _VECTOR
-                else _repeated(builder, context.cast(builder, value, kind, types.float32))
+                if kind == VECTOR
+                else repeated(builder, context.cast(builder, value, kind, types.float32))
                 for value, kind in zip(values, signature.args, strict=True)
             )
             return emit(builder, *vectors)
@@ -87,11 +87,11 @@ def _define_operator(symbol: Any, instruction: str) -> None:
     def emit(builder: ir.IRBuilder, left: Any, right: Any) -> Any:
         return getattr(builder, instruction)(left, right, flags=["contract"])
 
-    function = _of_vectors(_VECTOR, emit)
+    function = _of_vectors(VECTOR, emit)
 
     @overload(symbol, strict=False, jit_options={"forceinline": True})
     def _(left: Any, right: Any) -> Any:
-        return (lambda left, right: function(left, right)) if _VECTOR in (left, right) else None
+        return (lambda left, right: function(left, right)) if VECTOR in (left, right) else None
 
 
 _define_operator(operator.add, "fadd")
@@ -106,7 +106,7 @@ def _at_most(builder: ir.IRBuilder, left: Any, right: Any) -> Any:
 
 def _chooser(comparison: str) -> Any:
     return _of_vectors(
-        _VECTOR, lambda builder, a, b: builder.select(builder.fcmp_ordered(comparison, a, b), a, b)
+        VECTOR, lambda builder, a, b: builder.select(builder.fcmp_ordered(comparison, a, b), a, b)
     )
 
 
@@ -122,9 +122,9 @@ count_at_most = _of_vectors(
 @intrinsic
 def filled(_: Any, number: types.Type) -> Any:
     def generate(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> Any:
-        return _repeated(builder, context.cast(builder, values[0], number, types.float32))
+        return repeated(builder, context.cast(builder, values[0], number, types.float32))
 
-    return _VECTOR(number), generate
+    return VECTOR(number), generate
 
 
 @intrinsic
@@ -134,7 +134,7 @@ def where(_: Any, bits: types.Type, chosen: types.Type, otherwise: types.Type) -
     def generate(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> Any:
         return builder.select(builder.bitcast(values[0], _FLAGS), *values[1:])
 
-    return _VECTOR(types.uint16, _VECTOR, _VECTOR), generate
+    return VECTOR(types.uint16, VECTOR, VECTOR), generate
 
 
 def _address(context: Any, builder: ir.IRBuilder, signature: Any, values: Any, lanes: Any) -> Any:
@@ -146,13 +146,13 @@ def _address(context: Any, builder: ir.IRBuilder, signature: Any, values: Any, l
 @intrinsic
 def load(_: Any, array: types.Array, first: types.Type) -> Any:
     """Sixteen entries of a flattened float32 or int32 array."""
-    lanes = {types.float32: _FLOATS, types.int32: _INTS}[array.dtype]
+    lanes = {types.float32: FLOATS, types.int32: INTS}[array.dtype]
 
     def generate(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> Any:
         loaded = builder.load(_address(context, builder, signature, values, lanes), align=4)
-        return loaded if lanes is _FLOATS else builder.sitofp(loaded, _FLOATS)
+        return loaded if lanes is FLOATS else builder.sitofp(loaded, FLOATS)
 
-    return _VECTOR(array, types.intp), generate
+    return VECTOR(array, types.intp), generate
 
 
 @intrinsic
@@ -160,10 +160,10 @@ def store(_: Any, array: types.Array, first: types.Type, vector: types.Type) -> 
     """Into a flattened float32 array."""
 
     def generate(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> Any:
-        builder.store(values[2], _address(context, builder, signature, values, _FLOATS), align=4)
+        builder.store(values[2], _address(context, builder, signature, values, FLOATS), align=4)
 
     return (
-        (types.none(array, types.intp, _VECTOR), generate) if array.dtype == types.float32 else None
+        (types.none(array, types.intp, VECTOR), generate) if array.dtype == types.float32 else None
     )
 
 
@@ -185,7 +185,7 @@ def lane(_: Any, vector: types.Type, number: types.Type) -> Any:
     def generate(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> Any:
         return builder.extract_element(*values)
 
-    return types.float32(_VECTOR, types.intp), generate
+    return types.float32(VECTOR, types.intp), generate
 
 
 @intrinsic
@@ -195,12 +195,12 @@ def running_sums(_: Any, vector: types.Type) -> Any:
     def generate(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> Any:
         sums, step = values[0], 1
         while step < WIDTH:
-            sources = _INTS([WIDTH + place - step for place in range(WIDTH)])
-            sums = builder.fadd(sums, builder.shuffle_vector(_FLOATS(None), sums, sources))
+            sources = INTS([WIDTH + place - step for place in range(WIDTH)])
+            sums = builder.fadd(sums, builder.shuffle_vector(FLOATS(None), sums, sources))
             step *= 2
         return sums
 
-    return _VECTOR(_VECTOR), generate
+    return VECTOR(VECTOR), generate
 
 
 @inlined
@@ -213,10 +213,10 @@ def _power_of_two(_: Any, exponents: types.Type) -> Any:
     """For whole exponents from -126 to 127."""
 
     def generate(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> Any:
-        biased = builder.add(builder.fptosi(values[0], _INTS), _INTS([127] * WIDTH))
-        return builder.bitcast(builder.shl(biased, _INTS([23] * WIDTH)), _FLOATS)
+        biased = builder.add(builder.fptosi(values[0], INTS), INTS([127] * WIDTH))
+        return builder.bitcast(builder.shl(biased, INTS([23] * WIDTH)), FLOATS)
 
-    return _VECTOR(_VECTOR), generate
+    return VECTOR(VECTOR), generate
 
 
 @inlined

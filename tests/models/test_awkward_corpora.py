@@ -10,8 +10,12 @@ pytestmark = pytest.mark.usefixtures("_quick_compiling")
 
 BOTH_WAYS = pytest.mark.parametrize(
     "options",
-    [{}, {"sampler": "truncated", "field": "beta", "normalize_degree": False, "exposure": False}],
-    ids=["default", "truncated-beta"],
+    [
+        {},
+        {"backend": "jax"},
+        {"sampler": "truncated", "field": "beta", "normalize_degree": False, "exposure": False},
+    ],
+    ids=["default", "jax", "truncated-beta"],
 )
 
 
@@ -53,5 +57,5 @@ def test_a_hub_with_20000_links(options):
     counts = sparse.coo_array((np.full(len(docs), 2), (docs, docs % 7)))
     corpus = Corpus(counts, [(0, leaf) for leaf in docs[1:]])
     assert corpus.num_links == 20_000
-    limit = {"max_topics": 16} if options else {}
+    limit = {"max_topics": 16} if "sampler" in options else {}
     fit(corpus, 30, initial_topics=4, **limit, **options)

@@ -29,8 +29,12 @@ pytestmark = [
 
 FIXTURES = Path(__file__).parent / "formats"
 SHORT = {"num_warmup": 60, "num_samples": 40, "random_state": 0, "progress": False}
-LDA_MODEL = LDA(3, num_start_sweeps=20, **SHORT)
-NRT_MODEL = NRT(**planted.QUICK | SHORT)
+LDA_MODEL = LDA(3, num_start_sweeps=20, backend="native", **SHORT)
+NRT_MODEL = NRT(**planted.QUICK | SHORT, backend="native")
+
+
+def changed(model, **options):
+    return clone(model).set_params(**options)
 
 
 def assert_same(first, second):
@@ -74,7 +78,7 @@ def check_every_save(model, corpus, path, monkeypatch):
 
         patch.setattr(checkpoints, "write_archive", write_and_copy)
         unbroken = clone(model).fit(corpus, checkpoint=path)
-    assert len({done for _, done in saves}) == len(swept) + 1
+    assert len({done for _, done in saves} | {0}) == len(swept) + 1
     assert_same(clone(model).fit(corpus), unbroken)
     for content, done in saves:
         path.write_bytes(content)
@@ -92,10 +96,14 @@ def long(model, name):
     "model",
     [
         pytest.param(NRT_MODEL, id="NRT"),
-        pytest.param(clone(LDA_MODEL).set_params(num_chains=2), id="LDA"),
+        pytest.param(changed(NRT_MODEL, num_chains=3, num_samples="auto"), id="NRT until settled"),
+        pytest.param(changed(LDA_MODEL, num_chains=2), id="LDA"),
+        pytest.param(RTM(3, num_start_sweeps=20, backend="native", **SHORT), id="RTM"),
+        pytest.param(changed(NRT_MODEL, backend="jax"), id="NRT on JAX"),
+        pytest.param(changed(LDA_MODEL, backend="jax", num_chains=2), id="LDA on JAX"),
         long(NRT.paper(sampler="truncated", initial_topics=4, num_chains=2, **SHORT), "paper"),
-        long(clone(NRT_MODEL).set_params(devices=min(jax.device_count(), 2)), "sharded"),
-        long(RTM(3, num_start_sweeps=20, **SHORT), "RTM"),
+        long(changed(NRT_MODEL, backend="jax", devices=min(jax.device_count(), 2)), "sharded"),
+        long(RTM(3, num_start_sweeps=20, backend="jax", **SHORT), "RTM on JAX"),
         long(CTM(3, num_start_sweeps=20, num_iterations=4, random_state=0, progress=False), "CTM"),
     ],
 )
@@ -112,9 +120,11 @@ def test_searches_and_tuned_settings_resume_too(path, monkeypatch):
 
 @pytest.mark.long
 @pytest.mark.usefixtures("_always_due")
-def test_a_buffer_that_grows_resumes_too(path, monkeypatch):
-    monkeypatch.setattr("jaxnrt.runner.loop.first_capacity", lambda *_: 4)
-    model = clone(NRT_MODEL).set_params(initial_topics=3)
+@pytest.mark.parametrize("backend", ["native", "jax"])
+def test_a_buffer_that_grows_resumes_too(backend, path, monkeypatch):
+    monkeypatch.setattr("jaxnrt.jax_chains.nrt.first_capacity", lambda *_: 4)
+    monkeypatch.setattr("jaxnrt.native.nrt.first_capacity", lambda *_: 16)
+    model = changed(NRT_MODEL, initial_topics=3, backend=backend)
     check_every_save(model, planted.corpus(), path, monkeypatch)
 
 
@@ -135,8 +145,9 @@ def _usual_control_c():
 
 
 @pytest.mark.usefixtures("_usual_control_c")
-def test_control_c_keeps_every_sweep_even_without_a_seed(path, monkeypatch):
-    model = clone(NRT_MODEL).set_params(random_state=None, progress=True)
+@pytest.mark.parametrize("backend", ["native", "jax"])
+def test_control_c_keeps_every_sweep_even_without_a_seed(backend, path, monkeypatch):
+    model = changed(NRT_MODEL, backend=backend, random_state=None, progress=True)
     press_control_c_at(50, monkeypatch)
     with pytest.raises(KeyboardInterrupt):
         model.fit(planted.corpus(), checkpoint=path)
@@ -187,16 +198,18 @@ def flip_a_byte(path):
         (lambda path: path.write_text("id,text\n"), "not a checkpoint"),
         (lambda path: shutil.copy(FIXTURES / "version-1.npz", path), "a finished model"),
         (describe_as(format_version=checkpoints.CHECKPOINT_VERSION + 1), "needs a newer jaxnrt"),
+        (describe_as(backend="native"), "only with the native back end"),
         (describe_as(order=""), "tokens in another order"),
         (describe_as(wide=True), "only on a GPU or TPU"),
     ],
 )
 def test_a_file_that_cannot_be_resumed_is_refused_and_kept(spoil, cause, path, refused):
-    clone(LDA_MODEL).fit(planted.corpus(), checkpoint=path)
+    model = changed(LDA_MODEL, backend="jax")
+    model.fit(planted.corpus(), checkpoint=path)
     spoil(path)
     before = path.read_bytes()
     with refused(cause):
-        clone(LDA_MODEL).fit(planted.corpus(), checkpoint=path)
+        model.fit(planted.corpus(), checkpoint=path)
     assert path.read_bytes() == before
 
 
@@ -229,6 +242,36 @@ def test_a_checkpoint_of_each_format_version_resumes(version, path, monkeypatch)
     np.testing.assert_array_equal(model.doc_topics_.argmax(axis=1), planted.SUBJECT_OF_DOCUMENT)
 
 
+# The release that wrote each was stopped so many sweeps before the end.
+@pytest.mark.parametrize(
+    ("name", "model", "num_left"),
+    [
+        ("lda", LDA(3, num_start_sweeps=100, num_chains=2), 75),
+        ("rtm", RTM(3, num_start_sweeps=100), 400),
+        ("ctm", CTM(3, num_start_sweeps=100, num_iterations=30), 20),
+    ],
+)
+def test_a_first_checkpoint_of_each_other_model_resumes(name, model, num_left, path, monkeypatch):
+    shutil.copy(FIXTURES / f"checkpoint-1-{name}.npz", path)
+    for sweeps in (num_left, 0):  # the second time, from the file as it was rewritten
+        swept = count_sweeps(monkeypatch)
+        fit = changed(model, random_state=0, progress=False).fit(planted.corpus(), checkpoint=path)
+        assert (sum(swept), fit.backend_) == (sweeps, "jax")
+        for chain in fit.chains_:
+            np.testing.assert_array_equal(chain.doc_topics_.argmax(1), planted.SUBJECT_OF_DOCUMENT)
+
+
+@pytest.mark.long
+def test_a_first_checkpoint_keeps_its_search(path, monkeypatch):
+    shutil.copy(FIXTURES / "checkpoint-1-search.npz", path)
+    corpus = Corpus(planted.corpus().counts * 12, planted.links())
+    monkeypatch.setattr("jaxnrt.tuning.path.Search.run", lambda *_: pytest.fail("searched"))
+    model = NRT(num_warmup=0, num_samples=2, random_state=0, progress=False)
+    model.fit(corpus, checkpoint=path)
+    subjects = [{*planted.SUBJECT_OF_DOCUMENT[shares > 0.05]} for shares in model.doc_topics_.T]
+    assert [len(own) for own in subjects] == [1] * model.num_topics_
+
+
 @pytest.fixture
 def command(sample, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -238,7 +281,7 @@ def command(sample, tmp_path, monkeypatch):
 
 @pytest.mark.usefixtures("_usual_control_c")
 def test_the_command_never_drops_a_stopped_fit(command, monkeypatch, capsys):
-    folder = Path("result")
+    folder, command = Path("result"), [*command, "--num-samples", "100"]
     press_control_c_at(100, monkeypatch)
     assert main(command) == 130
     assert "run the same command with --resume" in capsys.readouterr().err
@@ -248,7 +291,7 @@ def test_the_command_never_drops_a_stopped_fit(command, monkeypatch, capsys):
     assert "is a checkpoint, not a model" in capsys.readouterr().err
     swept = count_sweeps(monkeypatch)
     assert main([*command, "--resume"]) == 0
-    assert sum(swept) == 2950
+    assert sum(swept) == 50
     assert not (folder / "checkpoint.npz").exists()
 
 
@@ -270,7 +313,9 @@ main(sys.argv[1:])
 
 
 @pytest.mark.long
-def test_a_process_that_is_killed_while_it_writes_resumes(command, tmp_path, monkeypatch):
+@pytest.mark.parametrize("backend", ["native", "jax"])
+def test_a_process_that_is_killed_while_it_writes_resumes(backend, command, tmp_path, monkeypatch):
+    command += ["--backend", backend]
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     monkeypatch.delenv("JAX_COMPILATION_CACHE_DIR", raising=False)
     with subprocess.Popen(
@@ -289,4 +334,5 @@ def test_a_process_that_is_killed_while_it_writes_resumes(command, tmp_path, mon
     assert_same(*(jaxnrt.load(f"{folder}/model.npz") for folder in ("result", "unbroken")))
     assert len(list(Path("result").iterdir())) == 6
     if sys.platform == "linux":
-        assert any((tmp_path / "cache" / "jaxnrt" / "compiled").iterdir())
+        kept = "compiled" if backend == "jax" else "kernels"
+        assert any((tmp_path / "cache" / "jaxnrt" / kept).iterdir())

@@ -16,12 +16,16 @@ from tests import planted
 pytestmark = pytest.mark.usefixtures("_quick_compiling")
 
 SHORT = {"num_start_sweeps": 100, "random_state": 0, "progress": False}
-MODELS = {
+SAMPLED = {
     "NRT": NRT(**planted.QUICK),
     "LDA": LDA(3, num_samples=50, **SHORT),
     "RTM": RTM(3, num_warmup=50, num_samples=50, **SHORT),
-    "CTM": CTM(3, num_iterations=30, **SHORT),
 }
+MODELS = {
+    f"{kind}-{backend}": clone(model).set_params(backend=backend)
+    for kind, model in SAMPLED.items()
+    for backend in ("native", "jax")
+} | {"CTM": CTM(3, num_iterations=30, **SHORT)}
 NEW = ["oven flour crust dough", "", "tide", "violin chord zebra piano", "zebra"]
 
 
@@ -118,8 +122,9 @@ def test_a_pipeline(model):
     assert len(pipeline.get_feature_names_out()) == 3
 
 
-def test_several_chains_of_a_fixed_number_of_topics():
-    model = clone(MODELS["LDA"]).set_params(num_chains=2, alpha=0.1).fit(planted.corpus())
+@pytest.mark.parametrize("kind", ["LDA-native", "LDA-jax"])
+def test_several_chains_of_a_fixed_number_of_topics(kind):
+    model = clone(MODELS[kind]).set_params(num_chains=2, alpha=0.1).fit(planted.corpus())
     assert model.trace_["log_likelihood"].shape == (2, 50)
     assert not np.array_equal(*model.trace_["log_likelihood"])
     assert (model.topic_stability_ > 0.99).all()
@@ -134,6 +139,8 @@ BAD_OPTIONS = {
     "num_warmup": ["auto"],
     "num_samples": [0],
     "num_chains": [0],
+    "backend": ["gpu"],
+    "num_threads": [0],
     "num_iterations": [0],
     "shrinkage": [0],
     "link_function": ["probit"],
@@ -156,7 +163,7 @@ def test_rtm_needs_links(refused):
         RTM().fit(planted.corpus().counts)
 
 
-@pytest.mark.parametrize("model", ["RTM"], indirect=True)
+@pytest.mark.parametrize("model", ["RTM-native", "RTM-jax"], indirect=True)
 def test_rtm_gives_likely_links_within_a_subject(model):
     chances = model.link_probabilities(NEW[:1])[0]
     is_alike = planted.SUBJECT_OF_DOCUMENT == 2

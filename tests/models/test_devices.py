@@ -10,22 +10,22 @@ from pathlib import Path
 import jax
 import numpy as np
 import pytest
-from jaxnrt.runner.averages import empty_sums
-from jaxnrt.runner.chunks import run_chunk
 from scipy import sparse
 
 import jaxnrt
 from jaxnrt import NRT, Corpus, samplers
 from jaxnrt.corpus.synthetic import make_planted
-from jaxnrt.runner import starts
+from jaxnrt.jax_chains.averages import empty_sums
+from jaxnrt.jax_chains.chunks import run_chunk
 from jaxnrt.samplers import Config, prepare
+from jaxnrt.tuning import path, validation
 from tests.models.test_exactness import LARGEST_Z, NUM_BATCHES, fit_case, largest_z
 
 pytestmark = [
     pytest.mark.long,
     pytest.mark.filterwarnings("ignore:the truncation binds", "ignore:the chains disagree"),
 ]
-SHORT = {"num_warmup": 30, "num_samples": 30, "progress": False}
+SHORT = {"num_warmup": 30, "num_samples": "auto", "progress": False}
 
 
 @pytest.fixture(autouse=True)
@@ -106,7 +106,7 @@ def fit_in_one_of_two_processes(rank, address, folder):
     fit_case("truncated", "C", NUM_BATCHES, devices="all").save(folder / f"teams{rank}.npz")
     # So that every path for a large corpus runs.
     jaxnrt.samplers.placement.MOST_GATHERED_CELLS = 1000
-    starts.MOST_SETTLED_TOKENS = 6000
+    path.MOST_TOKENS = validation.MOST_TRIED_TOKENS = 6000
     for name in ("fresh", "resumed"):
         model = NRT(devices="all", **SHORT)
         model.fit(three_topics().corpus, checkpoint=folder / "fit.npz")

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from jaxnrt.runner.averages import Sums
 
+from jaxnrt.chain.sums import Sums
 from jaxnrt.models.estimate import estimate, reported_slots
 
 
@@ -40,11 +40,11 @@ def estimate_of_four_draws(sizes, proportions):
         theta=np.array([[0.5, 0, 4], [1.5, 0, 0]]),
         proportions=np.array(proportions),
     )
-    return estimate(sums, num_samples=4, word_totals=np.array([9, 3]), doc_rows=np.array([1, 0]))
+    return estimate(sums, num_samples=4, word_totals=np.array([9, 3]))
 
 
 def test_a_topic_that_split_off_counts_as_absent_before_its_birth():
-    means = estimate_of_four_draws([8.0, 0, 40], [[1.0, 0, 3], [0, 0, 4]])
+    means = estimate_of_four_draws([8.0, 0, 40], [[0, 0, 4], [1.0, 0, 3]])
     np.testing.assert_allclose(means.doc_topics, [[1, 0], [0.75, 0.25]])
     np.testing.assert_allclose(means.shares, [10 / 12, 2 / 12])
     np.testing.assert_allclose(means.topics, [[1, 0], [0.25, 0.75]])
@@ -53,7 +53,7 @@ def test_a_topic_that_split_off_counts_as_absent_before_its_birth():
 
 
 def test_a_topic_that_took_over_from_a_dead_one_keeps_its_size():
-    means = estimate_of_four_draws([8.0, 0, 32], [[1.0, 0, 2], [0, 0, 4]])
+    means = estimate_of_four_draws([8.0, 0, 32], [[0, 0, 4], [1.0, 0, 2]])
     np.testing.assert_allclose(means.doc_topics, [[1, 0], [0.5, 0.5]])
     np.testing.assert_allclose(means.shares, [8 / 12, 4 / 12])
 
@@ -62,6 +62,6 @@ def test_an_old_topic_inherits_the_words_of_one_that_it_absorbed():
     # A dead topic held three of the four tokens of word 0.
     ones, theta = np.ones(2), np.array([[0.2, 0], [0.8, 0], [0, 1]])
     sums = Sums(ones, np.array([5.0, 2]), ones, ones, theta, np.array([[0.5, 0.2]]))
-    means = estimate(sums, num_samples=1, word_totals=np.array([4, 4, 2]), doc_rows=np.array([0]))
+    means = estimate(sums, num_samples=1, word_totals=np.array([4, 4, 2]))
     np.testing.assert_allclose(means.shares, [0.8, 0.2])
     np.testing.assert_allclose(means.topics, [[0.5, 0.5, 0], [0, 0, 1]])

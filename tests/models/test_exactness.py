@@ -20,7 +20,15 @@ LARGEST_Z = 4.5
     [*product(EXPECTED, COUNTS, [NUM_BATCHES]), ("slice", "B", 1)],
 )
 def test_the_number_of_topics(sampler, case, num_chains):
-    assert largest_z(fit_case(sampler, case, num_chains), case) < LARGEST_Z
+    assert largest_z(fit_case(sampler, case, num_chains, backend="jax"), case) < LARGEST_Z
+
+
+@pytest.mark.filterwarnings("ignore:the truncation binds", "ignore:the chains disagree")
+@pytest.mark.parametrize(("sampler", "num_chains"), [("truncated", NUM_BATCHES), ("slice", 1)])
+def test_the_number_of_topics_on_native_threads(sampler, num_chains, monkeypatch):
+    monkeypatch.setattr("jaxnrt.native.cells.TOKENS_FOR_A_THREAD", 1e-3)
+    model = fit_case(sampler, "B", num_chains, backend="native", num_threads=2)
+    assert largest_z(model, "B") < LARGEST_Z
 
 
 def fit_case(sampler, case, num_chains, **options):

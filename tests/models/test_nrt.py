@@ -21,9 +21,9 @@ pytestmark = pytest.mark.usefixtures("_quick_compiling")
 NEW_TEXTS = ["oven yeast dough, and a zebra", "boat tide river sail", "", "cello"]
 
 
-@pytest.fixture(scope="module")
-def model():
-    return NRT(**QUICK).fit(planted.corpus())
+@pytest.fixture(scope="module", params=["native", "jax"])
+def model(request):
+    return NRT(backend=request.param, **QUICK).fit(planted.corpus())
 
 
 def assert_finds_the_subjects(model):
@@ -37,8 +37,8 @@ def test_finds_the_subjects_largest_first(model):
     assert model.num_topics_ == 3
 
 
-def test_the_truncated_sampler_finds_them_too():
-    assert_finds_the_subjects(NRT(sampler="truncated", **QUICK).fit(planted.corpus()))
+def test_the_truncated_sampler_finds_them_too(model):
+    assert_finds_the_subjects(clone(model).set_params(sampler="truncated").fit(planted.corpus()))
 
 
 @pytest.mark.long
@@ -142,9 +142,9 @@ def test_progress_shows_topics_and_likelihood_on_standard_error(model, capsys):
 
 @pytest.mark.parametrize(("sampler", "kind"), [("truncated", "truncation"), ("slice", "ceiling")])
 @pytest.mark.long
-def test_a_limit_that_binds_warns(sampler, kind):
+def test_a_limit_that_binds_warns(sampler, kind, model):
     with pytest.warns(UserWarning, match=f"the {kind} binds.*raise max_topics") as caught:
-        model = NRT(sampler=sampler, max_topics=2, **QUICK).fit(planted.corpus())
+        model = clone(model).set_params(sampler=sampler, max_topics=2).fit(planted.corpus())
     assert caught[0].filename == __file__
     assert model.warmup_trace_["active_topics"].max() == 2
     assert model.num_topics_ == 2

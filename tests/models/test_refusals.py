@@ -10,7 +10,7 @@ COUNTS = [[2, 0, 1], [0, 3, 1], [1, 1, 0]]
 
 @pytest.fixture(autouse=True)
 def _no_sampling(monkeypatch):
-    monkeypatch.setattr("jaxnrt.models.nrt.run_chains", lambda *_, **__: pytest.fail("sampled"))
+    monkeypatch.setattr("jaxnrt.models.jobs.run_chain", lambda *_, **__: pytest.fail("sampled"))
 
 
 @pytest.mark.parametrize(
@@ -35,6 +35,9 @@ def test_bad_input(counts, links, cause, refused):
 
 BAD_OPTIONS = {
     "sampler": ["gibbs", None],
+    "num_topics": [0, 2.5, "auto", True],
+    "backend": ["numba", None],
+    "num_threads": [0, 1.5, "all", True],
     "max_topics": [0, 2.5, "auto", True],
     "initial_topics": [0, 2.5, "many", None, True],
     "search": ["yes", None],

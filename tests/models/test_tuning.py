@@ -6,7 +6,6 @@ import pytest
 from jaxnrt import NRT, Corpus, load
 from jaxnrt.datasets import make_planted
 from jaxnrt.models.planning import plan
-from jaxnrt.samplers import prepare
 
 pytestmark = pytest.mark.usefixtures("_quick_compiling")
 SHORT = {"num_warmup": 25, "num_samples": 50, "random_state": 0, "progress": False}
@@ -24,7 +23,6 @@ def model(corpus):
     return NRT(initial_topics=1, **SHORT).fit(corpus)
 
 
-@pytest.mark.long
 def test_topics_are_found_and_telling_links_are_used(model):
     assert model.num_topics_ == 4
     assert model.hyperparameters_["smoothing"] >= 0.1
@@ -33,13 +31,11 @@ def test_topics_are_found_and_telling_links_are_used(model):
     np.testing.assert_allclose(model.doc_topics_.sum(axis=1), 1)
 
 
-@pytest.mark.long
 def test_the_seed_fixes_the_search(model, corpus):
     again = NRT(initial_topics=1, **SHORT).fit(corpus)
     np.testing.assert_array_equal(again.doc_topics_, model.doc_topics_)
 
 
-@pytest.mark.long
 def test_the_chosen_values_are_saved_beside_the_options(model, tmp_path):
     model.save(tmp_path / "model.npz")
     loaded = load(tmp_path / "model.npz")
@@ -47,14 +43,12 @@ def test_the_chosen_values_are_saved_beside_the_options(model, tmp_path):
     assert loaded.eta == "auto"
 
 
-@pytest.mark.long
 def test_shuffled_links_lend_nothing(corpus):
     order = np.random.default_rng(0).permutation(len(corpus))
     shuffled = NRT(**SHORT).fit(Corpus(corpus.counts, corpus.links[order][:, order]))
     assert shuffled.hyperparameters_["smoothing"] <= 0.05
 
 
-@pytest.mark.long
 def test_a_limit_that_holds_the_search_back_is_reported(corpus):
     with pytest.warns(UserWarning, match="the ceiling binds"):
         assert NRT(max_topics=3, **SHORT).fit(corpus).num_topics_ == 3
@@ -67,11 +61,12 @@ def test_a_given_number_is_held_fixed(corpus):
     assert model.hyperparameters_["mass"] == pytest.approx(4 / np.log1p(1200 * 0.3 / 2))
 
 
-@pytest.mark.long
 @pytest.mark.filterwarnings("ignore:the chains disagree")
+@pytest.mark.parametrize("backend", ["native", pytest.param("jax", marks=pytest.mark.long)])
 @pytest.mark.parametrize("sampler", ["slice", "truncated"])
-def test_every_chain_searches(corpus, sampler):
-    model = NRT(sampler=sampler, num_chains=2, initial_topics=2, **SHORT).fit(corpus)
+def test_every_chain_searches(corpus, sampler, backend):
+    model = NRT(sampler=sampler, backend=backend, num_chains=2, initial_topics=2, **SHORT)
+    model.fit(corpus)
     # Each true topic holds a quarter. In so small a corpus, a speck can be counted beside them.
     for chain in model.chains_:
         assert chain.topic_shares_[3] > 0.2
@@ -90,6 +85,6 @@ def test_every_chain_searches(corpus, sampler):
 )
 def test_what_is_tuned(corpus, options, links, tuned):
     corpus = corpus if links else Corpus(corpus.counts)
-    planned = plan(NRT(**options).get_params(), corpus, prepare(corpus))
+    planned = plan(NRT(**options).get_params(), corpus, "native")
     assert planned.tuned == tuned
-    assert planned.num_warmup == (200 if tuned else 1000)
+    assert planned.length.num_warmup == (25 if tuned else 1000)

@@ -26,15 +26,24 @@ ENDS = np.transpose(LINKS)
 
 def geweke_z(chains, num_rounds, sweeps_per_round=2):
     """z-scores of the differences between the two ways, for each of the statistics."""
-    model = Model(chains)
-    direct = np.concatenate([model.statistics(model.draw()) for _ in range(num_rounds // 2)])
-    world, visited = model.draw(), []
-    for _ in range(num_rounds):
+    model = JaxModel(chains)
+
+    def swept(world):
         state, chains.tokens = model.as_state(world)
         for _ in range(sweeps_per_round):
             state, info = chains.step(state)
         assert np.sum(info.paused) <= 4
-        world = model.from_state(state, chains.tokens)
+        return model.from_state(state, chains.tokens)
+
+    return compare(model, swept, num_rounds)
+
+
+def compare(model, swept, num_rounds):
+    """`swept` takes a world through a sampler."""
+    direct = np.concatenate([model.statistics(model.draw()) for _ in range(num_rounds // 2)])
+    world, visited = model.draw(), []
+    for _ in range(num_rounds):
+        world = swept(world)
         visited.append(model.statistics(world))
         world = model.redraw_tokens(world)
     return difference_z(np.mean(visited, axis=0), direct)
@@ -43,19 +52,18 @@ def geweke_z(chains, num_rounds, sweeps_per_round=2):
 class Model:
     """Worlds are dictionaries of arrays whose axes are chain, topic, then document or word."""
 
-    def __init__(self, chains):
-        self.config, self.data, self.random = chains.config, chains.data, chains.random
-        self.infinite = chains.sampler == "slice"
+    def __init__(self, sampler, case, config, random):
+        self.config, self.random, self.infinite = config, random, sampler == "slice"
         self.shape = (NUM_CHAINS, self.config.capacity)
-        lengths = np.sum(COUNTS[chains.case], axis=1)
+        lengths = np.sum(COUNTS[case], axis=1)
         self.exposure = lengths / lengths.mean() if self.config.exposure else np.ones(DOCS)
         degree_products = np.bincount(ENDS.ravel())[ENDS].prod(axis=0)
         self.coupling = self.config.coupling / degree_products ** (self.config.normalize_degree / 2)
 
     def draw(self):
         world = self._with_tokens(self._prior())
-        while (too_long := self._too_long(world)).any():
-            world = select(too_long, self._with_tokens(self._prior()), world)
+        while (excluded := self._is_excluded(world)).any():
+            world = select(excluded, self._with_tokens(self._prior()), world)
         return world
 
     def redraw_tokens(self, world):
@@ -67,7 +75,7 @@ class Model:
             thinned = self.random.exponential(size=self.shape) < self._rates(fresh).sum(axis=-1)
             atoms = select(free, {**fresh, "pi": np.where(thinned, 0, fresh["pi"])}, world)
         proposal = self._with_tokens(atoms)
-        return select(self._too_long(proposal), world, proposal)
+        return select(self._is_excluded(proposal), world, proposal)
 
     def statistics(self, world):
         """Sums over the topics of bounded functions of every variable, as (chain, statistic)."""
@@ -94,50 +102,6 @@ class Model:
         sums = [(sizes > 0).sum(axis=1), (terms * (sizes > 0)).sum(axis=1)]
         # Only the truncated model has a definite list of unused topics.
         return np.concatenate(sums if self.infinite else [*sums, terms.sum(axis=1)], axis=-1)
-
-    def as_state(self, world):
-        if self.infinite:
-            # The sampler's free slots are not atoms: they carry marks from the prior.
-            world = select(_sizes(world) == 0, self._prior(), world)
-        in_rows = np.argsort(self.data.doc_rows)
-        counts = world["counts"][:, :, in_rows]
-
-        def by_doc(table, dtype=np.float32):
-            return table[..., in_rows].swapaxes(1, 2).astype(dtype)
-
-        slots = Slots(
-            pi=world["pi"].astype(np.float32),
-            q_logit=by_doc(world["logit"]) if self.config.field == "beta" else None,
-            r=by_doc(world["r"], bool),
-            beta=by_doc(world["beta"]),
-            theta=world["theta"].swapaxes(1, 2).astype(np.float32),
-            doc_counts=counts.sum(axis=3).swapaxes(1, 2).astype(np.int32),
-            word_counts=counts.sum(axis=2).swapaxes(1, 2).astype(np.int32),
-            rounds=np.zeros(self.shape, np.int32),
-        )
-        chain, *cells = np.repeat(np.nonzero(counts), counts[counts > 0], axis=1)
-        lists = np.tile(
-            np.int32([0, DOCS, WORDS])[:, None, None, None], (NUM_CHAINS, 1, MAX_TOKENS)
-        )
-        lists[:, chain, 0, np.arange(len(chain)) - np.searchsorted(chain, chain)] = cells
-        topics, docs, words = lists
-        zeros = np.zeros(NUM_CHAINS, np.int32)
-        slices = Slices(np.zeros_like(topics), zeros, zeros > 0) if self.infinite else None
-        return State(slots, topics, slices), Tokens(docs, words)
-
-    def from_state(self, state, tokens):
-        values = read_state(state, self.data)
-        world = {name: values[name].swapaxes(1, 2) for name in ("q", "r", "beta")}
-        logit = world["q"] if state.slots.q_logit is None else self._read_logit(state)
-        real = tokens.docs < DOCS
-        counts = np.zeros((*self.shape, DOCS, WORDS), int)
-        topics = np.asarray(state.token_topics)[real]
-        np.add.at(counts, (real.nonzero()[0], topics, tokens.docs[real], tokens.words[real]), 1)
-        counts = counts[:, :, np.asarray(self.data.doc_rows)]
-        return dict(world, logit=logit, pi=values["pi"], theta=values["theta"], counts=counts)
-
-    def _read_logit(self, state):
-        return np.asarray(state.slots.q_logit)[:, np.asarray(self.data.doc_rows)].swapaxes(1, 2)
 
     def _prior(self, free=True):
         config, random = self.config, self.random
@@ -183,8 +147,58 @@ class Model:
         rates = self._rates(world)[..., None] * world["theta"][:, :, None]
         return {**world, "counts": self.random.poisson(rates)}
 
-    def _too_long(self, world):
+    def _is_excluded(self, world):
         return _sizes(world).sum(axis=1) > MAX_TOKENS
+
+
+class JaxModel(Model):
+    def __init__(self, chains):
+        super().__init__(chains.sampler, chains.case, chains.config, chains.random)
+        self.data = chains.data
+
+    def as_state(self, world):
+        if self.infinite:
+            # The sampler's free slots are not atoms: they carry marks from the prior.
+            world = select(_sizes(world) == 0, self._prior(), world)
+        in_rows = np.argsort(self.data.doc_rows)
+        counts = world["counts"][:, :, in_rows]
+
+        def by_doc(table, dtype=np.float32):
+            return table[..., in_rows].swapaxes(1, 2).astype(dtype)
+
+        slots = Slots(
+            pi=world["pi"].astype(np.float32),
+            q_logit=by_doc(world["logit"]) if self.config.field == "beta" else None,
+            r=by_doc(world["r"], bool),
+            beta=by_doc(world["beta"]),
+            theta=world["theta"].swapaxes(1, 2).astype(np.float32),
+            doc_counts=counts.sum(axis=3).swapaxes(1, 2).astype(np.int32),
+            word_counts=counts.sum(axis=2).swapaxes(1, 2).astype(np.int32),
+            rounds=np.zeros(self.shape, np.int32),
+        )
+        chain, *cells = np.repeat(np.nonzero(counts), counts[counts > 0], axis=1)
+        lists = np.tile(
+            np.int32([0, DOCS, WORDS])[:, None, None, None], (NUM_CHAINS, 1, MAX_TOKENS)
+        )
+        lists[:, chain, 0, np.arange(len(chain)) - np.searchsorted(chain, chain)] = cells
+        topics, docs, words = lists
+        zeros = np.zeros(NUM_CHAINS, np.int32)
+        slices = Slices(np.zeros_like(topics), zeros, zeros > 0) if self.infinite else None
+        return State(slots, topics, slices), Tokens(docs, words)
+
+    def from_state(self, state, tokens):
+        values = read_state(state, self.data)
+        world = {name: values[name].swapaxes(1, 2) for name in ("q", "r", "beta")}
+        logit = world["q"] if state.slots.q_logit is None else self._read_logit(state)
+        real = tokens.docs < DOCS
+        counts = np.zeros((*self.shape, DOCS, WORDS), int)
+        topics = np.asarray(state.token_topics)[real]
+        np.add.at(counts, (real.nonzero()[0], topics, tokens.docs[real], tokens.words[real]), 1)
+        counts = counts[:, :, np.asarray(self.data.doc_rows)]
+        return dict(world, logit=logit, pi=values["pi"], theta=values["theta"], counts=counts)
+
+    def _read_logit(self, state):
+        return np.asarray(state.slots.q_logit)[:, np.asarray(self.data.doc_rows)].swapaxes(1, 2)
 
 
 def _sizes(world):

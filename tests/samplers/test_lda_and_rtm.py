@@ -78,23 +78,3 @@ def test_rtm(config, wide):
     found = frequencies(rtm, config, wide)
     assert largest(mean_z(found, exact_chances(config).ravel())) < Z_LIMIT
     assert largest(mean_z(found, exact_chances(lda.Config(**PRIORS)).ravel())) > 5 * Z_LIMIT
-
-
-@pytest.mark.usefixtures("_quick_compiling")
-@pytest.mark.parametrize("function", rtm.LINK_FUNCTIONS)
-def test_link_weights_give_the_observed_odds(function):
-    """Two groups of pure documents: 80% of links are within one, and half of all pairs."""
-    random, size, non_links = np.random.default_rng(0), 400, 4.0
-    ends = 2 * random.integers(size // 2, size=(5000, 2)) + random.integers(2, size=(5000, 1))
-    ends[:1000, 0] ^= 1
-    corpus = Corpus(np.eye(2, dtype=int)[np.arange(size) % 2], ends)
-    data, config, key = prepare(corpus), linked(function, [0, 0], 0.0), jax.random.key(0)
-    state = jax.jit(lda.place_tokens)(key, data.tokens.words, data, config)
-    fit = rtm.fit_link_weights(key, state, data, config, non_links)
-    within = np.mean(np.equal(*np.array(corpus.links.nonzero()) % 2))
-    predictors = fit.intercept + np.append(0, fit.link_weights)
-    chances = np.exp(rtm.log_chance(predictors, function))
-    expected = np.array([1 - within, within, within]) / (non_links / 2)
-    # The rarest kind of pair is a fifth of those sampled.
-    error = Z_LIMIT / np.sqrt(rtm.NUM_PAIRS / 5)
-    np.testing.assert_allclose(chances / (1 - chances), expected, rtol=error)

@@ -36,7 +36,7 @@ class JaxBackend(Backend):
     def __init__(self, corpus: Corpus, options: Mapping[str, Any]) -> None:
         mesh = make_mesh(options.get("devices", 1), int(options.get("num_chains", 1)))
         self._corpus, self.data = corpus, prepare_on(mesh, corpus)
-        devices = list(self.data.doc_rows.sharding.device_set)
+        devices: list[Any] = list(self.data.doc_rows.sharding.device_set)
         self.description = (
             f"jax, {f'{len(devices)} x ' * (len(devices) > 1)}{devices[0].device_kind}"
         )

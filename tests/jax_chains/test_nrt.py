@@ -1,15 +1,17 @@
-"""The host loop: chunks, buffers and running sums."""
+"""NRT's chains on JAX: chunks, buffers and running sums."""
 
 import jax
 import numpy as np
 import pytest
-from jaxnrt.runner.averages import FLOOR, empty_sums
-from jaxnrt.runner.capacities import ladder
-from jaxnrt.runner.chunks import run_chunk
 
 from jaxnrt import samplers
-from jaxnrt.runner import chains, loop, starts
-from jaxnrt.runner.checkpoint import Checkpoint
+from jaxnrt.chain.interface import joined
+from jaxnrt.chain.sums import FLOOR
+from jaxnrt.jax_chains import nrt
+from jaxnrt.jax_chains.averages import empty_sums
+from jaxnrt.jax_chains.capacities import ladder
+from jaxnrt.jax_chains.chunks import run_chunk
+from jaxnrt.tuning import starts
 from tests import planted
 
 pytestmark = pytest.mark.usefixtures("_quick_compiling")
@@ -29,16 +31,31 @@ def capacities(monkeypatch):
         seen.append((state.capacity, rest[-1]))
         return run_chunk(step, key, state, *rest)
 
-    monkeypatch.setattr(chains, "run_chunk", watched)
+    monkeypatch.setattr(nrt, "run_chunk", watched)
     return seen
 
 
 @pytest.fixture
 def run_slice(data, monkeypatch):
-    def run(config, **settings):
-        monkeypatch.setattr(loop, "first_capacity", lambda *_: config.capacity)
-        plan = loop.Plan(sampler="slice", config=config, **settings)
-        return loop.run_chains(jax.random.key(0), data, planted.corpus().links, plan, Checkpoint())
+    def run(config, num_warmup, num_samples, num_chains=1):
+        monkeypatch.setattr(nrt, "first_capacity", lambda *_: config.capacity)
+        sizes = {
+            "truncation": None,
+            "num_warmup": num_warmup,
+            "num_sweeps": num_warmup + num_samples,
+        }
+        chains = nrt.NRTChains("slice", jax.random.key(0), data, config, **sizes, check_room=id)
+        random, counts = (
+            np.random.default_rng(0),
+            starts.spread_starts(config.initial_topics, num_chains),
+        )
+        chains.start([random.integers(count, size=432) for count in counts])
+        trace = joined(
+            chains.advance(min(25, length - first), keep=keep)
+            for keep, length in ((False, num_warmup), (True, num_samples))
+            for first in range(0, length, 25)
+        )
+        return chains.results(), trace
 
     return run
 
@@ -59,15 +76,15 @@ def test_starts_are_spread_out():
 def test_a_shared_buffer_grows_while_sampling_and_no_chain_loses_a_draw(run_slice, capacities):
     # With so little room, the chains pause at different sweeps.
     config = samplers.Config(capacity=14, initial_topics=4, eta=0.5)
-    run = run_slice(config, num_chains=4, num_warmup=0, num_samples=110)
+    results, trace = run_slice(config, num_chains=4, num_warmup=0, num_samples=110)
     sizes = [capacity for capacity, _ in capacities]
     assert sizes == sorted(sizes)
     assert sizes[0] == 14 < sizes[-1]
-    for sums in run.sums:
+    for sums in results:
         assert len(sums.pi) == sizes[-1]
         assert sums.lifetimes.max() == 110
-    assert run.trace["active_topics"].min() >= 1
-    assert len(np.unique(run.trace["log_likelihood"])) > 400
+    assert trace.active_topics.min() >= 1
+    assert len(np.unique(trace.log_likelihood)) > 400
 
 
 @pytest.mark.long
@@ -76,7 +93,7 @@ def test_a_buffer_shrinks_in_warm_up_only_and_if_it_pays(run_slice, capacities, 
     run_slice(config, num_warmup=60, num_samples=60)
     assert set(capacities) == {(96, False), (96, True)}
     capacities.clear()
-    monkeypatch.setattr("jaxnrt.runner.capacities.COMPILATION_COST", 0)
+    monkeypatch.setattr("jaxnrt.jax_chains.capacities.COMPILATION_COST", 0)
     run_slice(config, num_warmup=0, num_samples=60)
     assert set(capacities) == {(96, True)}
     capacities.clear()

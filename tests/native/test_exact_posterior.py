@@ -1,0 +1,131 @@
+"""Native chains of NRT against sums over all partitions, and the mistakes that those expose.
+
+`Threads(3)` has the cells of three threads and draws them in turn, which
+test_threads.py shows to give the same draws.
+"""
+
+import numpy as np
+import pytest
+
+from jaxnrt import Corpus
+from jaxnrt.chain.settings import Priors
+from jaxnrt.native import atoms, nrt, tokens
+from jaxnrt.native.cells import Text
+from jaxnrt.native.field import Network
+from jaxnrt.native.threads import Threads
+from tests.kernels.monte_carlo import Z_LIMIT, largest
+from tests.native.enumeration import CASES, exact_means, statistics
+from tests.samplers.exact_cases import COUNTS, EXPECTED, LINKS, TRUNCATION
+
+NUM_BATCHES = 64
+
+
+def make_chain(sampler, case, num_threads, links=LINKS):
+    corpus, priors = Corpus(COUNTS["B"], links), Priors(**CASES[case])
+    text = Text.of(corpus.counts)
+    given = text, Threads(num_threads), Network.of(corpus.links, text.lengths, priors), priors
+    chain = nrt.NRTChain([0], *given, sampler, TRUNCATION if sampler == "truncated" else None)
+    assert chain.cells.num_parts == num_threads
+    chain.start(np.zeros(6, int))
+    return chain
+
+
+def largest_z(chain, case, batch_sweeps=300, before=lambda random: None):
+    random, draws = np.random.default_rng(0), []
+    for _ in range((NUM_BATCHES + 1) * batch_sweeps):
+        before(random)
+        chain.sweep(random)
+        draws.append(chain.counts.topics.copy())
+    means = statistics(draws[batch_sweeps:]).reshape(NUM_BATCHES, batch_sweeps, -1).mean(axis=1)
+    exact = exact_means("truncated" if chain.is_truncated else "slice", case)
+    # Batches can understate the error of a rare event, which is at least that of independent draws.
+    variance = np.maximum(means.var(axis=0, ddof=1), exact * (1 - exact) / batch_sweeps)
+    return largest((means.mean(axis=0) - exact) / np.sqrt(variance / NUM_BATCHES))
+
+
+@pytest.mark.parametrize("sampler", EXPECTED)
+def test_the_enumeration_gives_the_known_table(sampler):
+    np.testing.assert_allclose(exact_means(sampler, "B")[:4], EXPECTED[sampler]["B"][:4], atol=6e-5)
+
+
+@pytest.mark.parametrize(
+    ("sampler", "case", "num_threads"),
+    [
+        ("truncated", "B", 1),
+        ("truncated", "even", 3),
+        ("slice", "B", 2),
+        ("slice", "even", 1),
+        ("slice", "plain", 3),
+    ],
+)
+def test_the_posterior(sampler, case, num_threads):
+    assert largest_z(make_chain(sampler, case, num_threads), case) < Z_LIMIT
+
+
+def test_with_many_light_atoms(monkeypatch):
+    monkeypatch.setattr(atoms, "LIGHT_TOKENS", 1.5)
+    chain, is_light = make_chain("slice", "even", 2), []
+
+    def watch(_):
+        is_light.append((chain.pi[chain.counts.topics] <= chain.cut).any())
+
+    assert largest_z(chain, "even", 600, watch) < Z_LIMIT
+    assert np.mean(is_light) > 0.3
+
+
+def test_with_a_buffer_that_keeps_growing(monkeypatch):
+    monkeypatch.setattr(atoms, "LIGHT_TOKENS", 1e-3)
+    chain, has_grown = make_chain("slice", "B", 2), []
+
+    def shrink(random):
+        has_grown.append(chain.capacity > 16)
+        chain.shrink(random, 16)
+
+    assert largest_z(chain, "B", 200, shrink) < Z_LIMIT
+    assert np.mean(has_grown) > 0.3
+
+
+def omega_left_out(monkeypatch):
+    monkeypatch.setattr(tokens, "draw_omega", lambda _, shapes: np.ones(shapes.shape, np.float32))
+    return make_chain("slice", "B", 2)
+
+
+def proposals_not_thinned(monkeypatch):
+    monkeypatch.setattr(atoms, "keep_unused", lambda random, pi, *_: pi)
+    return make_chain("slice", "B", 1)
+
+
+def tokens_leave_light_atoms(monkeypatch):
+    monkeypatch.setattr(atoms, "LIGHT_TOKENS", 1.5)
+    chain, propose = make_chain("slice", "B", 1), atoms.propose_atoms
+    cut, chain.cut = chain.cut, 0.0
+    monkeypatch.setattr(
+        atoms, "propose_atoms", lambda random, priors, _: propose(random, priors, cut)
+    )
+    return chain
+
+
+def equation_18(monkeypatch):
+    """The rate of pi sums beta over all documents, even those with r = 0."""
+    chain, step_field = make_chain("truncated", "B", 1), nrt.step_field
+
+    def ignoring_r(random, switches, *rest):
+        exposures = step_field(random, switches, *rest)
+        s = chain.network.exposures[chain.network.classes]
+        unused = ~nrt.unpack_switches(switches) * random.gamma(chain.priors.b0, size=(3, 16))
+        return exposures._replace(drawn=exposures.drawn + s @ unused)
+
+    monkeypatch.setattr(nrt, "step_field", ignoring_r)
+    return chain
+
+
+def links_ignored(monkeypatch):
+    return make_chain("truncated", "B", 1, links=None)
+
+
+@pytest.mark.parametrize(
+    "mistake",
+    [omega_left_out, proposals_not_thinned, tokens_leave_light_atoms, equation_18, links_ignored],
+)
+def test_a_known_mistake_is_exposed(mistake, monkeypatch):
+    assert largest_z(mistake(monkeypatch), "B") > Z_LIMIT

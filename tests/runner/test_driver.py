@@ -1,0 +1,63 @@
+"""The length of a run, with a chain whose averages are known."""
+
+import numpy as np
+import pytest
+from scipy import sparse
+
+from jaxnrt.chain.interface import Stretch
+from jaxnrt.runner.checkpoint import Checkpoint
+from jaxnrt.runner.driver import run_chain
+from jaxnrt.runner.length import FEWEST_LOOKS, MOST_LOOKS, Length, Probe, divergence
+from jaxnrt.runner.progress import Progress
+
+PROBE = Probe(sparse.csr_array([[3, 1]]))
+
+
+class Drifting:
+    """One topic of two words. The chance of the first swings until so many draws are kept."""
+
+    chunk_sweeps = 5
+
+    def __init__(self, settles_at):
+        self.settles_at = settles_at
+
+    def start(self, starts):
+        self.num_kept = 0
+
+    def advance(self, num_sweeps, *, keep):
+        self.num_kept += num_sweeps * keep
+        return Stretch(np.ones((1, num_sweeps), int), np.full((1, num_sweeps), float(keep)))
+
+    def averages(self, docs, words):
+        first = 0.5 + 0.3 * (-1) ** (min(self.num_kept, self.settles_at) // 25)
+        return [(np.full((len(docs), 1), self.num_kept), np.array([[first], [1 - first]])[words])]
+
+
+@pytest.mark.parametrize(
+    ("length", "settles_at", "num_kept"),
+    [
+        (Length.until_settled(7, 25), 0, 25 * FEWEST_LOOKS),
+        (Length.until_settled(7, 25), 300, 325),
+        (Length.until_settled(7, 75), 300, 375),
+        (Length.until_settled(7, 25), 10**6, 25 * MOST_LOOKS),
+        (Length(7, 333), 0, 333),
+    ],
+)
+def test_a_run_ends_once_its_averages_settle_unless_its_length_is_given(
+    length, settles_at, num_kept, capsys
+):
+    with Progress("toy", shown=True) as progress:
+        trace, came_to = run_chain(
+            Drifting(settles_at), list, length, PROBE, progress, Checkpoint()
+        )
+    assert came_to == (7, num_kept, 0)
+    assert trace.log_likelihood.tolist() == [[0] * 7 + [1] * num_kept]
+    assert f"{7 + num_kept}/{7 + num_kept}" in capsys.readouterr().err
+
+
+def test_the_divergence_of_two_readings_is_that_of_the_documents_words():
+    chain, readings = Drifting(10**6), []
+    for chain.num_kept in (50, 25):
+        readings.append(PROBE.read(chain))
+    # Its terms differ by a factor of 4, and the probe has 512 of them.
+    assert divergence(*readings) == pytest.approx(0.6 * np.log(4), rel=0.1)
