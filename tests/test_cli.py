@@ -219,6 +219,7 @@ def test_help_states_the_real_defaults(capsys):
     text = " ".join(capsys.readouterr().out.split())
     defaults = jaxnrt.NRT().get_params() | {"max_words": jaxnrt.Tokenizer().max_words}
     defaults = jaxnrt.RTM().get_params() | jaxnrt.CTM().get_params() | defaults
+    defaults["num_topics"] = jaxnrt.LDA().num_topics  # NRT has none
     names = "sampler", "detail", "eta", "coupling", "num_warmup", "num_samples", "max_words"
     for name in (*names, "num_topics", "link_function", "num_iterations"):
         stated = re.search(rf"--{name.replace('_', '-')} .*?\[default: ([\w.]+)", text)[1]

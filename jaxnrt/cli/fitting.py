@@ -26,7 +26,7 @@ Out = Annotated[Path, Option(metavar="DIR", help="The folder for the results.")]
 
 def demo(out: Out = Path("jaxnrt-demo"), seed: Seed = 0, quiet: Quiet = False) -> None:
     """Find the topics of Python's standard library."""
-    model = jaxnrt.NRT(num_warmup=50, num_samples=200, random_state=seed, progress=not quiet)
+    model = jaxnrt.NRT(random_state=seed, progress=not quiet)
     _fit_and_report(model, jaxnrt.datasets.load_standard_library(), out, [], None)
 
 

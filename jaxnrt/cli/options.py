@@ -106,9 +106,7 @@ class ModelOptions:
     ] = "nrt"
     num_topics: Annotated[
         int | None,
-        Option(
-            min=1, help="For nrt, the count to search for.  [default: learned for nrt, else 20]"
-        ),
+        Option(min=1, help="For nrt, the count to search for.  [default: 20; nrt learns it]"),
     ] = None
     sampler: Annotated[str | None, Option(help="slice or truncated.  [default: slice]")] = None
     max_topics: Annotated[int | None, Option(min=1, help="A limit on the topics of nrt.")] = None
@@ -128,7 +126,7 @@ class ModelOptions:
         int | None, Option(min=0, help="Sweeps to discard.  [default: auto for nrt]")
     ] = None
     num_samples: Annotated[
-        int | None, Option(min=1, help="Sweeps to average.  [default: until more change little]")
+        int | None, Option(min=1, help="Sweeps to average.  [default: auto, until settled]")
     ] = None
     num_iterations: Annotated[
         int | None, Option(min=1, help="For ctm: rounds of EM.  [default: 200]")
