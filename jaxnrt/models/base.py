@@ -1,5 +1,6 @@
 """What all four estimators share."""
 
+import inspect
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
@@ -132,6 +133,16 @@ class TopicModel(
         self.warmup_trace_ = fitted.warmup_trace
         self.vocabulary_ = corpus.vocabulary
         self.ids_ = corpus.ids
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A pickle of an earlier release lacks the later options, which take their defaults."""
+        options = inspect.signature(type(self)).parameters
+        defaults = {
+            name: one.default for name, one in options.items() if one.default is not one.empty
+        }
+        if "_fitted" in state:
+            defaults["backend_"] = state["_fitted"].backend
+        super().__setstate__(defaults | state)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -8,11 +8,13 @@ from sklearn.utils.validation import check_is_fitted
 
 from jaxnrt.corpus.notices import warn_at_caller
 from jaxnrt.metrics.convergence import summarize
+from jaxnrt.models.fitted import Fitted
 
 LARGEST_R_HAT = 1.1
 
 
 class DiagnosticsMixin:
+    _fitted: Fitted
     trace_: dict[str, np.ndarray]
     warmup_trace_: dict[str, np.ndarray]
 
@@ -46,6 +48,9 @@ class DiagnosticsMixin:
         if len(self.trace_["active_topics"]) == 1:
             return
         r_hats = self.diagnostics()["r_hat"]
+        # Collapsed chains with the same topics can stand still, a fraction of a nat apart.
+        if np.ptp(self.trace_["log_likelihood"].mean(axis=1)) * self._fitted.corpus.num_tokens < 1:
+            r_hats = r_hats.drop("log_likelihood")
         if r_hats.max() > LARGEST_R_HAT:
             means = self.trace_["active_topics"].mean(axis=1)
             span = f"{means.min():.1f} to {means.max():.1f}"

@@ -52,6 +52,10 @@ class Fitted:
             own_copy, tuple(chains), representative, hyperparameters, trace, warmup_trace, backend
         )
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A pickle of an earlier release lacks some fields, and has another cache."""
+        vars(self).update({"backend": "jax", "learned": Learned()} | state | {"cache": {}})
+
     @property
     def chain(self) -> Estimate:
         return self.chains[self.representative]

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from jaxnrt.chain.interface import Chain, Stretch
+from jaxnrt.chain.interface import Arrays, Chain, Stretch
 from jaxnrt.corpus import Corpus
 from jaxnrt.corpus.files import FilePath
 from jaxnrt.models.backends.choice import choose_backend
@@ -26,7 +26,7 @@ from jaxnrt.tuning.starts import start_as_lda
 
 Seed = tuple[int, ...]
 # Each use of random numbers has a stream of its own.
-STARTS, TRIALS, CHAINS = 1, 2, 3
+STARTS, HIDING, TRIALS, CHAINS = 1, 2, 3, 4
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,7 @@ class Job:
     corpus: Corpus
     text: Text
     backend: Backend
+    native: NativeBackend  # for the search and the trials
     seed: Seed
     threads: Threads
     progress: Progress
@@ -60,9 +61,14 @@ class Job:
         def report(done: int) -> None:
             self.progress.preparing("finding a start", f"sweep {done} of {num_sweeps}")
 
-        random = np.random.default_rng([*self.seed, STARTS, chain])
-        priors = num_topics, alpha, eta
-        return start_as_lda(random, self.text, *priors, num_sweeps, self.threads, report)
+        def find() -> Arrays:
+            random = np.random.default_rng([*self.seed, STARTS, chain])
+            priors = num_topics, alpha, eta
+            found = start_as_lda(random, self.text, *priors, num_sweeps, self.threads, report)
+            return {"topics": found[0], "alpha": found[1]}
+
+        start = self.checkpoint.once(f"start/lda{chain}", find)
+        return start["topics"], start["alpha"]
 
     def fitted(
         self, chains: Sequence[Estimate], used: dict[str, float], trace: Stretch, num_warmup: int
@@ -83,7 +89,8 @@ def open_job(
         raise ValueError("the corpus has no tokens: every document is empty")
     with start_threads(options.get("num_threads")) as threads:
         text = Text.of(corpus.counts)
-        backend: Backend = NativeBackend(corpus, text, threads)
+        native = NativeBackend(corpus, text, threads)
+        backend: Backend = native
         if choose_backend(options, begun_on(path)) == "jax":
             from jaxnrt.models.backends.on_jax import JaxBackend
 
@@ -95,5 +102,7 @@ def open_job(
             checkpoint, seed = open_checkpoint(path, kind, options, corpus, backend, seed)
         checkpoint = checkpoint or Checkpoint(hosts=backend.hosts)
         with Progress(backend.description, shown=options["progress"]) as progress:
-            backend.report_memory = progress.needs
-            yield Job(corpus, text, backend, tuple(seed.tolist()), threads, progress, checkpoint)
+            native.report_memory = backend.report_memory = progress.needs
+            yield Job(
+                corpus, text, backend, native, tuple(seed.tolist()), threads, progress, checkpoint
+            )

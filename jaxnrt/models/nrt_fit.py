@@ -10,7 +10,7 @@ from jaxnrt.chain.interface import Arrays, Stretch
 from jaxnrt.chain.settings import Priors, most_slots
 from jaxnrt.models.estimate import estimate
 from jaxnrt.models.fitted import Fitted
-from jaxnrt.models.jobs import STARTS, TRIALS, Job
+from jaxnrt.models.jobs import HIDING, STARTS, TRIALS, Job
 from jaxnrt.models.planning import TUNABLE, Plan
 from jaxnrt.tuning.partition import Partition
 from jaxnrt.tuning.path import Search
@@ -24,6 +24,8 @@ BINDING_SHARE_AFTER_SEARCH = 0.8
 
 def fit_nrt(job: Job, plan: Plan) -> Fitted:
     job.backend.check_room(plan, plan.priors, 1 if plan.search else plan.initial_topics)
+    if plan.num_topics:
+        job.native.check_search(2 * plan.num_topics)
     tuner = _Tuner(job, plan)
     settings = job.checkpoint.once("settings", tuner.settings)
     used = {name: float(settings[name]) for name in TUNABLE}
@@ -35,14 +37,20 @@ def fit_nrt(job: Job, plan: Plan) -> Fitted:
     chains = []
     while results:
         chains.append(estimate(results.pop(0), length.num_samples, word_totals))
-    return job.fitted(chains, used, trace, length.num_warmup)
+    fitted = job.fitted(chains, used, trace, length.num_warmup)
+    if (found := len(fitted.chain.topics)) < (plan.num_topics or 0):
+        job.cautions.append(
+            f"the data kept {found} of the {plan.num_topics} topics that num_topics asks for; "
+            "for a fixed number, use LDA or RTM"
+        )
+    return fitted
 
 
 def _on_limit(plan: Plan, capacity: int, trace: Stretch, num_warmup: int) -> list[str]:
     """A limit that only `num_topics` sets is meant to bind."""
     is_truncated, most = plan.sampler == "truncated", trace.active_topics[:, num_warmup:].max()
     limit = plan.max_topics or (capacity if is_truncated and not plan.num_topics else None)
-    share = BINDING_SHARE_AFTER_SEARCH if plan.search else BINDING_SHARE
+    share = BINDING_SHARE_AFTER_SEARCH if plan.search and plan.max_topics else BINDING_SHARE
     if limit is None or most < share * limit:
         return []
     return [
@@ -119,8 +127,9 @@ class _Tuner:
         job, plan = self._job, self._plan
         couplings = COUPLINGS if "coupling" in plan.tuned else [priors.coupling]
         smoothings = SMOOTHINGS if "smoothing" in plan.tuned else [plan.smoothing]
-        given = job.text, job.corpus.links, self._searches[0].topics, priors, plan.limit
-        trials = Trials((*job.seed, TRIALS), *given, job.threads)
+        random = np.random.default_rng([*job.seed, HIDING])
+        given = job.text, job.corpus.links, self._searches[0].topics, priors
+        trials = Trials(random, *given, partial(job.native.trial_chain, (*job.seed, TRIALS), plan))
 
         def try_out(coupling: float) -> Arrays:
             job.progress.preparing("weighing the links", f"coupling={coupling:g}")

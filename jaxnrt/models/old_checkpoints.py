@@ -8,7 +8,7 @@ import numpy as np
 from jaxnrt.chain.interface import Arrays, under, within
 from jaxnrt.corpus import Corpus
 
-# What `num_samples` was by default. A fit that is resumed with the default keeps it.
+# What `num_samples` was by default. Such a file may be resumed with "auto".
 FIRST_NUM_SAMPLES = {"NRT": 800, "LDA": 3000, "RTM": 300}
 
 

@@ -59,7 +59,7 @@ class SideBySide:
         self, make: Callable[[int, Threads], Any], num_chains: int, threads: Threads
     ) -> None:
         self._threads, self._num_teams = threads, min(threads.count, num_chains)
-        team = replace(threads, count=threads.count // self._num_teams)
+        team = threads.team(threads.count // self._num_teams)
         self.chains = [make(number, team) for number in range(num_chains)]
         team_tokens = len(self.chains[0].text.words) * math.ceil(num_chains / self._num_teams)
         lengths = [size for size in range(2, CHUNK_SWEEPS + 1) if CHUNK_SWEEPS % size == 0]

@@ -62,7 +62,10 @@ class NRTChain(OneChain):
 
     def start(self, topics: np.ndarray) -> None:
         num_docs, priors = self.text.num_docs, self.priors
-        capacity = self.truncation or first_capacity(priors, num_docs, int(topics.max()) + 1)
+        num_topics = int(topics.max()) + 1
+        if self.is_truncated:
+            num_topics += num_topics // 2  # it cannot grow
+        capacity = self.truncation or first_capacity(priors, num_docs, num_topics)
         self._allocate(topics, capacity)
         share_on = priors.a0 / (priors.a0 + priors.c0)
         self.pi = self.counts.sizes / (priors.rate + priors.b0 * share_on * num_docs)

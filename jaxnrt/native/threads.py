@@ -1,7 +1,7 @@
 """Threads for kernels, which run without the interpreter's lock."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from queue import SimpleQueue
 from threading import Thread
@@ -22,15 +22,20 @@ class Threads:
     """
 
     count: int = 1
-    tasks: "SimpleQueue[Any] | None" = None
+    # Where its own tasks go, and then where those of its teams go.
+    queues: tuple[SimpleQueue[Any], ...] = ()
+
+    def team(self, count: int) -> "Threads":
+        """For use inside a task."""
+        return Threads(count, self.queues[1:])
 
     def run(self, task: Callable[[int], Result], num_tasks: int) -> list[Result]:
         """`task(0)`, `task(1)`, ... at once, or in turn if no thread was started."""
-        if self.tasks is None:
+        if not self.queues:
             return list(map(task, range(num_tasks)))
         replies: SimpleQueue[Any] = SimpleQueue()
         for number in range(1, num_tasks):
-            self.tasks.put((task, number, replies))
+            self.queues[0].put((task, number, replies))
         results = [task(0)] * num_tasks
         for _ in range(1, num_tasks):
             number, result, error = replies.get()
@@ -47,14 +52,23 @@ def start_threads(count: int | None) -> Iterator[Threads]:
     No thread outlives the block, so a process may fork between fits.
     """
     count = joblib.cpu_count() if count is None else int(count)
+    with ExitStack() as stack:
+        # Those that lead teams stop first, so that after an error none waits for a thread that
+        # has gone.
+        inner, outer = (stack.enter_context(_workers(count - 1)) for _ in range(2))
+        # Idle BLAS threads spin on the cores that the kernels need.
+        stack.enter_context(threadpool_limits(1, "blas"))
+        yield Threads(count, (outer, inner) if count > 1 else ())
+
+
+@contextmanager
+def _workers(count: int) -> Iterator[SimpleQueue[Any]]:
     tasks: SimpleQueue[Any] = SimpleQueue()
-    workers = [Thread(target=_work, args=(tasks,), daemon=True) for _ in range(count - 1)]
+    workers = [Thread(target=_work, args=(tasks,), daemon=True) for _ in range(count)]
     try:
         for worker in workers:
             worker.start()
-        # Idle BLAS threads spin on the cores that the kernels need.
-        with threadpool_limits(1, "blas"):
-            yield Threads(count, tasks if workers else None)
+        yield tasks
     finally:
         for _ in workers:
             tasks.put(None)
@@ -62,7 +76,7 @@ def start_threads(count: int | None) -> Iterator[Threads]:
             worker.join()
 
 
-def _work(tasks: "SimpleQueue[Any]") -> None:
+def _work(tasks: SimpleQueue[Any]) -> None:
     for task, number, replies in iter(tasks.get, None):
         try:
             replies.put((number, task(number), None))

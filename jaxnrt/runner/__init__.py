@@ -1,1 +1,1 @@
-"""The host loop around the samplers: chunks, buffers and running averages."""
+"""One driver for every model and back end: run lengths, progress, Ctrl-C and checkpoints."""

@@ -42,8 +42,10 @@ def run_chain(
     with checkpoint.holding_interrupts():
         while done < length.num_sweeps:
             keep = done >= length.num_warmup
-            stage_end = length.num_sweeps if keep else length.num_warmup
-            stretches.append(chain.advance(min(chain.chunk_sweeps, stage_end - done), keep=keep))
+            stage = (length.num_warmup, length.num_sweeps) if keep else (0, length.num_warmup)
+            # Back in step first, if an earlier run had shorter chunks.
+            count = chain.chunk_sweeps - (done - stage[0]) % chain.chunk_sweeps
+            stretches.append(chain.advance(min(count, stage[1] - done), keep=keep))
             done += stretches[-1].num_sweeps
             if length.is_time_to_look(done):
                 earlier, reading = reading, probe.read(chain)

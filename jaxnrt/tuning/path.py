@@ -66,7 +66,10 @@ class Search:
             partition = self._reach(self._start(sample, initial_topics), num_topics)
         if sample is not text:
             partition = self._extend(partition, text, in_sample)
-        return self._settle(partition, 2)
+        partition = self._settle(partition, 2)
+        if (missing := (num_topics or 0) - partition.num_topics) > 0:  # some died in the sweeps
+            return split(partition, missing, self.random)
+        return partition
 
     def _find(self, text: Text, initial_topics: int) -> Partition:
         sample, in_sample = take_sample(text, FIRST_TOKENS, self.random)

@@ -1,7 +1,7 @@
 """How far to trust the links, judged on tokens that trial chains do not see."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from scipy import sparse
@@ -12,7 +12,6 @@ from jaxnrt.metrics.smoothing import smooth
 from jaxnrt.native.cells import Text
 from jaxnrt.native.field import Network
 from jaxnrt.native.nrt import NRTChain
-from jaxnrt.native.threads import Threads
 from jaxnrt.tuning.samples import linked_sample
 
 COUPLINGS = 0.0, 1.5, 3.0
@@ -29,30 +28,28 @@ PIECE_TOKENS = 2**10
 class Trials:
     """Chains that start from the tokens' `topics`, less some hidden ones.
 
-    They have the binary field, whatever `priors` says, and all have the same random numbers.
+    `make_chain` takes a text, its network and priors. Its chains must all have one seed.
     """
 
     def __init__(
         self,
-        seed: Sequence[int],
+        random: np.random.Generator,
         text: Text,
         links: sparse.csr_array,
         topics: np.ndarray,
         priors: Priors,
-        ceiling: int | None,
-        threads: Threads,
+        make_chain: Callable[[Text, Network, Priors], NRTChain],
     ) -> None:
-        random = np.random.default_rng(seed)
         text, self._links, in_sample = linked_sample(text, links, MOST_TRIED_TOKENS, random)
         self._seen, self._hidden, is_seen = hide_tokens(text, random)
         self._topics = topics[in_sample][is_seen]
         self._network = Network.of(self._links, self._seen.lengths, priors)
-        self._seed, self._priors, self._ceiling, self._threads = seed, priors, ceiling, threads
+        self._priors, self._make_chain = priors, make_chain
 
     def scores(self, coupling: float, smoothings: Sequence[float]) -> np.ndarray:
         """`score_smoothings` after half of the scored sweeps, and after all."""
-        given = self._network, dataclasses.replace(self._priors, coupling=coupling)
-        chain = NRTChain(self._seed, self._seen, self._threads, *given, ceiling=self._ceiling)
+        priors = dataclasses.replace(self._priors, coupling=coupling)
+        chain = self._make_chain(self._seen, self._network, priors)
         chain.start(self._topics)
         chain.advance(SETTLING, keep=False)
         halves = []

@@ -1,5 +1,6 @@
 """Which back end runs, and what does not depend on that."""
 
+import pickle
 import subprocess
 import sys
 
@@ -78,6 +79,31 @@ def test_nrt_searches_for_a_given_count(corpus, wanted, sampler):
         num_topics=wanted, sampler=sampler, backend="native", random_state=0, progress=False
     )
     assert model.fit(corpus).num_topics_ == wanted
+
+
+def test_a_count_that_the_data_do_not_keep_is_reported():
+    with pytest.warns(UserWarning, match=r"the data kept \d+ of the 100 topics"):
+        NRT(num_topics=100, backend="native", progress=False).fit(planted.corpus())
+
+
+@pytest.mark.parametrize("options", [{"num_topics": 20_000}, {"mass": 1e6}])
+def test_a_search_or_a_trial_that_cannot_fit_is_refused(options, monkeypatch, refused):
+    monkeypatch.setattr("jaxnrt.runner.memory.host_bytes", lambda: 10**9)
+    with refused("use fewer topics", (MemoryError, ValueError)):
+        NRT(backend="native", progress=False, **options).fit(SEPARATED)
+
+
+def test_a_pickle_that_lacks_the_later_options_takes_their_defaults(tmp_path):
+    model = NRT(**planted.QUICK).fit(planted.corpus())
+    for name in ("backend", "backend_", "num_threads", "num_topics"):
+        delattr(model, name)
+    for name in ("backend", "learned"):
+        del vars(model._fitted)[name]
+    copy = pickle.loads(pickle.dumps(model))
+    assert copy.get_params() == NRT(**planted.QUICK).get_params()
+    assert len(copy.suggest_links(top=1)) == 36
+    copy.save(tmp_path / "model.npz")
+    assert copy.backend_ == load(tmp_path / "model.npz").backend_ == "jax"
 
 
 @pytest.mark.parametrize(

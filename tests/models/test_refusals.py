@@ -37,7 +37,7 @@ BAD_OPTIONS = {
     "sampler": ["gibbs", None],
     "num_topics": [0, 2.5, "auto", True],
     "backend": ["numba", None],
-    "num_threads": [0, 1.5, "all", True],
+    "num_threads": [0, 1.5, "all", True, 10**6],
     "max_topics": [0, 2.5, "auto", True],
     "initial_topics": [0, 2.5, "many", None, True],
     "search": ["yes", None],

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import threading
+import time
 from pathlib import Path
 
 import numpy as np
@@ -59,6 +60,21 @@ def test_an_error_in_a_thread_is_raised_and_no_thread_is_left():
     with pytest.raises(ZeroDivisionError), start_threads(3) as threads:
         threads.run(lambda number: 1 / (2 - number), 3)
     assert threading.active_count() == before
+
+
+def test_teams_that_are_still_working_end_after_an_error():
+    finished = []
+
+    def lead(team):
+        if team == 0:
+            raise KeyboardInterrupt
+        for _ in range(20):
+            threads.team(2).run(lambda _: time.sleep(0.005), 2)
+        finished.append(team)
+
+    with pytest.raises(KeyboardInterrupt), start_threads(4) as threads:
+        threads.run(lead, 2)
+    assert finished == [1]
 
 
 @pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="needs Linux")

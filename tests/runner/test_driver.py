@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from jaxnrt.chain.interface import Stretch
+from jaxnrt.chain.interface import Stretch, under
 from jaxnrt.runner.checkpoint import Checkpoint
 from jaxnrt.runner.driver import run_chain
 from jaxnrt.runner.length import FEWEST_LOOKS, MOST_LOOKS, Length, Probe, divergence
@@ -53,6 +53,16 @@ def test_a_run_ends_once_its_averages_settle_unless_its_length_is_given(
     assert came_to == (7, num_kept, 0)
     assert trace.log_likelihood.tolist() == [[0] * 7 + [1] * num_kept]
     assert f"{7 + num_kept}/{7 + num_kept}" in capsys.readouterr().err
+
+
+def test_a_run_that_goes_on_in_longer_chunks_still_looks_at_its_averages():
+    chain = Drifting(0)
+    chain.chunk_sweeps, chain.restore = 25, lambda _: setattr(chain, "num_kept", 5)
+    length, trace = Length.until_settled(0, 25), Stretch(np.ones((1, 5)), np.ones((1, 5)))
+    saved = {"length": length, "reading": []} | under("trace", trace._asdict())
+    with Progress("toy", shown=False) as progress:
+        checkpoint = Checkpoint(saved=under("run", saved))
+        assert run_chain(chain, list, length, PROBE, progress, checkpoint)[1].num_samples == 100
 
 
 def test_the_divergence_of_two_readings_is_that_of_the_documents_words():

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from jaxnrt.samplers.config import LARGEST, SMALLEST
+from jaxnrt.chain.settings import LARGEST, SMALLEST
 from tests.samplers.chains import Chains
 from tests.samplers.consistency import assert_consistent
 from tests.samplers.exact_cases import COUNTS

@@ -5,15 +5,17 @@ from collections.abc import Mapping
 from importlib.util import find_spec
 from typing import Any
 
-from jaxnrt.corpus.checks import check_choice, check_whole
+from jaxnrt.corpus.checks import check_choice, check_number, check_whole
 
 BACKENDS = "auto", "native", "jax"
+MOST_THREADS = 1024
 
 
 def check_backend(options: Mapping[str, Any]) -> None:
     check_choice("backend", options["backend"], BACKENDS)
     if options["num_threads"] is not None:
         check_whole("num_threads", options["num_threads"], 1)
+        check_number("num_threads", options["num_threads"], 1, MOST_THREADS)
     if options["backend"] == "native" and (option := _only_in_jax(options)):
         raise ValueError(f"{option} needs JAX; use backend='jax' or 'auto'")
 

@@ -21,6 +21,8 @@ from jaxnrt.runner import memory
 # Bytes for a document's or word's slot, which has a count and an average; for a token's word, and
 # its topic in each chain; and for each end of a link.
 SLOT_BYTES, TOKEN_BYTES, LINK_BYTES = 8, 4, 8
+# For each pair of topics, while the search compares them.
+PAIR_BYTES = 32
 
 
 class NativeBackend(Backend):
@@ -32,17 +34,28 @@ class NativeBackend(Backend):
 
     def check_room(self, plan: Plan, priors: Priors, num_topics: int) -> None:
         capacity = plan.truncation or first_capacity(priors, self._text.num_docs, num_topics)
-        self._check_capacity(plan.num_chains, capacity)
+        self._check_capacity(plan.num_chains, self._text, capacity)
 
     def nrt_chain(self, seed: Sequence[int], plan: Plan, priors: Priors) -> Chain:
         network = Network.of(self._corpus.links, self._text.lengths, priors)
-        check_room = partial(self._check_capacity, plan.num_chains)
+        check_room = partial(self._check_capacity, plan.num_chains, self._text)
 
         def make(number: int, threads: Threads) -> NRTChain:
             given = (*seed, number), self._text, threads, network, priors
             return NRTChain(*given, plan.sampler, plan.truncation, plan.ceiling, check_room)
 
         return SideBySide(make, plan.num_chains, self._threads)
+
+    def trial_chain(
+        self, seed: Sequence[int], plan: Plan, text: Text, network: Network, priors: Priors
+    ) -> NRTChain:
+        """With the binary field, whatever `priors` says."""
+        limits = plan.truncation, plan.ceiling, partial(self._check_capacity, 1, text)
+        return NRTChain(seed, text, self._threads, network, priors, plan.sampler, *limits)
+
+    def check_search(self, num_topics: int) -> None:
+        needed = self._needed_bytes(1, self._text, num_topics) + PAIR_BYTES * num_topics**2
+        memory.check_memory(needed, memory.host_bytes(), 1, num_topics)
 
     def lda_chains(
         self,
@@ -57,17 +70,16 @@ class NativeBackend(Backend):
                 return RTMChain((*seed, number), self._text, eta, self._corpus.links, *link_model)
             return LDAChain((*seed, number), self._text, threads, eta)
 
-        self._check_capacity(num_chains, num_topics)
+        self._check_capacity(num_chains, self._text, num_topics)
         return [(range(num_chains), partial(SideBySide, make, num_chains, self._threads))]
 
-    def needed_bytes(self, num_chains: int, capacity: int) -> int:
-        text = self._text
+    def _needed_bytes(self, num_chains: int, text: Text, capacity: int) -> int:
         slots, tokens = (text.num_docs + text.num_words) * capacity, len(text.words)
         shared = TOKEN_BYTES * tokens + LINK_BYTES * self._corpus.links.nnz
         return shared + num_chains * (SLOT_BYTES * slots + TOKEN_BYTES * tokens)
 
-    def _check_capacity(self, num_chains: int, capacity: int) -> None:
-        check_slots(self._text.num_docs, self._text.num_words, capacity)
-        needed = self.needed_bytes(num_chains, capacity)
+    def _check_capacity(self, num_chains: int, text: Text, capacity: int) -> None:
+        check_slots(text.num_docs, text.num_words, capacity)
+        needed = self._needed_bytes(num_chains, text, capacity)
         memory.check_memory(needed, memory.host_bytes(), num_chains, capacity)
         self.report_memory(needed)
