@@ -105,7 +105,8 @@ def draw_tokens(
                 if excess < 0 and other_chance > math.exp(excess):
                     new = old
                 move_predictors(counts.by_doc, links, doc, old, new)
-            weight = tokens.add_token(visit, of_word, new, 1) / scales[new]
+            terms = tokens.add_token(visit, of_word, new, 1)
+            weight = tokens.typical_weight(terms, False, False) / scales[new]
             joint = tokens.times(joint, np.float32(weight / (end - first + alpha_sum)))
             counts.topics[token] = new
     return tokens.log_of(joint)

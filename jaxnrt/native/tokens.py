@@ -23,6 +23,8 @@ from jaxnrt.native.vectors import WIDTH, aligned_zeros, filled, load, store
 # A smaller factor cannot show in a float32 sum, and its products would be slow subnormal numbers.
 NEGLIGIBLE = 1e-15
 Topic = np.uint32
+# A topic's weight as a product: all the rest, prior_k + n_dk, and eta + m_kv.
+Terms = tuple[np.float32, np.float32, np.float32]
 HALF = np.float32(0.5)
 
 
@@ -121,10 +123,10 @@ def draw_tokens(
         normalizer = np.float32(1) / weigh_document(visit, weights.switches, doc)
         next_doc = min(doc + np.uintp(1), np.uintp(len(cells.starts) - 1))
         next_visit = min(np.uintp(cells.starts[next_doc, group]), last)
-        is_waiting, waiting, of_waiting = False, np.uint32(0), counts.by_word[0]
-        its_total = np.float32(0)
+        is_waiting, waiting, its_word, its_total = False, Topic(0), np.uint32(0), np.float32(0)
         for token in range(first, end):
-            old, of_word = np.uint32(counts.topics[token]), counts.by_word[cells.words[token]]
+            old, word = Topic(counts.topics[token]), cells.words[token]
+            of_word = counts.by_word[word]
             if visit.scales[old] == 0:
                 continue
             following = token + np.uintp(1)
@@ -134,7 +136,11 @@ def draw_tokens(
             new, total = draw_topic(chance, visit.factors, of_word, eta, old, ahead, scratch[2])
             if is_waiting:
                 before = weight_of(visit, of_word, waiting)
-                typical = add_token(visit, of_waiting, waiting, 1)
+                terms, is_alike = (
+                    add_token(visit, counts.by_word[its_word], waiting, 1),
+                    old == waiting,
+                )
+                typical = typical_weight(terms, is_alike, is_alike & (word == its_word))
                 score = times(score, (typical if score_topics else its_total) * normalizer)
                 gain = weight_of(visit, of_word, waiting) - before
                 if gain >= 0:
@@ -142,11 +148,13 @@ def draw_tokens(
                 else:
                     again = chance, visit.factors, of_word, eta, old, ahead, scratch[2]
                     new, total = draw_topic(*again)
-            is_waiting, waiting, of_waiting, its_total = True, new, of_word, total
+            is_waiting, waiting, its_word, its_total = True, new, word, total
             counts.topics[token] = new
             num_drawn += 1
         if is_waiting:
-            typical = add_token(visit, of_waiting, waiting, 1)
+            typical = typical_weight(
+                add_token(visit, counts.by_word[its_word], waiting, 1), False, False
+            )
             score = times(score, (typical if score_topics else its_total) * normalizer)
     return log_of(score), num_drawn
 
@@ -173,19 +181,26 @@ def weigh_document(visit: Visit, switches: np.ndarray, doc: int) -> np.float32:
 
 
 @inlined
-def add_token(visit: Visit, of_word: np.ndarray, k: Topic, change: int) -> np.float32:
-    """To the counts and the factors of a topic that is switched on.
-
-    It gives the typical weight of a token that is now in the counts, under a draw of theta and
-    beta: the mean log of Gamma(a) is near log(a - 1/2).
-    """
+def add_token(visit: Visit, of_word: np.ndarray, k: Topic, change: int) -> Terms:
+    """To the counts and the factors of a topic that is switched on."""
     in_doc, in_group = np.int32(visit.in_doc[k] + change), np.int32(visit.in_group[k] + change)
     count = np.int32(of_word[k] + change)
     visit.in_doc[k], visit.in_group[k], of_word[k] = in_doc, in_group, count
     group_factor = visit.omega[k] / (visit.group_prior + np.float32(in_group))
     scale, use = visit.scales[k] * group_factor, visit.prior[k] + np.float32(in_doc)
     visit.group_factors[k], visit.factors[k] = group_factor, scale * use
-    return scale * (use - HALF) * (visit.eta - HALF + np.float32(count))
+    return scale, use, visit.eta + np.float32(count)
+
+
+@inlined
+def typical_weight(terms: Terms, more_in_doc: bool, more_of_word: bool) -> np.float32:
+    """Of a token that is in the counts, under a draw of theta and beta.
+
+    The mean log of Gamma(a) is near log(a - 1/2). The flags count a token that is out just now.
+    """
+    scale, use, count = terms
+    use, count = use + np.float32(more_in_doc), count + np.float32(more_of_word)
+    return scale * (use - HALF) * (count - HALF)
 
 
 @inlined

@@ -23,8 +23,16 @@ def model(corpus):
     return NRT(initial_topics=1, **SHORT).fit(corpus)
 
 
-def test_topics_are_found_and_telling_links_are_used(model):
-    assert model.num_topics_ == 4
+def test_topics_are_found(corpus):
+    models = [NRT(initial_topics=1, **SHORT | {"random_state": seed}) for seed in range(10)]
+    for model in models:
+        assert model.fit(corpus).topic_shares_[3] > 0.2
+        assert model.topic_shares_[4:].sum() < 0.03
+    # In so small a corpus, a passing topic now and then outgrows a speck.
+    assert sum(model.num_topics_ == 4 for model in models) >= 8
+
+
+def test_telling_links_are_used(model):
     assert model.hyperparameters_["smoothing"] >= 0.1
     assert model.warmup_trace_["active_topics"].shape == (1, 25)
     assert 0.97 <= model.topic_shares_.sum() <= 1 + 1e-6
