@@ -1,6 +1,5 @@
 """Held-out perplexity of default NRT: beside LDA, from far-apart starts, and without true links."""
 
-import time
 from typing import Any
 
 import numpy as np
@@ -17,13 +16,13 @@ LDA_TOPICS = 50, 100, 200
 
 
 def report_peer(ledger: Ledger, seed: int) -> None:
-    print("| Corpus | NRT | Topics | Fit | LDA, K = 50 | 100 | 200 | NRT against the best |")
-    print("|---|--:|--:|--:|--:|--:|--:|--:|")
+    print("| Corpus | NRT | Topics | LDA, K = 50 | 100 | 200 | NRT against the best |")
+    print("|---|--:|--:|--:|--:|--:|--:|")
     for name in ("cora", "citeseer", "cora-abstracts", "vispub"):
         ours = ledger.result(fit_nrt, name, seed, {})
         peers = ledger.results(fit_peer, [(name, seed, count) for count in LDA_TOPICS])
         print_row(
-            *(name, ours["perplexity"], ours["topics"], f"{ours['seconds']:.0f} s", *peers),
+            *(name, ours["perplexity"], ours["topics"], *peers),
             f"{ours['perplexity'] / min(peers) - 1:+.1%}",
         )
 
@@ -57,10 +56,8 @@ def fit_nrt(name: str, seed: int, options: dict[str, Any]) -> dict[str, float]:
     if options.pop("shuffle", False):
         order = np.random.default_rng(seed).permutation(train.num_documents)
         train = Corpus(train.counts, train.links[order][:, order])
-    start = time.perf_counter()
     model = NRT(**options, random_state=seed, progress=False).fit(train)
     return {
-        "seconds": time.perf_counter() - start,
         "topics": model.num_topics_,
         "perplexity": perplexity(model.doc_topics_, model.topics_, hidden),
         **model.hyperparameters_,
