@@ -96,7 +96,7 @@ def test_pip_is_never_given_a_bare_name(path, tmp_path, monkeypatch):
 @pytest.mark.long
 @pytest.mark.usefixtures("_real_data")
 def test_quick_start(run, tmp_path):
-    found = run("1-quick-start", {"OPTIONS": NO_SEARCH}, ["proportions", "suggested", "typical"])
+    found = run("1-quick-start", {"OPTIONS": {}}, ["proportions", "suggested", "typical"])
     assert found.num_figures == 3
     assert "volume" in found.proportions.idxmax()
     assert found.suggested["title"].str.contains("volum", case=False).sum() >= 4

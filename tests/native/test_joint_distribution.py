@@ -24,7 +24,8 @@ CAPACITY = {"truncated": 4, "slice": 48}
 
 class NativeModel(geweke.Model):
     def __init__(self, sampler, num_threads):
-        self.priors = Priors(**OPTIONS["B"] | geweke.CHANGES["B"])
+        # Narrow topics, so that the groups of the words matter.
+        self.priors = Priors(**OPTIONS["B"] | geweke.CHANGES["B"] | {"eta": 0.15})
         config = SimpleNamespace(**vars(self.priors), capacity=CAPACITY[sampler])
         super().__init__(sampler, "B", config, np.random.default_rng(0))
         self.sampler, self.threads = sampler, Threads(num_threads)
@@ -94,4 +95,4 @@ def test_with_light_atoms_and_three_threads(monkeypatch):
 )
 def test_a_known_mistake_is_exposed(module, name, mistaken, monkeypatch):
     monkeypatch.setattr(module, name, mistaken)
-    assert largest_z("slice", 2) > Z_LIMIT
+    assert largest_z("slice", 2, num_rounds=48) > Z_LIMIT
