@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from jaxnrt.models.jobs import Job
 
 # The sweeps between two looks at the averages. JAX's uncollapsed ones mix far more slowly.
-INTERVALS = {"native": CHUNK_SWEEPS, "jax": 8 * CHUNK_SWEEPS}
+INTERVALS = {"native": 2 * CHUNK_SWEEPS, "jax": 8 * CHUNK_SWEEPS}
 
 
 class LDA(TopicModel):
