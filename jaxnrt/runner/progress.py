@@ -13,7 +13,9 @@ class Progress:
 
     def __init__(self, backend: str, *, shown: bool) -> None:
         self._backend, self._memory = backend, ""
-        self._bar = tqdm(desc=f"starting ({backend})", unit="sweep", disable=not shown)
+        # Until the sweeps begin there is nothing to count.
+        waiting = {"desc": f"starting ({backend}): ", "bar_format": "{desc}[{elapsed}{postfix}]"}
+        self._bar = tqdm(**waiting, unit="sweep", disable=not shown)
 
     def __enter__(self) -> Self:
         return self
@@ -31,7 +33,7 @@ class Progress:
     def begin(self, num_done: int, num_sweeps: int) -> None:
         """The clock starts again, since the work before would inflate the time left."""
         self._show("starting", self._memory)
-        self._bar.initial = 0
+        self._bar.initial, self._bar.bar_format = 0, None
         self._bar.reset(num_sweeps)
         self._bar.n = self._bar.last_print_n = self._bar.initial = num_done
 
