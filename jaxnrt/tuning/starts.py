@@ -12,10 +12,9 @@ from jaxnrt.chain.settings import LARGEST, SMALLEST, Priors
 from jaxnrt.native.cells import Text
 from jaxnrt.native.threads import Threads
 from jaxnrt.tuning.partition import Partition
-from jaxnrt.tuning.path import FIRST_ALPHA_SUM
+from jaxnrt.tuning.path import NARROW_START, Search
 
 BURSTY_SHARE = 0.15
-# Among few topics it is larger, or each document would keep to its first guess.
 FIRST_ALPHA = 0.1
 TUNING_INTERVAL = 10
 
@@ -35,10 +34,13 @@ def start_as_lda(
     threads: Threads,
     report: Callable[[int], None],
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The tokens' topics after sweeps of LDA from a random start, and alpha, fitted if None."""
+    """The tokens' topics after sweeps of LDA, and alpha, fitted if None."""
     topics = random.integers(0, num_topics, len(text.words), np.int32)
-    first_alpha = alpha or max(FIRST_ALPHA, FIRST_ALPHA_SUM / num_topics)
-    partition = Partition(text, topics, np.full(num_topics, first_alpha), eta, threads)
+    if num_sweeps and num_topics <= NARROW_START:
+        # From a random start, so few topics often stay stuck with two subjects in one.
+        search = Search(random, 2 * num_topics, 1.0, eta, False, threads)
+        topics = search.run(text, num_topics, num_topics).topics
+    partition = Partition(text, topics, np.full(num_topics, alpha or FIRST_ALPHA), eta, threads)
     for first in range(0, num_sweeps, TUNING_INTERVAL):
         count = min(TUNING_INTERVAL, num_sweeps - first)
         partition, _ = partition.swept(count, random, keep_empty=True)

@@ -13,6 +13,7 @@ from jaxnrt.native.threads import Threads
 from jaxnrt.tuning import path, samples, starts
 from jaxnrt.tuning.moves import _merge_gains, merge, split
 from jaxnrt.tuning.partition import Partition
+from tests import planted
 
 NUM_TOPICS, ALPHA, ETA = 6, 0.1, 0.05
 
@@ -135,6 +136,15 @@ def test_a_given_count_is_reached(truth, start, wanted):
     found = search(truth.text, start, wanted)
     assert found.num_topics == wanted
     assert (adjusted_rand_score(truth.topics, found.topics) > 0.85) == (wanted == NUM_TOPICS)
+
+
+def test_a_start_with_few_topics_finds_the_subjects_from_any_seed():
+    text = Text.of(planted.corpus().counts)
+    for seed in range(20):
+        topics, _ = starts.start_as_lda(
+            np.random.default_rng(seed), text, 3, None, ETA, 20, Threads(), id
+        )
+        assert adjusted_rand_score(planted.SUBJECT_OF_DOCUMENT[text.docs()], topics) > 0.95
 
 
 def test_limits_and_given_values_hold(truth):
