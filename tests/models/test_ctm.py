@@ -50,8 +50,12 @@ def test_the_correlations_need_no_reference_topic(model, planted):
 
 @pytest.mark.long
 def test_a_long_run_stays_where_it_settled(model, planted):
-    longer = CTM(**model.get_params() | {"num_iterations": 1500}).fit(planted[2])
-    np.testing.assert_allclose(longer.covariance_, model.covariance_, rtol=0.02)
+    settled, longer = (
+        CTM(**model.get_params() | {"num_iterations": count}).fit(planted[2])
+        for count in (500, 1500)
+    )
+    np.testing.assert_allclose(settled.covariance_, model.covariance_, rtol=0.02)
+    np.testing.assert_allclose(longer.covariance_, settled.covariance_, rtol=0.005)
     short, long = (perplexity(fit.doc_topics_, fit.topics_, planted[3]) for fit in (model, longer))
     assert long == pytest.approx(short, rel=1e-3)
 
