@@ -11,7 +11,7 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 
-from jaxnrt.native.compiling import inlined, intrinsic
+from jaxnrt.native.compiling import inlined, intrinsic, kernel
 from jaxnrt.native.vectors import FLOATS, INTS, VECTOR, WIDTH, repeated
 
 _WORD = ir.IntType(64)
@@ -93,3 +93,17 @@ def gamma(seed: int, shape: float) -> float:
             or math.log(chance) < square / 2 + mode * (1 - cube + math.log(cube))
         ):
             return factor * mode * cube
+
+
+@kernel
+def invert_rows(
+    running: np.ndarray, rows: np.ndarray, uniforms: np.ndarray, places: np.ndarray
+) -> None:
+    """Where each of those `rows` of running sums, which end at 1, passes its uniform."""
+    for number in range(len(rows)):
+        row, place, left = running[rows[number]], 0, running.shape[1]
+        while left > 1:  # with no branch on the values, several searches overlap
+            half = left // 2
+            place += half * (row[place + half - 1] <= uniforms[number])
+            left -= half
+        places[number] = place

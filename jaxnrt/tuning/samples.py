@@ -4,6 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from jaxnrt.native.cells import Text
+from jaxnrt.native.draws import invert_rows
 from jaxnrt.tuning.partition import Partition
 from jaxnrt.tuning.settings import FEWEST_DOCS
 
@@ -61,14 +62,18 @@ def topics_by_word(
     sampled: Partition, words: np.ndarray, random: np.random.Generator
 ) -> np.ndarray:
     """A topic for each of `words`, in proportion to that word's counts in the sample."""
-    running = sampled.word_counts.T + sampled.eta
+    running = np.add(sampled.word_counts.T, sampled.eta, order="C")
     np.cumsum(running, axis=1, out=running)  # in place, since a large vocabulary makes it large
     running /= running[:, -1:].copy()
-    running += np.arange(len(running))[:, None]
-    cumulative = running.ravel()
-    topics = np.empty(len(words), np.int32)
+    topics, threads = np.empty(len(words), np.int32), sampled.threads
+
+    def draw(piece: slice) -> None:
+        uniforms = random.random(len(words[piece]))
+        parts = [
+            np.array_split(one, threads.count) for one in (words[piece], uniforms, topics[piece])
+        ]
+        threads.run(lambda n: invert_rows(running, *(part[n] for part in parts)), threads.count)
+
     for start in range(0, len(words), PIECE_TOKENS):
-        piece = words[start : start + PIECE_TOKENS]
-        places = np.searchsorted(cumulative, piece + random.random(len(piece)), "right")
-        topics[start : start + PIECE_TOKENS] = places % sampled.num_topics
+        draw(slice(start, start + PIECE_TOKENS))
     return topics
