@@ -44,9 +44,13 @@ def write_corpus(folder: Path, num_documents: int) -> None:
     np.save(folder / "links.npy", np.column_stack([sources, targets]))
 
 
+def read_corpus(folder: Path) -> Corpus:
+    return Corpus(sparse.load_npz(folder / "counts.npz"), np.load(folder / "links.npy"))
+
+
 def measure(folder: Path) -> tuple[str, int, int, float, float]:
     """The corpus, the topics, the kept sweeps, the fit's seconds and the process's peak GB."""
-    corpus = Corpus(sparse.load_npz(folder / "counts.npz"), np.load(folder / "links.npy"))
+    corpus = read_corpus(folder)
     start = time.perf_counter()
     model = NRT(random_state=0, progress=sys.stderr.isatty()).fit(corpus)
     seconds, unit = time.perf_counter() - start, 1 if sys.platform == "darwin" else 1024
