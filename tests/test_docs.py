@@ -45,7 +45,7 @@ def test_the_example_of_prediction(capsys):
 
 def test_the_example_of_a_report(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    (example,) = examples("report.md")
+    _, example = examples("themes.md")
     exec(example, {})
     assert "Sailing" in capsys.readouterr().out
     assert "Sailing" in Path("report.html").read_text(encoding="utf-8")
@@ -53,7 +53,7 @@ def test_the_example_of_a_report(tmp_path, monkeypatch, capsys):
 
 
 def test_the_example_of_themes(capsys):
-    (example,) = examples("themes.md")
+    example, _ = examples("themes.md")
     exec(example, {})
     printed = capsys.readouterr().out
     assert "Sailing" in printed
@@ -81,7 +81,7 @@ def test_the_readme_and_the_examples_that_read_its_files(sample, monkeypatch):
     corpus = planted.corpus()
     names = {"texts": planted.texts(), "pairs_of_ids": pairs, "ids": ids, "counts": corpus.counts}
     names |= {"adjacency": corpus.links, "words": corpus.vocabulary}
-    for page in ("../README.md", "data.md", "chains.md"):
+    for page in ("../README.md", "data.md", "topic-count.md"):
         exec(examples(page)[0], names)
     assert len(names["model"].chains_) == 4
     assert names["corpus"].num_links == corpus.num_links

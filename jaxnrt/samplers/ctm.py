@@ -2,7 +2,7 @@
 
 Each document has K log weights with independent normal posteriors. Their differences from the last
 are the model's K - 1 variables. Tokens are shared out by expected proportions, and by word counts
-that leave the token out; docs/baselines.md says why.
+that leave the token out; docs/model.md says why.
 """
 
 from collections.abc import Callable

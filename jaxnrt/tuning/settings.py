@@ -1,4 +1,4 @@
-"""The settings of the search and of the test of the links, as in docs/topic-count.md."""
+"""The settings of the search and of the test of the links, as in docs/model.md."""
 
 # score = fit - COMPLEXITY_WEIGHT * complexity - (K / (scale * detail))^2, for each token.
 # A weight of 1 would give a lower bound on the evidence, which is loose and drops weak topics. This
