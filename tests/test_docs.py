@@ -45,8 +45,10 @@ def test_the_example_of_prediction(capsys):
 
 def test_the_example_of_a_report(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    _, example = examples("themes.md")
-    exec(example, {})
+    fitting, example = examples("themes.md")
+    exec(fitting, names := {})
+    capsys.readouterr()
+    exec(example, names)
     assert "Sailing" in capsys.readouterr().out
     assert "Sailing" in Path("report.html").read_text(encoding="utf-8")
     assert Path("trends.png").read_bytes().startswith(b"\x89PNG")

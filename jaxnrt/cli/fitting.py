@@ -63,7 +63,7 @@ def fit(
     """Find the themes and topics of your documents and links."""
     from jaxnrt.models.theming import check_number_of_themes
     from jaxnrt.report.claiming import claiming
-    from jaxnrt.report.files import FILES
+    from jaxnrt.report.files import FILES, PREDICTIONS
 
     model, inputs = choice.make(), [*docs, *reading.files]
     if resume and reading.rules is None and _has_first_checkpoint(out):
@@ -79,7 +79,7 @@ def fit(
     trends = trend_column or [name for name in corpus.metadata if name == "year"]
     if themes:
         check_number_of_themes(themes, len(corpus))
-    with claiming(out, FILES, inputs, overwrite):
+    with claiming(out, FILES, inputs, overwrite, PREDICTIONS):
         _fit_and_report(model, corpus, out, resume, trends, title_column, themes)
 
 
@@ -136,8 +136,8 @@ def _fit_and_report(
     has_work = checkpoint is not None and holds_work(checkpoint)
     if has_work and not resume:
         raise ValueError(
-            f"{checkpoint} holds a fit that was stopped; add --resume to go on with it, or delete "
-            "it to start again"
+            f"{checkpoint} exists, as after a fit that was stopped; add --resume to go on with it, "
+            "or move it away to start again"
         )
     say_what_was_read(corpus, corpus.notices)
     if resume and not has_work:
@@ -162,8 +162,8 @@ def _fit_and_report(
     cautions += write_results(out, model, notices, list(dict.fromkeys(trends)), title_column)
     if checkpoint:
         checkpoint.unlink(missing_ok=True)
-    print_results(model)
     cautions += report_saved_fit(out, model)
+    print_results(model)
     found = counted(model.num_topics_, "topic")
     if links := verdict(model).on_links():
         say(links.headline)

@@ -74,7 +74,7 @@ def predict(
     if out:
         inputs = [model_file(result), *(new or ()), reading.links, reading.vocabulary]
         outdated = [files.NEW_DOC_THEMES] * bool(new)
-        with claiming(out, names, inputs, overwrite), recording(out, outdated) as copies:
+        with claiming(out, names, inputs, overwrite, outdated), recording(out, outdated) as copies:
             preview = list(islice(suggestions, DOCUMENTS_IN_PREVIEW))
             everything = chain(preview, suggestions)
             predictions.write_suggested_links(

@@ -30,7 +30,7 @@ def update(
 ) -> None:
     """Add documents to a result, keeping its topics, themes and names."""
     from jaxnrt.report.claiming import claiming
-    from jaxnrt.report.files import FILES, MODEL, REPORT
+    from jaxnrt.report.files import FILES, MODEL, PREDICTIONS, REPORT
     from jaxnrt.utils.wording import counted
 
     model_file(result, must_be_folder=True)
@@ -38,7 +38,7 @@ def update(
     in_place = out.resolve() == result.resolve()
     names = [name for name in FILES if name != MODEL or not in_place]
     # From before the model is read, so that two updates cannot lose one's documents.
-    with claiming(out, names, [*new, reading.links, reading.vocabulary], overwrite):
+    with claiming(out, names, [*new, reading.links, reading.vocabulary], overwrite, PREDICTIONS):
         updated = _update(result, new, out, in_place, title_column, reading)
     print_results(updated)
     say(f"{out} now holds {counted(len(updated.ids_), 'document')}. Open {out / REPORT}.")

@@ -1,6 +1,7 @@
 """Where scikit-learn's conventions need care."""
 
 import inspect
+from types import FrameType
 from typing import Any
 
 import numpy as np
@@ -28,15 +29,20 @@ def refuse_links_in_folds(links: Any) -> None:
     """A fold's rows are renumbered and the links are not. Only the caller shows that."""
     if links is None or (isinstance(links, list | tuple) and not links):
         return
-    frame = inspect.currentframe()
-    # The user's own code in between may have cut the links to fit.
-    while frame and (module := frame.f_globals.get("__name__", "")).startswith(
-        ("jaxnrt.", "sklearn.", "joblib.")
-    ):
-        if module.startswith(SPLITTERS):
+    frame, is_direct = inspect.currentframe(), True
+    while frame:
+        module = frame.f_globals.get("__name__", "")
+        # The user's own code in between may have cut the links to fit.
+        is_direct &= module.startswith(("jaxnrt.", "sklearn.", "joblib."))
+        if module.startswith(SPLITTERS) and (is_direct or _passes_on(frame, links)):
             raise ValueError(
                 "scikit-learn's cross-validation renumbers the documents but not links=, which "
                 "would join the wrong ones; use jaxnrt.evaluation.cross_validate, or fit each fold "
                 "with links=corpus.links[train][:, train]"
             )
         frame = frame.f_back
+
+
+def _passes_on(frame: FrameType, links: Any) -> bool:
+    arguments = (one for one in frame.f_locals.values() if isinstance(one, dict))
+    return any(value is links for one in arguments for value in one.values())

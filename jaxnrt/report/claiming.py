@@ -2,20 +2,27 @@
 
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from jaxnrt.report.files import LOCK
-from jaxnrt.report.record import read_record
+from jaxnrt.report.record import mark_as_edited, read_record
 from jaxnrt.utils.wording import examples
 
 
 @contextmanager
 def claiming(
-    folder: Path, names: Iterable[str], inputs: Iterable[Path | None], overwrite: bool
+    folder: Path,
+    names: Sequence[str],
+    inputs: Iterable[Path | None],
+    overwrite: bool,
+    outdated: Sequence[str] = (),
 ) -> Iterator[None]:
-    """Make the folder and keep other commands out of it. `names` are the files to be written."""
+    """Make the folder and keep other commands out of it.
+
+    `names` are the files to be written, and the `outdated` ones are deleted if they are ours.
+    """
     with ExitStack() as held:
         try:
             folder.mkdir(parents=True, exist_ok=True)
@@ -29,21 +36,28 @@ def claiming(
         except OSError as error:
             reason = "it is a file" if folder.is_file() else error.strerror
             raise OSError(f"cannot write into {folder} ({reason}); use another folder") from None
-        _check_names(folder, list(names), inputs, overwrite)
+        _check_names(folder, names, outdated, inputs, overwrite)
         yield
 
 
 def _check_names(
-    folder: Path, names: list[str], inputs: Iterable[Path | None], overwrite: bool
+    folder: Path,
+    names: Sequence[str],
+    outdated: Sequence[str],
+    inputs: Iterable[Path | None],
+    overwrite: bool,
 ) -> None:
     remedy = "use another folder, or add --overwrite"
     taken = {path.resolve() for path in inputs if path}
     for path in (folder / name for name in names):
         if path.is_dir():
             raise ValueError(f"{path} is a folder, and results go there; use another folder")
-        if path.resolve() in taken and not overwrite:
-            raise ValueError(f"{path} is an input file, and results go there; {remedy}")
     ours = read_record(folder)
+    for name in (*names, *(name for name in outdated if name in ours)):
+        if (folder / name).resolve() in taken:
+            if not overwrite:
+                raise ValueError(f"{folder / name} is an input file, and would be lost; {remedy}")
+            mark_as_edited(folder, name)
     others = [name for name in names if (folder / name).exists() and name not in ours]
     if others and not overwrite:
         raise ValueError(

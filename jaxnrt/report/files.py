@@ -1,5 +1,7 @@
 """The names of the files that the commands write."""
 
+from jaxnrt.utils.files import RECORD_OF_RESULTS
+
 KEPT = MODEL, TOPICS, DOC_TOPICS, DOC_INFO, SUMMARY = (
     "model.npz",
     "topics.csv",
@@ -25,4 +27,4 @@ PREDICTIONS = NEW_DOC_TOPICS, NEW_DOC_THEMES, SUGGESTED_LINKS = (
     "new_doc_themes.csv",
     "suggested_links.csv",
 )
-RECORD, LOCK = ".jaxnrt-files.json", ".jaxnrt-lock"
+RECORD, LOCK = RECORD_OF_RESULTS, ".jaxnrt-lock"

@@ -5,12 +5,12 @@ import json
 import re
 import shutil
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 
 from jaxnrt.report import files
-from jaxnrt.utils.files import remove_unfinished, replacing, replacing_together
+from jaxnrt.utils.files import recorded_results, remove_unfinished, replacing, replacing_together
 
 # By name, the digest of each file as we wrote it, or "" if it may hold the user's work.
 Record = dict[str, str]
@@ -30,9 +30,7 @@ def read_record(folder: Path) -> Record:
     names = [name for name, sign in _SIGNS.items() if sign in _start(folder / name)]
     if files.SUMMARY in names:
         names += files.FILES if files.THEMES in names else files.KEPT
-    with suppress(OSError, ValueError, TypeError):
-        return dict.fromkeys(names, "") | dict(json.loads((folder / files.RECORD).read_bytes()))
-    return dict.fromkeys(names, "")
+    return dict.fromkeys(names, "") | recorded_results(folder)
 
 
 @contextmanager
@@ -62,8 +60,18 @@ def recording(
                 notices.append(f"The earlier {name} may hold your work; it is now {_copy(old)}.")
             if new is not None:
                 record[name] = "" if is_edited and name in taken_up else _digest(new)
-        with replacing(folder / files.RECORD) as file:
-            file.write(json.dumps(record, indent=2, sort_keys=True).encode())
+        _write_record(folder, record)
+
+
+def mark_as_edited(folder: Path, name: str) -> None:
+    """So that a file of ours gets a copy too."""
+    if (record := read_record(folder)).get(name):
+        _write_record(folder, record | {name: ""})
+
+
+def _write_record(folder: Path, record: Record) -> None:
+    with replacing(folder / files.RECORD) as file:
+        file.write(json.dumps(record, indent=2, sort_keys=True).encode())
 
 
 def _copy(path: Path) -> Path:

@@ -55,4 +55,4 @@ def check_memory(
 
 
 def in_gigabytes(num_bytes: int) -> str:
-    return f"{num_bytes / 1e9:,.1f} GB"
+    return f"{max(num_bytes / 1e9, 0.1):,.1f} GB"

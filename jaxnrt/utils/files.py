@@ -1,18 +1,27 @@
 """Write files so that a failure or a kill leaves the earlier ones whole."""
 
+import json
 import os
 import shutil
 import uuid
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
 from typing import BinaryIO
 
 FilePath = str | os.PathLike[str]
+RECORD_OF_RESULTS = ".jaxnrt-files.json"
 # Inside `replacing_together`: each new file, and the one whose place it will take.
 _waiting: ContextVar[dict[Path, Path] | None] = ContextVar("waiting", default=None)
+
+
+def recorded_results(folder: Path) -> dict[str, str]:
+    """The files that the commands wrote there, with their digests."""
+    with suppress(OSError, ValueError, TypeError):
+        return dict(json.loads((folder / RECORD_OF_RESULTS).read_bytes()))
+    return {}
 
 
 @contextmanager

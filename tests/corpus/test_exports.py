@@ -117,6 +117,12 @@ def test_the_notices_say_what_was_taken(sample):
     assert "has no references" in read(sample.write("a.nbib", EXPORTS["pubmed.txt"])).notices[1]
 
 
+@pytest.mark.parametrize("abstract", ["", "AB  - Sailing into harbour\n"])
+def test_an_export_without_abstracts_gets_a_notice(sample, abstract):
+    corpus = read(sample.write("a.ris", f"TY  - JOUR\nTI  - River boats\n{abstract}ER  - \n"))
+    assert any("has no abstracts" in notice for notice in corpus.notices) == (not abstract)
+
+
 def test_options_override_an_export(sample):
     path = sample.write("lens.csv", EXPORTS["lens.csv"])
     corpus = read(path, id_column="doi", text_columns="Abstract", metadata_columns=["Venue"])

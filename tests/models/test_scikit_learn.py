@@ -37,6 +37,17 @@ def test_links_are_refused_in_folds(links, refused):
         GridSearchCV(classifier(), {"model__eta": [0.1]}, **strict).fit(*given, model__links=links)
 
 
+class PassingOn(jaxnrt.LDA):
+    def fit_transform(self, X, y=None, links=None):
+        return super().fit_transform(X, links=links)
+
+
+def test_links_are_refused_when_a_subclass_passes_them_on_uncut(refused):
+    pipeline, given = classifier(PassingOn(**MODEL.get_params())), {"model__links": [(0, 1)]}
+    with refused("would join the wrong ones"):
+        cross_val_score(pipeline, CORPUS.counts, SUBJECTS, cv=2, params=given, error_score="raise")
+
+
 class Chained(jaxnrt.LDA):
     def fit_transform(self, X, y=None):
         return super().fit_transform(X, links=[(0, 1)])

@@ -70,6 +70,32 @@ def test_an_input_is_not_replaced_even_if_we_wrote_it(capsys):
     assert "doc_info.csv is an input file" in capsys.readouterr().err
 
 
+@pytest.mark.parametrize("command", [FIT, UPDATE])
+def test_a_prediction_that_is_an_input_is_not_deleted(command, capsys):
+    predict = PREDICT if command is UPDATE else ["predict", "result", "--out", "result"]
+    assert (main(FIT), main([*predict, "--top", "2"])) == (0, 0)
+    before, command = contents(), [*command, "--links", f"result/{files.SUGGESTED_LINKS}"]
+    assert main(command) == 2
+    assert "suggested_links.csv is an input file" in capsys.readouterr().err
+    assert contents() == before
+    assert main([*command, "--overwrite"]) == 0
+    assert list(contents("*.earlier-*").values()) == [before[files.SUGGESTED_LINKS]]
+
+
+@pytest.mark.parametrize("out", ["source", "source/result"])
+@pytest.mark.parametrize("kind", ["pages", "tables"])
+def test_a_result_inside_the_input_folder_is_not_read_as_documents(kind, out):
+    Path("source").mkdir()
+    if kind == "tables":
+        shutil.copy("docs.csv", "source")
+    else:
+        for name, text in enumerate(planted.texts()):
+            Path(f"source/{name}.html").write_text(f"<p>{text}</p>")
+    for _ in range(2):
+        assert main(["fit", "source", "--out", out, *QUICK]) == 0
+        assert len(jaxnrt.load(Path(out, files.MODEL)).ids_) == len(planted.texts())
+
+
 @pytest.mark.parametrize(
     ("command", "name"),
     [

@@ -6,10 +6,11 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from functools import partial
+from functools import cache, partial
 from pathlib import Path, PurePosixPath
 
 from jaxnrt.corpus.limits import check_bytes
+from jaxnrt.utils.files import recorded_results
 
 _DAMAGE = (
     OSError,
@@ -56,8 +57,11 @@ def _visible(path: Path) -> Iterator[Member]:
 
 
 def _in_folder(path: Path) -> Iterator[Member]:
+    """Results may have been written among the documents, and are not documents."""
+    results_in = cache(recorded_results)
     for file in filter(Path.is_file, path.rglob("*")):
-        yield file.relative_to(path).as_posix(), file.stat().st_size, file.read_bytes
+        if file.name not in results_in(file.parent):
+            yield file.relative_to(path).as_posix(), file.stat().st_size, file.read_bytes
 
 
 def _in_zip(path: Path) -> Iterator[Member]:

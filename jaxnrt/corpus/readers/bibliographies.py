@@ -88,6 +88,8 @@ def export_documents(sheet: Sheet, layout: Layout) -> Documents | None:
         "references": [layout.links_column] if layout.links_column else facts.used("references"),
     }
     notices = [_what_was_taken(export, taken), *sheet.notices, *skipped]
+    if not layout.text_columns and not facts.used("abstract"):
+        notices.append(f"{sheet.name} has no abstracts; topics from titles alone are rougher")
     if references is not None and not any(references):
         advice = f"; {export.advice}" if export.advice else ""
         notices.append(f"{sheet.name} has no references, so it gives no links{advice}")
