@@ -1,4 +1,4 @@
-"""Measure the manual's figures again, one benchmark after another. It takes most of a day.
+"""Measure the manual's figures again, one benchmark after another. It takes some hours.
 
 Each benchmark's tables go to a file of its name, and its pictures to docs/figures.
 """
