@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 import jaxnrt
-from jaxnrt.cli.compiling import cache_compiled_programs
 from jaxnrt.cli.options import CorpusOptions, ModelOptions, Quiet, Seed
 from jaxnrt.cli.results import NumberOfThemes, Overwrite, print_results, report_saved_fit
 from jaxnrt.cli.terminal import collecting_warnings, say, say_what_was_read, show
@@ -98,7 +97,6 @@ def evaluate(
 
     model, corpus = choice.make(), reading.read(docs, labels_column)
     say_what_was_read(corpus, corpus.notices)
-    cache_compiled_programs()
     with collecting_warnings() as cautions:
         scores = jaxnrt.evaluation.cross_validate(model, corpus, folds, random_state=choice.seed)
     show(scores_text(scores))
@@ -131,7 +129,6 @@ def _fit_and_report(
     from jaxnrt.runner.checkpoint_file import holds_work
     from jaxnrt.utils.wording import counted
 
-    cache_compiled_programs()
     checkpoint = None if resume is None else out / CHECKPOINT
     has_work = checkpoint is not None and holds_work(checkpoint)
     if has_work and not resume:

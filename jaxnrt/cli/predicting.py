@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from jaxnrt.cli.compiling import cache_compiled_programs
 from jaxnrt.cli.options import Quiet, TableOptions
 from jaxnrt.cli.results import Overwrite, Result, heed_edits, model_file
 from jaxnrt.cli.terminal import collecting_warnings, say, say_what_was_read, show
@@ -94,13 +93,11 @@ def predict(
 
 
 def _open(result: Path, encoding: str) -> "PredictionMixin":
-    from jaxnrt.models.predictor import Predictor, open_predictor
+    from jaxnrt.models.predictor import open_predictor
     from jaxnrt.report.files import DOC_INFO
     from jaxnrt.report.reopening import read_doc_info
 
     model = open_predictor(model_file(result))
-    if not isinstance(model, Predictor):
-        cache_compiled_programs()
     notes = model._annotations
     heed_edits(result, notes, model._default_topic_names(), encoding)
     with suppress(ValueError, OSError):  # titles are no reason to refuse; `report` tells the fault

@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, TextIO
 
-from jaxnrt.cli.compiling import mend_cache_faults
 from jaxnrt.utils.escaping import printable
 
 
@@ -76,5 +75,4 @@ def collecting_warnings() -> Iterator[list[str]]:
     with warnings.catch_warnings():
         warnings.simplefilter("always", UserWarning)
         warnings.showwarning = collect
-        mend_cache_faults()
         yield lines

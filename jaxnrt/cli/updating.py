@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 import jaxnrt
-from jaxnrt.cli.compiling import cache_compiled_programs
 from jaxnrt.cli.options import TableOptions
 from jaxnrt.cli.results import Folder, Overwrite, model_file, print_results
 from jaxnrt.cli.terminal import collecting_warnings, say, say_what_was_read
@@ -67,7 +66,6 @@ def _update(
     summary = read_summary(result / files.SUMMARY)
     title_column = title_column or summary.get("title_column")
     wanted = [*trends, *filter(None, [title_column])]
-    cache_compiled_programs()
     with collecting_warnings():  # the notices repeat them
         additions = as_additions(new, known, None, columns=wanted, **reading.for_reading())
     columns = model._catalogue()._replace(metadata=additions.metadata)

@@ -9,9 +9,12 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
+from jax.typing import ArrayLike
 
 _ROTATIONS = (13, 15, 26, 6), (17, 29, 16, 24)
 _PARITY = np.uint32(0x1BD11BDA)
+# Odd, so that keys that differ have subkeys that differ.
+_KEY_FACTORS = np.uint32([0x9E3779B9, 0x85EBCA6B])
 # The polynomials of Giles (2012), "Approximating the erfinv function", highest power first.
 _CENTRE = (
     *(2.81022636e-08, 3.43273939e-07, -3.5233877e-06, -4.39150654e-06, 2.1858087e-04),
@@ -21,6 +24,24 @@ _TAILS = (
     *(-2.00214257e-04, 1.00950558e-04, 1.34934322e-03, -3.67342844e-03, 5.73950773e-03),
     *(-7.6224613e-03, 9.43887047e-03, 1.00167406, 2.83297682),
 )
+
+
+def as_key(words: ArrayLike) -> Array:
+    """From two uint32."""
+    return jax.random.wrap_key_data(jnp.asarray(words), impl="threefry2x32")
+
+
+def subkey(key: Array, number: Array | int) -> Array:
+    """Threefry gives unrelated words under any two keys, so a new key need only be different.
+
+    `jax.random.fold_in` would hash it, at the cost of a launch on a GPU, and of compiling it.
+    """
+    step = jnp.asarray(number).astype(jnp.uint32) + 1
+    return as_key(jax.random.key_data(key) * _KEY_FACTORS + step)
+
+
+def subkeys(key: Array, count: int) -> list[Array]:
+    return [subkey(key, number) for number in range(count)]
 
 
 def random_words(key: Array, shape: tuple[int, ...]) -> tuple[Array, Array]:

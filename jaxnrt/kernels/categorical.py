@@ -9,14 +9,14 @@ their old topic, so the step is exact.
 import math
 from collections.abc import Sequence
 from functools import reduce
+from itertools import accumulate
 from operator import add, mul
 from typing import NamedTuple
 
 import jax.numpy as jnp
-import numpy as np
 from jax import Array, lax
 
-from jaxnrt.kernels.draws import open_uniform
+from jaxnrt.kernels.bits import as_uniform, random_words
 from jaxnrt.kernels.xla import take_rows
 
 # A GPU's thread loads four values at once if rows are a multiple of that long.
@@ -24,13 +24,14 @@ VECTOR = 4
 
 
 class Table(NamedTuple):
-    """Weights as (rows, blocks, block size), and bounds as (rows, block size / 2, blocks).
+    """Weights as (rows, blocks, block size), and bounds as (rows, blocks) for each pair of places.
 
-    Each uint32 of `bounds` holds two weights, rounded up to their first 16 bits.
+    Each uint32 of `bounds` holds two weights, rounded up to their first 16 bits. A CPU uses its
+    vectors only if each pair is an array of its own.
     """
 
     exact: Array
-    bounds: Array
+    bounds: list[Array]
 
 
 def block_shape(num_topics: int) -> tuple[int, int]:
@@ -40,13 +41,13 @@ def block_shape(num_topics: int) -> tuple[int, int]:
 
 
 def as_table(weights: Array) -> Table:
-    """From (rows, topics). Without the barriers, a GPU would redo this for each token."""
+    """From (rows, topics). Without the barrier, a GPU would redo this for each token."""
     shape = block_shape(weights.shape[1])
     padded = jnp.pad(weights, ((0, 0), (0, math.prod(shape) - weights.shape[1])))
     exact = padded.reshape(len(weights), *shape)
-    halves = (lax.bitcast_convert_type(exact, jnp.uint32) + 0xFFFF) >> 16
-    pairs = halves[..., 0::2] << 16 | halves[..., 1::2]
-    return lax.optimization_barrier(Table(exact, lax.optimization_barrier(pairs).swapaxes(1, 2)))
+    halves = columns((lax.bitcast_convert_type(exact, jnp.uint32) + 0xFFFF) >> 16)
+    pairs = [first << 16 | second for first, second in zip(halves[::2], halves[1::2], strict=True)]
+    return Table(exact, lax.optimization_barrier(pairs))
 
 
 def draw_topics(
@@ -54,17 +55,16 @@ def draw_topics(
 ) -> Array:
     """`rows` has each token's row of each table."""
     _, num_blocks, size = tables[0].exact.shape
-    uniforms = lax.optimization_barrier(open_uniform(key, (2, len(old_topics))))
+    uniforms = list(map(as_uniform, random_words(key, old_topics.shape)))
 
-    packed = [take_rows(table.bounds, row) for table, row in zip(tables, rows, strict=True)]
-    bounds = reduce(add, (_bound_pair([bits[:, n] for bits in packed]) for n in range(size // 2)))
-    running = _running_sums(bounds)
-    block, bound = _invert(bounds, running, uniforms[0] * running[:, -1])
+    pairs = zip(*(table.bounds for table in tables), strict=True)
+    bounds = reduce(add, (_bound_pair(list(map(take_rows, pair, rows))) for pair in pairs))
+    block, bound = pick_block(lax.optimization_barrier(bounds), uniforms[0])
 
     exact = (table.exact.reshape(-1, size) for table in tables)
     weights = reduce(mul, map(take_rows, exact, (row * num_blocks + block for row in rows)))
-    place, weight = _invert(weights, _running_sums(weights), uniforms[1] * bound)
-    return jnp.where((bound > 0) & (weight > 0), block * size + place, old_topics)
+    place = invert(columns(weights), uniforms[1] * bound)
+    return jnp.where((bound > 0) & (place < size), block * size + place, old_topics)
 
 
 def _bound_pair(factors: list[Array]) -> Array:
@@ -76,13 +76,21 @@ def _bound_pair(factors: list[Array]) -> Array:
     return first + second
 
 
-def _running_sums(weights: Array) -> Array:
-    """As a product with a triangle of ones, which every device does in one pass."""
-    ones = np.ones((weights.shape[1],) * 2, np.float32)
-    return jnp.matmul(weights, np.triu(ones), precision="highest")
+def pick_block(weights: Array, uniforms: Array) -> tuple[Array, Array]:
+    """A column of each row in proportion to its weight, and that weight: 0 if none was found."""
+    parts = columns(weights)
+    block = invert(parts, uniforms * reduce(add, parts))
+    chosen = (jnp.where(block == number, part, 0) for number, part in enumerate(parts))
+    return block, reduce(add, chosen)
 
 
-def _invert(weights: Array, running: Array, target: Array) -> tuple[Array, Array]:
-    """Where the running sums pass `target`, and the weight there: 0 if they never do."""
-    place = jnp.sum(running <= target[:, None], axis=1, dtype=jnp.int32)
-    return place, jnp.take_along_axis(weights, place[:, None], axis=1, fill_value=0)[:, 0]
+def columns(table: Array) -> list[Array]:
+    return [table[..., number] for number in range(table.shape[-1])]
+
+
+def invert(columns: Sequence[Array], targets: Array) -> Array:
+    """Where the running sum passes each target, or the number of columns if it never does.
+
+    Written out column by column, it is one loop over the tokens and needs no table of sums.
+    """
+    return reduce(add, ((running <= targets).astype(jnp.int32) for running in accumulate(columns)))

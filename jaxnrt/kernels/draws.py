@@ -4,18 +4,27 @@ import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
-from jaxnrt.kernels.bits import as_normal, as_uniform, polynomial, random_words
+from jaxnrt.kernels.bits import (
+    as_key,
+    as_normal,
+    as_uniform,
+    polynomial,
+    random_words,
+    subkey,
+    subkeys,
+)
+from jaxnrt.kernels.xla import select
 
 TINY = float(jnp.finfo(jnp.float32).tiny)
 # An accelerator waits for the host at each turn of a rejection loop, so for small arrays it makes
 # all attempts at once. With so many, a draw runs out of them less than once in 10^15.
 SMALL_ARRAY = 2**13
-GAMMA_ATTEMPTS, POISSON_ATTEMPTS, POISSON_ARRIVALS = 12, 32, 48
+GAMMA_ATTEMPTS, POISSON_ATTEMPTS = 12, 48
 
 
 def threefry_key(key: Array) -> Array:
     """A key of the kind that the draws here need, derived from one of any kind."""
-    return jax.random.wrap_key_data(jax.random.bits(key, (2,), jnp.uint32), impl="threefry2x32")
+    return as_key(jax.random.bits(key, (2,), jnp.uint32))
 
 
 def open_uniform(key: Array, shape: tuple[int, ...]) -> Array:
@@ -33,21 +42,21 @@ def exponential(key: Array, shape: tuple[int, ...]) -> Array:
 
 
 def poisson(key: Array, mean: Array) -> Array:
-    """Counts of arrivals below a mean of 10, and transformed rejection (Hörmann, 1993) above."""
-    arrivals_key, place_key, accept_key = jax.random.split(key, 3)
-    arrivals = exponential(arrivals_key, (POISSON_ARRIVALS, *mean.shape)).cumsum(axis=0)
-    few = jnp.sum(arrivals < mean, axis=0, dtype=jnp.int32)
-
+    """By transformed rejection (Hörmann, 1993), or below a mean of 10 by a race of the counts."""
     attempts = (POISSON_ATTEMPTS, *mean.shape)
+    number = lax.broadcasted_iota(jnp.float32, attempts, 0)
+    place, uniform = map(as_uniform, random_words(key, attempts))
     b = 0.931 + 2.53 * jnp.sqrt(mean)
     a = 0.02483 * b - 0.059
-    place = open_uniform(place_key, attempts) - 0.5
-    margin = 0.5 - jnp.abs(place)
-    count = jnp.floor((2 * a / margin + b) * place + mean + 0.43)
+    margin = 0.5 - jnp.abs(place - 0.5)
+    tried = jnp.floor((2 * a / margin + b) * (place - 0.5) + mean + 0.43)
     hat = (1.1239 + 1.1328 / (b - 3.4)) / (a / margin**2 + b)
-    log_chance = count * jnp.log(mean) - mean - lax.lgamma(count + 1)
-    valid = (count >= 0) & (jnp.log(open_uniform(accept_key, attempts) * hat) <= log_chance)
-    return jnp.where(mean < 10, few, _first_valid(count, valid).astype(jnp.int32))
+    count = jnp.where(mean < 10, number, tried)
+    log_chance = count * jnp.log(jnp.maximum(mean, TINY)) - mean - lax.lgamma(count + 1)
+    valid = (count >= 0) & (jnp.log(uniform * hat) <= log_chance)
+    arrival = jnp.log(-jnp.log(uniform)) - log_chance
+    turn = jnp.where(mean < 10, arrival, jnp.where(valid, number, jnp.inf))
+    return _earliest(turn, count).astype(jnp.int32)
 
 
 def try_log_gamma(key: Array, shape: Array) -> tuple[Array, Array]:
@@ -83,17 +92,24 @@ def log_gamma(key: Array, shape: Array) -> Array:
     if shape.size > SMALL_ARRAY:
         return _log_gamma_by_loop(key, shape)
     attempts = jnp.broadcast_to(shape, (GAMMA_ATTEMPTS, *shape.shape))
-    return _first_valid(*try_log_gamma(key, attempts))
+    values, valid = try_log_gamma(key, attempts)
+    number = lax.broadcasted_iota(jnp.float32, attempts.shape, 0)
+    return _earliest(jnp.where(valid, number, jnp.inf), values)
 
 
-def _first_valid(attempts: Array, valid: Array) -> Array:
-    return jnp.take_along_axis(attempts, valid.argmax(axis=0)[None], axis=0)[0]
+def _earliest(turns: Array, values: Array) -> Array:
+    """The value with the least turn along the first axis, in one pass."""
+
+    def earlier(one: tuple[Array, Array], other: tuple[Array, Array]) -> tuple[Array, Array]:
+        return select(other[0] < one[0], other, one)
+
+    return lax.reduce((turns, values), (jnp.float32(jnp.inf), jnp.float32(0)), earlier, (0,))[1]
 
 
 def _log_gamma_by_loop(key: Array, shape: Array) -> Array:
     def retry(carry: tuple[Array, Array, Array]) -> tuple[Array, Array, Array]:
         attempt, values, done = carry
-        fresh, valid = try_log_gamma(jax.random.fold_in(key, attempt), shape)
+        fresh, valid = try_log_gamma(subkey(key, attempt), shape)
         return attempt + 1, jnp.where(done, values, fresh), done | valid
 
     # A shape that is not finite is never accepted, and must not hang the loop.
@@ -113,12 +129,24 @@ def dirichlet(key: Array, concentration: Array) -> Array:
     return jax.nn.softmax(log_gamma(key, concentration), axis=0)
 
 
-def refresh_dirichlet(key: Array, old: Array, concentration: Array) -> Array:
-    """As `refresh_gamma`, for a Dirichlet vector in each column."""
-    total_key, fresh_key = jax.random.split(key)
+def refresh_dirichlet(key: Array, old: Array, concentration: Array, totals: Array) -> Array:
+    """As `refresh_gamma`, for a Dirichlet vector in each column. A concentration of 0 gives 0.
+
+    `totals` are the sums of the columns of `concentration`, which callers know without a pass.
+    """
+    total_key, fresh_key = subkeys(key, 2)
     # A Dirichlet vector times a fresh Gamma total is a vector of independent Gammas.
-    log_total = log_gamma(total_key, concentration.sum(axis=0))
     fresh, valid = try_log_gamma(fresh_key, concentration)
-    logs = jnp.where(valid, fresh, jnp.log(old) + log_total)
+    logs = jnp.where(valid, fresh, jnp.log(old) + log_gamma(total_key, totals))
     # Fused into the sums over columns, the draws would get too few of a GPU's threads.
-    return jax.nn.softmax(lax.optimization_barrier(logs), axis=0)
+    logs = lax.optimization_barrier(logs)
+    peaks, sums = lax.reduce(
+        (logs, jnp.ones_like(logs)), (jnp.float32(-jnp.inf), jnp.float32(0)), _add_scaled, (0,)
+    )
+    return jnp.exp(logs - peaks) / sums
+
+
+def _add_scaled(one: tuple[Array, Array], other: tuple[Array, Array]) -> tuple[Array, Array]:
+    """Of two numbers exp(log) * factor, so that a softmax finds its peak and its sum at once."""
+    (high, larger), (low, smaller) = select(one[0] < other[0], (other, one), (one, other))
+    return high, larger + jnp.where(low > -jnp.inf, smaller * jnp.exp(low - high), 0)

@@ -12,6 +12,7 @@ from jaxnrt.kernels.xla import take_rows
 
 # Neighbours are summed in fixed point: unlike float sums, integer ones repeat exactly on a GPU.
 WHOLE_SHARE = 2**30
+FEW_BLOCKS = 8
 
 
 class LinkWeights(NamedTuple):
@@ -44,73 +45,96 @@ class Graph:
 
 
 class Block(NamedTuple):
-    """Nodes that are updated together, in a window of `graph.block_size` rows.
+    """Nodes that are updated together, in a window of `size` rows."""
 
-    The shards along `axis` send each other their parts of its sums, so none needs another's values.
-    """
-
-    graph: Graph
     number: Array
     first_node: Array
-    axis: str | None
+    size: int
 
     def rows(self, table: Array) -> Array:
-        return lax.dynamic_slice_in_dim(table, self.first_node, self.graph.block_size)
-
-    def sum_links(self, term: Callable[..., Array], *by_link: Array) -> Array:
-        """For each node, the sum over its links of the int32 rows `term(targets, *by_link)`."""
-        graph, num_shards = self.graph, lax.axis_size(self.axis) if self.axis else 1
-        first_link, end_link = graph.block_links[self.number], graph.block_links[self.number + 1]
-
-        def sum_chunk(chunk: Array | int) -> Array:
-            sources, *given = (
-                lax.dynamic_slice_in_dim(
-                    table, first_link + chunk * graph.chunk_size, graph.chunk_size
-                )
-                for table in (graph.sources, graph.targets, *by_link)
-            )
-            # Links past the block's end reach only rows that are dropped, here or after the update.
-            rows, num_rows = sources - self.first_node * num_shards, graph.block_size * num_shards
-            return jax.ops.segment_sum(term(*given), rows, num_rows, indices_are_sorted=True)
-
-        sums = sum_chunk(0)
-        if not graph.one_chunk:  # an accelerator waits for the host to learn the length of a loop
-            num_chunks = -((first_link - end_link) // graph.chunk_size)
-            sums = lax.fori_loop(1, num_chunks, lambda chunk, sums: sums + sum_chunk(chunk), sums)
-        if num_shards == 1:
-            return sums
-        return lax.psum_scatter(
-            sums.reshape(-1, num_shards, sums.shape[1]).swapaxes(0, 1), self.axis
-        )
-
-    def neighbour_mean(
-        self, values: Array, weights: LinkWeights, level: Callable[[Array], Array] = lambda x: x
-    ) -> Array:
-        """Of `level(values)`, which is boolean or lies in [0, 1]. A node without links gets 0."""
-
-        def term(targets: Array, shares: Array) -> Array:
-            levels = level(take_rows(values, targets))
-            if levels.dtype == bool:
-                return jnp.where(levels, shares[:, None], 0)
-            return jnp.round(levels * shares[:, None]).astype(jnp.int32)
-
-        return self.sum_links(term, weights.shares).astype(jnp.float32) / WHOLE_SHARE
+        return lax.dynamic_slice_in_dim(table, self.first_node, self.size)
 
 
 def sweep_colours(
-    values: Array, graph: Graph, update: Callable[[Block, Array], Array], axis: str | None = None
+    values: Array,
+    graph: Graph,
+    term: Callable[..., Array],
+    by_link: Array,
+    update: Callable[[Block, Array, Array], Array],
+    axis: str | None = None,
 ) -> Array:
-    """Replace the rows of each block in turn by `update(block, values)`.
+    """Replace the rows of each block in turn by `update(block, its rows, sums)`.
 
-    The loop is not unrolled, so compile time does not grow with the number of colours.
+    The sums are over each node's links, of the int32 rows `term(values, targets, by_link)`. The
+    shards along `axis` send each other their parts of them, so none needs another's values.
+    """
+    num_blocks, num_shards = len(graph.block_nodes) - 1, lax.axis_size(axis) if axis else 1
+    window = graph.block_size * num_shards
+    # On a small graph, a GPU's time goes to launches. So the loop is unrolled, which needs no
+    # counter, and the sums of all blocks are cleared at once.
+    at_once = num_blocks if num_blocks <= FEW_BLOCKS else 1
+    width = jax.eval_shape(term, values, graph.targets[:1], by_link[:1]).shape[1]
+
+    def visit(number: Array, values: Array, table: Array, offset: int) -> tuple[Array, Array]:
+        start, end = graph.block_nodes[number], graph.block_nodes[number + 1]
+        first_link, end_link = graph.block_links[number], graph.block_links[number + 1]
+        # Near the last node the window moves back, to stay inside the array.
+        block = Block(number, jnp.minimum(start, len(values) - graph.block_size), graph.block_size)
+
+        def add_chunk(chunk: Array | int, table: Array) -> Array:
+            first = first_link + chunk * graph.chunk_size
+            sources, *given = (
+                lax.dynamic_slice_in_dim(links, first, graph.chunk_size)
+                for links in (graph.sources, graph.targets, by_link)
+            )
+            rows = offset + sources - block.first_node * num_shards
+            rows = jnp.where(sources < end * num_shards, rows, len(table))
+            # Told that the rows are sorted, XLA would give a GPU too few threads.
+            return table.at[rows].add(
+                term(values, *given), mode="drop", wrap_negative_indices=False
+            )
+
+        table = add_chunk(0, table)
+        if not graph.one_chunk:  # an accelerator waits for the host to learn the length of a loop
+            table = lax.fori_loop(
+                1, -((first_link - end_link) // graph.chunk_size), add_chunk, table
+            )
+        sums = table[offset : offset + window]
+        if num_shards > 1:
+            sums = lax.psum_scatter(sums.reshape(-1, num_shards, width).swapaxes(0, 1), axis)
+        nodes = block.first_node + jnp.arange(graph.block_size, dtype=jnp.int32)[:, None]
+        old = block.rows(values)
+        new = jnp.where((start <= nodes) & (nodes < end), update(block, old, sums), old)
+        return lax.dynamic_update_slice_in_dim(values, new, block.first_node, axis=0), table
+
+    def visit_several(turn: Array, values: Array) -> Array:
+        table = jnp.zeros((at_once * window, width), jnp.int32)
+        for place in range(at_once):
+            values, table = visit(turn * at_once + place, values, table, place * window)
+        return values
+
+    return lax.fori_loop(0, num_blocks // at_once, visit_several, values)
+
+
+def sweep_means(
+    values: Array,
+    graph: Graph,
+    weights: LinkWeights,
+    update: Callable[[Block, Array, Array], Array],
+    levels: Callable[[Array, Array], Array] = take_rows,
+    axis: str | None = None,
+) -> Array:
+    """As `sweep_colours`, with each node's mean of `levels(values, targets)` in place of sums.
+
+    The levels are boolean or lie in [0, 1]. A node without links gets a mean of 0.
     """
 
-    def visit(number: Array, values: Array) -> Array:
-        start, end = graph.block_nodes[number], graph.block_nodes[number + 1]
-        # Near the last node the window moves back, to stay inside the array.
-        block = Block(graph, number, jnp.minimum(start, len(values) - graph.block_size), axis)
-        nodes = block.first_node + jnp.arange(graph.block_size, dtype=jnp.int32)[:, None]
-        new = jnp.where((start <= nodes) & (nodes < end), update(block, values), block.rows(values))
-        return lax.dynamic_update_slice_in_dim(values, new, block.first_node, axis=0)
+    def term(values: Array, targets: Array, shares: Array) -> Array:
+        if (own := levels(values, targets)).dtype == bool:
+            return jnp.where(own, shares[:, None], 0)
+        return jnp.round(own * shares[:, None]).astype(jnp.int32)
 
-    return lax.fori_loop(0, len(graph.block_nodes) - 1, visit, values)
+    def by_mean(block: Block, old: Array, sums: Array) -> Array:
+        return update(block, old, sums.astype(jnp.float32) / WHOLE_SHARE)
+
+    return sweep_colours(values, graph, term, weights.shares, by_mean, axis)

@@ -29,16 +29,16 @@ def accept_by_colour(
     """
     needed = -exponential(key, log_ratios.shape) - log_ratios
 
-    def decide(block: Block, accepted: Array) -> Array:
-        def gain(targets: Array, sources: Array) -> Array:
-            has_moved, if_so, if_not = (take_rows(table, targets) for table in (accepted, new, old))
-            others = jnp.where(has_moved, if_so, if_not)
-            after, before = (log_factor(take_rows(table, sources), others) for table in (new, old))
-            whole = jnp.round(after - before)
-            parts = whole, jnp.round((after - before - whole) / FRACTION)
-            return jnp.stack(parts, axis=1).astype(jnp.int32)
+    def gain(accepted: Array, targets: Array, sources: Array) -> Array:
+        has_moved, if_so, if_not = (take_rows(table, targets) for table in (accepted, new, old))
+        others = jnp.where(has_moved, if_so, if_not)
+        after, before = (log_factor(take_rows(table, sources), others) for table in (new, old))
+        whole = jnp.round(after - before)
+        parts = whole, jnp.round((after - before - whole) / FRACTION)
+        return jnp.stack(parts, axis=1).astype(jnp.int32)
 
-        whole, fractions = block.sum_links(gain, graph.sources).astype(jnp.float32).T
+    def decide(block: Block, _: Array, gains: Array) -> Array:
+        whole, fractions = gains.astype(jnp.float32).T
         return (whole + FRACTION * fractions > block.rows(needed))[:, None]
 
-    return sweep_colours(jnp.zeros((len(old), 1), bool), graph, decide)[:, 0]
+    return sweep_colours(jnp.zeros((len(old), 1), bool), graph, gain, graph.sources, decide)[:, 0]

@@ -9,6 +9,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
+from jaxnrt.kernels.bits import subkey, subkeys
 from jaxnrt.kernels.draws import TINY, exponential, open_uniform, try_log_gamma
 
 # The pull at which the two Metropolis proposals are equally likely; about there the Gaussian
@@ -29,7 +30,7 @@ class TiltedBeta(NamedTuple):
 def metropolis(key: Array, logit: Array, target: TiltedBeta) -> Array:
     """One step that proposes from one factor of the density and accepts by the other."""
     a, b, pull, centre = target
-    choice_key, a_key, b_key, normal_key, accept_key = jax.random.split(key, 5)
+    choice_key, a_key, b_key, normal_key, accept_key = subkeys(key, 5)
 
     def log_gaussian_factor(logit: Array) -> Array:
         return -pull * (jax.nn.sigmoid(logit) - centre) ** 2
@@ -128,7 +129,7 @@ def astar(key: Array, target: TiltedBeta) -> Array:
         return search.queue.promise.max(axis=0) > search.best_score
 
     def expand(search: _Search) -> _Search:
-        point_key, left_key, right_key = jax.random.split(jax.random.fold_in(key, search.round), 3)
+        point_key, left_key, right_key = subkeys(subkey(key, search.round), 3)
         live = unfinished(search)
         place = search.queue.promise.argmax(axis=0)
         interval, gumbel, _ = jax.tree.map(
@@ -154,9 +155,7 @@ def astar(key: Array, target: TiltedBeta) -> Array:
     middle = jnp.full(shape, jnp.log(0.5), jnp.float32)
     entries = [
         enter(half_key, _Interval(jnp.full(shape, upper), nothing, middle), jnp.inf)
-        for upper, half_key in zip(
-            (False, True), jax.random.split(jax.random.fold_in(key, 0)), strict=True
-        )
+        for upper, half_key in zip((False, True), subkeys(subkey(key, 0), 2), strict=True)
     ]
     entries += [entries[0]._replace(promise=nothing)] * (ASTAR_QUEUE - 2)
     queue = jax.tree.map(lambda *columns: jnp.stack(columns), *entries)

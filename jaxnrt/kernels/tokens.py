@@ -3,15 +3,15 @@
 from typing import NamedTuple
 
 import chex
-import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
+from jaxnrt.kernels.bits import subkey
 from jaxnrt.kernels.categorical import as_table, draw_topics
 
 # A topic's weight falls by 2^-3 for each level that it lies below a token's reach.
 DECAY_BITS = 3
-# The reaches that the table of those factors covers.
+# The reaches that the table of those factors covers. A level of 100 is a weight of about e^-50.
 DECAY_ROWS = 256
 
 
@@ -60,35 +60,30 @@ def allocate_tokens(
     chex.assert_equal_shape_suffix([doc_weights, word_weights], 1)
     factors, rows = [doc_weights, word_weights], list(tokens)
     if reach is not None:
-        levels, reaches = reach
-        factors.append(_decay_table(levels - levels.min()))
-        rows.append(jnp.where(reaches < levels.min(), DECAY_ROWS, reaches - levels.min()))
-    # Cleared only now, the counts can take the place of those that the weights came from.
-    zero, tables = lax.optimization_barrier((jnp.int32(0), list(map(as_table, factors))))
+        factors.append(_decay_table(reach.topic_levels))
+        rows.append(reach.token_reaches)
+    tables = list(map(as_table, factors))
 
-    def draw_chunk(
-        counts: list[Array], chunk: tuple[Array, list[Array], Array]
-    ) -> tuple[list[Array], Array]:
-        key, rows, old_topics = chunk
-        topics = draw_topics(key, tables, rows, old_topics)
-        return [add_counts(*pair, topics) for pair in zip(counts, rows[:2], strict=True)], topics
+    def draw_chunk(number: Array, topics: Array) -> Array:
+        own = [row[number] for row in rows]
+        drawn = draw_topics(subkey(key, number), tables, own, topics[number])
+        return lax.dynamic_update_index_in_dim(topics, drawn, number, axis=0)
 
-    empty = [jnp.full(weights.shape, zero) for weights in (doc_weights, word_weights)]
-    keys = jax.random.split(key, len(old_topics))
-    counts, topics = lax.scan(draw_chunk, empty, (keys, rows, old_topics))
-    return Allocation(topics, *counts)
+    topics = lax.fori_loop(0, len(old_topics), draw_chunk, old_topics)
+    return count_topics(tokens, topics, (len(doc_weights), *word_weights.shape))
 
 
 def _decay_table(levels: Array) -> Array:
     """2^(-DECAY_BITS (reach - level)) for each reach and topic, or 0 where it is out of reach.
 
-    The last row is 0, so a token that reaches no level, or too far, keeps its topic.
+    The last row is 0, so a token that reaches too far keeps its topic.
     """
-    gaps = jnp.arange(DECAY_ROWS, dtype=jnp.int32)[:, None] - levels
+    reaches = jnp.arange(DECAY_ROWS, dtype=jnp.int32)[:, None]
+    gaps = jnp.where(reaches < DECAY_ROWS - 1, reaches - levels, -1)
     exponents = jnp.where(gaps >= 0, jnp.maximum(127 - DECAY_BITS * gaps, 0), 0)
-    return lax.bitcast_convert_type(exponents << 23, jnp.float32).at[-1].set(0)
+    return lax.bitcast_convert_type(exponents << 23, jnp.float32)
 
 
-def add_counts(counts: Array, owners: Array, topics: Array) -> Array:
+def add_counts(counts: Array, owners: Array, topics: Array, change: Array | int = 1) -> Array:
     cells = counts.ravel().at[owners * counts.shape[1] + topics]
-    return cells.add(1, mode="drop", wrap_negative_indices=False).reshape(counts.shape)
+    return cells.add(change, mode="drop", wrap_negative_indices=False).reshape(counts.shape)

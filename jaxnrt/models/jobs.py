@@ -15,13 +15,15 @@ from jaxnrt.models.backends.interface import Backend
 from jaxnrt.models.backends.native import NativeBackend
 from jaxnrt.models.estimate import Estimate
 from jaxnrt.models.fitted import Fitted
-from jaxnrt.native.cells import Text
+from jaxnrt.native.cells import Text, useful_threads
 from jaxnrt.native.threads import Threads, start_threads
+from jaxnrt.runner import memory
 from jaxnrt.runner.checkpoint import Checkpoint
 from jaxnrt.runner.checkpoint_file import open_checkpoint, shared_seed
 from jaxnrt.runner.driver import STAGES, run_chain
 from jaxnrt.runner.length import Length, Probe
 from jaxnrt.runner.progress import Progress
+from jaxnrt.tuning.search import search_bytes
 from jaxnrt.tuning.starts import start_as_lda
 from jaxnrt.utils.archive import Arrays
 from jaxnrt.utils.files import FilePath
@@ -36,7 +38,6 @@ class Job:
     corpus: Corpus
     text: Text
     backend: Backend
-    native: NativeBackend  # for the search and the trials
     seed: Seed
     threads: Threads
     progress: Progress
@@ -65,10 +66,17 @@ class Job:
         def find() -> Arrays:
             random = np.random.default_rng([*self.seed, STARTS, chain])
             priors = num_topics, alpha, eta
-            found = start_as_lda(random, self.text, *priors, num_sweeps, self.threads, report)
+            means = self.threads, self.backend.sweeper, report
+            found = start_as_lda(random, self.text, *priors, num_sweeps, *means)
             return {"topics": found[0], "alpha": found[1]}
 
         return self.checkpoint.once(f"start/lda{chain}", find)
+
+    def check_search(self, text: Text, num_topics: int) -> None:
+        """The host's memory. `text` is the corpus's, or the search's sample of it."""
+        needed = search_bytes(text, num_topics, self.backend.sweeper.most_tokens)
+        needed += self.text.words.nbytes + self.corpus.links.indices.nbytes
+        memory.check_memory(needed, memory.host_bytes(), 1, num_topics)
 
     def fitted(
         self, chains: Sequence[Estimate], used: dict[str, float], trace: Trace, num_warmup: int
@@ -89,23 +97,27 @@ def open_job(
         raise ValueError("the corpus has no tokens: every document is empty")
     with start_threads(options.get("num_threads")) as threads, ExitStack() as stack:
         text = Text.of(corpus.counts)
-        native = NativeBackend(corpus, text, threads)
-        backend: Backend = native
-        if choose_backend(options) == "jax":
+        name, reason = choose_backend(
+            options, corpus, threads.count, useful_threads(corpus.num_tokens)
+        )
+        backend: Backend = NativeBackend(corpus, text, threads)
+        if name == "jax":
             from jaxnrt.models.backends.jax import JaxBackend
             from jaxnrt.samplers.chains.memory import explaining_exhaustion
+            from jaxnrt.samplers.compile_cache import keeping_all_programs
 
             stack.enter_context(explaining_exhaustion())
-            backend = JaxBackend(corpus, options)
-        warn_of_unused_card(options, backend.name)
+            stack.enter_context(keeping_all_programs())
+            backend = JaxBackend(corpus, text, options)
+        if not reason:
+            warn_of_unused_card(options, name)
         seed = np.random.SeedSequence(options["random_state"]).generate_state(2)
         common = {**options, "has_checkpoint": path is not None}
         seed, checkpoint = shared_seed(seed, common, corpus, backend.hosts), None
         if path is not None:
             checkpoint, seed = open_checkpoint(path, kind, options, corpus, backend.hosts, seed)
         checkpoint = checkpoint or Checkpoint(hosts=backend.hosts)
-        with Progress(backend.description, shown=options["progress"]) as progress:
-            native.report_memory = backend.report_memory = progress.needs
-            yield Job(
-                corpus, text, backend, native, tuple(seed.tolist()), threads, progress, checkpoint
-            )
+        description = f"{backend.description}; {reason}" if reason else backend.description
+        with Progress(description, shown=options["progress"]) as progress:
+            backend.report_memory = progress.needs
+            yield Job(corpus, text, backend, tuple(seed.tolist()), threads, progress, checkpoint)

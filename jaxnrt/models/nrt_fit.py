@@ -23,7 +23,7 @@ BINDING_SHARE_AFTER_SEARCH = 0.8
 def fit_nrt(job: Job, plan: Plan) -> Fitted:
     job.backend.check_room(plan, 1 if plan.search else plan.initial_topics)
     if plan.num_topics:
-        job.native.check_search(job.text, 2 * plan.num_topics)
+        job.check_search(job.text, 2 * plan.num_topics)
     tuner = Tuner(job, plan)
     settings = job.checkpoint.once("settings", tuner.settings)
     used = {name: float(settings[name]) for name in TUNABLE}

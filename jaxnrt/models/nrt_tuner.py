@@ -15,10 +15,10 @@ from jaxnrt.models.planning import TUNABLE, Plan
 from jaxnrt.models.verdict import shared_count
 from jaxnrt.tuning.partition import Partition
 from jaxnrt.tuning.search import Search
-from jaxnrt.tuning.settings import LEAST_LIKENESS
+from jaxnrt.tuning.settings import LEAST_LIKENESS, MOST_TOKENS
 from jaxnrt.tuning.starts import priors_for, spread_starts
 from jaxnrt.tuning.steps import Steps
-from jaxnrt.tuning.validation import COUPLINGS, SMOOTHINGS, Trials, best_settings, link_gains
+from jaxnrt.tuning.validation import COUPLINGS, SMOOTHINGS, HeldOut, best_settings, link_gains
 from jaxnrt.utils.archive import Arrays, under
 
 # With no limit given, the truncated sampler gets half as many topics again as its start, and these.
@@ -87,6 +87,16 @@ class Tuner:
                 found[chain] = self._search(chain, "adjusted", adjust)
         return found
 
+    @cached_property
+    def _sample_size(self) -> int:
+        """Saved steps belong to their sample, whichever back end goes on from them."""
+        checkpoint, most = self._job.checkpoint, self._job.backend.sweeper.most_tokens
+        if len(self._job.text.words) <= MOST_TOKENS:
+            return most
+        # A checkpoint that has steps and names no size is of a search on the host.
+        size = MOST_TOKENS if checkpoint.has("start") else most
+        return int(checkpoint.once("start/sample", lambda: {"tokens": size})["tokens"])
+
     def _search(self, chain: int, stage: str, run: Callable[[Search], Partition]) -> Partition:
         job, plan, sweeps = self._job, self._plan, itertools.count(1)
         name = f"start/{stage}{chain}"
@@ -105,8 +115,10 @@ class Tuner:
             eta=plan.priors.eta,
             tune_eta="eta" in plan.tuned,
             threads=job.threads,
+            sweeper=job.backend.sweeper,
+            most_tokens=self._sample_size,
             report=report,
-            check_room=job.native.check_search,
+            check_room=job.check_search,
             steps=Steps(once if is_long else None),
         )
 
@@ -125,19 +137,22 @@ class Tuner:
         couplings = COUPLINGS if "coupling" in plan.tuned else [priors.coupling]
         smoothings = SMOOTHINGS if "smoothing" in plan.tuned else [plan.smoothing]
         random = np.random.default_rng([*job.seed, HOLDING_OUT])
-        given = job.text, job.corpus.links, self._searches[0].topics, priors
-        trials = Trials(random, *given, partial(job.native.trial_chain, (*job.seed, TRIALS), plan))
-        likeness = self._found["link_likeness"] = trials.likeness()
+        held_out = HeldOut.of(random, job.text, job.corpus.links, self._searches[0].topics)
+        likeness = self._found["link_likeness"] = held_out.likeness()
         # Trials alone would not do: any links make a topic's switches alike, which helps a little.
         if likeness < LEAST_LIKENESS:
             return couplings[0], smoothings[0]
+        start_trial = job.backend.trials((*job.seed, TRIALS), held_out)
 
         def try_out(coupling: float) -> Arrays:
             job.progress.preparing("weighing the links", f"coupling={coupling:g}")
-            return {"scores": trials.scores(coupling, smoothings)}
+            trial = start_trial(replace(plan, priors=replace(priors, coupling=coupling)))
+            return {"scores": trial.scores(held_out, smoothings)}
 
+        # Scores of the two back ends cannot be compared.
+        name = "start/trial" if job.backend.name == "native" else f"start/{job.backend.name}-trial"
         scores = [
-            job.checkpoint.once(f"start/trial{coupling}", partial(try_out, coupling))["scores"]
+            job.checkpoint.once(f"{name}{coupling}", partial(try_out, coupling))["scores"]
             for coupling in couplings
         ]
         coupling, smoothing = best_settings(scores, couplings, smoothings)

@@ -18,14 +18,13 @@ from jaxnrt.chain.settings import (
 )
 from jaxnrt.corpus import Corpus
 from jaxnrt.models.backends.choice import check_backend
+from jaxnrt.models.backends.speeds import JAX_PACE
 from jaxnrt.runner.length import Length
-from jaxnrt.tuning.settings import FEW_TOPICS
+from jaxnrt.tuning.settings import FEW_TOPICS, FEWEST_SEARCHED_TOKENS
 from jaxnrt.utils.checks import check_choice, check_flag, check_number, check_whole, is_whole
 
 SAMPLERS = "slice", "truncated"
 TUNABLE = "eta", "b0", "mass", "coupling", "smoothing"
-# Fewer tokens than this cannot settle a prior.
-FEWEST_SEARCHED_TOKENS = 5000
 DETAIL_RANGE = 0.001, 1000
 LARGE_CORPUS_TOKENS = 10**6
 # The paper's ten topics for each document would need memory in D squared.
@@ -33,7 +32,7 @@ MOST_PAPER_TOPICS = 1024
 # By back end, since JAX's uncollapsed sweeps mix more slowly: the warm-up after a search, and the
 # sweeps between two checks of the averages.
 WARMUP = {"native": 25, "jax": 200}
-INTERVALS = {"native": CHUNK_SWEEPS, "jax": 3 * CHUNK_SWEEPS}
+INTERVALS = {"native": CHUNK_SWEEPS, "jax": JAX_PACE * CHUNK_SWEEPS}
 UNSEARCHED_WARMUP = 1000
 # Those intervals between two rounds of splits and merges. A search leaves them little to do.
 MOVES_AFTER_SEARCH, MOVES_WITHOUT = 20, 4

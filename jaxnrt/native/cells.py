@@ -66,8 +66,7 @@ class Text:
 
     def cells(self, num_threads: int) -> Cells:
         if num_threads not in self._cells:
-            useful = int((len(self.words) / TOKENS_FOR_A_THREAD) ** (1 / 3))
-            self._cells[num_threads] = self._cut(max(min(num_threads, useful), 1))
+            self._cells[num_threads] = self._cut(min(num_threads, useful_threads(len(self.words))))
         return self._cells[num_threads]
 
     def _cut(self, num_parts: int) -> Cells:
@@ -81,6 +80,11 @@ class Text:
         cells = Cells(self.words.view(np.uint32), starts, blocks.astype(np.int64), groups)
         _find_starts(cells, ends)
         return cells
+
+
+def useful_threads(num_tokens: int) -> int:
+    """For one chain."""
+    return max(int((num_tokens / TOKENS_FOR_A_THREAD) ** (1 / 3)), 1)
 
 
 def count_topics(cells: Cells, topics: np.ndarray, num_topics: int) -> Counts:

@@ -41,7 +41,12 @@ def _read(path: Path) -> str:
 
 
 def check_memory(
-    needed: int, total: int, num_chains: int, capacity: int, more_remedies: Iterable[str] = ()
+    needed: int,
+    total: int,
+    num_chains: int,
+    capacity: int,
+    more_remedies: Iterable[str] = (),
+    kind: str = "memory",
 ) -> None:
     if needed > total:
         remedies = ["fewer topics (num_topics, max_topics, or a lower detail)"]
@@ -49,7 +54,7 @@ def check_memory(
         remedies += ["fewer chains"] * (num_chains > 1)
         raise MemoryError(
             f"{counted(num_chains, 'chain')} with {capacity:,} topic slots would need about "
-            f"{in_gigabytes(needed)} of memory, and there are {in_gigabytes(total)}; "
+            f"{in_gigabytes(needed)} of {kind}, and there are {in_gigabytes(total)}; "
             f"use {', or '.join(remedies)}"
         )
 

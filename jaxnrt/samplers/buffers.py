@@ -11,9 +11,10 @@ from jax.typing import ArrayLike
 
 from jaxnrt.chain.settings import FIELD_BURN_IN, check_slots
 from jaxnrt.kernels import draws
+from jaxnrt.kernels.bits import subkeys
 from jaxnrt.kernels.categorical import block_shape
 from jaxnrt.kernels.tokens import count_topics
-from jaxnrt.kernels.xla import COMPILER_OPTIONS
+from jaxnrt.kernels.xla import program
 from jaxnrt.samplers.conditionals import beta_conditional, flip_free_fields, step_field
 from jaxnrt.samplers.config import Config, check_config, in_float32
 from jaxnrt.samplers.data import Data
@@ -29,7 +30,7 @@ def start_chain(key: Array, data: Data, config: Config, num_topics: ArrayLike | 
     check_capacity(data, config.capacity)
     most = config.initial_topics
     num_topics = most if num_topics is None else jnp.clip(num_topics, 1, most).astype(jnp.int32)
-    topics_key, slots_key = jax.random.split(draws.threefry_key(key))
+    topics_key, slots_key = subkeys(draws.threefry_key(key), 2)
     topics = jax.random.randint(topics_key, data.tokens.docs.shape, 0, num_topics, jnp.int32)
     return start_from(slots_key, place(topics, SHARDED, data.mesh), data, in_float32(config))
 
@@ -37,7 +38,7 @@ def start_chain(key: Array, data: Data, config: Config, num_topics: ArrayLike | 
 @on_shards
 def start_from(key: Array, token_topics: Array, data: Data, config: Config) -> State:
     """A chain whose other variables are drawn to suit the tokens' topics."""
-    sizes = data.num_rows, data.num_words, config.capacity
+    sizes = data.num_rows, data.num_word_rows, config.capacity
     _, doc_counts, word_counts = count_topics(data.tokens, token_topics, sizes)
     return State(_new_slots(key, doc_counts, data.total(word_counts), data, config), token_topics)
 
@@ -62,21 +63,23 @@ def resize(key: Array, state: State, data: Data, config: Config, capacity: int) 
 
 
 def check_capacity(data: Data, capacity: int) -> None:
-    check_slots(data.num_rows, data.num_words, math.prod(block_shape(capacity)))
+    check_slots(data.num_rows, data.num_word_rows, math.prod(block_shape(capacity)))
 
 
-@partial(jax.jit, static_argnames="capacity", compiler_options=COMPILER_OPTIONS)
+def resize_chain(key: Array, state: State, data: Data, config: Config, capacity: int) -> State:
+    if capacity < state.capacity:
+        return _shrink(key, state, capacity)
+    return _grow(key, state, data, config, capacity=capacity)
+
+
+@program(static_argnames="capacity")
 def _resize(key: Array, state: State, data: Data, config: Config, capacity: int) -> State:
-    def resize_chain(key: Array, chain: State) -> State:
-        if capacity < chain.capacity:
-            return _shrink(key, chain, capacity)
-        return _grow(key, chain, data, config, capacity=capacity)
-
     key = draws.threefry_key(key)
+    resize_one = partial(resize_chain, data=data, config=config, capacity=capacity)
     if has_chains := state.slots.pi.ndim > 1:
-        state = over_chains(resize_chain, data)(jax.random.split(key, len(state.slots.pi)), state)
+        state = over_chains(resize_one, data)(jax.random.split(key, len(state.slots.pi)), state)
     else:
-        state = resize_chain(key, state)
+        state = resize_one(key, state)
     return place(state, state_specs(state), data.mesh, has_chains=has_chains)
 
 
@@ -94,7 +97,7 @@ def _grow(key: Array, state: State, data: Data, config: Config, *, capacity: int
     if num_new == 0:
         return state
     doc_counts = jnp.zeros((data.num_rows, num_new), jnp.int32)
-    word_counts = jnp.zeros((data.num_words, num_new), jnp.int32)
+    word_counts = jnp.zeros((data.num_word_rows, num_new), jnp.int32)
     new = _new_slots(key, doc_counts, word_counts, data, config)
     slots = jax.tree.map(lambda *tables: jnp.concatenate(tables, axis=-1), state.slots, new)
     return state._replace(slots=slots)
@@ -104,10 +107,10 @@ def _new_slots(
     key: Array, doc_counts: Array, word_counts: Array, data: Data, config: Config
 ) -> Slots:
     def field_sweep(slots: Slots, key: Array) -> tuple[Slots, None]:
-        flip_key, field_key = jax.random.split(key)
+        flip_key, field_key = subkeys(key, 2)
         return step_field(field_key, flip_free_fields(flip_key, slots, config), data, config), None
 
-    start_key, burn_in_key = jax.random.split(key)
+    start_key, burn_in_key = subkeys(key, 2)
     slots = _unlinked_slots(start_key, doc_counts, word_counts, data, config)
     return lax.scan(field_sweep, slots, jax.random.split(burn_in_key, FIELD_BURN_IN))[0]
 
@@ -116,7 +119,7 @@ def _unlinked_slots(
     key: Array, doc_counts: Array, word_counts: Array, data: Data, config: Config
 ) -> Slots:
     """Slots that suit the counts, ignoring links. Empty ones get prior theta and beta."""
-    r_key, beta_key, theta_key = jax.random.split(key, 3)
+    r_key, beta_key, theta_key = subkeys(key, 3)
     exposure = exposures(data, config)
     log_odds = jnp.log(config.a0 / config.c0)
     r = (doc_counts > 0) | (draws.logistic(data.own_key(r_key), doc_counts.shape) < log_odds)
@@ -127,9 +130,10 @@ def _unlinked_slots(
         q_logit=jnp.full(r.shape, log_odds) if config.field == "beta" else None,
         r=r,
         beta=jnp.ones(r.shape, jnp.float32),
-        theta=draws.dirichlet(theta_key, config.eta + word_counts),
+        theta=draws.dirichlet(theta_key, data.word_priors(config.eta) + word_counts),
         doc_counts=doc_counts,
         word_counts=word_counts,
+        sizes=sizes,
         rounds=jnp.zeros_like(sizes),
     )
     return _draw_beta(beta_key, slots, data, config)

@@ -9,10 +9,11 @@ from jax import Array
 from scipy import sparse
 
 from jaxnrt.kernels.graph import WHOLE_SHARE, Graph, LinkWeights
+from jaxnrt.samplers.shapes import Grid, rounded
 
 # Enough to fill an accelerator.
-MOST_BLOCK_DOCS = 2**14
-MOST_CHUNK_LINKS = 2**17
+MOST_BLOCK_DOCS = 2**16
+MOST_CHUNK_LINKS = 2**19
 
 
 def colour_graph(links: sparse.csr_array) -> np.ndarray:
@@ -69,7 +70,7 @@ def deal_documents(
 
 
 def lay_out_links(
-    links: sparse.csr_array, class_rows: np.ndarray, num_shards: int
+    links: sparse.csr_array, class_rows: np.ndarray, num_shards: int, grid: Grid
 ) -> tuple[Graph, LinkWeights, LinkWeights]:
     """From `links` between nodes: the graph, its plain weights, and those normalised by degree.
 
@@ -77,13 +78,18 @@ def lay_out_links(
     """
     row_links = links.indptr[::num_shards]
     block_nodes = _cut_into_blocks(row_links, class_rows)
+    num_blocks = len(block_nodes) - 1
+    block_nodes = np.pad(block_nodes, (0, rounded(num_blocks, grid.steps) - num_blocks), "edge")
+    # The sizes of blocks swing with the colouring, and so are rounded further.
+    steps = grid.steps // 2
+    block_size = min(rounded(int(np.diff(block_nodes).max()), steps), len(row_links) - 1)
     degrees = np.diff(links.indptr)
     sources = np.repeat(np.arange(len(degrees), dtype=np.int32), degrees)
     kept = [np.flatnonzero(links.indices % num_shards == shard) for shard in range(num_shards)]
     block_links = np.array([np.searchsorted(own, row_links[block_nodes]) for own in kept])
     most_links = max(int(np.diff(block_links).max()), 1)
-    chunk_size = min(most_links, MOST_CHUNK_LINKS)
-    length = max(map(len, kept)) + chunk_size
+    chunk_size = min(rounded(most_links, steps), MOST_CHUNK_LINKS)
+    length = rounded(max(map(len, kept)) + chunk_size, min(steps, 1))
 
     def by_shard(values: np.ndarray, fill: int = 0) -> Array:
         parts = [np.pad(values[own], (0, length - len(own)), constant_values=fill) for own in kept]
@@ -101,9 +107,9 @@ def lay_out_links(
         block_links=_indices(block_links.ravel()),
         sources=by_shard(sources, len(degrees)),
         targets=by_shard(links.indices // num_shards),
-        block_size=int(np.diff(block_nodes).max()),
+        block_size=block_size,
         chunk_size=chunk_size,
-        one_chunk=most_links == chunk_size,
+        one_chunk=most_links <= chunk_size,
     )
     scale = np.maximum(degrees, 1) ** -0.5
     return graph, share_out(np.ones(links.nnz)), share_out(scale[sources] * scale[links.indices])

@@ -82,24 +82,24 @@ def step(key: Array, state: State, data: Data, config: Config) -> tuple[State, I
         own /= jnp.maximum(own.sum(axis=1, keepdims=True), TINY)
         return weights * (jnp.maximum(counts - own, 0) + eta)
 
-    weights = state.docs.proportions / (state.word_counts + eta).sum(axis=0)
+    weights = state.docs.proportions / (state.word_counts + data.word_priors(eta)).sum(axis=0)
     doc_counts, word_counts, total_log = _share_out(
         data.tokens, weights, state.word_counts, without_itself
     )
     docs = _improve(state.docs, doc_counts, state.mean, _invert(state.covariance))
     size = jnp.int32(config.num_topics)
     info = Info(size, total_log / doc_counts.sum(), jnp.bool_(False), size)
-    return _maximize(docs, word_counts, config), info
+    return _maximize(docs, word_counts, data, config), info
 
 
 def place_tokens(topics: Array, data: Data, config: Config) -> State:
     check_unsharded(data)
     check_capacity(data, config.num_topics)
-    sizes = data.num_docs, data.num_words, config.num_topics
+    sizes = data.num_rows, data.num_word_rows, config.num_topics
     _, doc_counts, word_counts = count_topics(data.tokens, topics, sizes)
     logs = jnp.log(doc_counts + START_COUNT)
     docs = Posteriors(logs - logs.mean(axis=1, keepdims=True), 1 / (doc_counts + 1.0))
-    return _maximize(docs, word_counts.astype(jnp.float32), config)
+    return _maximize(docs, word_counts.astype(jnp.float32), data, config)
 
 
 def infer(
@@ -191,12 +191,16 @@ def _improve(docs: Posteriors, counts: Array, mean: Array, precision: Array) -> 
         return jax.vmap(improve_one)(docs, counts)
 
 
-def _maximize(docs: Posteriors, word_counts: Array, config: Config) -> State:
-    mean = docs.means.mean(axis=0)
-    centred = docs.means - mean
+def _maximize(docs: Posteriors, word_counts: Array, data: Data, config: Config) -> State:
+    def of_documents(table: Array) -> Array:
+        return jnp.where(data.is_document[:, None], table, 0)
+
+    size = data.num_docs.astype(jnp.float32)
+    mean = of_documents(docs.means).sum(axis=0) / size
+    centred = of_documents(docs.means - mean)
     scatter = jnp.matmul(centred.T, centred, precision="highest")
-    scatter += jnp.diag(docs.variances.sum(axis=0) + config.shrinkage)
-    return State(docs, word_counts, mean, scatter / (len(centred) + config.shrinkage))
+    scatter += jnp.diag(of_documents(docs.variances).sum(axis=0) + config.shrinkage)
+    return State(docs, word_counts, mean, scatter / (size + config.shrinkage))
 
 
 def _invert(covariance: Array) -> Array:

@@ -7,6 +7,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
+from jaxnrt.kernels.bits import subkeys
 from jaxnrt.kernels.draws import dirichlet, refresh_dirichlet, threefry_key
 from jaxnrt.kernels.tokens import Allocation, allocate_tokens, count_topics
 from jaxnrt.samplers.buffers import check_capacity
@@ -35,15 +36,15 @@ class State(NamedTuple):
 
 def init(key: Array, data: Data, config: Config) -> State:
     """A chain with its tokens spread at random."""
-    topics_key, place_key = jax.random.split(key)
+    topics_key, place_key = subkeys(threefry_key(key), 2)
     topics = jax.random.randint(topics_key, data.tokens.docs.shape, 0, len(config.alpha), jnp.int32)
     return place_tokens(place_key, topics, data, config)
 
 
 def step(key: Array, state: State, data: Data, config: Config) -> tuple[State, Info]:
     """One sweep over every variable."""
-    weights_key, tokens_key = jax.random.split(threefry_key(key))
-    state = step_weights(weights_key, state, config)
+    weights_key, tokens_key = subkeys(threefry_key(key), 2)
+    state = step_weights(weights_key, state, data, config)
     state = state._replace(tokens=draw_tokens(tokens_key, state, state.proportions, data))
     return state, describe(state, data)
 
@@ -51,24 +52,26 @@ def step(key: Array, state: State, data: Data, config: Config) -> tuple[State, I
 def place_tokens(key: Array, topics: Array, data: Data, config: Config) -> State:
     check_unsharded(data)
     check_capacity(data, len(config.alpha))
-    tokens = count_topics(data.tokens, topics, (data.num_docs, data.num_words, len(config.alpha)))
-    docs_key, words_key = jax.random.split(threefry_key(key))
-    by_doc, by_word = concentrations(tokens, config)
+    tokens = count_topics(
+        data.tokens, topics, (data.num_rows, data.num_word_rows, len(config.alpha))
+    )
+    docs_key, words_key = subkeys(threefry_key(key), 2)
+    by_doc, by_word = concentrations(tokens, data, config)
     return State(tokens, dirichlet(docs_key, by_doc.T).T, dirichlet(words_key, by_word))
 
 
-def concentrations(tokens: Allocation, config: Config) -> tuple[Array, Array]:
+def concentrations(tokens: Allocation, data: Data, config: Config) -> tuple[Array, Array]:
     """The Dirichlet parameters of the proportions and of theta, given the tokens' topics."""
-    alpha, eta = (jnp.asarray(prior, jnp.float32) for prior in (config.alpha, config.eta))
+    alpha, eta = jnp.asarray(config.alpha, jnp.float32), data.word_priors(config.eta)
     return alpha + tokens.doc_counts, eta + tokens.word_counts
 
 
-def step_weights(key: Array, state: State, config: Config) -> State:
-    docs_key, words_key = jax.random.split(key)
-    by_doc, by_word = concentrations(state.tokens, config)
+def step_weights(key: Array, state: State, data: Data, config: Config) -> State:
+    docs_key, words_key = subkeys(key, 2)
+    by_doc, by_word = concentrations(state.tokens, data, config)
     return state._replace(
-        proportions=refresh_dirichlet(docs_key, state.proportions.T, by_doc.T).T,
-        theta=refresh_dirichlet(words_key, state.theta, by_word),
+        proportions=refresh_dirichlet(docs_key, state.proportions.T, by_doc.T, by_doc.sum(1)).T,
+        theta=refresh_dirichlet(words_key, state.theta, by_word, by_word.sum(0)),
     )
 
 

@@ -11,6 +11,7 @@ from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
 from jaxnrt.chain.settings import check_devices
 from jaxnrt.corpus.notices import warn_at_caller
+from jaxnrt.kernels.xla import default_device
 
 Tree = TypeVar("Tree")
 # The axes of the grid. A group of devices runs some of the chains; each of them holds one shard.
@@ -26,6 +27,7 @@ def make_mesh(devices: int | str, num_chains: int = 1) -> Mesh | None:
     if devices == 1:
         return None
     _make_cores_devices(_cores() if devices == "all" else min(int(devices), _cores()))
+    default_device()
     present = jax.devices()
     count = len(present) if devices == "all" else int(devices)
     if count > len(present):

@@ -10,8 +10,9 @@ import jax.numpy as jnp
 from jax import Array
 
 from jaxnrt.chain.settings import LINK_FUNCTIONS
+from jaxnrt.kernels.bits import subkeys
 from jaxnrt.kernels.draws import threefry_key
-from jaxnrt.kernels.graph import sweep_colours
+from jaxnrt.kernels.graph import sweep_means
 from jaxnrt.kernels.pairwise import accept_by_colour
 from jaxnrt.kernels.tokens import Allocation, count_topics
 from jaxnrt.kernels.xla import take_rows
@@ -40,8 +41,8 @@ class Config(lda.Config):
 def step(key: Array, state: State, data: Data, config: Config) -> tuple[State, Info]:
     """One sweep. Each document proposes new topics for all its tokens, and takes all or none."""
     check_choice("link_function", config.link_function, LINK_FUNCTIONS)
-    weights_key, tokens_key, accept_key = jax.random.split(threefry_key(key), 3)
-    state = lda.step_weights(weights_key, state, config)
+    weights_key, tokens_key, accept_key = subkeys(threefry_key(key), 3)
+    state = lda.step_weights(weights_key, state, data, config)
     old = state.tokens
     tilt = _tilt(state.proportions, _lengths(old), data, config)
     new = lda.draw_tokens(tokens_key, state, state.proportions * jnp.exp(tilt), data)
@@ -54,7 +55,7 @@ def step(key: Array, state: State, data: Data, config: Config) -> tuple[State, I
         lambda first, second: log_chance(_predictor(first * second, config), config.link_function),
     )
     topics = jnp.where(take_rows(accepted, data.tokens.docs), new.topics, old.topics)
-    sizes = data.num_docs, data.num_words, len(config.alpha)
+    sizes = data.num_rows, data.num_word_rows, len(config.alpha)
     state = state._replace(tokens=count_topics(data.tokens, topics, sizes))
     return state, lda.describe(state, data)
 
@@ -81,8 +82,12 @@ def _tilt(proportions: Array, lengths: Array, data: Data, config: Config) -> Arr
     It must not depend on the tokens' topics, so the proportions stand in for them.
     """
     weights = data.plain_weights
-    around = sweep_colours(
-        proportions, data.graph, lambda block, _: block.neighbour_mean(proportions, weights)
+    around = sweep_means(
+        proportions,
+        data.graph,
+        weights,
+        update=lambda block, old, mean: mean,
+        levels=lambda _, targets: take_rows(proportions, targets),
     )
     slope = weights.totals[:, None] / lengths
     if config.link_function == "logistic":

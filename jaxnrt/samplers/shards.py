@@ -18,6 +18,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 Tree = TypeVar("Tree")
 # The fields of any state or sums that have a row for each document, or an entry for each token.
 BY_DOCUMENT = {"q_logit", "r", "beta", "doc_counts", "proportions", "means", "variances"}
+BY_WORD = {"theta", "word_counts"}
 _BY_TOKEN = {"token_topics", "reaches"}
 
 
@@ -69,10 +70,18 @@ def on_shards(function: Function) -> Function:
     return cast(Function, run)
 
 
-def over_chains(function: Function, data: Data, axis_name: str | None = None) -> Function:
+def over_chains(function: Function, data: Data) -> Function:
     """`vmap`, with the chains dealt to the groups of devices."""
-    groups = GROUPS if mesh_shape(data.mesh)[0] > 1 else None
-    return jax.vmap(function, axis_name=axis_name, spmd_axis_name=groups)
+
+    def run(*trees: Any) -> Any:
+        if len(jax.tree.leaves(trees)[0]) > 1:
+            groups = GROUPS if mesh_shape(data.mesh)[0] > 1 else None
+            return jax.vmap(function, spmd_axis_name=groups)(*trees)
+        # An axis of length 1 leads XLA to transpose whole tables.
+        result = function(*jax.tree.map(lambda table: table[0], trees))
+        return jax.tree.map(lambda table: table[None], result)
+
+    return cast(Function, run)
 
 
 def _on_its_own(shard: Data) -> Data:

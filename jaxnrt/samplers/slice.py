@@ -5,14 +5,15 @@ that it may take a topic from. docs/model.md gives the five steps that the comme
 """
 
 import math
+from types import ModuleType
 
-import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array, lax
 from jax.typing import ArrayLike
 
 from jaxnrt.kernels import draws
-from jaxnrt.kernels.bits import random_words
+from jaxnrt.kernels.bits import random_words, subkeys
 from jaxnrt.kernels.tokens import DECAY_BITS, Reach
 from jaxnrt.kernels.xla import select, take_rows
 from jaxnrt.samplers import conditionals
@@ -28,6 +29,7 @@ __all__ = ["init", "step"]
 # Rounds for each unit of -log(pi). It changes mixing, not the posterior.
 ALPHA = 2.0
 OUT_OF_REACH = 2**20
+MARKS = "q_logit", "r", "beta", "theta"
 
 
 def init(key: Array, data: Data, config: Config, num_topics: ArrayLike | None = None) -> State:
@@ -51,18 +53,45 @@ def step(key: Array, state: State, data: Data, config: Config) -> tuple[State, I
     """
     check_shapes(state, data)
     config = in_float32(config)
-    begin_key, finish_key = jax.random.split(draws.threefry_key(key))
-    begun = select(_slices(state).paused, state, _begin_sweep(begin_key, state, data, config))
-    needed = jnp.sum(begun.slots.sizes > 0, dtype=jnp.int32) + _slices(begun).num_proposals
-    paused = needed > state.capacity
-    begun = begun._replace(slices=_slices(begun)._replace(paused=paused))
-    ended = _finish_sweep(finish_key, begun, data, config)
-    return ended, describe(ended, data)._replace(paused=paused, needed_capacity=needed)
+    marks_key, atoms_key, slices_key, unused_key, tokens_key = subkeys(draws.threefry_key(key), 5)
+    was_paused = _slices(state).paused
+    slots = select(was_paused, state.slots, _step_marks(marks_key, state.slots, data, config))
+    # Without the barrier, XLA copies whole tables so as to choose again at each use.
+    drawn = lax.optimization_barrier({name: getattr(slots, name) for name in MARKS})
+    slots = slots._replace(**drawn)
+    exposures = conditionals.topic_exposures(slots, data, config)
+    slots = select(was_paused, slots, _step_used_atoms(atoms_key, slots, exposures, config))
+    slices = _draw_slices(slices_key, state._replace(slots=slots), data, config)
+    needed = jnp.sum(slots.sizes > 0, dtype=jnp.int32) + slices.num_proposals
+    slices = slices._replace(paused=needed > state.capacity)
+    # Steps 4 and 5 change nothing in a paused chain.
+    slots = _propose_unused_atoms(unused_key, slots, slices, exposures, data, config)
+    # 5. Tokens choose among the atoms in their reach. With none in reach, they stay.
+    levels = jnp.where(slices.paused, OUT_OF_REACH, _levels(slots, data, config))
+    state = State(slots, state.token_topics, slices)
+    state = conditionals.step_tokens(tokens_key, state, data, Reach(levels, slices.reaches))
+    return state, describe(state, data)._replace(paused=slices.paused, needed_capacity=needed)
+
+
+def step_if_due(
+    key: Array, state: State, data: Data, config: Config, is_due: Array
+) -> tuple[State, Info]:
+    """For a chain that waits for others. It is held as a paused one is, which copies no table."""
+    own = _slices(state)
+    held = own._replace(paused=jnp.bool_(True), num_proposals=jnp.int32(state.capacity + 1))
+    state, info = step(key, state._replace(slices=select(is_due, own, held)), data, config)
+    slices = _slices(state)
+    return state._replace(slices=select(is_due, slices, own._replace(reaches=slices.reaches))), info
+
+
+def is_paused(state: State) -> Array:
+    return _slices(state).paused
 
 
 def spare_slots(data: Data, config: Config) -> int:
     """A number of free slots that a sweep's proposals seldom exceed."""
-    longest_reach = float(_base_round(data, config)) + math.log2(data.tokens.docs.size) / DECAY_BITS
+    base_round = int(_base_round(np, int(data.num_docs), config))
+    longest_reach = base_round + math.log2(data.tokens.docs.size) / DECAY_BITS
     mean = config.mass / ALPHA * (longest_reach + 2)
     return math.ceil(mean + 4 * math.sqrt(mean))
 
@@ -73,66 +102,62 @@ def _slices(state: State) -> Slices:
     return state.slices
 
 
-def _base_round(data: Data, config: Config) -> Array:
+def _base_round(numpy: ModuleType, num_docs: ArrayLike, config: Config) -> Array:
     """The round that every token reaches: later atoms are too light to win tokens often."""
-    typical_exposure = data.num_docs * config.b0
-    return jnp.ceil(ALPHA * (jnp.log1p(typical_exposure / config.rate) + 2)).astype(jnp.int32)
+    typical_exposure = config.b0 * numpy.float32(num_docs)
+    return numpy.ceil(ALPHA * (numpy.log1p(typical_exposure / config.rate) + 2)).astype("int32")
 
 
 def _levels(slots: Slots, data: Data, config: Config) -> Array:
-    return jnp.maximum(slots.rounds, _base_round(data, config))
+    return jnp.maximum(slots.rounds, _base_round(jnp, data.num_docs, config))
 
 
-def _begin_sweep(key: Array, state: State, data: Data, config: Config) -> State:
-    flip_key, marks_key, atoms_key, reach_key, count_key = jax.random.split(key, 5)
-    # 1. With no weight, the marks of a free slot follow their prior.
-    slots = state.slots._replace(pi=jnp.where(state.slots.sizes > 0, state.slots.pi, 0))
+def _step_marks(key: Array, slots: Slots, data: Data, config: Config) -> Slots:
+    """1. With no weight, the marks of a free slot follow their prior."""
+    flip_key, marks_key = subkeys(key, 2)
+    slots = slots._replace(pi=jnp.where(slots.sizes > 0, slots.pi, 0))
     slots = conditionals.flip_free_fields(flip_key, slots, config)
-    slots = conditionals.step_marks(marks_key, slots, data, config)
-    slots = _step_used_atoms(atoms_key, slots, data, config)
-    # 3. Leading zeros of random bits are geometric.
-    bits = random_words(data.own_key(reach_key), state.token_topics.shape)[0]
-    slack = (lax.clz(bits) // DECAY_BITS).astype(jnp.int32)
-    reaches = take_rows(_levels(slots, data, config), state.token_topics) + slack
-    reaches = jnp.where(data.tokens.docs < data.num_rows, reaches, 0)
-    num_proposals = draws.poisson(count_key, config.mass / ALPHA * data.largest(reaches))
-    return State(slots, state.token_topics, Slices(reaches, num_proposals, jnp.bool_(False)))
+    return conditionals.step_marks(marks_key, slots, data, config)
 
 
-def _step_used_atoms(key: Array, slots: Slots, data: Data, config: Config) -> Slots:
+def _step_used_atoms(key: Array, slots: Slots, exposures: Array, config: Config) -> Slots:
     """2. The weight and round of each used slot, as one block."""
-    pi_key, stick_key, round_key = jax.random.split(key, 3)
-    sizes, exposure = slots.sizes, conditionals.topic_exposures(slots, data, config)
-    pi = conditionals.draw_pi(pi_key, jnp.maximum(sizes, 1).astype(jnp.float32), exposure, config)
+    pi_key, stick_key, round_key = subkeys(key, 3)
+    sizes = slots.sizes
+    pi = conditionals.draw_pi(pi_key, jnp.maximum(sizes, 1).astype(jnp.float32), exposures, config)
     depth = jnp.log1p(draws.exponential(stick_key, pi.shape) / (config.rate * pi))
     rounds = 1 + draws.poisson(round_key, ALPHA * depth)
     return slots._replace(pi=jnp.where(sizes > 0, pi, 0), rounds=rounds)
 
 
-def _finish_sweep(key: Array, state: State, data: Data, config: Config) -> State:
-    """Steps 4 and 5, which change nothing in a paused chain."""
-    atoms_key, tokens_key = jax.random.split(key)
-    slices = _slices(state)
-    slots = _propose_unused_atoms(atoms_key, state.slots, slices, data, config)
-    slots = select(slices.paused, state.slots, slots)
-    # 5. Tokens choose among the atoms in their reach. With none in reach, they stay.
-    levels = jnp.where(slices.paused, OUT_OF_REACH, _levels(slots, data, config))
-    reach = Reach(levels, slices.reaches)
-    return conditionals.step_tokens(tokens_key, state._replace(slots=slots), data, reach)
+def _draw_slices(key: Array, state: State, data: Data, config: Config) -> Slices:
+    """3. The reaches, and the number of proposals. A paused chain keeps those that it has."""
+    reach_key, count_key = subkeys(key, 2)
+    old = _slices(state)
+    # Leading zeros of random bits are geometric.
+    bits = random_words(data.own_key(reach_key), state.token_topics.shape)[0]
+    slack = (lax.clz(bits) // DECAY_BITS).astype(jnp.int32)
+    reaches = take_rows(_levels(state.slots, data, config), state.token_topics) + slack
+    reaches = jnp.where(data.tokens.docs < data.num_rows, reaches, 0)
+    reaches = select(old.paused, old.reaches, reaches)
+    count = draws.poisson(count_key, config.mass / ALPHA * data.largest(reaches))
+    return Slices(reaches, select(old.paused, old.num_proposals, count), old.paused)
 
 
 def _propose_unused_atoms(
-    key: Array, slots: Slots, slices: Slices, data: Data, config: Config
+    key: Array, slots: Slots, slices: Slices, exposures: Array, data: Data, config: Config
 ) -> Slots:
     """4. Atoms from the prior, in random free slots, thinned to those that hold no token."""
-    place_key, round_key, depth_key, stick_key, thin_key = jax.random.split(key, 5)
+    place_key, round_key, depth_key, stick_key, thin_key = subkeys(key, 5)
     used, shape = slots.sizes > 0, slots.pi.shape
     places = _ranks(jnp.where(used, 2, draws.open_uniform(place_key, shape)))
-    rounds = jax.random.randint(round_key, shape, 1, data.largest(slices.reaches) + 1, jnp.int32)
+    last_round = data.largest(slices.reaches).astype(jnp.uint32)
+    rounds = 1 + (random_words(round_key, shape)[0] % last_round).astype(jnp.int32)
     depth = jnp.exp(draws.log_gamma(depth_key, rounds.astype(jnp.float32))) / ALPHA
     pi = draws.exponential(stick_key, shape) / config.rate * jnp.exp(-depth)
-    expected_tokens = pi * conditionals.topic_exposures(slots, data, config)
+    expected_tokens = pi * exposures
     kept = (places < slices.num_proposals) & (draws.exponential(thin_key, shape) > expected_tokens)
+    kept &= ~slices.paused
     if config.ceiling is not None:
         # The lightest atoms give way, being the least likely to win a token.
         kept &= _ranks(jnp.where(kept, -expected_tokens, 1)) < config.ceiling - used.sum()
@@ -142,4 +167,9 @@ def _propose_unused_atoms(
 
 
 def _ranks(values: Array) -> Array:
-    return jnp.argsort(jnp.argsort(values))
+    """Ties go by place. Comparing all pairs is one launch, where sorting twice is several."""
+    places = jnp.arange(len(values))
+    is_before = (values < values[:, None]) | (values == values[:, None]) & (
+        places < places[:, None]
+    )
+    return is_before.sum(axis=1, dtype=jnp.int32)

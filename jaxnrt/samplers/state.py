@@ -10,7 +10,7 @@ from jax import Array, lax
 
 from jaxnrt.kernels.draws import TINY
 from jaxnrt.samplers.config import Config
-from jaxnrt.samplers.data import Data, token_places
+from jaxnrt.samplers.data import Data, doc_rows, token_places
 from jaxnrt.samplers.placement import to_host
 
 
@@ -24,12 +24,8 @@ class Slots(NamedTuple):
     theta: Array  # (V, K)
     doc_counts: Array  # (D, K)
     word_counts: Array  # (V, K)
+    sizes: Array  # (K,); the number of tokens in each slot
     rounds: Array  # (K,); the stick-breaking round of a used slot, for the slice sampler
-
-    @property
-    def sizes(self) -> Array:
-        """The number of tokens in each slot."""
-        return self.word_counts.sum(axis=-2, dtype=jnp.int32)
 
 
 class Slices(NamedTuple):
@@ -103,15 +99,15 @@ def mean_log_likelihood(
     by_doc, num_tokens = data.total(
         jnp.stack([(by_doc - weighted_log(lengths, totals)).sum(), lengths.sum()])
     )
-    return (weighted_log(word_counts, theta).sum(axis=1).sum() + by_doc) / jnp.maximum(
-        num_tokens, 1
-    )
+    by_topic = lax.optimization_barrier(weighted_log(word_counts, theta).sum(axis=0))
+    by_word = jnp.where(word_counts.sum(axis=0, dtype=jnp.int32) > 0, by_topic, 0).sum()
+    return (by_word + by_doc) / jnp.maximum(num_tokens, 1)
 
 
 def check_shapes(state: State, data: Data) -> None:
     slots = state.slots
     chex.assert_shape([slots.r, slots.beta, slots.doc_counts], (data.num_rows, state.capacity))
-    chex.assert_shape([slots.theta, slots.word_counts], (data.num_words, state.capacity))
+    chex.assert_shape([slots.theta, slots.word_counts], (data.num_word_rows, state.capacity))
     chex.assert_shape(state.token_topics, data.tokens.docs.shape)
 
 
@@ -122,7 +118,8 @@ def read_state(state: State, data: Data) -> dict[str, np.ndarray]:
     (K, V); and `token_topics`, ordered by document and then by word. Leading axes added by `vmap`
     or `scan` are kept. A slot with no tokens is free.
     """
-    slots, rows, topics = to_host((state.slots, data.doc_rows, state.token_topics))
+    slots, topics = to_host((state.slots, state.token_topics))
+    rows, words = doc_rows(data), slice(int(data.num_words))
     q = slots.r.astype(np.float32) if slots.q_logit is None else jax.nn.sigmoid(slots.q_logit)
     by_doc = {"q": q, "r": slots.r, "beta": slots.beta, "doc_counts": slots.doc_counts}
     by_word = {"theta": slots.theta, "word_counts": slots.word_counts}
@@ -130,6 +127,8 @@ def read_state(state: State, data: Data) -> dict[str, np.ndarray]:
     return {
         "pi": np.array(slots.pi),
         **{name: np.take(np.asarray(table), rows, axis=-2) for name, table in by_doc.items()},
-        **{name: np.array(table).swapaxes(-1, -2) for name, table in by_word.items()},
-        "token_topics": np.asarray(topics).reshape(*slots.pi.shape[:-1], -1)[..., order],
+        **{
+            name: np.array(table[..., words, :]).swapaxes(-1, -2) for name, table in by_word.items()
+        },
+        "token_topics": np.array(topics).reshape(*slots.pi.shape[:-1], -1)[..., order],
     }

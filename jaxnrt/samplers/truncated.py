@@ -1,9 +1,9 @@
 """The Gibbs sampler for NRT truncated at a fixed number of topics (the paper's Algorithm 1)."""
 
-import jax
 from jax import Array
 from jax.typing import ArrayLike
 
+from jaxnrt.kernels.bits import subkeys
 from jaxnrt.kernels.draws import threefry_key
 from jaxnrt.samplers import conditionals
 from jaxnrt.samplers.buffers import start_chain
@@ -25,7 +25,7 @@ def step(key: Array, state: State, data: Data, config: Config) -> tuple[State, I
     """One sweep over every variable."""
     check_shapes(state, data)
     config = in_float32(config)
-    marks_key, pi_key, tokens_key = jax.random.split(threefry_key(key), 3)
+    marks_key, pi_key, tokens_key = subkeys(threefry_key(key), 3)
     slots = conditionals.step_marks(marks_key, state.slots, data, config)
     shape = config.mass / state.capacity + slots.sizes
     exposure = conditionals.topic_exposures(slots, data, config)

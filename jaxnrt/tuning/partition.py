@@ -6,7 +6,7 @@ import dataclasses
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import NamedTuple, Protocol, Self
 
 import numpy as np
 from scipy.special import digamma, gammaln
@@ -15,6 +15,7 @@ from jaxnrt.native.cells import Cells, Counts, Text, count_topics
 from jaxnrt.native.lda import dirichlet_weights
 from jaxnrt.native.threads import Threads
 from jaxnrt.native.tokens import step_tokens
+from jaxnrt.tuning.settings import MOST_TOKENS
 
 PRIOR_RANGE = 1e-4, 10.0
 TUNING_STEPS = 10
@@ -81,35 +82,8 @@ class Partition:
         renumbered = np.cumsum(used, dtype=np.int32) - 1
         return dataclasses.replace(self, topics=renumbered[topics], alpha=alpha[used])
 
-    def swept(
-        self,
-        num_sweeps: int,
-        random: np.random.Generator,
-        *,
-        keep_empty: bool = False,
-        after_each: Callable[[], None] = lambda: None,
-    ) -> tuple[Self, float]:
-        """The partition after some sweeps, and the mean log chance of a word given all the rest.
-
-        The chance is a mean over the last half of the sweeps.
-        """
-        counts = self.counts._replace(topics=self.topics.astype(np.int32))
-        # The sweeps take over the tables; this partition would count again if it were asked.
-        del vars(self)["counts"]
-        weights = dirichlet_weights(self.alpha, self.eta, self.text.num_docs)
-        fits = []
-        for _ in range(num_sweeps):
-            fits.append(
-                step_tokens(random, self.cells, counts, weights, self.threads, score_topics=False)
-            )
-            after_each()
-        after = self._with_counts(counts, topics=counts.topics)
-        if not (keep_empty or after.sizes.all()):
-            after = after.reassigned(after.topics, after.alpha)
-        # The kernel's normaliser counts the token itself.
-        _, lengths, repeats = Frequencies.of(self.text.lengths)
-        own_part = repeats * lengths @ np.log1p(1 / (lengths - 1 + self.alpha.sum()))
-        return after, float(np.mean(fits[num_sweeps // 2 :]) + own_part / len(self.topics))
+    def without_empty(self) -> Self:
+        return self if self.sizes.all() else self.reassigned(self.topics, self.alpha)
 
     def tuned(self, *, tune_eta: bool) -> Self:
         """Priors nearer their maximum likelihood, by the fixed points of Minka (2000)."""
@@ -146,6 +120,52 @@ class Partition:
         changed = dataclasses.replace(self, **changes)  # type: ignore[arg-type]
         vars(changed)["counts"] = counts
         return changed
+
+
+class Sweeper(Protocol):
+    """A back end's sweeps of LDA. They need only be near its posterior, as no draw is kept."""
+
+    most_tokens: int
+    """A longer text is searched on a sample of this size."""
+
+    def sweep(
+        self,
+        partition: Partition,
+        num_sweeps: int,
+        random: np.random.Generator,
+        after_each: Callable[[], None],
+    ) -> tuple[Partition, np.ndarray]:
+        """The new partition, and each sweep's mean log probability of a word given the rest."""
+
+
+class CollapsedSweeper:
+    """The `Sweeper` of the native kernels, which draw one token after another."""
+
+    def __init__(self) -> None:
+        self.most_tokens = MOST_TOKENS
+
+    def sweep(
+        self,
+        partition: Partition,
+        num_sweeps: int,
+        random: np.random.Generator,
+        after_each: Callable[[], None],
+    ) -> tuple[Partition, np.ndarray]:
+        text, alpha = partition.text, partition.alpha
+        counts = partition.counts._replace(topics=partition.topics.astype(np.int32))
+        # The sweeps take over the tables; the old partition would count again if it were asked.
+        del vars(partition)["counts"]
+        given = partition.cells, counts, dirichlet_weights(alpha, partition.eta, text.num_docs)
+        fits = np.zeros(num_sweeps)
+        for number in range(num_sweeps):
+            fits[number] = step_tokens(random, *given, partition.threads, score_topics=False)
+            after_each()
+        # The kernel's normaliser counts the token itself.
+        _, lengths, repeats = Frequencies.of(text.lengths)
+        own_part = repeats * lengths @ np.log1p(1 / (lengths - 1 + alpha.sum()))
+        return partition._with_counts(counts, topics=counts.topics), fits + own_part / len(
+            text.words
+        )
 
 
 def complexity_term(counts: np.ndarray, prior: np.ndarray | float) -> np.ndarray:

@@ -32,12 +32,12 @@ def take_sample(text: Text, most: int, random: np.random.Generator) -> tuple[Tex
 def linked_sample(
     text: Text, links: sparse.csr_array, most: int, random: np.random.Generator
 ) -> tuple[Text, sparse.csr_array, np.ndarray]:
-    """Documents with about `most` tokens, the links among them, and which tokens they have.
+    """Documents with about `most` tokens, the links among them, and which they are.
 
     They grow along the links from a few at random, since random documents would keep few links.
     """
     if len(text.words) <= most:
-        return text, links, np.ones(len(text.words), bool)
+        return text, links, np.ones(text.num_docs, bool)
     taken = np.zeros(text.num_docs, bool)
     while (room := most - text.lengths[taken].sum()) > 0:
         near = np.flatnonzero((links @ taken > 0) & ~taken)
@@ -46,7 +46,7 @@ def linked_sample(
         taken[near[choose_documents(text.lengths[near], room, random)]] = True
     in_sample = np.repeat(taken, text.lengths)
     sample = Text(text.words[in_sample], text.lengths[taken], text.num_words)
-    return sample, links[taken][:, taken], in_sample
+    return sample, links[taken][:, taken], taken
 
 
 def choose_documents(lengths: np.ndarray, most: int, random: np.random.Generator) -> np.ndarray:

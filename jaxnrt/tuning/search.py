@@ -10,8 +10,9 @@ import numpy as np
 
 from jaxnrt.native.cells import Text
 from jaxnrt.native.threads import Threads
+from jaxnrt.native.vectors import whole_vectors
 from jaxnrt.tuning.moves import merge, split
-from jaxnrt.tuning.partition import Partition
+from jaxnrt.tuning.partition import CollapsedSweeper, Partition, Sweeper
 from jaxnrt.tuning.samples import take_sample, topics_by_word
 from jaxnrt.tuning.settings import (
     COMPLEXITY_WEIGHT,
@@ -29,6 +30,9 @@ from jaxnrt.tuning.settings import (
 )
 from jaxnrt.tuning.steps import Point, Steps, saved_step
 
+# At the peak: for a document's or word's slot, for a token of the sample, and for a pair of topics.
+SLOT_BYTES, TOKEN_BYTES, PAIR_BYTES = 12, 100, 32
+
 
 @dataclass(frozen=True)
 class Search:
@@ -38,13 +42,15 @@ class Search:
     eta: float
     tune_eta: bool
     threads: Threads = dataclasses.field(default_factory=Threads)
+    sweeper: Sweeper = dataclasses.field(default_factory=CollapsedSweeper)
+    most_tokens: int = MOST_TOKENS
     report: Callable[[int], None] = lambda num_topics: None  # after each sweep
     check_room: Callable[[Text, int], None] = lambda text, num_topics: None
     steps: Steps = dataclasses.field(default_factory=Steps)
 
     def run(self, text: Text, initial_topics: int, num_topics: int | None = None) -> Partition:
         """It ends at `num_topics`, if that is given."""
-        sample, in_sample = take_sample(text, MOST_TOKENS, self.random)
+        sample, in_sample = take_sample(text, self.most_tokens, self.random)
         if num_topics is None:
             partition = self._find(sample, initial_topics)
         else:
@@ -53,7 +59,7 @@ class Search:
 
     def adjust(self, found: Partition, num_topics: int) -> Partition:
         """Go on from the result of `run` to another number of topics."""
-        sample, in_sample = take_sample(found.text, MOST_TOKENS, self.random)
+        sample, in_sample = take_sample(found.text, self.most_tokens, self.random)
         partition = dataclasses.replace(found, text=sample)
         partition = partition.reassigned(found.topics[in_sample], found.alpha)
         move = self._reach if partition.num_topics < num_topics else self._reduce
@@ -202,7 +208,8 @@ class Search:
 
     def _sweep(self, partition: Partition) -> tuple[Partition, float]:
         report = partial(self.report, partition.num_topics)
-        return partition.swept(ROUND_SWEEPS, self.random, after_each=report)
+        partition, fits = self.sweeper.sweep(partition, ROUND_SWEEPS, self.random, report)
+        return partition.without_empty(), float(fits[ROUND_SWEEPS // 2 :].mean())
 
     def _num_rounds(self, partition: Partition) -> int:
         by_tokens = MOST_ROUNDS * FEW_TOKENS // len(partition.topics)
@@ -231,6 +238,12 @@ class Search:
 
     def _step_price(self, partition: Partition) -> float:
         return self._price(partition) * partition.num_topics**2 * (MERGE_RATIO**2 - 1)
+
+
+def search_bytes(text: Text, num_topics: int, most_tokens: int) -> int:
+    """About the peak of the host's memory, beside the text."""
+    slots, tokens = (text.num_docs + text.num_words) * whole_vectors(num_topics), len(text.words)
+    return SLOT_BYTES * slots + TOKEN_BYTES * min(tokens, most_tokens) + PAIR_BYTES * num_topics**2
 
 
 def _counts_below(num_topics: int) -> list[int]:

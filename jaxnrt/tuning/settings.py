@@ -9,6 +9,8 @@ COMPLEXITY_WEIGHT = 0.4
 # cora-abstracts and vispub in view. No search starts from more topics than that limit.
 TOKENS_PER_SCALE, TOPIC_SCALE = 40, 800
 
+# Fewer tokens than this cannot settle a prior.
+FEWEST_SEARCHED_TOKENS = 5000
 # Up to so many, a random start is as good as topics grown by splits. It is the usual start.
 FEW_TOPICS = 16
 # Between neighbouring counts on the way down.
@@ -25,6 +27,8 @@ MOST_ROUNDS, FEW_TOKENS = 8, 10_000
 
 # A larger text is searched on a sample, and its first, broad topics are found on a smaller one.
 MOST_TOKENS, FIRST_TOKENS = 2**21, 2**18
+# An accelerator could sweep any text, but the host must still split, merge and tune.
+MOST_TOKENS_ON_ACCELERATORS = 2**23
 # A sample of fewer, long documents would give each a topic of its own, so they are thinned instead.
 FEWEST_DOCS = 2**12
 

@@ -11,7 +11,7 @@ from scipy import sparse
 from jaxnrt.chain.settings import LARGEST, SMALLEST, Priors
 from jaxnrt.native.cells import Text
 from jaxnrt.native.threads import Threads
-from jaxnrt.tuning.partition import Partition
+from jaxnrt.tuning.partition import Partition, Sweeper
 from jaxnrt.tuning.search import Search
 from jaxnrt.tuning.settings import FEW_TOPICS
 
@@ -33,19 +33,20 @@ def start_as_lda(
     eta: float,
     num_sweeps: int,
     threads: Threads,
+    sweeper: Sweeper,
     report: Callable[[str], None],
 ) -> tuple[np.ndarray, np.ndarray]:
     """The tokens' topics after sweeps of LDA, and alpha, fitted if None."""
     topics = random.integers(0, num_topics, len(text.words), np.int32)
     if num_sweeps and num_topics <= FEW_TOPICS:
         # From a random start, so few topics often stay stuck with two subjects in one.
-        search = Search(random, 2 * num_topics, 1.0, eta, False, threads)
+        search = Search(random, 2 * num_topics, 1.0, eta, False, threads, sweeper)
         search = dataclasses.replace(search, report=lambda count: report(f"topics={count}"))
         topics = search.run(text, num_topics, num_topics).topics
     partition = Partition(text, topics, np.full(num_topics, alpha or FIRST_ALPHA), eta, threads)
     for first in range(0, num_sweeps, TUNING_INTERVAL):
         count = min(TUNING_INTERVAL, num_sweeps - first)
-        partition, _ = partition.swept(count, random, keep_empty=True)
+        partition, _ = sweeper.sweep(partition, count, random, lambda: None)
         if alpha is None:
             partition = partition.tuned(tune_eta=False)
         report(f"sweep {first + count} of {num_sweeps}")

@@ -1,17 +1,14 @@
 """How far to trust the links, judged on tokens that trial chains do not see."""
 
-import dataclasses
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
 
-from jaxnrt.chain.settings import Priors
-from jaxnrt.chain.sums import Sums
+from jaxnrt.chain.interface import Chain
 from jaxnrt.metrics.smoothing import smooth
 from jaxnrt.native.cells import Text
-from jaxnrt.native.field import Network
-from jaxnrt.native.nrt import NRTChain
 from jaxnrt.tuning.likeness import link_likeness
 from jaxnrt.tuning.samples import linked_sample
 
@@ -26,41 +23,53 @@ SETTLING, SCORED = 5, 20
 PIECE_TOKENS = 2**10
 
 
-class Trials:
-    """Chains that start from the tokens' `topics`, less some hidden ones.
+class HeldOut(NamedTuple):
+    """A sample of the documents, the links among them, and some hidden tokens of theirs."""
 
-    `make_chain` takes a text, its network and priors. Its chains must all have one seed.
-    """
+    docs: np.ndarray
+    links: sparse.csr_array
+    seen: Text
+    seen_topics: np.ndarray
+    hidden: tuple[np.ndarray, np.ndarray]  # each one's document in the sample, and its word
+    # These two are for all tokens of the corpus.
+    topics: np.ndarray
+    is_hidden: np.ndarray
 
-    def __init__(
-        self,
-        random: np.random.Generator,
-        text: Text,
-        links: sparse.csr_array,
-        topics: np.ndarray,
-        priors: Priors,
-        make_chain: Callable[[Text, Network, Priors], NRTChain],
-    ) -> None:
-        text, self._links, in_sample = linked_sample(text, links, MOST_TRIED_TOKENS, random)
-        self._seen, self._hidden, is_seen = hide_tokens(text, random)
-        self._topics = topics[in_sample][is_seen]
-        self._network = Network.of(self._links, self._seen.lengths, priors)
-        self._priors, self._make_chain = priors, make_chain
+    @classmethod
+    def of(
+        cls, random: np.random.Generator, text: Text, links: sparse.csr_array, topics: np.ndarray
+    ) -> Self:
+        sample, links, is_taken = linked_sample(text, links, MOST_TRIED_TOKENS, random)
+        seen, hidden, is_seen = hide_tokens(sample, random)
+        is_hidden = np.repeat(is_taken, text.lengths)
+        seen_topics = topics[is_hidden][is_seen]
+        is_hidden[is_hidden.copy()] = ~is_seen
+        return cls(np.flatnonzero(is_taken), links, seen, seen_topics, hidden, topics, is_hidden)
 
     def likeness(self) -> float:
-        return link_likeness(self._seen, self._topics, self._links)
+        return link_likeness(self.seen, self.seen_topics, self.links)
 
-    def scores(self, coupling: float, smoothings: Sequence[float]) -> np.ndarray:
+
+class Trial(NamedTuple):
+    """A chain that has started from the tokens' topics, less the hidden ones."""
+
+    chain: Chain
+    docs: np.ndarray  # the sample's documents, as the chain numbers them
+    pace: int = 1  # its sweeps for each collapsed one
+
+    def scores(self, held_out: HeldOut, smoothings: Sequence[float]) -> np.ndarray:
         """`score_smoothings` after half of the scored sweeps, and after all."""
-        priors = dataclasses.replace(self._priors, coupling=coupling)
-        chain = self._make_chain(self._seen, self._network, priors)
-        chain.start({"topics": self._topics})
-        chain.advance(SETTLING, keep=False)
-        halves = []
+        words, halves = np.arange(held_out.seen.num_words), []
+        self._advance(SETTLING, keep=False)
         for _ in range(2):
-            chain.advance(SCORED // 2, keep=True)
-            halves.append(score_smoothings(chain.result(), self._links, self._hidden, smoothings))
+            self._advance(SCORED // 2, keep=True)
+            averages = self.chain.averages(self.docs, words)[0]
+            halves.append(score_smoothings(*averages, held_out.links, held_out.hidden, smoothings))
         return np.array(halves)
+
+    def _advance(self, num_sweeps: int, *, keep: bool) -> None:
+        for _ in range(self.pace):
+            self.chain.advance(num_sweeps, keep=keep)
 
 
 def best_settings(
@@ -104,14 +113,18 @@ def hide_tokens(
 
 
 def score_smoothings(
-    sums: Sums,
+    rows: np.ndarray,
+    theta: np.ndarray,
     links: sparse.csr_array,
     hidden: tuple[np.ndarray, np.ndarray],
     smoothings: Sequence[float],
 ) -> np.ndarray:
-    """For each amount, the perplexity on borrowing it from linked documents, and from all."""
-    (docs, words), alive = hidden, sums.lifetimes > 0
-    rows, theta = (np.compress(alive, table, axis=1) for table in (sums.proportions, sums.theta))
+    """For each amount, the perplexity on borrowing it from linked documents, and from all.
+
+    `rows` and the columns of `theta` may have any scale.
+    """
+    (docs, words), alive = hidden, theta.any(axis=0)
+    rows, theta = (np.compress(alive, table, axis=1) for table in (rows, theta))
     rows, theta = rows / rows.sum(axis=1, keepdims=True), theta / theta.sum(axis=0)
     tables, chances = np.stack([rows, smooth(rows, links, 1)], 1, dtype=rows.dtype), []
     for first in range(0, len(docs), PIECE_TOKENS):

@@ -14,9 +14,14 @@ SHAPES = [1e-6, 1e-3, 0.05, 0.5, 1.0, 7.0, 3e3, 1e7]
 CONCENTRATIONS = [(0.5, 2.0, 30.0), (0.05, 0.05, 0.05), (0.05, 1.05, 1e4), (1e-3, 2e-3, 5e-3)]
 
 log_gamma, dirichlet = jax.jit(draws.log_gamma), jax.jit(draws.dirichlet)
-refresh_gamma, refresh_dirichlet = jax.jit(draws.refresh_gamma), jax.jit(draws.refresh_dirichlet)
+refresh_gamma = jax.jit(draws.refresh_gamma)
 log_gamma_by_rows = jax.jit(jax.vmap(draws.log_gamma))
 poisson = jax.jit(draws.poisson)
+
+
+@jax.jit
+def refresh_dirichlet(key, old, concentration):
+    return draws.refresh_dirichlet(key, old, concentration, concentration.sum(axis=0))
 
 
 def filled(value):

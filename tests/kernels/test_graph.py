@@ -8,7 +8,7 @@ import pytest
 
 from jaxnrt.corpus import Corpus
 from jaxnrt.kernels.draws import exponential
-from jaxnrt.kernels.graph import WHOLE_SHARE, sweep_colours
+from jaxnrt.kernels.graph import WHOLE_SHARE, sweep_means
 from jaxnrt.kernels.pairwise import accept_by_colour
 from jaxnrt.samplers import prepare
 
@@ -58,13 +58,13 @@ def one_node_at_a_time(values, links, update):
 
 @jax.jit
 def sweep_reals(values, graph, weights):
-    def update(block, values):
+    def update(block, old, mean):
         nodes, totals = (
             block.rows(table[:, None]) for table in (jnp.arange(NODES), weights.totals)
         )
-        return blend(block.rows(values), totals, block.neighbour_mean(values, weights), nodes)
+        return blend(old, totals, mean, nodes)
 
-    return sweep_colours(values, graph, update)
+    return sweep_means(values, graph, weights, update)
 
 
 def blend(old, total, mean, node):
@@ -89,10 +89,7 @@ def test_boolean_levels(layout):
     weights, links = weigh(data, links, normalize=True)
     values = np.random.default_rng(1).random((NODES, 9)) < 0.5
 
-    def update(block, values):
-        return block.rows(values) ^ (block.neighbour_mean(values, weights) > 0.437)
-
-    swept = sweep_colours(values, data.graph, update)
+    swept = sweep_means(values, data.graph, weights, lambda _, old, mean: old ^ (mean > 0.437))
     expected = one_node_at_a_time(values, links, lambda old, _, mean, __: old ^ (mean > 0.437))
     np.testing.assert_array_equal(swept, expected)
 

@@ -128,7 +128,7 @@ def test_the_draw_gives_back_what_its_bounds_add():
     assert largest(count_z(counts, counts.sum(), (weights[0] > 0) / 4)) < Z_LIMIT
 
 
-@pytest.mark.parametrize("reach", [4, 5 + DECAY_ROWS])
+@pytest.mark.parametrize("reach", [4, DECAY_ROWS - 1, 5 + DECAY_ROWS])
 def test_a_token_that_reaches_no_level_or_beyond_the_table_keeps_its_topic(reach):
     problem = Problem(40, with_reach=True)
     problem.reach.token_reaches[:] = reach

@@ -100,7 +100,7 @@ def test_every_chain_searches(corpus, sampler, backend):
 def test_chains_whose_searches_differ_go_on_from_the_median(corpus, monkeypatch, most_tokens):
     run, ends = Search.run, iter([2, 7, 4])
     monkeypatch.setattr(Search, "run", lambda self, text, **_: run(self, text, 2, next(ends)))
-    monkeypatch.setattr("jaxnrt.tuning.search.MOST_TOKENS", most_tokens)
+    monkeypatch.setattr("jaxnrt.tuning.partition.MOST_TOKENS", most_tokens)
     model = NRT(num_chains=3, **SHORT).fit(corpus)
     assert model.tuning_["searched_topics"] == [2, 7, 4]
     # Each true topic holds a quarter, so the fourth is too small among 2 or 7 topics.

@@ -174,6 +174,7 @@ class JaxModel(Model):
             theta=world["theta"].swapaxes(1, 2).astype(np.float32),
             doc_counts=counts.sum(axis=3).swapaxes(1, 2).astype(np.int32),
             word_counts=counts.sum(axis=2).swapaxes(1, 2).astype(np.int32),
+            sizes=_sizes(world).astype(np.int32),
             rounds=np.zeros(self.shape, np.int32),
         )
         chain, *cells = np.repeat(np.nonzero(counts), counts[counts > 0], axis=1)

@@ -53,7 +53,7 @@ class Chains:
         options = {"capacity": capacity, "initial_topics": capacity, **OPTIONS[case], **changes}
         self.config = samplers.Config(**options)
         data = samplers.prepare(Corpus(COUNTS[case], LINKS))
-        docs, words = _padded(data.tokens.docs, data.num_docs), _padded(data.tokens.words, 3)
+        docs, words = _padded(data.tokens.docs, data.num_rows), _padded(data.tokens.words, 3)
         self.data = replace(data, tokens=Tokens(docs, words))
         self.tokens = Tokens(*(np.tile(table, (NUM_CHAINS, 1, 1)) for table in (docs, words)))
         self.program = _compiled(sampler, "step")

@@ -3,10 +3,12 @@
 import numpy as np
 import pytest
 
+from benchmarks.programs import chunk_arguments
 from jaxnrt import samplers
 from jaxnrt.chain.interface import joined
 from jaxnrt.chain.sums import FLOOR
 from jaxnrt.samplers.chains import nrt
+from jaxnrt.samplers.chains.chunks import run_chunk
 from jaxnrt.tuning import starts
 from tests import planted
 
@@ -28,9 +30,7 @@ def started(most_topics, num_chains=1, truncation=None, capacity=0):
 
 
 def compiled_chunk(data, config, capacity):
-    chains, num_tokens = nrt.NRTChains([0], data, config), int(data.doc_spans[:, 1].sum())
-    chains.start([{"topics": np.zeros(num_tokens, int), "pi": np.ones(capacity)}], 0)
-    return chains.compiled()
+    return run_chunk.lower(*chunk_arguments(data, config.field, capacity, 1)).compile()
 
 
 def test_there_are_few_capacities_and_they_waste_little():

@@ -27,7 +27,7 @@ def step_with_one_colour(key, state, data, config):
     graph = data.graph
     nodes, links = (starts[:: len(starts) - 1] for starts in (graph.block_nodes, graph.block_links))
     one_block = replace(
-        graph, block_nodes=nodes, block_links=links, block_size=data.num_docs, one_chunk=False
+        graph, block_nodes=nodes, block_links=links, block_size=data.num_rows, one_chunk=False
     )
     return truncated.step(key, state, replace(data, graph=one_block), config)
 

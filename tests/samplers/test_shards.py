@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from jaxnrt import Corpus, samplers
-from jaxnrt.kernels.graph import WHOLE_SHARE, sweep_colours
+from jaxnrt.kernels.graph import WHOLE_SHARE, sweep_means
 from jaxnrt.samplers import Config, prepare, read_state
 from jaxnrt.samplers.data import data_specs
 from jaxnrt.samplers.placement import SHARDED, SHARDS
@@ -44,10 +44,8 @@ def test_a_sharded_pass_over_the_links_is_one_in_order_of_colour(corpus, most_li
     values = np.random.default_rng(0).random((data.num_rows, 2), np.float32)
 
     def halve_towards_neighbours(values, shard):
-        def update(block, values):
-            return (block.rows(values) + block.neighbour_mean(values, shard.normalized_weights)) / 2
-
-        return sweep_colours(values, shard.graph, update, SHARDS)
+        given = values, shard.graph, shard.normalized_weights
+        return sweep_means(*given, lambda _, old, mean: (old + mean) / 2, axis=SHARDS)
 
     specs = {"in_specs": (SHARDED, data_specs(data)), "out_specs": SHARDED, "check_vma": False}
     swept = jax.jit(jax.shard_map(halve_towards_neighbours, mesh=data.mesh, **specs))(values, data)

@@ -1,6 +1,7 @@
 """The search for the number of topics, and its moves."""
 
 import dataclasses
+from functools import partial
 
 import numpy as np
 import pytest
@@ -8,15 +9,17 @@ from scipy import sparse
 from sklearn.metrics import adjusted_rand_score
 
 from jaxnrt.chain.settings import Priors
+from jaxnrt.models.backends.jax import FrozenSweeper
 from jaxnrt.native.cells import Text
 from jaxnrt.native.threads import Threads
 from jaxnrt.tuning import samples, starts
 from jaxnrt.tuning import search as path
 from jaxnrt.tuning.moves import _merge_gains, merge, split
-from jaxnrt.tuning.partition import Partition
+from jaxnrt.tuning.partition import CollapsedSweeper, Partition
 from tests import planted
 
 NUM_TOPICS, ALPHA, ETA = 6, 0.1, 0.05
+SWEEPERS = {"native": lambda text: CollapsedSweeper(), "jax": partial(FrozenSweeper, wide=False)}
 
 
 def in_order(words, topics, length, num_words):
@@ -45,9 +48,10 @@ def search(text, start, wanted=None, **changes):
     return path.Search(np.random.default_rng(0), **settings).run(text, start, wanted)
 
 
+@pytest.mark.parametrize("backend", SWEEPERS)
 @pytest.mark.parametrize("start", [1, 4 * NUM_TOPICS])
-def test_the_planted_topics_and_priors_are_found(truth, start):
-    found = search(truth.text, start)
+def test_the_planted_topics_and_priors_are_found(truth, start, backend):
+    found = search(truth.text, start, sweeper=SWEEPERS[backend](truth.text))
     assert found.num_topics == NUM_TOPICS
     assert adjusted_rand_score(truth.topics, found.topics) > 0.85
     assert found.eta == pytest.approx(ETA, rel=0.25)
@@ -57,8 +61,7 @@ def test_the_planted_topics_and_priors_are_found(truth, start):
 @pytest.mark.parametrize("fewest_docs", [1, 400])
 def test_a_large_text_is_searched_on_a_sample(truth, monkeypatch, fewest_docs):
     monkeypatch.setattr(samples, "FEWEST_DOCS", fewest_docs)
-    monkeypatch.setattr(path, "MOST_TOKENS", len(truth.topics) // 2)
-    found = search(truth.text, 1)
+    found = search(truth.text, 1, most_tokens=len(truth.topics) // 2)
     assert found.num_topics == NUM_TOPICS
     assert adjusted_rand_score(truth.topics, found.topics) > 0.85
 
@@ -92,13 +95,13 @@ def test_a_long_text_gives_its_planted_topics_of_uneven_sizes():
 def swept(truth, monkeypatch):
     """The text counts as long. The list gets the number of tokens in each round of sweeps."""
     monkeypatch.setattr(path, "FIRST_TOKENS", len(truth.topics) // 2)
-    sizes, draw = [], Partition.swept
+    sizes, draw = [], CollapsedSweeper.sweep
 
-    def noting(state, *arguments, **options):
+    def noting(sweeper, state, *arguments):
         sizes.append(len(state.topics))
-        return draw(state, *arguments, **options)
+        return draw(sweeper, state, *arguments)
 
-    monkeypatch.setattr(Partition, "swept", noting)
+    monkeypatch.setattr(CollapsedSweeper, "sweep", noting)
     return sizes
 
 
@@ -143,7 +146,7 @@ def test_a_start_with_few_topics_finds_the_subjects_from_any_seed():
     text = Text.of(planted.corpus().counts)
     for seed in range(20):
         topics, _ = starts.start_as_lda(
-            np.random.default_rng(seed), text, 3, None, ETA, 20, Threads(), id
+            np.random.default_rng(seed), text, 3, None, ETA, 20, Threads(), CollapsedSweeper(), id
         )
         assert adjusted_rand_score(planted.SUBJECT_OF_DOCUMENT[text.docs()], topics) > 0.95
 
@@ -204,10 +207,12 @@ def fit(state):
     return in_doc * of_word / (state.sizes[:, None] - own + 300 * ETA)
 
 
-def test_sweeps_give_the_chance_of_each_word_given_the_rest(truth):
+@pytest.mark.parametrize("backend", SWEEPERS)
+def test_sweeps_give_the_chance_of_each_word_given_the_rest(truth, backend):
     state, random, gaps = truth.without_counts(), np.random.default_rng(0), []
+    sweeper = SWEEPERS[backend](truth.text)
     for _ in range(100):
-        state, found = state.swept(1, random)
+        state, (found,) = sweeper.sweep(state, 1, random, lambda: None)
         gaps.append(found - np.log(fit(state).sum(axis=0) / (39 + state.alpha.sum())).mean())
     # The normaliser alone would make a gap of 0.025.
     assert abs(np.mean(gaps)) < 0.002

@@ -5,7 +5,6 @@ import pytest
 from scipy import sparse
 
 from jaxnrt import Corpus
-from jaxnrt.chain.sums import Sums
 from jaxnrt.metrics.perplexity import perplexity
 from jaxnrt.metrics.smoothing import smooth
 from jaxnrt.native.cells import Text
@@ -31,8 +30,9 @@ def test_each_amount_is_scored_as_the_smoothed_model_would_be():
     corpus, random = planted.corpus(), np.random.default_rng(0)
     rows = random.dirichlet(np.ones(3), corpus.num_documents)
     topics = random.dirichlet(np.ones(corpus.counts.shape[1]), 3)
-    sums, text = Sums(*[np.ones(3)] * 4, topics.T, rows), Text.of(corpus.counts)
-    scores = validation.score_smoothings(sums, corpus.links, (text.docs(), text.words), [0, 0.3])
+    text = Text.of(corpus.counts)
+    given = rows, topics.T, corpus.links, (text.docs(), text.words)
+    scores = validation.score_smoothings(*given, [0, 0.3])
     for amount, (linked, overall) in zip([0, 0.3], scores, strict=True):
         smoothed = smooth(rows, corpus.links, amount)
         assert linked == pytest.approx(perplexity(smoothed, topics, corpus.counts))
@@ -65,9 +65,9 @@ def test_a_large_corpus_is_tried_on_documents_that_link_to_each_other(num_links)
     random = np.random.default_rng(0)
     corpus = Corpus(random.poisson(1, (10_000, 5)), random.integers(10_000, size=(num_links, 2)))
     text = Text.of(corpus.counts)
-    sample, links, in_sample = linked_sample(text, corpus.links, 5000, random)
+    sample, links, is_taken = linked_sample(text, corpus.links, 5000, random)
     assert 5000 <= len(sample.words) < 5020
-    np.testing.assert_array_equal(sample.words, text.words[in_sample])
+    np.testing.assert_array_equal(sample.words, text.words[is_taken[text.docs()]])
     assert links.shape == (sample.num_docs,) * 2
     # A tenth of the documents at random would keep a hundredth of the links.
     assert links.nnz >= 0.04 * corpus.links.nnz * (num_links > 30)

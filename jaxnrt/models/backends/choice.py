@@ -6,9 +6,12 @@ from collections.abc import Mapping
 from importlib.util import find_spec
 from typing import Any
 
+from jaxnrt.corpus import Corpus
 from jaxnrt.corpus.notices import warn_at_caller
+from jaxnrt.models.backends.speeds import SPEEDS, Work, device_seconds, native_seconds
 from jaxnrt.utils.checks import check_choice, check_number, check_whole
 from jaxnrt.utils.nvidia import UnusedCardWarning, find_card
+from jaxnrt.utils.wording import counted
 
 BACKENDS = "auto", "native", "jax"
 MOST_THREADS = 1024
@@ -23,33 +26,59 @@ def check_backend(options: Mapping[str, Any]) -> None:
         raise ValueError(f"{option} needs JAX; use backend='jax' or 'auto'")
 
 
-def choose_backend(options: Mapping[str, Any]) -> str:
-    """A model with no such option has only JAX."""
+def choose_backend(
+    options: Mapping[str, Any], corpus: Corpus, num_threads: int, chain_threads: int
+) -> tuple[str, str]:
+    """Its name, and the reason if there was a device to weigh against the CPU.
+
+    One chain can use `chain_threads`. A model with no such option has only JAX.
+    """
     if (asked := options.get("backend", "jax")) != "auto":
-        return str(asked)
-    return "jax" if _only_in_jax(options) or has_accelerator() else "native"
+        return str(asked), ""
+    if _only_in_jax(options):
+        return "jax", ""
+    work, num_chains = Work.of(options, corpus.num_tokens), int(options["num_chains"])
+    is_rtm = "link_function" in options  # whose chains have one thread each
+    busy = min(num_threads, num_chains * (1 if is_rtm else chain_threads))
+    on_cpu = native_seconds(work, num_chains, busy)
+    # JAX is slow to load, and so is asked only if its answer matters.
+    if "jax" not in sys.modules and (not os.environ.get("JAX_PLATFORMS") or _is_cpu_chosen()):
+        if _is_cpu_chosen() or not any(map(find_spec, ("jax_plugins", "libtpu"))):
+            return "native", ""
+        if on_cpu < SPEEDS.compile_seconds:
+            return "native", "done before JAX would have compiled"
+    if not (device := find_accelerator()):
+        return "native", ""
+    from jaxnrt.samplers.chains.memory import Footprint, pool_bytes
+
+    card, pool = device.device_kind, pool_bytes(device)
+    kind = "rtm" if is_rtm else options.get("field", "lda")
+    if pool and Footprint.before_layout(corpus, kind, work.num_topics).total(1) > pool:
+        return "native", f"too large for the {card}"
+    if on_cpu < device_seconds(work, num_chains, card):
+        return "native", f"sooner than the {card}"
+    return "jax", f"sooner than {counted(busy, 'thread')}"
 
 
-def has_accelerator() -> bool:
-    """JAX is slow to load, so it is asked only if it is loaded or has a plugin for a device."""
-    if "jax" not in sys.modules and not any(map(find_spec, ("jax_plugins", "libtpu"))):
-        return False
-    from jaxnrt.kernels.xla import on_accelerator
+def find_accelerator() -> Any:
+    """JAX's default device, unless that is a CPU."""
+    from jaxnrt.kernels.xla import default_device
 
     try:
-        return on_accelerator()
+        device = default_device()
     except RuntimeError as error:  # a plugin that cannot start need not stop a native fit
         warn_at_caller(
             f"this fit runs on the CPU: {' '.join(str(error).split())}", UnusedCardWarning
         )
-        return False
+        return None
+    return None if device.platform == "cpu" else device
 
 
 def warn_of_unused_card(options: Mapping[str, Any], backend: str) -> None:
     """Unless the user chose the CPU. JAX uses NVIDIA's cards only on Linux."""
     if options.get("backend") == "native" or sys.platform != "linux" or _is_cpu_chosen():
         return
-    if (backend == "jax" and has_accelerator()) or not (card := find_card()):
+    if (backend == "jax" and find_accelerator()) or not (card := find_card()):
         return
     remedy = "JAX needs driver 525 and compute capability 5.2, or later"
     if card.jax_build:

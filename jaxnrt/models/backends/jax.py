@@ -6,31 +6,73 @@ from functools import partial
 from typing import Any
 
 import jax
+import numpy as np
 
 from jaxnrt.chain.interface import Chain
 from jaxnrt.chain.link_weights import LinkModel
 from jaxnrt.corpus import Corpus
+from jaxnrt.kernels.xla import on_accelerator
+from jaxnrt.models.backends.speeds import JAX_PACE
 from jaxnrt.models.planning import Plan
+from jaxnrt.native.cells import Text
 from jaxnrt.runner import memory
 from jaxnrt.runner.hosts import Hosts
 from jaxnrt.samplers import ctm
 from jaxnrt.samplers.buffers import check_capacity
 from jaxnrt.samplers.chains.ctm import CTMChain
 from jaxnrt.samplers.chains.lda import LDAChains
-from jaxnrt.samplers.chains.memory import LARGER_POOL, device_bytes, needed_bytes
+from jaxnrt.samplers.chains.memory import Footprint, larger_pool, pool_bytes
 from jaxnrt.samplers.chains.nrt import NRTChains, capacity_for
 from jaxnrt.samplers.config import Config
-from jaxnrt.samplers.data import prepare_on
-from jaxnrt.samplers.placement import from_each_host, make_mesh
+from jaxnrt.samplers.data import prepare_on, without_tokens
+from jaxnrt.samplers.frozen import Slab, Slabs
+from jaxnrt.samplers.placement import from_each_host, make_mesh, mesh_shape
+from jaxnrt.samplers.shapes import Grid
+from jaxnrt.tuning.partition import Partition
+from jaxnrt.tuning.settings import MOST_TOKENS, MOST_TOKENS_ON_ACCELERATORS
+from jaxnrt.tuning.validation import HeldOut, Trial
+
+# What a host holds beside a device's chains: each token's word and its start in each chain, and
+# each document's result for each topic.
+TOKEN_BYTES, RESULT_BYTES = 4, 16
+
+
+class FrozenSweeper:
+    """A `Sweeper`. It keeps the last text that it swept on the device, until `release`."""
+
+    def __init__(self, text: Text, *, wide: bool) -> None:
+        self.most_tokens = MOST_TOKENS_ON_ACCELERATORS if wide else MOST_TOKENS
+        self._shape = Slab.of(text.lengths, text.num_words, wide=wide)
+        self._last: tuple[Text, Slabs] | None = None
+
+    def sweep(
+        self,
+        partition: Partition,
+        num_sweeps: int,
+        random: np.random.Generator,
+        after_each: Callable[[], None],
+    ) -> tuple[Partition, np.ndarray]:
+        text = partition.text
+        if self._last is None or self._last[0] is not text:
+            self.release()
+            self._last = text, Slabs(text.words, text.lengths, text.num_words, self._shape)
+        given = partition.topics, partition.alpha, partition.eta, num_sweeps, random, after_each
+        topics, fits = self._last[1].sweep(*given)
+        return dataclasses.replace(partition, topics=topics), fits
+
+    def release(self) -> None:
+        self._last = None
 
 
 class JaxBackend:
     name, hosts = "jax", Hosts()
     report_memory: Callable[[int], None]
 
-    def __init__(self, corpus: Corpus, options: Mapping[str, Any]) -> None:
-        mesh = make_mesh(options.get("devices", 1), int(options.get("num_chains", 1)))
-        self.data = prepare_on(mesh, corpus)
+    def __init__(self, corpus: Corpus, text: Text, options: Mapping[str, Any]) -> None:
+        num_chains = int(options.get("num_chains", 1))
+        mesh, wide = make_mesh(options.get("devices", 1), num_chains), on_accelerator()
+        self.data = prepare_on(mesh, corpus, Grid.shared(corpus.num_tokens, num_chains, wide=wide))
+        self.sweeper = FrozenSweeper(text, wide=wide)
         devices: list[Any] = list(self.data.doc_rows.sharding.device_set)
         count = f"{len(devices)} x " if len(devices) > 1 else ""
         self.description = f"jax, {count}{devices[0].device_kind}"
@@ -38,34 +80,80 @@ class JaxBackend:
             self.hosts = Hosts(jax.process_index(), from_each_host)
 
     def check_room(self, plan: Plan, num_topics: int) -> None:
-        config = Config(**vars(plan.priors))
-        capacity = plan.truncation or capacity_for(self.data, config, num_topics)
-        self._check_capacity(config, plan.num_chains, capacity)
+        capacity = plan.truncation or capacity_for(self.data, _config(plan), num_topics)
+        self._group_size(plan.priors.field, plan.num_chains, capacity)
 
     def nrt_chains(self, seed: Sequence[int], plan: Plan) -> Chain:
-        config = Config(**vars(plan.priors), ceiling=plan.ceiling)
-        check_room = partial(self._check_capacity, config, plan.num_chains)
-        return NRTChains(seed, self.data, config, plan.truncation, check_room)
+        room = partial(self._group_size, plan.priors.field, plan.num_chains)
+        return NRTChains(seed, self.data, _config(plan), plan.truncation, room)
+
+    def trials(self, seed: Sequence[int], held_out: HeldOut) -> Callable[[Plan], Trial]:
+        """They sweep the whole corpus, since a sample of it would need programs of its own."""
+        data = without_tokens(self.data, held_out.is_hidden)
+        num_chains, num_shards = mesh_shape(data.mesh)
+        copied = 2 * data.tokens.docs.nbytes // num_shards
+
+        def make(plan: Plan) -> Trial:
+            room = partial(self._group_size, plan.priors.field, num_chains, more_bytes=copied)
+            chain = NRTChains(seed, data, _config(plan), plan.truncation, room)
+            chain.start([{"topics": held_out.topics}] * num_chains, 0)
+            return Trial(chain, held_out.docs, JAX_PACE)
+
+        return make
 
     def lda_chains(
         self, seed: Sequence[int], shape: tuple[int, int], eta: float, links: LinkModel | None
     ) -> Chain:
-        check_capacity(self.data, shape[1])
-        return LDAChains(seed, self.data, eta, links)
+        room = partial(self._group_size, "rtm" if links else "lda", shape[0])
+        room(shape[1])
+        return LDAChains(seed, self.data, eta, links, room)
 
     def ctm_chain(self, seed: Sequence[int], **settings: Any) -> Chain:
-        check_capacity(self.data, settings["num_topics"])
-        return CTMChain(seed, self.data, ctm.Config(**settings))
+        room = partial(self._group_size, "ctm", 1)
+        room(settings["num_topics"])
+        return CTMChain(seed, self.data, ctm.Config(**settings), room)
 
-    def _check_capacity(self, config: Config, num_chains: int, capacity: int) -> None:
-        data, own_memory = self.data, device_bytes(self.data)
+    def _group_size(self, kind: str, num_chains: int, capacity: int, more_bytes: int = 0) -> int:
+        """The most chains that fit the devices at once, in equal groups, or a MemoryError."""
+        data, devices = self.data, list(self.data.doc_rows.sharding.addressable_devices)
         check_capacity(data, capacity)
-        needed = needed_bytes(data, dataclasses.replace(config, capacity=capacity), num_chains)
-        # The devices of a CPU share its memory, and each has its own table of words.
-        remedies = ["fewer devices"] * (data.mesh is not None)
-        if own_memory:
-            remedies = ["more devices", "backend='native'", LARGER_POOL]
+        self.sweeper.release()
+        pool, least = pool_bytes(devices[0]), mesh_shape(data.mesh)[0]
+        footprint = Footprint.of(data, kind, capacity, is_cpu=not pool)
+        footprint = footprint._replace(corpus=footprint.corpus + more_bytes)
         with self.hosts.failing_together():
-            total = own_memory or memory.host_bytes()
-            memory.check_memory(needed, total, num_chains, capacity, remedies)
+            if not pool:
+                # The devices of a CPU share its memory, and each has its own table of words.
+                size, needed = num_chains, len(devices) * footprint.total(num_chains // least)
+                remedies = ["fewer devices"] * (data.mesh is not None)
+                memory.check_memory(needed, memory.host_bytes(), num_chains, capacity, remedies)
+            else:
+                remedies = ["more devices", "backend='native'", *larger_pool()]
+                memory.check_memory(footprint.total(1), pool, 1, capacity, remedies)
+                sizes = (
+                    size for size in range(least, num_chains + 1, least) if not num_chains % size
+                )
+                size = max(size for size in sizes if footprint.total(size // least) <= pool)
+                needed = footprint.total(size // least)
+                self._check_host(footprint, num_chains, capacity, is_grouped=size < num_chains)
         self.report_memory(needed)
+        return int(self.hosts.gather(size).min())
+
+    def _check_host(
+        self, footprint: Footprint, num_chains: int, capacity: int, *, is_grouped: bool
+    ) -> None:
+        """It gets a copy of every chain at the end, and also holds those that wait their turn."""
+        num_tokens, chain = (
+            self.data.tokens.docs.size,
+            footprint.kept * mesh_shape(self.data.mesh)[1],
+        )
+        own = (1 + is_grouped) * chain + TOKEN_BYTES * num_tokens
+        needed = num_chains * own + TOKEN_BYTES * num_tokens
+        needed += RESULT_BYTES * self.data.num_rows * capacity
+        memory.check_memory(
+            needed, memory.host_bytes(), num_chains, capacity, kind="the host's memory"
+        )
+
+
+def _config(plan: Plan) -> Config:
+    return Config(**vars(plan.priors), ceiling=plan.ceiling)

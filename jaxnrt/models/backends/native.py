@@ -3,9 +3,11 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
+import numpy as np
+
 from jaxnrt.chain.interface import Chain
 from jaxnrt.chain.link_weights import LinkModel
-from jaxnrt.chain.settings import Priors, check_slots
+from jaxnrt.chain.settings import check_slots
 from jaxnrt.corpus import Corpus
 from jaxnrt.models.planning import Plan
 from jaxnrt.native.cells import Text
@@ -15,17 +17,15 @@ from jaxnrt.native.lda import LDAChain
 from jaxnrt.native.nrt import NRTChain, first_capacity
 from jaxnrt.native.rtm import RTMChain
 from jaxnrt.native.threads import Threads
-from jaxnrt.native.vectors import whole_vectors
 from jaxnrt.runner import memory
 from jaxnrt.runner.hosts import Hosts
-from jaxnrt.tuning.settings import MOST_TOKENS
+from jaxnrt.tuning.partition import CollapsedSweeper
+from jaxnrt.tuning.validation import HeldOut, Trial
 from jaxnrt.utils.wording import counted
 
 # Bytes for a document's or word's slot, which has a count and an average; for a token's word, and
 # its topic in each chain; and for each end of a link.
 SLOT_BYTES, TOKEN_BYTES, LINK_BYTES = 8, 4, 8
-# The search's peak: for a slot, for a token of its sample, and for each pair of topics.
-SEARCH_SLOT_BYTES, SEARCH_TOKEN_BYTES, PAIR_BYTES = 12, 100, 32
 
 
 class NativeBackend:
@@ -34,6 +34,7 @@ class NativeBackend:
 
     def __init__(self, corpus: Corpus, text: Text, threads: Threads) -> None:
         self._corpus, self._text, self._threads = corpus, text, threads
+        self.sweeper = CollapsedSweeper()
         self.description = f"native, {counted(threads.count, 'thread')}"
 
     def check_room(self, plan: Plan, num_topics: int) -> None:
@@ -50,19 +51,20 @@ class NativeBackend:
 
         return SideBySide(make, plan.num_chains, self._threads)
 
-    def trial_chain(
-        self, seed: Sequence[int], plan: Plan, text: Text, network: Network, priors: Priors
-    ) -> NRTChain:
-        """With the binary field, whatever `priors` says."""
-        limits = plan.truncation, plan.ceiling, partial(self._check_capacity, 1, text)
-        return NRTChain(seed, text, self._threads, network, priors, *limits)
+    def trials(self, seed: Sequence[int], held_out: HeldOut) -> Callable[[Plan], Trial]:
+        """They sweep the sample alone."""
+        text = held_out.seen
 
-    def check_search(self, text: Text, num_topics: int) -> None:
-        """`text` is the corpus's, or the search's sample of it."""
-        needed = self._needed_bytes(1, self._text, 0) + PAIR_BYTES * num_topics**2
-        needed += SEARCH_SLOT_BYTES * (text.num_docs + text.num_words) * whole_vectors(num_topics)
-        needed += SEARCH_TOKEN_BYTES * min(len(text.words), MOST_TOKENS)
-        memory.check_memory(needed, memory.host_bytes(), 1, num_topics)
+        def make(plan: Plan) -> Trial:
+            given = Network.of(held_out.links, text.lengths, plan.priors), plan.priors
+            limits = plan.truncation, plan.ceiling, partial(self._check_capacity, 1, text)
+            chain = SideBySide(
+                lambda _, threads: NRTChain(seed, text, threads, *given, *limits), 1, self._threads
+            )
+            chain.start([{"topics": held_out.seen_topics}], 0)
+            return Trial(chain, np.arange(text.num_docs))
+
+        return make
 
     def lda_chains(
         self, seed: Sequence[int], shape: tuple[int, int], eta: float, links: LinkModel | None
@@ -75,13 +77,10 @@ class NativeBackend:
         self._check_capacity(shape[0], self._text, shape[1])
         return SideBySide(make, shape[0], self._threads)
 
-    def _needed_bytes(self, num_chains: int, text: Text, capacity: int) -> int:
-        slots, tokens = (text.num_docs + text.num_words) * capacity, len(text.words)
-        shared = TOKEN_BYTES * tokens + LINK_BYTES * self._corpus.links.nnz
-        return shared + num_chains * (SLOT_BYTES * slots + TOKEN_BYTES * tokens)
-
     def _check_capacity(self, num_chains: int, text: Text, capacity: int) -> None:
         check_slots(text.num_docs, text.num_words, capacity)
-        needed = self._needed_bytes(num_chains, text, capacity)
+        slots, tokens = (text.num_docs + text.num_words) * capacity, len(text.words)
+        shared = TOKEN_BYTES * tokens + LINK_BYTES * self._corpus.links.nnz
+        needed = shared + num_chains * (SLOT_BYTES * slots + TOKEN_BYTES * tokens)
         memory.check_memory(needed, memory.host_bytes(), num_chains, capacity)
         self.report_memory(needed)

@@ -9,18 +9,19 @@ from jax import Array
 from scipy import sparse
 
 from jaxnrt.kernels.tokens import Tokens
-from jaxnrt.kernels.xla import COMPILER_OPTIONS
+from jaxnrt.kernels.xla import program
 from jaxnrt.samplers import ctm
-from jaxnrt.samplers.chains.base import JaxChains
+from jaxnrt.samplers.chains.base import JaxChains, Room
 from jaxnrt.samplers.chains.chunks import Sampler
 from jaxnrt.samplers.chains.memory import explaining_exhaustion
+from jaxnrt.samplers.compile_cache import keeping_all_programs
 from jaxnrt.samplers.data import Data
 from jaxnrt.utils.archive import Arrays
 
 INFERENCE_STEPS = 50
 # New documents go in batches of few shapes, since each shape is compiled.
 BATCH_DOCUMENTS, FEWEST_BATCH_TOKENS = 128, 1024
-_infer = jax.jit(ctm.infer, static_argnames="num_docs", compiler_options=COMPILER_OPTIONS)
+_infer = program(ctm.infer, static_argnames="num_docs")
 
 
 class CTMChain(JaxChains):
@@ -30,18 +31,19 @@ class CTMChain(JaxChains):
     sampler = Sampler(ctm.step, lambda *_: None)
     variables: ClassVar = {"means", "variances", "word_counts", "mean", "covariance"}
 
-    def __init__(self, seed: Sequence[int], data: Data, config: ctm.Config) -> None:
-        super().__init__(seed, data)
+    def __init__(self, seed: Sequence[int], data: Data, config: ctm.Config, room: Room) -> None:
+        super().__init__(seed, data, room)
         self._config = config
 
     def start(self, states: Sequence[Arrays], num_done: int) -> None:
-        self._begin(_start, [self._config], states, num_done)
+        self._begin(_start, [self._config], states, num_done, self._config.num_topics)
 
 
 def _start(key: Array, topics: Array, data: Data, config: ctm.Config) -> tuple[ctm.State, None]:
     return ctm.place_tokens(topics, data, config), None
 
 
+@keeping_all_programs()
 @explaining_exhaustion()
 def infer(counts: sparse.csr_array, *model: np.ndarray) -> np.ndarray:
     """Proportions, up to a factor, from theta and the mean and covariance of the log weights."""

@@ -12,9 +12,9 @@ from jaxnrt.chain.interface import Trace
 from jaxnrt.chain.link_weights import LinkModel, fit_link_weights
 from jaxnrt.chain.sums import FixedSums
 from jaxnrt.samplers import lda, rtm
-from jaxnrt.samplers.chains.base import ADAPTING, JaxChains
+from jaxnrt.samplers.chains.base import ADAPTING, JaxChains, Room
 from jaxnrt.samplers.chains.chunks import Sampler
-from jaxnrt.samplers.data import Data
+from jaxnrt.samplers.data import Data, doc_rows
 from jaxnrt.utils.archive import Arrays
 
 
@@ -24,20 +24,26 @@ class LDAChains(JaxChains):
     variables: ClassVar = {"topics", "proportions", "theta", "alpha", "link_weights", "intercept"}
 
     def __init__(
-        self, seed: Sequence[int], data: Data, eta: float, link_model: LinkModel | None
+        self,
+        seed: Sequence[int],
+        data: Data,
+        eta: float,
+        link_model: LinkModel | None,
+        room: Room | None = None,
     ) -> None:
-        super().__init__(seed, data)
+        super().__init__(seed, data, room)
         self._eta, self._link_model = eta, link_model
         self.sampler = Sampler(rtm.step if link_model else lda.step, _add_draw)
 
     def start(self, states: Sequence[Arrays], num_done: int) -> None:
-        self._begin(_start, [self._config(state["alpha"]) for state in states], states, num_done)
+        configs = [self._config(state["alpha"]) for state in states]
+        self._begin(_start, configs, states, num_done, len(states[0]["alpha"]))
 
     def advance(self, num_sweeps: int, *, keep: bool) -> Trace:
         """RTM refits its link weights before each chunk of warm-up, and once more at its end."""
-        if self._link_model and not self.sums.lifetimes.any():
+        if self._link_model and not np.asarray(self.sums.lifetimes).any():
             random = np.random.default_rng([*self.seed, ADAPTING, self.num_done])
-            counts = np.asarray(self.state.tokens.doc_counts)[:, np.asarray(self.data.doc_rows)]
+            counts = np.asarray(self.state.tokens.doc_counts)[:, doc_rows(self.data)]
             fits = [fit_link_weights(random, by_doc, self._link_model) for by_doc in counts]
             weights = {name: np.stack([fit[name] for fit in fits]) for name in fits[0]}
             self.configs = dataclasses.replace(self.configs, **weights)
@@ -58,7 +64,7 @@ def _start(key: Array, topics: Array, data: Data, config: Any) -> tuple[lda.Stat
 
 
 def _add_draw(sums: FixedSums, state: lda.State, data: Data, config: lda.Config) -> FixedSums:
-    by_doc, by_word = lda.concentrations(state.tokens, config)
+    by_doc, by_word = lda.concentrations(state.tokens, data, config)
     return FixedSums(
         sums.lifetimes + 1,
         sums.sizes + state.tokens.word_counts.sum(axis=0, dtype=jnp.int32),

@@ -1,44 +1,104 @@
-"""How much memory NRT's sweeps need on a device, how much it has, and running out of it."""
+"""How much memory the sweeps need on a device, how much it has, and running out of it."""
 
+import math
+import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import jax
 
+from jaxnrt.kernels.categorical import block_shape
 from jaxnrt.kernels.xla import on_accelerator
-from jaxnrt.samplers.config import Config
 from jaxnrt.samplers.data import Data
 from jaxnrt.samplers.placement import mesh_shape
+from jaxnrt.samplers.shapes import Grid, rounded
 
-# Bytes for a document's slot, a word's slot and a token: what a chain keeps, with its averages, and
-# the temporaries that XLA reports for a sweep on an accelerator and on a CPU.
-KEPT = 13, 12, 8
-TEMPORARY, CPU_TEMPORARY = (7, 7, 13), (20, 16, 8)
-BETA_FIELD = 4
-LARGER_POOL = "XLA_CLIENT_MEM_FRACTION=0.95 (by default, JAX takes 75% of a GPU)"
+if TYPE_CHECKING:
+    from jaxnrt.corpus import Corpus
 
 
-def needed_bytes(data: Data, config: Config, num_chains: int) -> int:
-    """On one device, or on all that share a CPU's memory, for `config.capacity` slots."""
-    num_groups, num_shards = mesh_shape(data.mesh)
-    num_cpus = sum(device.platform == "cpu" for device in _devices(data))
-    rows, tokens = data.num_rows // num_shards, data.tokens.docs.size // num_shards
-    sizes = rows * config.capacity, data.num_words * config.capacity, tokens
-    kept, temporary = (
-        sum(size * cost for size, cost in zip(sizes, costs, strict=True))
-        for costs in (KEPT, CPU_TEMPORARY if num_cpus else TEMPORARY)
-    )
-    kept += BETA_FIELD * sizes[0] * (config.field == "beta")
-    corpus = sum(table.nbytes for table in jax.tree.leaves(data))
-    on_each = corpus // num_shards + num_chains // num_groups * (kept + temporary)
-    return on_each * max(num_cpus, 1)
+class Costs(NamedTuple):
+    """Bytes for a document's slot, a word's slot and a token."""
+
+    doc: float
+    word: float
+    token: float
+
+    def of(self, *sizes: int) -> int:
+        return int(sum(cost * size for cost, size in zip(self, sizes, strict=True)))
 
 
-def device_bytes(data: Data) -> int | None:
-    """The pool that JAX may use on a device that holds `data`. A CPU has none of its own."""
-    return (_devices(data)[0].memory_stats() or {}).get("bytes_limit")
+# For NRT with each field, and the other models: what a chain keeps, with its averages; and what XLA
+# adds on an accelerator while it draws the tokens, and while it draws the rest.
+COSTS = {
+    "binary": (Costs(13, 12, 8), Costs(2, 0, 0), Costs(6, 2, 0)),
+    "beta": (Costs(17, 12, 8), Costs(2, 0, 0), Costs(10, 2, 0)),
+    "lda": (Costs(12, 12, 4), Costs(2, 0, 0), Costs(4, 2, 0)),
+    "rtm": (Costs(12, 12, 4), Costs(2, 0, 0), Costs(6, 2, 0)),
+    "ctm": (Costs(8, 4, 0), Costs(2, 0, 0), Costs(6, 2, 0)),
+}
+CPU_TEMPORARY = Costs(20, 16, 8)
+# For each token of a chunk, beside a float for each block of topics.
+CHUNK_TOKEN_BYTES = 16
+# The layout of a corpus: for a token, for each end of a link, and for a document.
+TOKEN_BYTES, LINK_BYTES, DOC_BYTES = 8, 16, 25
+# JAX refuses to start if both are set.
+FRACTIONS = "XLA_PYTHON_CLIENT_MEM_FRACTION", "XLA_CLIENT_MEM_FRACTION"
+
+
+class Footprint(NamedTuple):
+    """Bytes on one device: for the corpus, and for each chain."""
+
+    corpus: int
+    kept: int
+    temporary: int
+
+    @classmethod
+    def of(cls, data: Data, kind: str, capacity: int, *, is_cpu: bool) -> "Footprint":
+        num_shards, chunk = mesh_shape(data.mesh)[1], data.tokens.docs.shape[1]
+        rows, tokens = data.num_rows // num_shards, data.tokens.docs.size // num_shards
+        corpus = sum(table.nbytes for table in jax.tree.leaves(data)) // num_shards
+        sizes = rows, data.num_word_rows, tokens, chunk, capacity
+        return cls(corpus, *_chain_bytes(kind, *sizes, is_cpu=is_cpu))
+
+    @classmethod
+    def before_layout(cls, corpus: "Corpus", kind: str, capacity: int) -> "Footprint":
+        """On one accelerator."""
+        grid = Grid.shared(corpus.num_tokens, 1, wide=True)
+        sizes = corpus.num_documents, corpus.num_words, corpus.num_tokens
+        rows, words, tokens = (rounded(size, grid.steps) for size in sizes)
+        layout = TOKEN_BYTES * tokens + LINK_BYTES * corpus.links.nnz + DOC_BYTES * rows
+        chunk = min(tokens, grid.chunk_tokens)
+        return cls(layout, *_chain_bytes(kind, rows, words, tokens, chunk, capacity, is_cpu=False))
+
+    def total(self, num_chains: int) -> int:
+        return self.corpus + num_chains * (self.kept + self.temporary)
+
+
+def _chain_bytes(
+    kind: str, rows: int, words: int, tokens: int, chunk: int, capacity: int, *, is_cpu: bool
+) -> tuple[int, int]:
+    kept, for_tokens, for_the_rest = COSTS[kind]
+    sizes, blocks = (rows * capacity, words * capacity, tokens), block_shape(capacity)
+    if is_cpu:
+        return kept.of(*sizes), CPU_TEMPORARY.of(*sizes)
+    drawing = for_tokens.of(rows * math.prod(blocks), words * math.prod(blocks), tokens)
+    drawing += chunk * (4 * blocks[0] + CHUNK_TOKEN_BYTES)
+    return kept.of(*sizes), max(drawing, for_the_rest.of(*sizes))
+
+
+def pool_bytes(device: Any) -> int | None:
+    """The memory that JAX may use on it. A CPU has none of its own."""
+    return (device.memory_stats() or {}).get("bytes_limit")
+
+
+def larger_pool() -> list[str]:
+    """The remedy, in the variable that the user has set, if the pool can still grow."""
+    name = next(filter(os.environ.get, FRACTIONS), FRACTIONS[-1])
+    fraction = float(os.environ.get(name) or 0.75)
+    return [f"{name}=0.95 (JAX now takes {fraction:.0%} of a GPU)"] if fraction < 0.95 else []
 
 
 @contextmanager
@@ -50,11 +110,9 @@ def explaining_exhaustion() -> Iterator[None]:
         pattern = r"^(RESOURCE_EXHAUSTED|INTERNAL|UNKNOWN):.*(out.of.memory|allocat).*"
         if not (found := re.match(pattern, str(error), re.IGNORECASE)):
             raise
-        remedies = "fewer topics, chains, words or documents"
+        remedies = ["fewer topics, chains, words or documents"]
         if on_accelerator():
-            remedies += f", or a device that no other program holds, or {LARGER_POOL}"
-        raise MemoryError(f"JAX's device is full ({found[0][:200]}); use {remedies}") from error
-
-
-def _devices(data: Data) -> list[Any]:
-    return list(data.doc_rows.sharding.addressable_devices)
+            remedies += ["a device that no other program holds", *larger_pool()]
+        raise MemoryError(
+            f"JAX's device is full ({found[0][:200]}); use {', or '.join(remedies)}"
+        ) from error

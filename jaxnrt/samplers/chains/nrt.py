@@ -7,39 +7,44 @@ from typing import ClassVar
 
 import jax
 import jax.numpy as jnp
-from jax import Array
+import numpy as np
+from jax import Array, lax
 
 from jaxnrt.chain.interface import Trace
 from jaxnrt.chain.sums import FLOOR, Sums
-from jaxnrt.kernels.xla import COMPILER_OPTIONS
+from jaxnrt.kernels.bits import as_key
+from jaxnrt.kernels.xla import program, sum_rows
 from jaxnrt.samplers import slice, truncated
-from jaxnrt.samplers.buffers import resize, start_from, with_fresh_beta
-from jaxnrt.samplers.chains.base import ADAPTING, JaxChains
+from jaxnrt.samplers.buffers import resize_chain, start_from, with_fresh_beta
+from jaxnrt.samplers.chains.base import ADAPTING, JaxChains, Room
 from jaxnrt.samplers.chains.chunks import Sampler
-from jaxnrt.samplers.config import Config, in_float32
+from jaxnrt.samplers.config import Config
 from jaxnrt.samplers.data import Data
-from jaxnrt.samplers.shards import over_chains
-from jaxnrt.samplers.state import Info, State, exposures
+from jaxnrt.samplers.placement import mesh_shape, to_host
+from jaxnrt.samplers.shapes import rounded
+from jaxnrt.samplers.shards import over_chains, place_chains
+from jaxnrt.samplers.state import State, exposures
 from jaxnrt.utils.archive import Arrays
 
-# A low start would otherwise soon outgrow its buffer, and compile again.
-ROOM_FOR_TOPICS = 16
+# A buffer that grows compiles again. So it has room for so many topics at least, and for one more
+# in so many.
+ROOM_FOR_TOPICS, ROOM_RATIO = 16, 64
 # A smaller buffer is worth compiling for if it spares a sweep this many weights of tokens.
 WORTH_SHRINKING = 2**21
 
 
 def rounded_capacity(needed: int) -> int:
     """The first of 16, 32, 48, 64, 96, 128, 192, ... that is enough. Each size compiles anew."""
-    step = max(2 ** (needed - 1).bit_length() // 4, 16)
-    return -(-needed // step) * step
+    return rounded(needed, 2, 16)
 
 
 def capacity_for(data: Data, config: Config, num_topics: int) -> int:
-    return rounded_capacity(max(num_topics, ROOM_FOR_TOPICS) + slice.spare_slots(data, config))
+    expected = max(num_topics + num_topics // ROOM_RATIO, ROOM_FOR_TOPICS)
+    return rounded_capacity(expected + slice.spare_slots(data, config))
 
 
 class NRTChains(JaxChains):
-    """The slice sampler, unless there is a `truncation`. `check_room` hears of each capacity."""
+    """The slice sampler, unless there is a `truncation`. `room` hears of each capacity."""
 
     variables: ClassVar = {"topics", "pi", "r", "q_logit", "beta", "theta"}
 
@@ -49,53 +54,53 @@ class NRTChains(JaxChains):
         data: Data,
         config: Config,
         truncation: int | None = None,
-        check_room: Callable[[int], object] = lambda capacity: None,
+        room: Room | None = None,
     ) -> None:
-        super().__init__(seed, data)
-        self.config, self._truncation, self._check_room = config, truncation, check_room
-        self.sampler = Sampler(truncated.step if truncation else slice.step, add_draw)
+        super().__init__(seed, data, room)
+        self.config, self._truncation = config, truncation
+        self.sampler = TRUNCATED if truncation else SLICE
 
     def start(self, states: Sequence[Arrays], num_done: int) -> None:
         num_topics = max(int(state["topics"].max()) for state in states) + 1
         capacity = self._truncation or max(len(state.get("pi", ())) for state in states)
         capacity = capacity or capacity_for(self.data, self.config, num_topics)
-        self._check_room(capacity)
         configs = [dataclasses.replace(self.config, capacity=capacity)] * len(states)
-        self._begin(_start if self._truncation else _start_slices, configs, states, num_done)
-        if "pi" in states[0] and "beta" not in states[0]:  # a collapsed sampler has none
-            keys = self._keys(ADAPTING, num_done)
-            self.state = _draw_betas(keys, self.state, self.data, self.config)
+        draw_start = _start if self._truncation else _start_slices
+        self._begin(draw_start, configs, states, num_done, capacity)
         # The sweeps read the capacity from the state, and so compile once for each.
         self.configs = dataclasses.replace(self.configs, capacity=0)
+        if "pi" in states[0] and "beta" not in states[0]:  # a collapsed sampler has none
+            self._change(_draw_betas, self._keys(ADAPTING, num_done))
 
     def advance(self, num_sweeps: int, *, keep: bool) -> Trace:
         trace = super().advance(num_sweeps, keep=keep)
         if not (keep or self._truncation):
             wanted = capacity_for(self.data, self.config, int(trace.active_topics[:, -1].max()))
             spared = (self.state.capacity - wanted) * self.data.tokens.docs.size * self.num_chains
-            # While topics are still dying, a small step would soon be followed by another.
-            if wanted <= self.state.capacity * 2 / 3 and spared > WORTH_SHRINKING:
+            # A smaller step would soon be undone, or followed by another.
+            if wanted <= self.state.capacity / 2 and spared > WORTH_SHRINKING:
                 self._resize(wanted)
         return trace
 
-    def _make_room(self, last: Info) -> None:
-        usual = capacity_for(self.data, self.config, int(last.active_topics.max()))
-        self._resize(max(usual, rounded_capacity(int(last.needed_capacity.max()))))
+    def _make_room(self) -> None:
+        sizes, slices = self.state.slots.sizes, self.state.slices
+        sizes, num_proposals, paused = to_host((sizes, slices.num_proposals, slices.paused))
+        needed = np.count_nonzero(sizes, axis=1) + num_proposals
+        self._resize(rounded_capacity(int(needed[paused].max())))
 
     def _resize(self, capacity: int) -> None:
         """The sums keep their first slots, so shrinking belongs in warm-up, when they are 0."""
-        self._check_room(capacity)
-        key, change = (
-            self._keys(ADAPTING, self.num_done, capacity)[0],
-            capacity - self.state.capacity,
-        )
-        self.state = resize(key, self.state, self.data, self.config, capacity)
-        self.sums = jax.tree.map(
-            lambda sums: jax.lax.pad(
-                sums, jnp.float32(0), [(0, 0, 0)] * (sums.ndim - 1) + [(0, change, 0)]
-            ),
-            self.sums,
-        )
+        group_size, keys = self._room(capacity), self._keys(ADAPTING, self.num_done, capacity)
+        # A chain holds both buffers while it changes, so they take turns.
+        self.group_size = mesh_shape(self.data.mesh)[0]
+        self._change(partial(_resize, capacity=capacity), keys)
+        self.group_size = group_size
+
+    def _change(self, change: Callable[..., tuple[State, Sums]], keys: np.ndarray) -> None:
+        def run(keys: Array, state: State, sums: Sums, configs: Config) -> tuple[State, Sums]:
+            return change(keys, *place_chains((state, sums), self.data), self.data, configs)
+
+        self.state, self.sums = self._in_groups(run, keys, self.state, self.sums, self.configs)
 
 
 def add_draw(sums: Sums, state: State, data: Data, config: Config) -> Sums:
@@ -108,7 +113,7 @@ def add_draw(sums: Sums, state: State, data: Data, config: Config) -> Sums:
         lifetimes=jnp.ones_like(pi),
         sizes=sizes,
         pi=pi,
-        usage=jnp.where(slots.r, exposure, 0).sum(axis=0) / data.num_docs,
+        usage=sum_rows(jnp.where(slots.r, exposure, 0)) / data.num_docs,
         theta=(config.eta + slots.word_counts) / (config.eta * data.num_words + sizes),
         proportions=pi * beta / (pi * beta).sum(axis=1, keepdims=True),
     )
@@ -126,7 +131,30 @@ def _start_slices(key: Array, topics: Array, data: Data, config: Config) -> tupl
     return slice.with_slices(state), sums
 
 
-@jax.jit(compiler_options=COMPILER_OPTIONS)
-def _draw_betas(keys: Array, states: State, data: Data, config: Config) -> State:
-    config = in_float32(config)
-    return over_chains(partial(with_fresh_beta, data=data, config=config), data)(keys, states)
+@program(donate_argnames=("states", "sums"))
+def _draw_betas(
+    keys: Array, states: State, sums: Sums, data: Data, configs: Config
+) -> tuple[State, Sums]:
+    def draw(key: Array, state: State, config: Config) -> State:
+        return with_fresh_beta(as_key(key), state, data, config)
+
+    return place_chains((over_chains(draw, data)(keys, states, configs), sums), data)
+
+
+@program(static_argnames="capacity")
+def _resize(
+    keys: Array, states: State, sums: Sums, data: Data, configs: Config, capacity: int
+) -> tuple[State, Sums]:
+    def resize(key: Array, state: State, config: Config) -> State:
+        return resize_chain(as_key(key), state, data, config, capacity)
+
+    def pad(table: Array) -> Array:
+        change = 0, capacity - states.capacity, 0
+        return lax.pad(table, jnp.float32(0), [*[(0, 0, 0)] * (table.ndim - 1), change])
+
+    resized = over_chains(resize, data)(keys, states, configs)
+    return place_chains((resized, jax.tree.map(pad, sums)), data)
+
+
+SLICE = Sampler(slice.step_if_due, add_draw, slice.is_paused)
+TRUNCATED = Sampler(truncated.step, add_draw)

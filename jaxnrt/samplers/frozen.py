@@ -1,0 +1,136 @@
+"""Sweeps of LDA with frozen counts, over any text, for the search and the starts.
+
+A text is cut into slabs of whole documents, all of one shape. So its samples share their programs
+with it, and the device never holds a table of all its documents.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple, Self
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from jaxnrt.kernels.bits import as_key
+from jaxnrt.kernels.frozen import BLOCKS, Counts, Dirichlets, sweep_batches
+from jaxnrt.kernels.tokens import Tokens, add_counts
+from jaxnrt.kernels.xla import program
+from jaxnrt.samplers.shapes import rounded
+
+# A slab's tokens are dealt to the batches in turn. Tokens of one document that are drawn together
+# bias the search's scores, in proportion to 1 / BATCHES.
+BATCHES = 32
+WIDE_SLAB_TOKENS, CPU_SLAB_TOKENS = 2**21, 2**16
+# The numbers of topics that programs are compiled for: the least, and the ratio between them.
+WIDE_CAPACITIES, CPU_CAPACITIES = (128, 4), (BLOCKS, 2)
+
+
+class Slab(NamedTuple):
+    """The shape of every slab."""
+
+    tokens: int
+    docs: int
+    words: int
+    wide: bool
+
+    @classmethod
+    def of(cls, lengths: np.ndarray, num_words: int, *, wide: bool) -> Self:
+        """For a corpus and its samples, with rows for documents of half its mean length."""
+        total, most = int(lengths.sum()), WIDE_SLAB_TOKENS if wide else CPU_SLAB_TOKENS
+        tokens = rounded(max(min(total, most), int(lengths.max()), BATCHES), 1)
+        docs = rounded(-(-2 * tokens * int(np.count_nonzero(lengths)) // total), 1)
+        return cls(tokens, min(docs, tokens), rounded(num_words, 1), wide)
+
+    def capacity(self, num_topics: int) -> int:
+        capacity, ratio = WIDE_CAPACITIES if self.wide else CPU_CAPACITIES
+        while capacity < num_topics:
+            capacity *= ratio
+        return capacity
+
+
+class Slabs:
+    """A text on the device: each token's word, and the length of each document."""
+
+    def __init__(self, words: np.ndarray, lengths: np.ndarray, num_words: int, shape: Slab) -> None:
+        self._shape, self._num_words, self._lengths = shape, num_words, lengths[lengths > 0]
+        self._spans: list[slice] = []
+        self._tokens: list[Tokens] = []
+        firsts, doc = np.append(0, np.cumsum(self._lengths)), 0
+        while doc < len(self._lengths):
+            fitting = int(np.searchsorted(firsts, firsts[doc] + shape.tokens, "right")) - 1
+            end = min(fitting, doc + shape.docs)
+            span = slice(firsts[doc], firsts[end])
+            docs = np.repeat(np.arange(end - doc, dtype=np.int32), self._lengths[doc:end])
+            self._tokens.append(
+                Tokens(self._put(docs, shape.docs), self._put(words[span], shape.words))
+            )
+            self._spans.append(span)
+            doc = end
+
+    def sweep(
+        self,
+        topics: np.ndarray,
+        alpha: np.ndarray,
+        eta: float,
+        num_sweeps: int,
+        random: np.random.Generator,
+        after_each: Callable[[], None],
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The new topics, and for each sweep the mean log probability of a word given the rest."""
+        shape, capacity = self._shape, self._shape.capacity(len(alpha))
+        given = np.pad(alpha, (0, capacity - len(alpha))), eta, eta * self._num_words
+        priors = jax.device_put(Dirichlets._make(np.asarray(one, np.float32) for one in given))
+        parts = [self._put(topics[span], 0) for span in self._spans]
+        counts = _no_counts(shape.words, capacity)
+        for tokens, part in zip(self._tokens, parts, strict=True):
+            counts = _add_slab(counts, tokens.words, part)
+        logs = np.zeros(num_sweeps)
+        for sweep, keys in enumerate(
+            random.integers(2**32, size=(num_sweeps, len(parts), 2), dtype=np.uint32)
+        ):
+            sums = []
+            for number, (key, tokens) in enumerate(zip(keys, self._tokens, strict=True)):
+                given = key, tokens, parts[number], counts, priors
+                parts[number], counts, total = _sweep_slab(*given, shape.docs)
+                sums.append(total)
+            logs[sweep] = np.sum(jax.device_get(sums), dtype=np.float64)
+            after_each()
+        topics = np.empty(len(topics), np.int32)
+        for span, part in zip(self._spans, parts, strict=True):
+            topics[span] = np.asarray(part)[: span.stop - span.start]
+        normalizers = self._lengths @ np.log(self._lengths - 1 + alpha.sum())
+        return topics, (logs - normalizers) / len(topics)
+
+    def _put(self, values: np.ndarray, padding: int) -> Array:
+        padded = np.full(self._shape.tokens, padding, np.int32)
+        padded[: len(values)] = values
+        return jax.device_put(padded)
+
+
+@program(static_argnums=(0, 1))
+def _no_counts(num_words: int, capacity: int) -> tuple[Array, Array]:
+    return jnp.zeros((num_words, capacity), jnp.int32), jnp.zeros(capacity, jnp.int32)
+
+
+@program(donate_argnames="counts")
+def _add_slab(counts: tuple[Array, Array], words: Array, topics: Array) -> tuple[Array, Array]:
+    by_word, sizes = counts
+    return add_counts(by_word, words, topics), sizes.at[topics].add(words < len(by_word))
+
+
+@program(static_argnames="num_docs", donate_argnames=("topics", "counts"))
+def _sweep_slab(
+    key: Array,
+    tokens: Tokens,
+    topics: Array,
+    counts: tuple[Array, Array],
+    priors: Dirichlets,
+    num_docs: int,
+) -> tuple[Array, tuple[Array, Array], Array]:
+    by_doc = add_counts(jnp.zeros((num_docs, len(priors.alpha)), jnp.int32), tokens.docs, topics)
+    tokens, topics = jax.tree.map(lambda values: values.reshape(-1, BATCHES).T, (tokens, topics))
+    topics, after, logs = sweep_batches(
+        as_key(key), tokens, topics, Counts(by_doc, *counts), priors
+    )
+    return topics.T.ravel(), (after.by_word, after.sizes), logs
