@@ -21,7 +21,8 @@ test-long: $(VENV)/.dev
 	$(VENV)/bin/pytest --numprocesses=2 --dist=loadfile -m long
 
 test-colab: $(VENV)/colab/.ready
-	$(VENV)/colab/bin/pytest --numprocesses=2 tests/test_notebooks.py tests/models/test_contract.py
+	$(VENV)/colab/bin/pytest --numprocesses=2 tests/test_notebooks.py tests/models/test_contract.py \
+		tests/test_compiled.py
 
 lint: $(VENV)/.dev
 	$(VENV)/bin/ruff check .
@@ -53,7 +54,8 @@ accelerator: $(VENV)/.dev
 $(VENV)/colab/.ready: pyproject.toml .ci/colab.txt
 	$(COLAB_PYTHON) -m venv --clear $(@D)
 	$(@D)/bin/pip install --quiet --no-compile --requirement .ci/colab.txt
-	$(@D)/bin/pip install --quiet --no-compile --editable . ipykernel nbclient pytest pytest-xdist
+	$(@D)/bin/pip install --quiet --no-compile --editable . ipykernel nbclient pytest pytest-xdist \
+		nvidia-cuda-nvcc nvidia-nvvm
 	$(@D)/bin/pip freeze > $(@D)/installed.txt
 	! grep -v '^#' .ci/colab.txt | grep -vxFf $(@D)/installed.txt
 	touch $@

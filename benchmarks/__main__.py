@@ -29,6 +29,7 @@ RUNS = {
     ],
     "scale": [""],
     "sharding": [""],
+    "backends": [""],
     "topic_count": [""],
     "prediction": [""],
     "baselines": [""],

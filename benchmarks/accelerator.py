@@ -1,137 +1,189 @@
-"""The time of a whole NRT sweep on the default device: on a large corpus, and for many chains."""
+"""The first things to learn on a GPU or TPU, in eight minutes, with no data and no network.
+
+Each step runs in a process of its own, and its result is saved when it ends. Without an
+accelerator, the corpora are tiny and only show that the steps run.
+"""
 
 import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
 import time
-from typing import Any, NamedTuple
+import warnings
+from pathlib import Path
+from typing import Any
 
-import jax
-import jax.numpy as jnp
 import numpy as np
 
-from benchmarks.zipf import zipf_corpus
-from jaxnrt import Corpus, datasets, samplers
-from jaxnrt.chain.interface import CHUNK_SWEEPS
-from jaxnrt.kernels.xla import on_accelerator
-from jaxnrt.samplers.chains.nrt import NRTChains
-from jaxnrt.samplers.data import Data
+from benchmarks.output import RESULTS
+from benchmarks.scale import TOPICS, read_corpus, write_corpus
+from benchmarks.zipf import CORA_SIZES, zipf_corpus
+from jaxnrt import NRT, Corpus
+from jaxnrt.models.backends import speeds
+from jaxnrt.native.cells import useful_threads
 
-CORA_SIZES = {"num_documents": 2708, "num_words": 1433, "num_tokens": 49_216, "num_links": 5278}
-CORA_SLOTS = 128  # the buffer of a default fit
-
-
-class Timing(NamedTuple):
-    """Median seconds for a sweep, in warm-up and with the averages of a kept draw."""
-
-    warm_up: float
-    kept: float
-    live_topics: float
-    moved_bytes: int
-    held_bytes: int
+Result = dict[str, Any]
+SECONDS = 480
+# The documents of the large corpus, and of the small and the middling one that both back ends fit.
+SIZES = {True: (10**6, 2000, 20_000), False: (2000, 100, 200)}
 
 
-class Case:
-    """Chains of one sampler, run as `NRT.fit` runs them."""
+def device() -> Result:
+    from benchmarks.device import describe
 
-    def __init__(self, sampler: str, data: Data, capacity: int, num_chains: int = 1) -> None:
-        self.name, self.data, self.capacity, self.num_chains = sampler, data, capacity, num_chains
-        config, self.num_topics = samplers.Config(), capacity
-        if sampler == "slice":
-            # The ceiling leaves room for the proposals, so that the capacity stays as it is.
-            self.num_topics -= samplers.slice.spare_slots(data, config)
-            config = samplers.Config(ceiling=self.num_topics)
-        self.chains = NRTChains([0], data, config, capacity if sampler == "truncated" else None)
+    return describe()
 
-    def time(self, sweeps: int, rounds: int) -> Timing:
-        """One round that compiles, then `rounds` of warm-up and as many of kept draws."""
-        random, chains, seconds = np.random.default_rng(0), self.chains, []
-        size = self.num_chains, int(self.data.doc_spans[:, 1].sum())
-        starts = random.integers(self.num_topics, size=size, dtype=np.int32)
-        chains.start([{"topics": topics} for topics in starts], 0)
-        for keep in [False] * (1 + rounds) + [True] * rounds:
+
+def exactness(sampler: str, case: str) -> Result:
+    from tests.models.exact_fits import LARGEST_Z, NUM_BATCHES, fit_case, largest_z
+
+    z = float(largest_z(fit_case(sampler, case, NUM_BATCHES, backend="jax"), case))
+    return {"largest_z": z, "passed": z < LARGEST_Z}
+
+
+def sweeps(num_documents: int, *capacities: int) -> Result:
+    num_words = min(num_documents, 50_000)
+    corpus = zipf_corpus(num_documents, num_words, 100 * num_documents, 5 * num_documents)
+    timings = time_sweeps(corpus, capacities, 1, num_sweeps=5)
+    for timing in timings.values():
+        timing["tokens_a_second"] = corpus.num_tokens / timing["sweep"]
+    return timings
+
+
+def fit(num_documents: int, backend: str) -> Result:
+    """A default fit of planted topics. On JAX it compiles everything."""
+    import joblib
+
+    with tempfile.TemporaryDirectory() as folder:
+        write_corpus(Path(folder), num_documents)
+        corpus = read_corpus(Path(folder))
+    NRT(backend="native", progress=False).fit(zipf_corpus(200, 200, 10_000, 500))  # loads numba
+    start = time.perf_counter()
+    model = NRT(backend=backend, random_state=0, progress=False).fit(corpus)
+    traces = model.warmup_trace_, model.trace_
+    return {
+        "seconds": time.perf_counter() - start,
+        "tokens": corpus.num_tokens,
+        f"topics_of_{TOPICS}": model.num_topics_,
+        "sweeps": sum(trace["active_topics"].shape[1] for trace in traces),
+        "threads": min(joblib.cpu_count(), useful_threads(corpus.num_tokens)),
+    }
+
+
+def chains(num_chains: int) -> Result:
+    """On a corpus of Cora's size."""
+    corpus = zipf_corpus(*CORA_SIZES)
+    one, many = (time_sweeps(corpus, [128], count, 25)["128"] for count in (1, num_chains))
+    return {"one": one["sweep"], "many": many["sweep"], "ratio": many["sweep"] / one["sweep"]}
+
+
+def time_sweeps(corpus: Corpus, capacities: Any, num_chains: int, num_sweeps: int) -> Result:
+    """Median seconds for a sweep of the slice sampler, in warm-up and as a kept draw."""
+    from jaxnrt import samplers
+    from jaxnrt.kernels.xla import on_accelerator
+    from jaxnrt.samplers.chains.nrt import NRTChains
+    from jaxnrt.samplers.data import prepare_on
+    from jaxnrt.samplers.shapes import Grid
+
+    grid = Grid.shared(corpus.num_tokens, num_chains, wide=on_accelerator())
+    data, random, timings = prepare_on(None, corpus, grid), np.random.default_rng(0), {}
+    for capacity in capacities:
+        # The ceiling leaves room for the proposals, so that the capacity stays as it is.
+        most = capacity - samplers.slice.spare_slots(data, samplers.Config()) - capacity // 32
+        running, seconds = NRTChains([0], data, samplers.Config(ceiling=most)), []
+        starts = random.integers(most, size=(num_chains, corpus.num_tokens), dtype=np.int32)
+        running.start([{"topics": topics} for topics in starts], 0)
+        for keep in [False] * 4 + [True] * 3:
             start = time.perf_counter()
-            trace = chains.advance(sweeps, keep=keep)
-            seconds.append((time.perf_counter() - start) / sweeps)
-            if chains.state.capacity != self.capacity:
-                raise RuntimeError("the buffer changed its size; time other --topics")
-        warm_up, kept = np.median(np.reshape(seconds[1:], (2, rounds)), axis=1)
-        # What any sweep must move: the state in and out, and the tokens and links in.
-        corpus = self.data.tokens, self.data.graph, self.data.normalized_weights
-        moved = 2 * count_bytes(chains.state) + count_bytes(corpus)
-        memory = chains.compiled().memory_analysis()
-        held = memory.argument_size_in_bytes + memory.temp_size_in_bytes
-        del chains.state, chains.sums
-        return Timing(warm_up, kept, float(trace.active_topics[:, -1].mean()), moved, held)
+            running.advance(num_sweeps, keep=keep)
+            seconds.append((time.perf_counter() - start) / num_sweeps)
+        warm_up, kept = np.median(np.reshape(seconds[1:], (2, 3)), axis=1)
+        timings[str(capacity)] = {"slots": running.state.capacity, "sweep": warm_up, "kept": kept}
+    return timings
 
 
-def count_bytes(tree: Any) -> int:
-    return sum(array.size * array.dtype.itemsize for array in jax.tree.leaves(tree))
+def steps(*, is_full: bool) -> dict[str, tuple[int, list[Any]]]:
+    """Each with the seconds that earlier steps must leave it, and its function and arguments."""
+    large, small, middling = SIZES[is_full]
+    return {
+        "exact slice sampler": (0, ["exactness", "slice", "B"]),
+        "exact truncated sampler": (20, ["exactness", "truncated", "C"]),
+        "sweeps": (60, ["sweeps", large, 128, *[1024] * is_full]),
+        "small fit, jax": (30, ["fit", small, "jax"]),
+        "small fit, native": (15, ["fit", small, "native"]),
+        "middling fit, jax": (30, ["fit", middling, "jax"]),
+        "middling fit, native": (20, ["fit", middling, "native"]),
+        **({"large fit, jax": (0, ["fit", large, "jax"])} if is_full else {}),
+        "chains": (35, ["chains", 16 if is_full else 2]),
+    }
 
 
-def measure_bandwidth(size: int) -> float:
-    """Bytes read and written in a second, by a pass over `size` floats."""
-    add_one = jax.jit(lambda values: values + 1, donate_argnums=0)
-    values, seconds, passes = jnp.arange(size, dtype=jnp.float32), [], 20
-    for _ in range(5):
-        start = time.perf_counter()
-        for _ in range(passes):
-            values = add_one(values)
-        values.block_until_ready()
-        seconds.append((time.perf_counter() - start) / passes)
-    return 2 * values.nbytes / min(seconds)
-
-
-def report_large(corpus: Corpus, cases: list[Case], bandwidth: float) -> None:
-    print(f"\n{corpus}\n")
-    print(
-        "| K | Sampler | Sweep | M tokens/s | Kept sweep | Live topics | Bandwidth share | Memory |"
-    )
-    print("|--:|---|--:|--:|--:|--:|--:|--:|")
-    for case in cases:
-        sweep, kept, live, moved, held = case.time(sweeps=5, rounds=5)
-        print(
-            f"| {case.capacity} | {case.name} | {sweep * 1e3:.1f} ms "
-            f"| {corpus.num_tokens / sweep / 1e6:,.0f} | {kept * 1e3:.1f} ms | {live:.0f} "
-            f"| {moved / bandwidth / sweep:.0%} "
-            f"| {held / 1e9:.1f} GB |",
-            flush=True,
+def run_step(call: list[Any], seconds: float) -> Result:
+    command = [sys.executable, "-m", "benchmarks.accelerator", "--step", json.dumps(call)]
+    settings = os.environ | {"JAX_ENABLE_COMPILATION_CACHE": "false"}
+    try:
+        done = subprocess.run(
+            command, env=settings, capture_output=True, text=True, timeout=seconds
         )
+    except subprocess.TimeoutExpired:
+        return {"stopped_after": seconds}
+    if done.returncode:
+        return {"passed": False, "error": done.stderr[-2000:]}
+    return json.loads(done.stdout.splitlines()[-1])
 
 
-def report_chains(corpus: Corpus, cases: list[Case], rounds: int) -> None:
-    print(f"\n{corpus}; slice sampler, K = {CORA_SLOTS}\n")
-    print("| Chains | Sweep | Times one chain | Kept sweep | Live topics |\n|--:|--:|--:|--:|--:|")
-    timings = [case.time(CHUNK_SWEEPS, rounds) for case in cases]
-    for case, (sweep, kept, live, *_) in zip(cases, timings, strict=True):
-        print(
-            f"| {case.num_chains} | {sweep * 1e3:.2f} ms "
-            f"| {sweep / timings[0].warm_up:.2f} | {kept * 1e3:.2f} ms | {live:.0f} |"
-        )
+def measured_speeds(results: dict[str, Result]) -> speeds.Speeds:
+    """Those with which the estimates of `backend="auto"` would have been right."""
+    card, options = results["device"]["kind"], NRT().get_params()
+    small, native = results["small fit, jax"], results["middling fit, native"]
+    unit = speeds.Speeds(1, 0, 0, 0)
+    work = speeds.Work.of(options, native["tokens"])
+    token_seconds = native["seconds"] / speeds.native_seconds(work, 1, native["threads"], unit)
+    token_bytes = speeds.bandwidth(card) / results["sweeps"]["128"]["tokens_a_second"]
+    token_bytes /= 1 + 128 / speeds.DEVICE_TOPICS
+    found = speeds.Speeds(token_seconds, token_bytes, results["chains"]["one"], 0)
+    sweeping = speeds.device_seconds(speeds.Work.of(options, small["tokens"]), 1, card, found)
+    found = found._replace(compile_seconds=max(small["seconds"] - sweeping, 0))
+    return found._make(float(f"{value:.2g}") for value in found)
 
 
 def main() -> None:
-    full = on_accelerator()
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--documents", type=int, default=1_000_000 if full else 2000)
-    parser.add_argument("--words", type=int, default=50_000 if full else 2000)
-    parser.add_argument("--topics", type=int, nargs="+", default=[128, 1024] if full else [128])
-    parser.add_argument("--chains", type=int, default=16 if full else 2)
-    parser.add_argument("--cora", action="store_true", help="Cora, not a corpus of its size")
+    parser.add_argument("--out", type=Path, default=RESULTS / "accelerator.json")
+    parser.add_argument("--seconds", type=float, default=SECONDS, help="for all steps together")
     parser.add_argument("--require", action="store_true", help="fail if JAX is on the CPU")
+    parser.add_argument("--step", type=json.loads, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
-    if arguments.require and not full:
-        parser.error("JAX is on the CPU")
+    if arguments.step:
+        warnings.simplefilter("ignore", UserWarning)
+        print(json.dumps(globals()[arguments.step[0]](*arguments.step[1:])))
+        return
 
-    bandwidth = measure_bandwidth(2**28 if full else 2**25)
-    print(f"{jax.devices()[0].device_kind}, jax {jax.__version__}, {bandwidth / 1e9:,.0f} GB/s")
-    small = datasets.load_cora() if arguments.cora else zipf_corpus(**CORA_SIZES)
-    data = samplers.prepare(small)
-    chains = [Case("slice", data, CORA_SLOTS, count) for count in (1, arguments.chains)]
-    size = arguments.documents
-    large = zipf_corpus(size, arguments.words, num_tokens=100 * size, num_links=5 * size)
-    data = samplers.prepare(large)
-    cases = [Case(name, data, k) for k in arguments.topics for name in ("slice", "truncated")]
-    report_large(large, cases, bandwidth)
-    report_chains(small, chains, rounds=9 if full else 2)
+    end, results = time.monotonic() + arguments.seconds, {}
+    arguments.out.parent.mkdir(parents=True, exist_ok=True)
+
+    def save(name: str, result: Result) -> None:
+        results[name] = result
+        print(f"{name}: {json.dumps(result)}", flush=True)
+        arguments.out.write_text(json.dumps(results, indent=1), encoding="utf-8")
+
+    save("device", run_step(["device"], arguments.seconds))
+    is_full = results["device"].get("platform", "cpu") != "cpu"
+    if arguments.require and not is_full:
+        parser.error("JAX is on the CPU")
+    due = steps(is_full=is_full)
+    while due:
+        _, call = due.pop(name := next(iter(due)))
+        left = end - time.monotonic() - sum(kept for kept, _ in due.values())
+        save(name, run_step(call, max(left, 0)))
+    try:
+        print(f"For jaxnrt/models/backends/speeds.py:\nSPEEDS = {measured_speeds(results)}")
+    except KeyError:
+        print("The speeds for backend='auto' need steps that did not end.")
+    if failed := [name for name, result in results.items() if result.get("passed") is False]:
+        sys.exit(f"These failed: {', '.join(failed)}")
 
 
 if __name__ == "__main__":

@@ -3,19 +3,29 @@
 import platform
 import sys
 from importlib.metadata import distributions
+from typing import Any
 
 import jax
 
-from jaxnrt.kernels.xla import on_accelerator
+from jaxnrt.kernels.xla import default_device, on_accelerator
 from jaxnrt.utils.nvidia import find_card
 
 
-def main() -> None:
-    print(f"Python {platform.python_version()} on {platform.platform()}")
+def describe() -> dict[str, Any]:
     ours = (one for one in distributions() if one.name.startswith(("jax", "libtpu", "num")))
-    print(", ".join(sorted({f"{one.name} {one.version}" for one in ours})))
-    print(f"NVIDIA card: {find_card() or 'none'}", flush=True)
-    print(f"JAX's devices: {', '.join(device.device_kind for device in jax.devices())}", flush=True)
+    return {
+        "python": f"{platform.python_version()} on {platform.platform()}",
+        "packages": ", ".join(sorted({f"{one.name} {one.version}" for one in ours})),
+        "nvidia_card": str(find_card() or "none"),
+        "platform": default_device().platform,
+        "kind": default_device().device_kind,
+        "devices": jax.device_count(),
+    }
+
+
+def main() -> None:
+    for name, value in describe().items():
+        print(f"{name}: {value}")
     if not on_accelerator():
         sys.exit("JAX finds no accelerator; name its build, as in make accelerator JAX='jax[tpu]'")
 

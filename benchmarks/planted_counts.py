@@ -1,6 +1,6 @@
 """How often default NRT finds the number of topics that a corpus was drawn from."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 
 import numpy as np
@@ -36,18 +36,20 @@ GENERATORS: dict[str, Callable[..., Planted]] = {
 }
 
 
-def report(ledger: Ledger, num_seeds: int) -> None:
+def report(
+    ledger: Ledger, num_seeds: int, names: Iterable[str] = GENERATORS, backend: str = "native"
+) -> None:
     print_header("Generator, true K", "From 1 topic", "From 4 K", "Largest error")
-    for name in GENERATORS:
+    for name in names:
         truth = int(name.split()[-1])
-        jobs = [(name, seed, (1, 4 * truth)) for seed in range(num_seeds)]
+        jobs = [(name, seed, (1, 4 * truth), backend) for seed in range(num_seeds)]
         found = np.transpose(ledger.results(count_topics, jobs))
         by_start = (" ".join(map(str, counts)) for counts in found)
         print_row(name, *by_start, f"{abs(found / truth - 1).max():.1%}")
 
 
-def count_topics(generator: str, seed: int, starts: tuple[int, ...]) -> list[int]:
+def count_topics(generator: str, seed: int, starts: tuple[int, ...], backend: str) -> list[int]:
     corpus = GENERATORS[generator](random_state=seed).corpus
-    options = {"num_threads": 1, "random_state": seed, "progress": False}
+    options = {"backend": backend, "num_threads": 1, "random_state": seed, "progress": False}
     models = (NRT(initial_topics=start, **options) for start in starts)
     return [model.fit(corpus).num_topics_ for model in models]

@@ -1,7 +1,7 @@
 """The programs that a fit compiles, as shapes: those of one sampler, or all of a real fit."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any, NamedTuple
 from unittest import mock
@@ -61,7 +61,9 @@ def chunk_arguments(data: Data, kind: str, capacity: int, num_chains: int) -> tu
 
 
 @contextmanager
-def as_on_an_accelerator() -> Iterator[dict[str, Call]]:
+def as_on_an_accelerator(
+    wrap: Callable[[Any], Any] = lambda program: program,
+) -> Iterator[dict[str, Call]]:
     """Fits get an accelerator's shapes, and the dictionary gets each program that they call."""
     calls: dict[str, Call] = {}
 
@@ -76,12 +78,12 @@ def as_on_an_accelerator() -> Iterator[dict[str, Call]]:
                 # A flag is traced, so its value does not matter.
                 own = [shape for shape in shapes if not isinstance(shape, bool)]
                 calls.setdefault(f"{program} {tree} {own}", Call(program, *tree.unflatten(shapes)))
-            return program(*arguments, **options)
+            return wrap(program)(*arguments, **options)
 
         return record
 
     with ExitStack() as stack:
-        stack.enter_context(mock.patch.object(backend, "on_accelerator", lambda: True))
+        stack.enter_context(mock.patch.object(backend, "on_accelerator", return_value=True))
         for name, module in list(sys.modules.items()):
             if name.startswith("jaxnrt.samplers."):
                 for own, value in list(vars(module).items()):

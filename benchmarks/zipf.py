@@ -7,6 +7,8 @@ from jaxnrt import Corpus
 
 DEGREE_EXPONENT = 2.5
 TABLE_SIZE = 2**24
+# Documents, words, tokens and links.
+CORA_SIZES, LARGE_SIZES = (2708, 1433, 49_216, 5278), (10**6, 50_000, 10**8, 5 * 10**6)
 
 
 def zipf_corpus(num_documents: int, num_words: int, num_tokens: int, num_links: int) -> Corpus:

@@ -1,5 +1,6 @@
 """What can be checked of a GPU's set-up without one, with a stand-in for NVIDIA's program."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -9,6 +10,7 @@ from pathlib import Path
 import jax
 import pytest
 
+from benchmarks import accelerator
 from jaxnrt import LDA
 from jaxnrt.kernels.xla import on_accelerator
 from jaxnrt.utils.nvidia import UnusedCardWarning, find_card
@@ -74,13 +76,34 @@ def test_no_notice_without_a_card_or_if_the_cpu_was_chosen(plug_in, monkeypatch)
 
 
 def test_a_plugin_that_cannot_start_leaves_a_native_fit(plug_in, monkeypatch):
-    def fail():
+    def fail(**_):
         raise RuntimeError("Unable to initialize backend 'cuda':\nno supported devices")
 
     plug_in("")
-    monkeypatch.setattr(jax, "default_backend", fail)
+    monkeypatch.setattr(jax, "local_devices", fail)
     with pytest.warns(UnusedCardWarning, match="'cuda': no supported devices"):
         assert fit().backend_ == "native"
+
+
+@pytest.mark.parametrize("options", ["", "--backend jax", "--devices all"])
+def test_a_platform_that_is_not_there_is_a_clear_error(options, sample, monkeypatch):
+    monkeypatch.setenv("JAX_PLATFORMS", "cuda")
+    documents = sample.write("docs.csv", sample.document_rows())
+    command = [sys.executable, "-m", "jaxnrt", "fit", documents, "--out", sample.folder / "out"]
+    done = subprocess.run([*command, *options.split()], capture_output=True, text=True)
+    assert done.returncode == 2
+    assert done.stderr.splitlines()[-1].startswith("error: JAX_PLATFORMS is 'cuda', but JAX cannot")
+
+
+def test_a_small_fit_does_not_load_jax_to_ask_for_its_card(tmp_path, monkeypatch):
+    (tmp_path / "jax_plugins").mkdir()
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    monkeypatch.delenv("JAX_PLATFORMS", raising=False)
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+    program = "import sys, jaxnrt; jaxnrt.NRT().fit([[1, 2]]); print('jax' in sys.modules)"
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert done.stdout == "False\n"
+    assert "done before JAX would have compiled" in done.stderr
 
 
 @pytest.mark.long
@@ -103,13 +126,36 @@ def test_make_installs_the_build_for_the_driver_and_fails_on_a_cpu(plug_in, tmp_
 
 
 @pytest.mark.long
-def test_the_tests_and_the_benchmark_each_refuse_a_cpu():
+def test_the_tests_and_the_benchmark_each_refuse_a_cpu(tmp_path):
     for command in (
         "pytest --accelerator -p no:cacheprovider tests/kernels/test_bits.py",
-        "benchmarks.accelerator --require",
+        f"benchmarks.accelerator --require --out {tmp_path / 'results.json'}",
     ):
         done = subprocess.run(
             [sys.executable, "-m", *command.split()], cwd=CHECKOUT, capture_output=True, text=True
         )
         assert done.returncode != 0
         assert "JAX is on the CPU" in done.stdout + done.stderr
+
+
+def test_the_benchmark_saves_each_result_and_keeps_to_its_time(tmp_path, monkeypatch):
+    path, allowed = tmp_path / "results.json", []
+
+    def run_step(call, seconds):
+        assert len(json.loads(path.read_text()) if allowed else {}) == len(allowed)
+        allowed.append(seconds)
+        return {"platform": "gpu", "passed": call[0] != "exactness"}
+
+    monkeypatch.setattr(accelerator, "run_step", run_step)
+    monkeypatch.setattr("sys.argv", ["accelerator", "--out", str(path)])
+    with pytest.raises(SystemExit, match="failed: exact slice sampler, exact truncated"):
+        accelerator.main()
+    assert list(json.loads(path.read_text()))[-2:] == ["large fit, jax", "chains"]
+    assert allowed[1] < allowed[-2] < allowed[-1] <= 480
+
+
+@pytest.mark.long
+def test_a_step_of_the_benchmark_runs_or_is_stopped(monkeypatch):
+    monkeypatch.chdir(CHECKOUT)
+    assert accelerator.run_step(["sweeps", 100, 64], 200)["64"]["slots"] == 64
+    assert accelerator.run_step(["sweeps", 100, 64], 0.1) == {"stopped_after": 0.1}

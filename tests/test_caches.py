@@ -1,4 +1,4 @@
-"""A compiled program whose file was cut off is compiled and kept again."""
+"""Compiled programs are kept for later processes, and compiled again if a file was cut off."""
 
 import os
 import subprocess
@@ -8,29 +8,72 @@ import pytest
 
 from jaxnrt.native import compiling
 
-WITH_JAX = """
-from jaxnrt.cli.compiling import cache_compiled_programs
-from jaxnrt.cli.terminal import collecting_warnings
-cache_compiled_programs()
-import jax, pathlib, sys
-with collecting_warnings() as cautions:
+CUT_OFF = """
+import jax, pathlib, sys, warnings
+from jaxnrt.samplers.compile_cache import keeping_all_programs
+warnings.simplefilter("error")
+with keeping_all_programs():
     double = jax.jit(lambda x: 2 * x)
     double(1)
     (entry,) = pathlib.Path(sys.argv[1]).rglob("*-cache")
     whole = entry.read_bytes()
     entry.write_bytes(whole[: len(whole) // 2])
     jax.clear_caches()
-    print(double(2), len(entry.read_bytes()) > len(whole) // 2, cautions)
+    print(double(2), len(entry.read_bytes()) > len(whole) // 2)
+"""
+# The programs that a default fit of so many documents compiles, in an accelerator's shapes.
+COMPILING = """
+import sys, jax, jaxnrt, jaxnrt.models.backends.jax as backend
+backend.on_accelerator, events = lambda: True, []
+jax.monitoring.register_event_listener(lambda event, **_: events.append(event.split("/")[-1]))
+whole = jaxnrt.datasets.make_planted(4, 340, 90, 60, link_threshold=0.99, random_state=0).corpus
+size = int(sys.argv[1])
+model = jaxnrt.NRT(backend="jax", random_state=0, num_samples=25, progress=False)
+model.fit(whole.counts[:size], links=whole.links[:size][:, :size])
+assert "field_gain" in model.tuning_
+print(events.count("compile_requests_use_cache") - events.count("cache_hits"))
+"""
+SETTINGS = """
+import jax, jaxnrt
+from jaxnrt.samplers.compile_cache import keeping_all_programs
+jaxnrt.samplers.prepare(jaxnrt.Corpus([[1]]))
+print(jax.config.jax_compilation_cache_dir)
+with keeping_all_programs():
+    pass
+print(jax.config.jax_persistent_cache_min_compile_time_secs)
 """
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="sets the cache's folder as Linux does")
-def test_a_program_of_jax(tmp_path, monkeypatch):
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    """A program in a new process, whose user has an empty cache folder."""
+    if sys.platform != "linux":
+        pytest.skip("sets the cache's folder as Linux does")
     monkeypatch.delenv("JAX_COMPILATION_CACHE_DIR", raising=False)
-    monkeypatch.setenv("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0")
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    command = [sys.executable, "-c", WITH_JAX, tmp_path]
-    assert subprocess.check_output(command, text=True).strip() == "4 True []"
+    return lambda *program: subprocess.check_output(
+        [sys.executable, "-c", *program], text=True
+    ).split()
+
+
+def test_a_program_of_jax(run, tmp_path):
+    assert run(CUT_OFF, tmp_path) == ["4", "True"]
+
+
+@pytest.mark.long
+def test_a_corpus_of_nearly_the_same_size_compiles_nothing_in_a_new_process(run):
+    assert 0 < int(*run(COMPILING, "340")) <= 8
+    assert run(COMPILING, "330") == ["0"]
+
+
+@pytest.mark.long
+def test_the_cache_is_kept_unless_the_user_has_chosen(run, tmp_path, monkeypatch):
+    assert run(SETTINGS) == [str(tmp_path / "jaxnrt" / "compiled"), "1.0"]
+    monkeypatch.setenv("JAX_ENABLE_COMPILATION_CACHE", "false")
+    assert run(SETTINGS)[0] == "None"
+    monkeypatch.delenv("JAX_ENABLE_COMPILATION_CACHE")
+    monkeypatch.setenv("JAX_COMPILATION_CACHE_DIR", str(tmp_path / "own"))
+    assert run(SETTINGS)[0] == str(tmp_path / "own")
 
 
 def double(number):

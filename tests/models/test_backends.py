@@ -3,33 +3,69 @@
 import pickle
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
-from jaxnrt import LDA, NRT, load
+from jaxnrt import LDA, NRT, RTM, load
 from jaxnrt.datasets import make_planted
-from jaxnrt.models.backends import choice
+from jaxnrt.models.backends import choice, speeds
+from jaxnrt.native.cells import useful_threads
 from tests import planted
 
 pytestmark = pytest.mark.usefixtures("_quick_compiling")
 SEPARATED = make_planted(6, 300, 200, 120, topic_concentration=0.05, random_state=0).corpus
 
 
+def card(name, pool):
+    return SimpleNamespace(device_kind=name, memory_stats=lambda: {"bytes_limit": pool})
+
+
+def sized(num_documents):
+    """As much of a corpus as the choice looks at."""
+    sizes = {"num_documents": num_documents, "num_words": 20_000, "num_tokens": 100 * num_documents}
+    return SimpleNamespace(**sizes, links=SimpleNamespace(nnz=10 * num_documents))
+
+
+H100, T4 = card("NVIDIA H100 80GB HBM3", 64e9), card("Tesla T4", 12e9)
+
+
 @pytest.mark.parametrize(
-    ("options", "has_accelerator", "chosen"),
+    ("model", "num_documents", "cores", "device", "chosen"),
     [
-        ({}, False, "native"),
-        ({}, True, "jax"),
-        ({"field": "beta"}, False, "jax"),
-        ({"devices": "all"}, False, "jax"),
-        ({"backend": "native"}, True, "native"),
-        ({"backend": "jax"}, False, "jax"),
+        (NRT(), 10**6, 2, None, ("native", "")),
+        (NRT(), 500, 2, H100, ("native", "sooner than the NVIDIA H100 80GB HBM3")),
+        (NRT(num_chains=16), 500, 2, H100, ("jax", "sooner than 2 threads")),
+        (NRT(num_samples=10**5), 500, 2, H100, ("jax", "sooner than 2 threads")),
+        (NRT(), 10**5, 2, T4, ("jax", "sooner than 2 threads")),
+        (NRT(), 10**6, 64, T4, ("native", "sooner than the Tesla T4")),
+        (NRT(), 10**6, 64, H100, ("jax", "sooner than 36 threads")),
+        (NRT(num_topics=1024), 10**6, 2, T4, ("native", "too large for the Tesla T4")),
+        (LDA(), 10**4, 16, H100, ("native", "sooner than the NVIDIA H100 80GB HBM3")),
+        (RTM(), 10**4, 16, H100, ("jax", "sooner than 1 thread")),
+        (NRT(field="beta"), 500, 2, None, ("jax", "")),
+        (NRT(devices="all"), 500, 2, None, ("jax", "")),
+        (NRT(backend="native"), 10**6, 2, H100, ("native", "")),
+        (NRT(backend="jax"), 500, 2, None, ("jax", "")),
     ],
 )
-def test_the_choice(options, has_accelerator, chosen, monkeypatch):
-    monkeypatch.setattr(choice, "has_accelerator", lambda: has_accelerator)
-    assert choice.choose_backend(NRT(**options).get_params()) == chosen
+def test_the_choice(model, num_documents, cores, device, chosen, monkeypatch):
+    monkeypatch.setattr(choice, "find_accelerator", lambda: device)
+    corpus = sized(num_documents)
+    given = model.get_params(), corpus, cores, useful_threads(corpus.num_tokens)
+    assert choice.choose_backend(*given) == chosen
+
+
+def test_the_progress_line_says_why(monkeypatch, capsys):
+    monkeypatch.setattr(choice, "find_accelerator", lambda: T4)
+    assert NRT(**planted.QUICK | {"progress": True}).fit(planted.corpus()).backend_ == "native"
+    assert "; sooner than the Tesla T4)" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(("name", "rate"), [("NVIDIA L4", 300), ("NVIDIA L40S", 864), ("New", 300)])
+def test_a_card_is_known_by_its_whole_name(name, rate):
+    assert speeds.bandwidth(name) == rate * 1e9
 
 
 @pytest.mark.parametrize("options", [{"field": "beta"}, {"devices": 2}])

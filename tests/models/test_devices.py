@@ -18,7 +18,7 @@ from jaxnrt.datasets import make_planted
 from jaxnrt.kernels.categorical import block_shape
 from jaxnrt.samplers import Config, prepare
 from jaxnrt.tuning import validation
-from tests.models.test_exactness import LARGEST_Z, NUM_BATCHES, fit_case, largest_z
+from tests.models.exact_fits import LARGEST_Z, NUM_BATCHES, fit_case, largest_z
 from tests.samplers.test_chains import compiled_chunk
 
 pytestmark = [

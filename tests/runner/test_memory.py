@@ -1,7 +1,6 @@
 """The memory estimate against XLA's own count and NumPy's, and the refusal."""
 
 import tracemalloc
-from types import SimpleNamespace
 
 import jax
 import numpy as np
@@ -16,8 +15,8 @@ from jaxnrt.models.planning import plan
 from jaxnrt.native.cells import Text
 from jaxnrt.native.threads import Threads
 from jaxnrt.runner import memory
-from jaxnrt.samplers.chains.memory import explaining_exhaustion, needed_bytes
-from jaxnrt.tuning.search import Search
+from jaxnrt.samplers.chains.memory import FRACTIONS, Footprint, explaining_exhaustion, larger_pool
+from jaxnrt.tuning.search import Search, search_bytes
 from tests import planted
 from tests.samplers.test_chains import compiled_chunk
 
@@ -30,7 +29,9 @@ def test_the_estimate_is_close_to_what_the_compiler_reports():
     config = samplers.Config(capacity=128, initial_topics=1)
     report = compiled_chunk(data, config, 128).memory_analysis()
     reported = report.argument_size_in_bytes + report.temp_size_in_bytes
-    assert needed_bytes(data, config, 1) == pytest.approx(reported, rel=0.25)
+    assert Footprint.of(data, "binary", 128, is_cpu=not on_accelerator()).total(1) == pytest.approx(
+        reported, rel=0.25
+    )
 
 
 def test_the_native_estimate_is_close_to_what_its_chains_hold():
@@ -52,7 +53,7 @@ def test_the_native_estimate_is_close_to_what_its_chains_hold():
 
 
 @pytest.mark.skipif(on_accelerator(), reason="an accelerator has memory of its own")
-@pytest.mark.parametrize(("backend", "needed"), [("native", r"0\.2"), ("jax", r"0\.7")])
+@pytest.mark.parametrize(("backend", "needed"), [("native", r"0\.2"), ("jax", r"1\.0")])
 def test_a_fit_that_cannot_fit_is_refused_before_it_starts(backend, needed, monkeypatch, refused):
     monkeypatch.setattr(memory, "host_bytes", lambda: 10**8)
     monkeypatch.setattr("jaxnrt.models.jobs.run_chain", lambda *_: pytest.fail("started"))
@@ -63,10 +64,12 @@ def test_a_fit_that_cannot_fit_is_refused_before_it_starts(backend, needed, monk
 
 @pytest.mark.skipif(len(jax.devices()) < 2 or on_accelerator(), reason="needs CPU devices")
 def test_the_shards_of_a_cpu_each_count_their_table_of_words(monkeypatch, refused):
-    corpus, config = Corpus(np.ones((2, 10_000), int)), samplers.Config(capacity=128)
+    corpus = Corpus(np.ones((2, 10_000), int))
     whole, sharded = (samplers.prepare(corpus, devices=devices) for devices in (1, 2))
-    needed = needed_bytes(whole, config, 1)
-    assert needed_bytes(sharded, config, 1) == pytest.approx(2 * needed, rel=0.05)
+    needed, on_each = (
+        Footprint.of(one, "binary", 128, is_cpu=True).total(1) for one in (whole, sharded)
+    )
+    assert on_each == pytest.approx(needed, rel=0.05)
     monkeypatch.setattr(memory, "host_bytes", lambda: needed)
     with refused("fewer devices", MemoryError):
         NRT(sampler="truncated", max_topics=128, devices=2).fit(corpus)
@@ -104,10 +107,21 @@ def test_swap_that_cannot_be_read_counts_for_nothing(tmp_path, monkeypatch):
 
 
 def test_a_gpus_pool_is_the_limit_and_the_refusal_tells_how_to_raise_it(monkeypatch, refused):
-    gpu = SimpleNamespace(platform="gpu", memory_stats=lambda: {"bytes_limit": 10**8})
-    monkeypatch.setattr("jaxnrt.samplers.chains.memory._devices", lambda data: [gpu])
+    monkeypatch.setattr("jaxnrt.models.backends.jax.pool_bytes", lambda device: 10**8)
+    for name in FRACTIONS:
+        monkeypatch.delenv(name, raising=False)
     with refused(r"there are 0\.1 GB; .*XLA_CLIENT_MEM_FRACTION", MemoryError):
         NRT(sampler="truncated", max_topics=500_000, backend="jax").fit(planted.corpus())
+
+
+@pytest.mark.parametrize("name", FRACTIONS)
+def test_the_advice_on_the_pool_names_the_variable_that_is_set(name, monkeypatch):
+    for other in FRACTIONS:
+        monkeypatch.delenv(other, raising=False)
+    monkeypatch.setenv(name, ".5")
+    assert larger_pool() == [f"{name}=0.95 (JAX now takes 50% of a GPU)"]
+    monkeypatch.setenv(name, "0.97")
+    assert larger_pool() == []
 
 
 @pytest.mark.parametrize("model", [NRT(backend="jax"), LDA(3, backend="jax"), CTM(3)], ids=str)
@@ -125,13 +139,15 @@ def test_other_errors_of_jax_pass():
         raise jax.errors.JaxRuntimeError("INTERNAL: ptxas exited with non-zero error code")
 
 
-def test_the_searchs_estimate_is_close_to_its_peak(monkeypatch):
+def test_the_searchs_estimate_is_close_to_its_peak():
     random, shape = np.random.default_rng(0), (500, 30_000)
     cells = random.integers(shape, size=(30_000, 2)).T
     corpus = Corpus(sparse.coo_array((np.ones(30_000, int), cells), shape))
     text, estimates = Text.of(corpus.counts), []
-    monkeypatch.setattr(memory, "check_memory", lambda needed, *_: estimates.append(needed))
-    check_room = NativeBackend(corpus, text, Threads()).check_search
+
+    def check_room(text, num_topics):
+        estimates.append(search_bytes(text, num_topics, len(text.words)))
+
     for num_topics in (1, 64):  # the first time loads the kernels
         tracemalloc.start()
         Search(random, 1000, 1, 0.05, False, check_room=check_room).run(text, 64, num_topics)

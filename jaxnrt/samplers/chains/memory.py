@@ -1,6 +1,5 @@
 """How much memory the sweeps need on a device, how much it has, and running out of it."""
 
-import math
 import os
 import re
 from collections.abc import Iterator
@@ -30,18 +29,18 @@ class Costs(NamedTuple):
         return int(sum(cost * size for cost, size in zip(self, sizes, strict=True)))
 
 
-# For NRT with each field, and the other models: what a chain keeps, with its averages; and what XLA
-# adds on an accelerator while it draws the tokens, and while it draws the rest.
+# For NRT with each field, and the other models: what a chain keeps, with its averages, and the
+# temporaries that XLA reports for a sweep on an accelerator.
 COSTS = {
-    "binary": (Costs(13, 12, 8), Costs(2, 0, 0), Costs(6, 2, 0)),
-    "beta": (Costs(17, 12, 8), Costs(2, 0, 0), Costs(10, 2, 0)),
-    "lda": (Costs(12, 12, 4), Costs(2, 0, 0), Costs(4, 2, 0)),
-    "rtm": (Costs(12, 12, 4), Costs(2, 0, 0), Costs(6, 2, 0)),
-    "ctm": (Costs(8, 4, 0), Costs(2, 0, 0), Costs(6, 2, 0)),
+    "binary": (Costs(13, 12, 8), Costs(5.2, 1.5, 1)),
+    "beta": (Costs(17, 12, 8), Costs(5.2, 1.5, 1)),
+    "lda": (Costs(12, 12, 4), Costs(7.5, 1.5, 1)),
+    "rtm": (Costs(12, 12, 4), Costs(15, 1.5, 8)),
+    "ctm": (Costs(8, 4, 0), Costs(42, 6, 1)),
 }
 CPU_TEMPORARY = Costs(20, 16, 8)
 # For each token of a chunk, beside a float for each block of topics.
-CHUNK_TOKEN_BYTES = 16
+CHUNK_TOKEN_BYTES = 12
 # The layout of a corpus: for a token, for each end of a link, and for a document.
 TOKEN_BYTES, LINK_BYTES, DOC_BYTES = 8, 16, 25
 # JAX refuses to start if both are set.
@@ -80,13 +79,11 @@ class Footprint(NamedTuple):
 def _chain_bytes(
     kind: str, rows: int, words: int, tokens: int, chunk: int, capacity: int, *, is_cpu: bool
 ) -> tuple[int, int]:
-    kept, for_tokens, for_the_rest = COSTS[kind]
-    sizes, blocks = (rows * capacity, words * capacity, tokens), block_shape(capacity)
+    (kept, temporary), sizes = COSTS[kind], (rows * capacity, words * capacity, tokens)
     if is_cpu:
         return kept.of(*sizes), CPU_TEMPORARY.of(*sizes)
-    drawing = for_tokens.of(rows * math.prod(blocks), words * math.prod(blocks), tokens)
-    drawing += chunk * (4 * blocks[0] + CHUNK_TOKEN_BYTES)
-    return kept.of(*sizes), max(drawing, for_the_rest.of(*sizes))
+    drawing = chunk * (4 * block_shape(capacity)[0] + CHUNK_TOKEN_BYTES)
+    return kept.of(*sizes), temporary.of(*sizes) + drawing
 
 
 def pool_bytes(device: Any) -> int | None:
