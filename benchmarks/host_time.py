@@ -96,6 +96,7 @@ def main() -> None:
             stack.enter_context(mock.patch.object(owner, name, timed))
         stack.enter_context(mock.patch.object(JaxChains, "advance", one_sweep))
         stack.enter_context(mock.patch("jaxnrt.models.backends.jax.JAX_PACE", 1))
+        stack.enter_context(mock.patch("jaxnrt.samplers.buffers.FIELD_BURN_IN", 2))
         options = {"num_warmup": 25, "num_samples": 25, "num_threads": 1, "random_state": 0}
         model = NRT(backend="jax", **options).fit(corpus)
     clock.switch("")

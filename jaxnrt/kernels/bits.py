@@ -14,7 +14,7 @@ from jax.typing import ArrayLike
 _ROTATIONS = (13, 15, 26, 6), (17, 29, 16, 24)
 _PARITY = np.uint32(0x1BD11BDA)
 # Odd, so that keys that differ have subkeys that differ.
-_KEY_FACTORS = np.uint32([0x9E3779B9, 0x85EBCA6B])
+_KEY_FACTORS = np.array([0x9E3779B9, 0x85EBCA6B], np.uint32)
 # The polynomials of Giles (2012), "Approximating the erfinv function", highest power first.
 _CENTRE = (
     *(2.81022636e-08, 3.43273939e-07, -3.5233877e-06, -4.39150654e-06, 2.1858087e-04),

@@ -55,8 +55,8 @@ def sweep_batches(
         return counts, (new, jnp.where(is_token, totals, 1))
 
     numbers = jnp.arange(len(topics), dtype=jnp.int32)
-    counts, (topics, totals) = lax.scan(draw_batch, counts, (numbers, tokens, topics))
-    return topics, counts, jnp.log(totals).sum()
+    counts, drawn = lax.scan(draw_batch, counts, (numbers, tokens, topics))
+    return drawn[0], counts, jnp.log(drawn[1]).sum()
 
 
 def draw_topics(

@@ -91,8 +91,8 @@ class Slabs:
         ):
             sums = []
             for number, (key, tokens) in enumerate(zip(keys, self._tokens, strict=True)):
-                given = key, tokens, parts[number], counts, priors
-                parts[number], counts, total = _sweep_slab(*given, shape.docs)
+                slab = key, tokens, parts[number]
+                parts[number], counts, total = _sweep_slab(*slab, counts, priors, shape.docs)
                 sums.append(total)
             logs[sweep] = np.sum(jax.device_get(sums), dtype=np.float64)
             after_each()

@@ -15,8 +15,11 @@ class Backend(Protocol):
     name: str
     description: str  # for the progress bar
     hosts: Hosts
-    sweeper: Sweeper  # for the search, and the starts of the baselines
     report_memory: Callable[[int], None]
+
+    @property
+    def sweeper(self) -> Sweeper:
+        """For the search, and the starts of the baselines."""
 
     def check_room(self, plan: Plan, num_topics: int) -> None:
         """Refuse chains of NRT that start with so many topics, if they cannot fit."""

@@ -56,11 +56,13 @@ class NativeBackend:
         text = held_out.seen
 
         def make(plan: Plan) -> Trial:
-            given = Network.of(held_out.links, text.lengths, plan.priors), plan.priors
+            network = Network.of(held_out.links, text.lengths, plan.priors)
             limits = plan.truncation, plan.ceiling, partial(self._check_capacity, 1, text)
-            chain = SideBySide(
-                lambda _, threads: NRTChain(seed, text, threads, *given, *limits), 1, self._threads
-            )
+
+            def make_chain(_: int, threads: Threads) -> NRTChain:
+                return NRTChain(seed, text, threads, network, plan.priors, *limits)
+
+            chain = SideBySide(make_chain, 1, self._threads)
             chain.start([{"topics": held_out.seen_topics}], 0)
             return Trial(chain, np.arange(text.num_docs))
 
