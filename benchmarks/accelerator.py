@@ -83,7 +83,7 @@ def time_sweeps(corpus: Corpus, capacities: Any, num_chains: int, num_sweeps: in
     """Median seconds for a sweep of the slice sampler, in warm-up and as a kept draw."""
     from jaxnrt import samplers
     from jaxnrt.kernels.xla import on_accelerator
-    from jaxnrt.samplers.chains.nrt import NRTChains
+    from jaxnrt.samplers.chains.nrt import NEW_TOPICS, NRTChains
     from jaxnrt.samplers.data import prepare_on
     from jaxnrt.samplers.shapes import Grid
 
@@ -91,7 +91,7 @@ def time_sweeps(corpus: Corpus, capacities: Any, num_chains: int, num_sweeps: in
     data, random, timings = prepare_on(None, corpus, grid), np.random.default_rng(0), {}
     for capacity in capacities:
         # The ceiling leaves room for the proposals, so that the capacity stays as it is.
-        most = capacity - samplers.slice.spare_slots(data, samplers.Config()) - capacity // 32
+        most = capacity - samplers.slice.spare_slots(data, samplers.Config()) - NEW_TOPICS
         running, seconds = NRTChains([0], data, samplers.Config(ceiling=most)), []
         starts = random.integers(most, size=(num_chains, corpus.num_tokens), dtype=np.int32)
         running.start([{"topics": topics} for topics in starts], 0)

@@ -26,7 +26,7 @@ COMPILING = """
 import sys, jax, jaxnrt, jaxnrt.models.backends.jax as backend
 backend.on_accelerator, events = lambda: True, []
 jax.monitoring.register_event_listener(lambda event, **_: events.append(event.split("/")[-1]))
-whole = jaxnrt.datasets.make_planted(4, 340, 90, 60, link_threshold=0.99, random_state=0).corpus
+whole = jaxnrt.datasets.make_planted(4, 340, 90, 60, link_threshold=0.5, random_state=0).corpus
 size = int(sys.argv[1])
 model = jaxnrt.NRT(backend="jax", random_state=0, num_samples=25, progress=False)
 model.fit(whole.counts[:size], links=whole.links[:size][:, :size])

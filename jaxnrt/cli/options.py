@@ -172,7 +172,7 @@ class ModelOptions:
         Option(min=0, help="Sweeps between exact splits and merges; 0 is none.  [default: auto]"),
     ] = None
     backend: Annotated[
-        str | None, Option(help="native for a CPU, jax for a GPU or TPU.  [default: auto]")
+        str | None, Option(help="native for a CPU, jax for a GPU or TPU.  [default: the faster]")
     ] = None
     threads: Annotated[
         int | None, Option(min=1, help="For the native back end.  [default: all cores]")

@@ -12,7 +12,6 @@ from jaxnrt.kernels.xla import take_rows
 
 # Neighbours are summed in fixed point: unlike float sums, integer ones repeat exactly on a GPU.
 WHOLE_SHARE = 2**30
-FEW_BLOCKS = 8
 
 
 class LinkWeights(NamedTuple):
@@ -29,7 +28,8 @@ class Graph:
 
     Block b is nodes `block_nodes[b]:block_nodes[b + 1]`, at most `block_size` of them, and links
     `block_links[b]:block_links[b + 1]`. The link arrays end in `chunk_size` entries of padding.
-    With `one_chunk`, no block has more links than that.
+    With `one_chunk`, no block has more links than that. If `unrolled`, a pass needs no loop and
+    clears the sums of all blocks at once.
 
     In one of S shards, the links are those whose target it holds, and source n is node n // S of
     shard n % S.
@@ -42,6 +42,7 @@ class Graph:
     block_size: int = field(metadata={"static": True})
     chunk_size: int = field(metadata={"static": True})
     one_chunk: bool = field(default=False, metadata={"static": True})
+    unrolled: bool = field(default=False, metadata={"static": True})
 
 
 class Block(NamedTuple):
@@ -70,9 +71,7 @@ def sweep_colours(
     """
     num_blocks, num_shards = len(graph.block_nodes) - 1, lax.axis_size(axis) if axis else 1
     window = graph.block_size * num_shards
-    # On a small graph, a GPU's time goes to launches. So the loop is unrolled, which needs no
-    # counter, and the sums of all blocks are cleared at once.
-    at_once = num_blocks if num_blocks <= FEW_BLOCKS else 1
+    at_once = num_blocks if graph.unrolled else 1
     width = jax.eval_shape(term, values, graph.targets[:1], by_link[:1]).shape[1]
 
     def visit(number: Array, values: Array, table: Array, offset: int) -> tuple[Array, Array]:

@@ -70,7 +70,9 @@ def allocate_tokens(
         return lax.dynamic_update_index_in_dim(topics, drawn, number, axis=0)
 
     topics = lax.fori_loop(0, len(old_topics), draw_chunk, old_topics)
-    return count_topics(tokens, topics, (len(doc_weights), len(word_weights), word_weights.shape[1]))
+    return count_topics(
+        tokens, topics, (len(doc_weights), len(word_weights), word_weights.shape[1])
+    )
 
 
 def _decay_table(levels: Array) -> Array:

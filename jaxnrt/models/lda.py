@@ -46,9 +46,9 @@ class LDA(TopicModel):
         Sweeps that are then averaged. "auto" stops once more of them change the estimates little.
     num_chains : int
     backend : "auto", "native" or "jax"
-        "auto" is JAX on an accelerator, and else the native kernels for CPUs.
+        "auto" is JAX if an accelerator should finish sooner than the native kernels for CPUs.
     num_threads : int, optional
-        For the native kernels, which always find the start. By default, all cores that it may use.
+        For the native kernels. By default, all cores that it may use.
     random_state : int, RandomState or Generator, optional
         The same seed gives the same fit with the same back end, threads and device.
     progress : bool

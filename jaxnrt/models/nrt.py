@@ -64,10 +64,10 @@ class NRT(TopicModel):
     mass, rate : float
         The gamma process over the topics' weights. `mass` may be "auto".
     backend : "auto", "native" or "jax"
-        "auto" is JAX on an accelerator, with `devices` or for the beta field, and else the native
-        kernels for CPUs. Both have the same posterior.
+        "auto" is JAX with `devices`, for the beta field, or if an accelerator should finish sooner
+        than the native kernels for CPUs. Both have the same posterior.
     num_threads : int, optional
-        For the native kernels, which always run the search. By default, all cores that it may use.
+        For the native kernels, and the host's part of a search. By default, all cores it may use.
     devices : int or "all"
         Spread the chains, and then the documents, over so many devices. On a CPU this makes a
         device of each core, for the whole process; it does not limit the cores in use.

@@ -14,6 +14,8 @@ from jaxnrt.samplers.shapes import Grid, rounded
 # Enough to fill an accelerator.
 MOST_BLOCK_DOCS = 2**16
 MOST_CHUNK_LINKS = 2**19
+# Up to so many blocks, and rows in all of them, an accelerator's time goes to launching kernels.
+FEW_BLOCKS, FEW_ROWS = 8, 2**14
 
 
 def colour_graph(links: sparse.csr_array) -> np.ndarray:
@@ -78,18 +80,17 @@ def lay_out_links(
     """
     row_links = links.indptr[::num_shards]
     block_nodes = _cut_into_blocks(row_links, class_rows)
-    num_blocks = len(block_nodes) - 1
-    block_nodes = np.pad(block_nodes, (0, rounded(num_blocks, grid.steps) - num_blocks), "edge")
-    # The sizes of blocks swing with the colouring, and so are rounded further.
-    steps = grid.steps // 2
-    block_size = min(rounded(int(np.diff(block_nodes).max()), steps), len(row_links) - 1)
+    num_blocks, block_size = _block_shape(block_nodes, len(row_links) - 1, grid.steps)
+    block_nodes = np.pad(block_nodes, (0, num_blocks + 1 - len(block_nodes)), "edge")
     degrees = np.diff(links.indptr)
     sources = np.repeat(np.arange(len(degrees), dtype=np.int32), degrees)
     kept = [np.flatnonzero(links.indices % num_shards == shard) for shard in range(num_shards)]
     block_links = np.array([np.searchsorted(own, row_links[block_nodes]) for own in kept])
     most_links = max(int(np.diff(block_links).max()), 1)
-    chunk_size = min(rounded(most_links, steps), MOST_CHUNK_LINKS)
-    length = rounded(max(map(len, kept)) + chunk_size, min(steps, 1))
+    chunk_size = min(rounded(most_links, grid.steps // 2), MOST_CHUNK_LINKS)
+    length = max(map(len, kept)) + chunk_size
+    if grid.steps:
+        length = rounded(max(length, num_blocks * chunk_size + 1), 2)
 
     def by_shard(values: np.ndarray, fill: int = 0) -> Array:
         parts = [np.pad(values[own], (0, length - len(own)), constant_values=fill) for own in kept]
@@ -102,6 +103,7 @@ def lay_out_links(
         by_row = totals.reshape(-1, num_shards).T.ravel().astype(np.float32)
         return LinkWeights._make([by_row, by_shard(np.diff(running, prepend=0))])
 
+    is_small = num_blocks <= FEW_BLOCKS and num_blocks * block_size * num_shards <= FEW_ROWS
     graph = Graph(
         block_nodes=_indices(block_nodes),
         block_links=_indices(block_links.ravel()),
@@ -110,9 +112,21 @@ def lay_out_links(
         block_size=block_size,
         chunk_size=chunk_size,
         one_chunk=most_links <= chunk_size,
+        unrolled=grid.wide and is_small,
     )
     scale = np.maximum(degrees, 1) ** -0.5
     return graph, share_out(np.ones(links.nnz)), share_out(scale[sources] * scale[links.indices])
+
+
+def _block_shape(block_nodes: np.ndarray, num_rows: int, steps: int) -> tuple[int, int]:
+    """The number of blocks and their size. Each that is rounded on its own may compile anew."""
+    count, largest = len(block_nodes) - 1, int(np.diff(block_nodes).max())
+    if not steps:
+        return count, largest
+    count = rounded(count, steps)
+    # Blocks of equal size would need no more.
+    usual = math.ceil(num_rows / count * (1 + 1 / steps))
+    return count, min(usual if largest <= usual else rounded(largest, steps // 2 or 1), num_rows)
 
 
 def _indices(values: np.ndarray) -> Array:

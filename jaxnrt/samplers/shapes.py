@@ -6,7 +6,7 @@ from typing import NamedTuple
 WIDE_CHUNK_TOKENS, CPU_CHUNK_TOKENS = 2**22, 2**10
 FEWEST_WIDE_CHUNK_TOKENS = 2**18
 # Padding is nearly free on an accelerator until a corpus fills it. A CPU always pays for it.
-SMALL_STEPS, LARGE_STEPS, CPU_STEPS = 2, 4, 8
+SMALL_STEPS, LARGE_STEPS, CPU_STEPS = 2, 4, 16
 LARGE_TOKENS = 2**24
 
 
@@ -19,19 +19,20 @@ def rounded(size: int, steps: int, least: int = 1) -> int:
 
 
 class Grid(NamedTuple):
-    """The tokens in a chunk, and the steps of `rounded` for the sizes of a corpus."""
+    """How a corpus is laid out: `wide` for an accelerator, and with the steps of `rounded`."""
 
+    wide: bool
     chunk_tokens: int
     steps: int = 0
 
     @classmethod
     def exact(cls, *, wide: bool) -> "Grid":
-        return cls(WIDE_CHUNK_TOKENS if wide else CPU_CHUNK_TOKENS)
+        return cls(wide, WIDE_CHUNK_TOKENS if wide else CPU_CHUNK_TOKENS)
 
     @classmethod
     def shared(cls, num_tokens: int, num_chains: int, *, wide: bool) -> "Grid":
         if not wide:
-            return cls(CPU_CHUNK_TOKENS, CPU_STEPS)
+            return cls(wide, CPU_CHUNK_TOKENS, CPU_STEPS)
         # The chains fill the device together, and a chunk's temporaries are their largest.
         chunk_tokens = max(WIDE_CHUNK_TOKENS // num_chains, FEWEST_WIDE_CHUNK_TOKENS)
-        return cls(chunk_tokens, LARGE_STEPS if num_tokens > LARGE_TOKENS else SMALL_STEPS)
+        return cls(wide, chunk_tokens, LARGE_STEPS if num_tokens > LARGE_TOKENS else SMALL_STEPS)

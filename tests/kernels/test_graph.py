@@ -1,5 +1,7 @@
 """Sums over neighbours, and the order of visits, against dense matrices."""
 
+from dataclasses import replace
+
 import jax
 import jax.numpy as jnp
 import networkx
@@ -11,6 +13,8 @@ from jaxnrt.kernels.draws import exponential
 from jaxnrt.kernels.graph import WHOLE_SHARE, sweep_means
 from jaxnrt.kernels.pairwise import accept_by_colour
 from jaxnrt.samplers import prepare
+from jaxnrt.samplers.data import prepare_on
+from jaxnrt.samplers.shapes import Grid
 
 NODES = 301
 
@@ -30,6 +34,8 @@ GRAPHS = {
 
 # The limits on the documents and the links of a block.
 LAYOUTS = {"whole colours": (2**14, 2**17), "small blocks": (20, 300), "hub in pieces": (20, 100)}
+# As a fit on an accelerator has them: padded, and unrolled unless there are many colours.
+LAYOUTS |= {"wide": (2**14, 2**17), "wide, hub in pieces": (2**14, 256)}
 
 
 def lay_out(graph, layout="small blocks"):
@@ -38,7 +44,11 @@ def lay_out(graph, layout="small blocks"):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("jaxnrt.samplers.colouring.MOST_BLOCK_DOCS", LAYOUTS[layout][0])
         patch.setattr("jaxnrt.samplers.colouring.MOST_CHUNK_LINKS", LAYOUTS[layout][1])
-        data = prepare(corpus)
+        wide = layout.startswith("wide")
+        data = prepare_on(None, corpus, Grid(wide, 64, steps=2 * wide))
+    # The tests' tables have a row for each node.
+    graph = replace(data.graph, block_size=min(data.graph.block_size, NODES))
+    data = replace(data, graph=graph, doc_rows=data.doc_rows[:NODES])
     order = np.argsort(data.doc_rows)
     return data, corpus.links.toarray()[order][:, order].astype(float)
 
@@ -100,6 +110,14 @@ def test_the_hub_graph_spans_several_blocks_and_chunks():
     assert len(sizes) > NODES / 20
     assert sizes[-1] < data.graph.block_size <= 20
     assert links.sum(axis=1).max() > 2 * data.graph.chunk_size
+
+
+def test_a_small_graph_is_unrolled_and_padded_for_an_accelerator():
+    graph = lay_out("hub", "wide")[0].graph
+    assert graph.unrolled
+    assert not lay_out("clique", "wide")[0].graph.unrolled
+    assert np.diff(lay_out("clique", "wide")[0].graph.block_nodes)[-1] == 0
+    assert not lay_out("hub", "whole colours")[0].graph.unrolled
 
 
 def test_blocks_need_no_loop_over_links_unless_a_hub_overflows_a_chunk():

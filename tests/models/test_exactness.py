@@ -27,6 +27,13 @@ def test_the_number_of_topics(sampler, case, num_chains):
     assert largest_z(fit_case(sampler, case, num_chains, backend="jax"), case) < LARGEST_Z
 
 
+@pytest.mark.filterwarnings("ignore:the chains disagree")
+@pytest.mark.parametrize("case", ["B", "C"])
+def test_the_number_of_topics_in_an_accelerators_shapes(case, monkeypatch):
+    monkeypatch.setattr("jaxnrt.models.backends.jax.on_accelerator", lambda: True)
+    assert largest_z(fit_case("slice", case, NUM_BATCHES, backend="jax"), case) < LARGEST_Z
+
+
 @pytest.mark.filterwarnings("ignore:the truncation binds", "ignore:the chains disagree")
 @pytest.mark.parametrize(
     ("sampler", "num_chains"),

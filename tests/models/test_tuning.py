@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from jaxnrt import NRT, Corpus, load
+from jaxnrt import LDA, NRT, Corpus, load
 from jaxnrt.datasets import make_planted
 from jaxnrt.models.planning import plan
 from jaxnrt.tuning.search import Search
@@ -41,6 +41,18 @@ def test_telling_links_are_used(model):
     assert model.warmup_trace_["active_topics"].shape == (1, 25)
     assert 0.97 <= model.topic_shares_.sum() <= 1 + 1e-6
     np.testing.assert_allclose(model.doc_topics_.sum(axis=1), 1)
+
+
+@pytest.mark.long
+def test_a_fit_on_jax_sweeps_nothing_on_the_host(model, corpus, monkeypatch):
+    for module in ("tuning.partition", "native.nrt", "native.lda"):
+        monkeypatch.setattr(f"jaxnrt.{module}.step_tokens", None)
+    on_jax = NRT(initial_topics=1, backend="jax", **SHORT).fit(corpus)
+    assert on_jax.topic_shares_[3] > 0.2
+    assert on_jax.topic_shares_[4:].sum() < 0.03
+    assert on_jax.hyperparameters_["smoothing"] >= 0.1
+    assert on_jax.hyperparameters_["eta"] == pytest.approx(model.hyperparameters_["eta"], rel=0.25)
+    assert LDA(4, backend="jax", **SHORT).fit(corpus).topic_shares_[3] > 0.2
 
 
 def test_the_seed_fixes_the_search(model, corpus):

@@ -23,7 +23,7 @@ from jaxnrt.runner import checkpoint_file as checkpoints
 from jaxnrt.runner.checkpoint_format_1 import from_version_1
 from jaxnrt.runner.progress import Progress
 from jaxnrt.tuning.settings import MOST_ROUNDS, ROUND_SWEEPS
-from jaxnrt.utils.archive import read_archive, within
+from jaxnrt.utils.archive import read_archive, within, write_archive
 from tests import planted
 
 pytestmark = [
@@ -148,7 +148,7 @@ def press_control_c_at(num_sweeps, monkeypatch):
 @pytest.mark.parametrize("num_topics", [None, 3])
 def test_a_long_search_shows_each_sweep_and_keeps_its_finished_steps(num_topics, path, monkeypatch):
     monkeypatch.setattr("jaxnrt.models.nrt_tuner.LONG_SEARCH", 0)
-    monkeypatch.setattr("jaxnrt.tuning.search.MOST_TOKENS", 3000)
+    monkeypatch.setattr("jaxnrt.tuning.partition.MOST_TOKENS", 3000)
     monkeypatch.setattr("jaxnrt.tuning.search.FIRST_TOKENS", 2000)
     corpus = Corpus(planted.corpus().counts * 12)
 
@@ -173,6 +173,44 @@ def test_a_long_search_shows_each_sweep_and_keeps_its_finished_steps(num_topics,
         # The longest step settles and scores for the most rounds.
         assert stop_at + len(rest) - len(shown) <= 2 * MOST_ROUNDS * ROUND_SWEEPS < stop_at
         assert not any("steps" in name for name in np.load(path))
+
+
+@pytest.mark.long
+@pytest.mark.usefixtures("_always_due")
+@pytest.mark.parametrize(
+    ("first", "second", "names_its_sample"),
+    [
+        ("jax", "jax", True),
+        ("jax", "native", True),
+        ("native", "jax", True),
+        ("native", "jax", False),
+    ],
+)
+def test_a_search_goes_on_with_its_own_sample(first, second, names_its_sample, path, monkeypatch):
+    """The back ends take samples of different sizes, and format 2 need not say which."""
+    monkeypatch.setattr("jaxnrt.models.nrt_tuner.LONG_SEARCH", 0)
+    for module in ("models.nrt_tuner", "tuning.partition"):
+        monkeypatch.setattr(f"jaxnrt.{module}.MOST_TOKENS", 2000)
+    monkeypatch.setattr("jaxnrt.models.backends.jax.MOST_TOKENS", 4000)
+    corpus = Corpus(planted.corpus().counts * 12, planted.links())
+
+    def stop(self, stage, figures):
+        if figures.endswith("sweep 150"):
+            raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):  # noqa: PT012
+        patch.setattr(Progress, "preparing", stop)
+        changed(NRT_MODEL, backend=first).fit(corpus, checkpoint=path)
+    with path.open("rb") as file:
+        description, arrays = read_archive(file)
+    assert any("steps" in name for name in arrays)
+    if not names_its_sample:
+        del arrays["start/sample/tokens"]
+        write_archive(path, description, arrays)
+    resumed = changed(NRT_MODEL, backend=second).fit(corpus, checkpoint=path)
+    assert resumed.num_topics_ >= 3
+    if first == second:
+        assert_same(resumed, changed(NRT_MODEL, backend=first).fit(corpus))
 
 
 @pytest.mark.usefixtures("_usual_control_c")

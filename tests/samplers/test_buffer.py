@@ -30,9 +30,9 @@ def large(chains):
 
 @pytest.fixture
 def cramped(chains, large):
-    """A step in a buffer that is too small for about half of the chains."""
+    """A step in a buffer that is too small for about nine chains in ten."""
     state, info = jax.device_get(chains.step(chains.resize(large, SMALL)))
-    assert 0.2 < info.paused.mean() < 0.9
+    assert min(info.paused.sum(), (~info.paused).sum()) > 20
     return state, info
 
 

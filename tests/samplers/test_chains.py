@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 
-from benchmarks.programs import chunk_arguments
 from jaxnrt import samplers
 from jaxnrt.chain.interface import joined
 from jaxnrt.chain.sums import FLOOR
@@ -30,7 +29,14 @@ def started(most_topics, num_chains=1, truncation=None, capacity=0):
 
 
 def compiled_chunk(data, config, capacity):
-    return run_chunk.lower(*chunk_arguments(data, config.field, capacity, 1)).compile()
+    chains, num_tokens = (
+        nrt.NRTChains([0], data, config, least_capacity=capacity),
+        data.doc_spans[:, 1].sum(),
+    )
+    chains.start([{"topics": np.zeros(int(num_tokens), int)}], 0)
+    given = np.zeros((1, 2), np.uint32), chains.state, chains.sums, data, chains.configs
+    assert chains.state.capacity == capacity
+    return run_chunk.lower(chains.sampler, *given, np.zeros((1, 2), np.int32), True).compile()
 
 
 def test_there_are_few_capacities_and_they_waste_little():

@@ -84,7 +84,7 @@ def test_a_fit_on_an_accelerator_checks_the_host(device, monkeypatch, refused):
         NRT(backend="jax", num_chains=4).fit(planted.corpus())
 
 
-@pytest.mark.parametrize("steps", [1, 2, 4, 8])
+@pytest.mark.parametrize("steps", [1, 2, 4, 16])
 def test_there_are_few_sizes_and_they_waste_little(steps):
     sizes = [shapes.rounded(size, steps) for size in range(1025, 2049)]
     assert len(set(sizes)) == steps
@@ -111,7 +111,7 @@ def test_hidden_tokens_become_padding(devices):
 @pytest.mark.usefixtures("_quick_compiling")
 def test_padding_does_not_change_ctm():
     corpus, results = planted.corpus(), []
-    for grid in (shapes.Grid.exact(wide=False), shapes.Grid(64, steps=1)):
+    for grid in (shapes.Grid.exact(wide=False), shapes.Grid(False, 64, steps=1)):
         data = prepare_on(None, corpus, grid)
         chain = backend.CTMChain([0], data, samplers.ctm.Config(num_topics=3), lambda _: 1)
         chain.start([{"topics": np.arange(432) * 3 // 432}], 0)

@@ -22,9 +22,9 @@ from jaxnrt.samplers.buffers import check_capacity
 from jaxnrt.samplers.chains.ctm import CTMChain
 from jaxnrt.samplers.chains.lda import LDAChains
 from jaxnrt.samplers.chains.memory import Footprint, larger_pool, pool_bytes
-from jaxnrt.samplers.chains.nrt import NRTChains, capacity_for
+from jaxnrt.samplers.chains.nrt import NRTChains
 from jaxnrt.samplers.config import Config
-from jaxnrt.samplers.data import prepare_on, without_tokens
+from jaxnrt.samplers.data import Data, prepare_on, without_tokens
 from jaxnrt.samplers.frozen import Slab, Slabs
 from jaxnrt.samplers.placement import from_each_host, make_mesh, mesh_shape
 from jaxnrt.samplers.shapes import Grid
@@ -35,6 +35,9 @@ from jaxnrt.tuning.validation import HeldOut, Trial
 # What a host holds beside a device's chains: each token's word and its start in each chain, and
 # each document's result for each topic.
 TOKEN_BYTES, RESULT_BYTES = 4, 16
+# One chain of so few tokens leaves an accelerator idle. It gets slots for any usual number of
+# topics, so that its programs do not depend on what the search finds.
+FEW_TOKENS, USUAL_SLOTS = 2**21, 256
 
 
 class FrozenSweeper:
@@ -72,6 +75,7 @@ class JaxBackend:
         num_chains = int(options.get("num_chains", 1))
         mesh, wide = make_mesh(options.get("devices", 1), num_chains), on_accelerator()
         self.data = prepare_on(mesh, corpus, Grid.shared(corpus.num_tokens, num_chains, wide=wide))
+        self._has_time_to_spare = wide and num_chains == 1 and corpus.num_tokens <= FEW_TOKENS
         self.sweeper = FrozenSweeper(text, wide=wide)
         devices: list[Any] = list(self.data.doc_rows.sharding.device_set)
         count = f"{len(devices)} x " if len(devices) > 1 else ""
@@ -80,12 +84,11 @@ class JaxBackend:
             self.hosts = Hosts(jax.process_index(), from_each_host)
 
     def check_room(self, plan: Plan, num_topics: int) -> None:
-        capacity = plan.truncation or capacity_for(self.data, _config(plan), num_topics)
+        capacity = self.nrt_chains((), plan).capacity_for(num_topics)
         self._group_size(plan.priors.field, plan.num_chains, capacity)
 
-    def nrt_chains(self, seed: Sequence[int], plan: Plan) -> Chain:
-        room = partial(self._group_size, plan.priors.field, plan.num_chains)
-        return NRTChains(seed, self.data, _config(plan), plan.truncation, room)
+    def nrt_chains(self, seed: Sequence[int], plan: Plan) -> NRTChains:
+        return self._nrt_chains(seed, plan, self.data, plan.num_chains)
 
     def trials(self, seed: Sequence[int], held_out: HeldOut) -> Callable[[Plan], Trial]:
         """They sweep the whole corpus, since a sample of it would need programs of its own."""
@@ -94,8 +97,7 @@ class JaxBackend:
         copied = 2 * data.tokens.docs.nbytes // num_shards
 
         def make(plan: Plan) -> Trial:
-            room = partial(self._group_size, plan.priors.field, num_chains, more_bytes=copied)
-            chain = NRTChains(seed, data, _config(plan), plan.truncation, room)
+            chain = self._nrt_chains(seed, plan, data, num_chains, copied)
             chain.start([{"topics": held_out.topics}] * num_chains, 0)
             return Trial(chain, held_out.docs, JAX_PACE)
 
@@ -113,11 +115,19 @@ class JaxBackend:
         room(settings["num_topics"])
         return CTMChain(seed, self.data, ctm.Config(**settings), room)
 
+    def _nrt_chains(
+        self, seed: Sequence[int], plan: Plan, data: Data, num_chains: int, more_bytes: int = 0
+    ) -> NRTChains:
+        config = Config(**vars(plan.priors), ceiling=plan.ceiling)
+        room = partial(self._group_size, plan.priors.field, num_chains, more_bytes=more_bytes)
+        is_usual = self._has_time_to_spare and plan.search and not plan.ceiling
+        return NRTChains(seed, data, config, plan.truncation, room, USUAL_SLOTS if is_usual else 0)
+
     def _group_size(self, kind: str, num_chains: int, capacity: int, more_bytes: int = 0) -> int:
         """The most chains that fit the devices at once, in equal groups, or a MemoryError."""
         data, devices = self.data, list(self.data.doc_rows.sharding.addressable_devices)
         check_capacity(data, capacity)
-        self.sweeper.release()
+        self.sweeper.release()  # the chains need its room
         pool, least = pool_bytes(devices[0]), mesh_shape(data.mesh)[0]
         footprint = Footprint.of(data, kind, capacity, is_cpu=not pool)
         footprint = footprint._replace(corpus=footprint.corpus + more_bytes)
@@ -153,7 +163,3 @@ class JaxBackend:
         memory.check_memory(
             needed, memory.host_bytes(), num_chains, capacity, kind="the host's memory"
         )
-
-
-def _config(plan: Plan) -> Config:
-    return Config(**vars(plan.priors), ceiling=plan.ceiling)

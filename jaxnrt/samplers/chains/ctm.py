@@ -9,7 +9,7 @@ from jax import Array
 from scipy import sparse
 
 from jaxnrt.kernels.tokens import Tokens
-from jaxnrt.kernels.xla import program
+from jaxnrt.kernels.xla import default_device, program
 from jaxnrt.samplers import ctm
 from jaxnrt.samplers.chains.base import JaxChains, Room
 from jaxnrt.samplers.chains.chunks import Sampler
@@ -47,7 +47,8 @@ def _start(key: Array, topics: Array, data: Data, config: ctm.Config) -> tuple[c
 @explaining_exhaustion()
 def infer(counts: sparse.csr_array, *model: np.ndarray) -> np.ndarray:
     """Proportions, up to a factor, from theta and the mean and covariance of the log weights."""
-    tables = [jax.device_put(table.astype(np.float32)) for table in model]
+    device = default_device()
+    tables = [jax.device_put(table.astype(np.float32), device) for table in model]
     batches = [
         _infer(
             _as_tokens(counts[first : first + BATCH_DOCUMENTS]),

@@ -26,9 +26,9 @@ from jaxnrt.samplers.shards import over_chains, place_chains
 from jaxnrt.samplers.state import State, exposures
 from jaxnrt.utils.archive import Arrays
 
-# A buffer that grows compiles again. So it has room for so many topics at least, and for one more
-# in so many.
-ROOM_FOR_TOPICS, ROOM_RATIO = 16, 64
+# A buffer that grows compiles again. So it has room for so many topics at least, and for a few more
+# than it starts with.
+ROOM_FOR_TOPICS, NEW_TOPICS = 16, 4
 # A smaller buffer is worth compiling for if it spares a sweep this many weights of tokens.
 WORTH_SHRINKING = 2**21
 
@@ -39,7 +39,7 @@ def rounded_capacity(needed: int) -> int:
 
 
 def capacity_for(data: Data, config: Config, num_topics: int) -> int:
-    expected = max(num_topics + num_topics // ROOM_RATIO, ROOM_FOR_TOPICS)
+    expected = max(num_topics + NEW_TOPICS, ROOM_FOR_TOPICS)
     return rounded_capacity(expected + slice.spare_slots(data, config))
 
 
@@ -55,15 +55,16 @@ class NRTChains(JaxChains):
         config: Config,
         truncation: int | None = None,
         room: Room | None = None,
+        least_capacity: int = 0,
     ) -> None:
         super().__init__(seed, data, room)
-        self.config, self._truncation = config, truncation
+        self.config, self._truncation, self._least_capacity = config, truncation, least_capacity
         self.sampler = TRUNCATED if truncation else SLICE
 
     def start(self, states: Sequence[Arrays], num_done: int) -> None:
         num_topics = max(int(state["topics"].max()) for state in states) + 1
         capacity = self._truncation or max(len(state.get("pi", ())) for state in states)
-        capacity = capacity or capacity_for(self.data, self.config, num_topics)
+        capacity = capacity or self.capacity_for(num_topics)
         configs = [dataclasses.replace(self.config, capacity=capacity)] * len(states)
         draw_start = _start if self._truncation else _start_slices
         self._begin(draw_start, configs, states, num_done, capacity)
@@ -75,12 +76,16 @@ class NRTChains(JaxChains):
     def advance(self, num_sweeps: int, *, keep: bool) -> Trace:
         trace = super().advance(num_sweeps, keep=keep)
         if not (keep or self._truncation):
-            wanted = capacity_for(self.data, self.config, int(trace.active_topics[:, -1].max()))
+            wanted = self.capacity_for(int(trace.active_topics[:, -1].max()))
             spared = (self.state.capacity - wanted) * self.data.tokens.docs.size * self.num_chains
             # A smaller step would soon be undone, or followed by another.
             if wanted <= self.state.capacity / 2 and spared > WORTH_SHRINKING:
                 self._resize(wanted)
         return trace
+
+    def capacity_for(self, num_topics: int) -> int:
+        own = max(capacity_for(self.data, self.config, num_topics), self._least_capacity)
+        return self._truncation or own
 
     def _make_room(self) -> None:
         sizes, slices = self.state.slots.sizes, self.state.slices
