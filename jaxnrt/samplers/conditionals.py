@@ -8,7 +8,7 @@ from jaxnrt.kernels import draws, tilted_beta
 from jaxnrt.kernels.bits import subkey, subkeys
 from jaxnrt.kernels.graph import Block, sweep_means
 from jaxnrt.kernels.tokens import Reach, allocate_tokens
-from jaxnrt.kernels.xla import sum_rows, take_rows
+from jaxnrt.kernels.xla import take_rows
 from jaxnrt.samplers.config import Config
 from jaxnrt.samplers.data import Data
 from jaxnrt.samplers.state import Slots, State, doc_weights, exposures
@@ -93,7 +93,7 @@ def beta_conditional(slots: Slots, data: Data, config: Config) -> tuple[Array, A
 
 def topic_exposures(slots: Slots, data: Data, config: Config) -> Array:
     """B: the tokens that each topic is expected to hold, for each unit of pi."""
-    return data.total(sum_rows(jnp.where(slots.r, exposures(data, config) * slots.beta, 0)))
+    return data.sum_over_documents(jnp.where(slots.r, exposures(data, config) * slots.beta, 0))
 
 
 def draw_pi(key: Array, shape: Array, topic_exposure: Array, config: Config) -> Array:

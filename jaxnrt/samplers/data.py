@@ -17,7 +17,7 @@ from jaxnrt.kernels.bits import subkey
 from jaxnrt.kernels.categorical import VECTOR
 from jaxnrt.kernels.graph import Graph, LinkWeights
 from jaxnrt.kernels.tokens import Tokens
-from jaxnrt.kernels.xla import on_accelerator
+from jaxnrt.kernels.xla import on_accelerator, sum_rows
 from jaxnrt.samplers.colouring import colour_graph, deal_documents, lay_out_links
 from jaxnrt.samplers.compile_cache import keep_programs
 from jaxnrt.samplers.placement import SHARDED, WHOLE, make_mesh, mesh_shape, place, to_host
@@ -66,6 +66,10 @@ class Data:
     def total(self, values: Array) -> Array:
         """The sum over the shards."""
         return lax.psum(values, self.axis) if self.axis else values
+
+    def sum_over_documents(self, table: Array) -> Array:
+        """Inside a shard or outside, where `sum_rows` would gather the whole table."""
+        return self.total(sum_rows(table)) if self.mesh is None else table.sum(axis=0)
 
     def largest(self, values: Array) -> Array:
         return lax.pmax(values.max(), self.axis) if self.axis else values.max()

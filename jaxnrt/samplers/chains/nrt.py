@@ -13,7 +13,7 @@ from jax import Array, lax
 from jaxnrt.chain.interface import Trace
 from jaxnrt.chain.sums import FLOOR, Sums
 from jaxnrt.kernels.bits import as_key
-from jaxnrt.kernels.xla import program, sum_rows
+from jaxnrt.kernels.xla import program
 from jaxnrt.samplers import slice, truncated
 from jaxnrt.samplers.buffers import resize_chain, start_from, with_fresh_beta
 from jaxnrt.samplers.chains.base import ADAPTING, JaxChains, Room
@@ -118,7 +118,7 @@ def add_draw(sums: Sums, state: State, data: Data, config: Config) -> Sums:
         lifetimes=jnp.ones_like(pi),
         sizes=sizes,
         pi=pi,
-        usage=sum_rows(jnp.where(slots.r, exposure, 0)) / data.num_docs,
+        usage=data.sum_over_documents(jnp.where(slots.r, exposure, 0)) / data.num_docs,
         theta=(config.eta + slots.word_counts) / (config.eta * data.num_words + sizes),
         proportions=pi * beta / (pi * beta).sum(axis=1, keepdims=True),
     )
