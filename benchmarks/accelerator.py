@@ -66,7 +66,8 @@ def fit(num_documents: int, backend: str) -> Result:
     return {
         "seconds": time.perf_counter() - start,
         "tokens": corpus.num_tokens,
-        f"topics_of_{TOPICS}": model.num_topics_,
+        "planted": TOPICS,
+        "topics": model.num_topics_,
         "sweeps": sum(trace["active_topics"].shape[1] for trace in traces),
         "threads": min(joblib.cpu_count(), useful_threads(corpus.num_tokens)),
     }
@@ -128,7 +129,7 @@ def run_step(call: list[Any], seconds: float) -> Result:
             command, env=settings, capture_output=True, text=True, timeout=seconds
         )
     except subprocess.TimeoutExpired:
-        return {"stopped_after": seconds}
+        return {"stopped_after": seconds, "passed": call[0] != "exactness"}
     if done.returncode:
         return {"passed": False, "error": done.stderr[-2000:]}
     return json.loads(done.stdout.splitlines()[-1])
@@ -136,15 +137,20 @@ def run_step(call: list[Any], seconds: float) -> Result:
 
 def measured_speeds(results: dict[str, Result]) -> speeds.Speeds:
     """Those with which the estimates of `backend="auto"` would have been right."""
-    card, options = results["device"]["kind"], NRT().get_params()
+    card, unit = results["device"]["kind"], speeds.Speeds(1, 0, 0, 0)
     small, native = results["small fit, jax"], results["middling fit, native"]
-    unit = speeds.Speeds(1, 0, 0, 0)
-    work = speeds.Work.of(options, native["tokens"])
-    token_seconds = native["seconds"] / speeds.native_seconds(work, 1, native["threads"], unit)
+
+    def work(fit: Result) -> speeds.Work:
+        usual = speeds.Work.of(NRT().get_params(), fit["tokens"])
+        return usual._replace(num_topics=fit["topics"], given_sweeps=fit["sweeps"], auto_sweeps=0)
+
+    token_seconds = native["seconds"] / speeds.native_seconds(
+        work(native), 1, native["threads"], unit
+    )
     token_bytes = speeds.bandwidth(card) / results["sweeps"]["128"]["tokens_a_second"]
     token_bytes /= 1 + 128 / speeds.DEVICE_TOPICS
     found = speeds.Speeds(token_seconds, token_bytes, results["chains"]["one"], 0)
-    sweeping = speeds.device_seconds(speeds.Work.of(options, small["tokens"]), 1, card, found)
+    sweeping = speeds.device_seconds(work(small), 1, card, found)
     found = found._replace(compile_seconds=max(small["seconds"] - sweeping, 0))
     return found._make(float(f"{value:.2g}") for value in found)
 

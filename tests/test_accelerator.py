@@ -158,4 +158,5 @@ def test_the_benchmark_saves_each_result_and_keeps_to_its_time(tmp_path, monkeyp
 def test_a_step_of_the_benchmark_runs_or_is_stopped(monkeypatch):
     monkeypatch.chdir(CHECKOUT)
     assert accelerator.run_step(["sweeps", 100, 64], 200)["64"]["slots"] == 64
-    assert accelerator.run_step(["sweeps", 100, 64], 0.1) == {"stopped_after": 0.1}
+    assert accelerator.run_step(["sweeps", 100, 64], 0.1) == {"stopped_after": 0.1, "passed": True}
+    assert not accelerator.run_step(["exactness", "slice", "B"], 0.1)["passed"]

@@ -10,9 +10,9 @@ from jaxnrt.native import compiling
 
 CUT_OFF = """
 import jax, pathlib, sys, warnings
-from jaxnrt.samplers.compile_cache import keeping_all_programs
+from jaxnrt.samplers.compile_cache import keeping_programs
 warnings.simplefilter("error")
-with keeping_all_programs():
+with keeping_programs():
     double = jax.jit(lambda x: 2 * x)
     double(1)
     (entry,) = pathlib.Path(sys.argv[1]).rglob("*-cache")
@@ -33,14 +33,19 @@ model.fit(whole.counts[:size], links=whole.links[:size][:, :size])
 assert "field_gain" in model.tuning_
 print(events.count("compile_requests_use_cache") - events.count("cache_hits"))
 """
+# The folder within a fit and after it, and whether one that the user then names is used.
 SETTINGS = """
-import jax, jaxnrt
-from jaxnrt.samplers.compile_cache import keeping_all_programs
-jaxnrt.samplers.prepare(jaxnrt.Corpus([[1]]))
+import jax, pathlib, sys, warnings
+from jaxnrt.samplers.compile_cache import keeping_programs
+filters = list(warnings.filters)
+with keeping_programs():
+    jax.jit(lambda x: 2 * x)(1)
+    print(jax.config.jax_compilation_cache_dir)
+assert (jax.config.jax_persistent_cache_min_compile_time_secs, warnings.filters) == (1, filters)
 print(jax.config.jax_compilation_cache_dir)
-with keeping_all_programs():
-    pass
-print(jax.config.jax_persistent_cache_min_compile_time_secs)
+jax.config.update("jax_compilation_cache_dir", sys.argv[1])
+jax.jit(lambda x: 3 * x)(1)
+print(pathlib.Path(sys.argv[1]).exists())
 """
 
 
@@ -68,12 +73,21 @@ def test_a_corpus_of_nearly_the_same_size_compiles_nothing_in_a_new_process(run)
 
 @pytest.mark.long
 def test_the_cache_is_kept_unless_the_user_has_chosen(run, tmp_path, monkeypatch):
-    assert run(SETTINGS) == [str(tmp_path / "jaxnrt" / "compiled"), "1.0"]
+    ours, later, own = (str(tmp_path / name) for name in ("jaxnrt/compiled", "later", "own"))
+    assert run(SETTINGS, later) == [ours, "None", "True"]
     monkeypatch.setenv("JAX_ENABLE_COMPILATION_CACHE", "false")
-    assert run(SETTINGS)[0] == "None"
+    assert run(SETTINGS, later)[:2] == ["None", "None"]
     monkeypatch.delenv("JAX_ENABLE_COMPILATION_CACHE")
-    monkeypatch.setenv("JAX_COMPILATION_CACHE_DIR", str(tmp_path / "own"))
-    assert run(SETTINGS)[0] == str(tmp_path / "own")
+    monkeypatch.setenv("JAX_COMPILATION_CACHE_DIR", own)
+    assert run(SETTINGS, later)[:2] == [own, own]
+
+
+@pytest.mark.long
+def test_a_cache_folder_that_cannot_be_made_costs_only_time(run, tmp_path):
+    (tmp_path / "jaxnrt").touch()
+    program = "import jaxnrt, warnings; warnings.simplefilter('error', UserWarning); "
+    program += "print(jaxnrt.CTM(2, num_iterations=2, progress=False).fit([[1, 2]]).num_topics_)"
+    assert run(program) == ["2"]
 
 
 def double(number):

@@ -104,10 +104,10 @@ def open_job(
         if name == "jax":
             from jaxnrt.models.backends.jax import JaxBackend
             from jaxnrt.samplers.chains.memory import explaining_exhaustion
-            from jaxnrt.samplers.compile_cache import keeping_all_programs
+            from jaxnrt.samplers.compile_cache import keeping_programs
 
             stack.enter_context(explaining_exhaustion())
-            stack.enter_context(keeping_all_programs())
+            stack.enter_context(keeping_programs())
             backend = JaxBackend(corpus, text, options)
         if not reason:
             warn_of_unused_card(options, name)

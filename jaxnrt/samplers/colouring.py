@@ -89,8 +89,8 @@ def lay_out_links(
     most_links = max(int(np.diff(block_links).max()), 1)
     chunk_size = min(rounded(most_links, grid.steps // 2), MOST_CHUNK_LINKS)
     length = max(map(len, kept)) + chunk_size
-    if grid.steps:
-        length = rounded(max(length, num_blocks * chunk_size + 1), 2)
+    if grid.steps:  # on a small graph, it follows from the other sizes
+        length = rounded(max(length, min((num_blocks + 1) * chunk_size, MOST_CHUNK_LINKS)), 1)
 
     def by_shard(values: np.ndarray, fill: int = 0) -> Array:
         parts = [np.pad(values[own], (0, length - len(own)), constant_values=fill) for own in kept]

@@ -1,6 +1,5 @@
 """Keep JAX's compiled programs on disk, so that later processes need not compile them."""
 
-import os
 import re
 import warnings
 from collections.abc import Iterator
@@ -10,51 +9,60 @@ from typing import Any
 
 import jax
 import platformdirs
+from jax.experimental.compilation_cache import compilation_cache
 
 LARGEST_CACHE_BYTES = 2**30
 _FOLDER, _LEAST_SECONDS = "jax_compilation_cache_dir", "jax_persistent_cache_min_compile_time_secs"
 _FAULT = re.compile(r"Error (reading|writing) persistent compilation cache(?: entry for '(\w+))?")
 
 
-def keep_programs() -> None:
-    """From now on, unless the user has given JAX a folder or turned its cache off."""
-    if jax.config.values[_FOLDER] is None and jax.config.values["jax_enable_compilation_cache"]:
-        with suppress(OSError):  # the folder may be closed, or another process may be pruning too
-            _own_folder().mkdir(parents=True, exist_ok=True)
-            jax.config.update(_FOLDER, str(_own_folder()))
-            prune(_own_folder(), LARGEST_CACHE_BYTES)
+@contextmanager
+def keeping_programs() -> Iterator[None]:
+    """Within the block, unless the user has given JAX a folder or turned its cache off."""
+    settings = jax.config.values
+    if settings[_FOLDER] is not None or not settings["jax_enable_compilation_cache"]:
+        yield
+        return
+    folder, least_seconds = (
+        platformdirs.user_cache_path("jaxnrt") / "compiled",
+        settings[_LEAST_SECONDS],
+    )
+    with suppress(OSError):  # another process may be pruning too
+        prune(folder, LARGEST_CACHE_BYTES)
+    _set_cache(str(folder), 0)  # a fit's small programs add up too
+    try:
+        with _mending_faults(folder):
+            yield
+    finally:
+        _set_cache(None, least_seconds)
+
+
+def _set_cache(folder: str | None, least_seconds: float) -> None:
+    jax.config.update(_FOLDER, folder)
+    jax.config.update(_LEAST_SECONDS, least_seconds)
+    compilation_cache.reset_cache()  # or JAX would keep to the folder that it first opened
 
 
 @contextmanager
-def keeping_all_programs() -> Iterator[None]:
-    """Within the block, also the small programs that JAX would pass over.
+def _mending_faults(folder: Path) -> Iterator[None]:
+    """JAX compiles what it cannot read or write, with a warning, but never replaces an entry.
 
-    JAX compiles what it cannot read or write, with a warning, but never replaces an entry. So a
-    program that it could not read is deleted, just before JAX would write it anew.
+    So a program that it could not read is deleted, just before JAX would write it anew.
     """
-    keep_programs()
-    if jax.config.values[_FOLDER] != str(_own_folder()):
-        yield
-        return
-    show, least_seconds = warnings.showwarning, jax.config.values[_LEAST_SECONDS]
+    show = warnings.showwarning
 
     def mend_or_show(message: Warning | str, *details: Any, **more: Any) -> None:
         if not (fault := _FAULT.match(str(message))):
             show(message, *details, **more)
         elif fault[1] == "reading":
             with suppress(OSError):
-                for path in _own_folder().glob(f"{fault[2]}-*-cache"):
+                for path in folder.glob(f"{fault[2]}-*-cache"):
                     path.unlink()
 
-    warnings.filterwarnings("always", _FAULT.pattern)
-    warnings.showwarning = mend_or_show
-    if _LEAST_SECONDS.upper() not in os.environ:
-        jax.config.update(_LEAST_SECONDS, 0)
-    try:
+    with warnings.catch_warnings():
+        warnings.filterwarnings("always", _FAULT.pattern)
+        warnings.showwarning = mend_or_show
         yield
-    finally:
-        warnings.showwarning = show
-        jax.config.update(_LEAST_SECONDS, least_seconds)
 
 
 def prune(folder: Path, most_bytes: int) -> None:
@@ -64,7 +72,3 @@ def prune(folder: Path, most_bytes: int) -> None:
         total += path.stat().st_size
         if total > most_bytes:
             path.unlink()
-
-
-def _own_folder() -> Path:
-    return platformdirs.user_cache_path("jaxnrt") / "compiled"

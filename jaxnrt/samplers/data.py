@@ -19,7 +19,6 @@ from jaxnrt.kernels.graph import Graph, LinkWeights
 from jaxnrt.kernels.tokens import Tokens
 from jaxnrt.kernels.xla import on_accelerator, sum_rows
 from jaxnrt.samplers.colouring import colour_graph, deal_documents, lay_out_links
-from jaxnrt.samplers.compile_cache import keep_programs
 from jaxnrt.samplers.placement import SHARDED, WHOLE, make_mesh, mesh_shape, place, to_host
 from jaxnrt.samplers.shapes import Grid, rounded
 
@@ -98,7 +97,6 @@ def prepare(corpus: Corpus, *, wide: bool | None = None, devices: int | str = 1)
     `wide` cuts the tokens into an accelerator's long chunks; by default, if the device is one.
     `devices`, a number or "all", shards the documents for the slice and truncated samplers.
     """
-    keep_programs()
     mesh, is_accelerated = make_mesh(devices), on_accelerator()
     return prepare_on(mesh, corpus, Grid.exact(wide=is_accelerated if wide is None else wide))
 

@@ -22,8 +22,11 @@ from jaxnrt.samplers.shapes import rounded
 # bias the search's scores, in proportion to 1 / BATCHES.
 BATCHES = 32
 WIDE_SLAB_TOKENS, CPU_SLAB_TOKENS = 2**21, 2**16
-# The numbers of topics that programs are compiled for: the least, and the ratio between them.
-WIDE_CAPACITIES, CPU_CAPACITIES = (128, 4), (BLOCKS, 2)
+MOST_SLAB_DOCS = 2**17
+# The temporaries that XLA reports, for each token of a slab.
+SLAB_TOKEN_BYTES = 40
+# Programs are compiled for powers of two of topics. An accelerator skips some of the small ones.
+WIDE_CAPACITIES = 128, 512
 
 
 class Slab(NamedTuple):
@@ -40,13 +43,16 @@ class Slab(NamedTuple):
         total, most = int(lengths.sum()), WIDE_SLAB_TOKENS if wide else CPU_SLAB_TOKENS
         tokens = rounded(max(min(total, most), int(lengths.max()), BATCHES), 1)
         docs = rounded(-(-2 * tokens * int(np.count_nonzero(lengths)) // total), 1)
-        return cls(tokens, min(docs, tokens), rounded(num_words, 1), wide)
+        return cls(tokens, min(docs, tokens, MOST_SLAB_DOCS), rounded(num_words, 2), wide)
 
     def capacity(self, num_topics: int) -> int:
-        capacity, ratio = WIDE_CAPACITIES if self.wide else CPU_CAPACITIES
-        while capacity < num_topics:
-            capacity *= ratio
-        return capacity
+        few = (size for size in WIDE_CAPACITIES if self.wide and size >= num_topics)
+        return next(few, rounded(num_topics, 1, BLOCKS))
+
+    def needed_bytes(self, num_tokens: int, num_topics: int) -> int:
+        """On the device: the tables of counts, and a text of so many tokens with their topics."""
+        cells = (self.docs + self.words) * self.capacity(num_topics)
+        return 4 * cells + 12 * num_tokens + SLAB_TOKEN_BYTES * self.tokens
 
 
 class Slabs:

@@ -42,6 +42,22 @@ H100, T4 = card("NVIDIA H100 80GB HBM3", 64e9), card("Tesla T4", 12e9)
         (NRT(), 10**6, 64, T4, ("native", "sooner than the Tesla T4")),
         (NRT(), 10**6, 64, H100, ("jax", "sooner than 36 threads")),
         (NRT(num_topics=1024), 10**6, 2, T4, ("native", "too large for the Tesla T4")),
+        (NRT(num_topics=100), 2_200_000, 2, T4, ("native", "too large for the Tesla T4")),
+        (
+            NRT(sampler="truncated", max_topics=1000),
+            10**6,
+            2,
+            T4,
+            ("native", "too large for the Tesla T4"),
+        ),
+        (
+            NRT(search=False, initial_topics=1000),
+            10**6,
+            2,
+            T4,
+            ("native", "too large for the Tesla T4"),
+        ),
+        (NRT(num_chains=16), 10**6, 2, T4, ("native", "too large for the Tesla T4")),
         (LDA(), 10**4, 16, H100, ("native", "sooner than the NVIDIA H100 80GB HBM3")),
         (RTM(), 10**4, 16, H100, ("jax", "sooner than 1 thread")),
         (NRT(field="beta"), 500, 2, None, ("jax", "")),
@@ -52,6 +68,7 @@ H100, T4 = card("NVIDIA H100 80GB HBM3", 64e9), card("Tesla T4", 12e9)
 )
 def test_the_choice(model, num_documents, cores, device, chosen, monkeypatch):
     monkeypatch.setattr(choice, "find_accelerator", lambda: device)
+    monkeypatch.setattr("jaxnrt.runner.memory.host_bytes", lambda: 64 * 10**9)
     corpus = sized(num_documents)
     given = model.get_params(), corpus, cores, useful_threads(corpus.num_tokens)
     assert choice.choose_backend(*given) == chosen

@@ -72,7 +72,7 @@ def test_cores_become_devices_unless_the_user_has_chosen(before, flags, outcome)
 
 @pytest.mark.parametrize("field", ["binary", "beta"])
 def test_no_device_holds_a_table_of_all_documents_by_topics(field):
-    num_docs, capacity = 40_000, 96
+    num_docs, capacity = 40_000, 80
     links = np.random.default_rng(0).integers(num_docs, size=(3 * num_docs, 2))
     data = prepare(Corpus(sparse.csr_array(np.ones((num_docs, 2), int)), links), devices=4)
     program = compiled_chunk(data, Config(field=field), capacity).as_text()

@@ -8,11 +8,13 @@ import pytest
 from jaxnrt import CTM, LDA, NRT, RTM, samplers
 from jaxnrt.chain.interface import joined
 from jaxnrt.models.backends import jax as backend
+from jaxnrt.native.cells import Text
 from jaxnrt.runner import memory
 from jaxnrt.samplers import shapes
 from jaxnrt.samplers.chains import base, nrt
 from jaxnrt.samplers.chains.memory import Footprint
 from jaxnrt.samplers.data import doc_rows, prepare_on, without_tokens
+from jaxnrt.tuning.partition import Partition
 from tests import planted
 from tests.models.exact_fits import LARGEST_Z, NUM_BATCHES, fit_case, largest_z
 
@@ -76,6 +78,14 @@ def test_a_chain_that_does_not_fit_alone_is_refused(model, device, refused):
     device.pool = 0.5e9
     with refused(r"1 chain .* 1\.0 GB of memory, and there are 0\.5 GB", MemoryError):
         model.fit(planted.corpus())
+
+
+def test_a_search_that_outgrows_the_device_is_refused(device, refused):
+    text = Text(np.zeros(3, np.int32), np.array([3]), 2**20)
+    sweeper, random = backend.FrozenSweeper(text, wide=True), np.random.default_rng(0)
+    for num_topics, error in ((600, MemoryError), (2000, ValueError)):
+        with refused("use fewer topics", error):
+            sweeper.sweep(Partition(text, text.words, np.ones(num_topics), 0.1), 1, random, id)
 
 
 def test_a_fit_on_an_accelerator_checks_the_host(device, monkeypatch, refused):

@@ -49,11 +49,11 @@ def choose_backend(
             return "native", "done before JAX would have compiled"
     if not (device := find_accelerator()):
         return "native", ""
-    from jaxnrt.samplers.chains.memory import Footprint, pool_bytes
+    from jaxnrt.models.backends.jax import would_fit
+    from jaxnrt.samplers.chains.memory import pool_bytes
 
     card, pool = device.device_kind, pool_bytes(device)
-    kind = "rtm" if is_rtm else options.get("field", "lda")
-    if pool and Footprint.before_layout(corpus, kind, work.num_topics).total(1) > pool:
+    if pool and not would_fit(corpus, options, work.num_topics, pool):
         return "native", f"too large for the {card}"
     if on_cpu < device_seconds(work, num_chains, card):
         return "native", f"sooner than the {card}"

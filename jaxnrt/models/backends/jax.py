@@ -10,8 +10,9 @@ import numpy as np
 
 from jaxnrt.chain.interface import Chain
 from jaxnrt.chain.link_weights import LinkModel
+from jaxnrt.chain.settings import check_slots
 from jaxnrt.corpus import Corpus
-from jaxnrt.kernels.xla import on_accelerator
+from jaxnrt.kernels.xla import default_device, on_accelerator
 from jaxnrt.models.backends.speeds import JAX_PACE
 from jaxnrt.models.planning import Plan
 from jaxnrt.native.cells import Text
@@ -21,8 +22,14 @@ from jaxnrt.samplers import ctm
 from jaxnrt.samplers.buffers import check_capacity
 from jaxnrt.samplers.chains.ctm import CTMChain
 from jaxnrt.samplers.chains.lda import LDAChains
-from jaxnrt.samplers.chains.memory import Footprint, larger_pool, pool_bytes
-from jaxnrt.samplers.chains.nrt import NRTChains
+from jaxnrt.samplers.chains.memory import (
+    Footprint,
+    bytes_on_host,
+    larger_pool,
+    layout_bytes,
+    pool_bytes,
+)
+from jaxnrt.samplers.chains.nrt import NRTChains, rounded_capacity
 from jaxnrt.samplers.config import Config
 from jaxnrt.samplers.data import Data, prepare_on, without_tokens
 from jaxnrt.samplers.frozen import Slab, Slabs
@@ -32,18 +39,18 @@ from jaxnrt.tuning.partition import Partition
 from jaxnrt.tuning.settings import MOST_TOKENS, MOST_TOKENS_ON_ACCELERATORS
 from jaxnrt.tuning.validation import HeldOut, Trial
 
-# What a host holds beside a device's chains: each token's word and its start in each chain, and
-# each document's result for each topic.
-TOKEN_BYTES, RESULT_BYTES = 4, 16
 # One chain of so few tokens leaves an accelerator idle. It gets slots for any usual number of
 # topics, so that its programs do not depend on what the search finds.
 FEW_TOKENS, USUAL_SLOTS = 2**21, 256
+# Beside its topics, a buffer of a million documents has about so many slots.
+USUAL_SPARE_SLOTS = 44
 
 
 class FrozenSweeper:
     """A `Sweeper`. It keeps the last text that it swept on the device, until `release`."""
 
-    def __init__(self, text: Text, *, wide: bool) -> None:
+    def __init__(self, text: Text, *, wide: bool, taken_bytes: int = 0) -> None:
+        self._taken_bytes = taken_bytes  # of the device, by the corpus's layout
         self.most_tokens = MOST_TOKENS_ON_ACCELERATORS if wide else MOST_TOKENS
         self._shape = Slab.of(text.lengths, text.num_words, wide=wide)
         self._last: tuple[Text, Slabs] | None = None
@@ -55,7 +62,11 @@ class FrozenSweeper:
         random: np.random.Generator,
         after_each: Callable[[], None],
     ) -> tuple[Partition, np.ndarray]:
-        text = partition.text
+        text, shape, num_topics = partition.text, self._shape, partition.num_topics
+        check_slots(shape.docs, shape.words, shape.capacity(num_topics))
+        if pool := pool_bytes(default_device()):
+            needed = self._taken_bytes + shape.needed_bytes(len(text.words), num_topics)
+            memory.check_memory(needed, pool, 1, num_topics, ["backend='native'", *larger_pool()])
         if self._last is None or self._last[0] is not text:
             self.release()
             self._last = text, Slabs(text.words, text.lengths, text.num_words, self._shape)
@@ -76,7 +87,7 @@ class JaxBackend:
         mesh, wide = make_mesh(options.get("devices", 1), num_chains), on_accelerator()
         self.data = prepare_on(mesh, corpus, Grid.shared(corpus.num_tokens, num_chains, wide=wide))
         self._has_time_to_spare = wide and num_chains == 1 and corpus.num_tokens <= FEW_TOKENS
-        self.sweeper = FrozenSweeper(text, wide=wide)
+        self.sweeper = FrozenSweeper(text, wide=wide, taken_bytes=layout_bytes(self.data))
         devices: list[Any] = list(self.data.doc_rows.sharding.device_set)
         count = f"{len(devices)} x " if len(devices) > 1 else ""
         self.description = f"jax, {count}{devices[0].device_kind}"
@@ -153,13 +164,19 @@ class JaxBackend:
         self, footprint: Footprint, num_chains: int, capacity: int, *, is_grouped: bool
     ) -> None:
         """It gets a copy of every chain at the end, and also holds those that wait their turn."""
-        num_tokens, chain = (
-            self.data.tokens.docs.size,
-            footprint.kept * mesh_shape(self.data.mesh)[1],
-        )
-        own = (1 + is_grouped) * chain + TOKEN_BYTES * num_tokens
-        needed = num_chains * own + TOKEN_BYTES * num_tokens
-        needed += RESULT_BYTES * self.data.num_rows * capacity
-        memory.check_memory(
-            needed, memory.host_bytes(), num_chains, capacity, kind="the host's memory"
-        )
+        sizes = self.data.num_rows, self.data.tokens.docs.size, capacity
+        copied = (1 + is_grouped) * footprint.kept * mesh_shape(self.data.mesh)[1]
+        needed, total = bytes_on_host(sizes, num_chains, copied), memory.host_bytes()
+        memory.check_memory(needed, total, num_chains, capacity, kind="the host's memory")
+
+
+def would_fit(corpus: Corpus, options: Mapping[str, Any], num_topics: int, pool: int) -> bool:
+    """On an accelerator and its host, as far as can be told before the layout and the search."""
+    kind = "rtm" if "link_function" in options else options.get("field", "lda")
+    capacity, num_chains = num_topics, int(options["num_chains"])
+    if options.get("sampler") == "slice":
+        capacity = rounded_capacity(num_topics + USUAL_SPARE_SLOTS)
+    footprint = Footprint.before_layout(corpus, kind, capacity)
+    copied = (1 + (footprint.total(num_chains) > pool)) * footprint.kept
+    on_host = bytes_on_host((corpus.num_documents, corpus.num_tokens, capacity), num_chains, copied)
+    return footprint.total(1) <= pool and on_host <= memory.host_bytes()

@@ -22,7 +22,8 @@ SPEEDS = Speeds(5e-8, 600, 3e-4, 20)
 # So many topics double the time of a token.
 NATIVE_TOPICS, DEVICE_TOPICS = 400, 150
 # What a default fit comes to. JAX's uncollapsed sweeps mix more slowly, by the factor JAX_PACE.
-USUAL_TOPICS, SEARCH_SWEEPS, USUAL_SWEEPS, USUAL_WARMUP = 200, 500, 350, 1000
+USUAL_TOPICS, SEARCH_SWEEPS, USUAL_SWEEPS = 200, 500, 350
+SHORT_WARMUP, LONG_WARMUP = 50, 1000
 JAX_PACE = 3
 # In GB/s, from the makers' figures. Any other card counts as the slowest.
 BANDWIDTHS = {"B200": 8000, "H200": 4800, "H100": 3350, "A100": 1555, "V100": 900, "L40S": 864}
@@ -43,18 +44,24 @@ class Work(NamedTuple):
         is_searched = options.get("search") and num_tokens >= FEWEST_SEARCHED_TOKENS
         start = SEARCH_SWEEPS * min(MOST_TOKENS / num_tokens, 1) if is_searched else 0
         is_short = is_searched and options["num_chains"] == 1
-        usual = {"num_warmup": 0 if is_short else USUAL_WARMUP, "num_samples": USUAL_SWEEPS}
+        usual = {
+            "num_warmup": SHORT_WARMUP if is_short else LONG_WARMUP,
+            "num_samples": USUAL_SWEEPS,
+        }
         given = {name: int(options[name]) for name in usual if is_whole(options[name], 0)}
-        return cls(
-            num_tokens,
-            int(
-                options["num_topics"]
-                or min(options.get("max_topics") or USUAL_TOPICS, USUAL_TOPICS)
-            ),
-            options.get("num_start_sweeps", start),
-            sum(given.values()),
-            sum(usual[name] for name in usual.keys() - given),
-        )
+        auto = sum(usual[name] for name in usual.keys() - given)
+        start = options.get("num_start_sweeps", start)
+        return cls(num_tokens, _expected_topics(options), start, sum(given.values()), auto)
+
+
+def _expected_topics(options: Mapping[str, Any]) -> int:
+    limit, initial = options.get("max_topics"), options.get("initial_topics")
+    if limit and options["sampler"] == "truncated":
+        return int(limit)
+    expected = options["num_topics"] or USUAL_TOPICS
+    if is_whole(initial, 1) and not options["search"]:
+        expected = initial
+    return int(min(expected, limit or expected))
 
 
 def native_seconds(work: Work, num_chains: int, num_threads: int, speeds: Speeds = SPEEDS) -> float:

@@ -14,7 +14,7 @@ from jaxnrt.samplers import ctm
 from jaxnrt.samplers.chains.base import JaxChains, Room
 from jaxnrt.samplers.chains.chunks import Sampler
 from jaxnrt.samplers.chains.memory import explaining_exhaustion
-from jaxnrt.samplers.compile_cache import keeping_all_programs
+from jaxnrt.samplers.compile_cache import keeping_programs
 from jaxnrt.samplers.data import Data
 from jaxnrt.utils.archive import Arrays
 
@@ -43,7 +43,7 @@ def _start(key: Array, topics: Array, data: Data, config: ctm.Config) -> tuple[c
     return ctm.place_tokens(topics, data, config), None
 
 
-@keeping_all_programs()
+@keeping_programs()
 @explaining_exhaustion()
 def infer(counts: sparse.csr_array, *model: np.ndarray) -> np.ndarray:
     """Proportions, up to a factor, from theta and the mean and covariance of the log weights."""

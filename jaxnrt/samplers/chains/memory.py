@@ -42,7 +42,9 @@ CPU_TEMPORARY = Costs(20, 16, 8)
 # For each token of a chunk, beside a float for each block of topics.
 CHUNK_TOKEN_BYTES = 12
 # The layout of a corpus: for a token, for each end of a link, and for a document.
-TOKEN_BYTES, LINK_BYTES, DOC_BYTES = 8, 16, 25
+TOKEN_BYTES, LINK_BYTES, DOC_BYTES = 8, 24, 25
+# On the host: for a token's word or its start in a chain, and for a document's result for a topic.
+HOST_TOKEN_BYTES, RESULT_BYTES = 4, 16
 # JAX refuses to start if both are set.
 FRACTIONS = "XLA_PYTHON_CLIENT_MEM_FRACTION", "XLA_CLIENT_MEM_FRACTION"
 
@@ -58,9 +60,8 @@ class Footprint(NamedTuple):
     def of(cls, data: Data, kind: str, capacity: int, *, is_cpu: bool) -> "Footprint":
         num_shards, chunk = mesh_shape(data.mesh)[1], data.tokens.docs.shape[1]
         rows, tokens = data.num_rows // num_shards, data.tokens.docs.size // num_shards
-        corpus = sum(table.nbytes for table in jax.tree.leaves(data)) // num_shards
         sizes = rows, data.num_word_rows, tokens, chunk, capacity
-        return cls(corpus, *_chain_bytes(kind, *sizes, is_cpu=is_cpu))
+        return cls(layout_bytes(data), *_chain_bytes(kind, *sizes, is_cpu=is_cpu))
 
     @classmethod
     def before_layout(cls, corpus: "Corpus", kind: str, capacity: int) -> "Footprint":
@@ -76,6 +77,11 @@ class Footprint(NamedTuple):
         return self.corpus + num_chains * (self.kept + self.temporary)
 
 
+def layout_bytes(data: Data) -> int:
+    """On one device."""
+    return int(sum(table.nbytes for table in jax.tree.leaves(data))) // mesh_shape(data.mesh)[1]
+
+
 def _chain_bytes(
     kind: str, rows: int, words: int, tokens: int, chunk: int, capacity: int, *, is_cpu: bool
 ) -> tuple[int, int]:
@@ -84,6 +90,13 @@ def _chain_bytes(
         return kept.of(*sizes), CPU_TEMPORARY.of(*sizes)
     drawing = chunk * (4 * block_shape(capacity)[0] + CHUNK_TOKEN_BYTES)
     return kept.of(*sizes), temporary.of(*sizes) + drawing
+
+
+def bytes_on_host(sizes: tuple[int, int, int], num_chains: int, chain_bytes: int) -> int:
+    """For (documents, tokens, slots), with so much of each chain copied there."""
+    num_docs, num_tokens, capacity = sizes
+    tokens = HOST_TOKEN_BYTES * num_tokens * (1 + num_chains)
+    return tokens + num_chains * chain_bytes + RESULT_BYTES * num_docs * capacity
 
 
 def pool_bytes(device: Any) -> int | None:

@@ -96,7 +96,8 @@ class NRTChains(JaxChains):
     def _resize(self, capacity: int) -> None:
         """The sums keep their first slots, so shrinking belongs in warm-up, when they are 0."""
         group_size, keys = self._room(capacity), self._keys(ADAPTING, self.num_done, capacity)
-        # A chain holds both buffers while it changes, so they take turns.
+        # A chain holds both buffers while it changes, so the others leave the device meanwhile.
+        self.state, self.sums = jax.tree.map(np.array, to_host((self.state, self.sums)))
         self.group_size = mesh_shape(self.data.mesh)[0]
         self._change(partial(_resize, capacity=capacity), keys)
         self.group_size = group_size
