@@ -1,4 +1,4 @@
-"""Do default fits on JAX come out as well as native ones? Both run on the default device."""
+"""Do default fits on JAX come out as well as native ones?"""
 
 import argparse
 
@@ -33,7 +33,7 @@ def report_perplexity(ledger: Ledger, names: list[str], num_seeds: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--corpora", nargs="*", choices=CORPORA, default=["cora", "vispub"])
-    parser.add_argument("--seeds", type=int, default=6)
+    parser.add_argument("--seeds", type=int, default=8)
     parser.add_argument("--planted", nargs="*", default=list(planted_counts.GENERATORS))
     arguments = parser.parse_args()
     ledger = Ledger(RESULTS / "backends.jsonl")

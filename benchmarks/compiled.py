@@ -104,12 +104,13 @@ def report_fit(cards: list[str]) -> None:
 def report_reuse(_: list[str]) -> None:
     """How often a corpus keeps the shapes of its layout when it loses 1 to 5% of its documents."""
     print_header("Corpus", "Pairs", "Same shapes")
-    random, num_pairs = np.random.default_rng(0), 40
+    random = np.random.default_rng(0)
     names = "cora", "cora-abstracts", "vispub", "pubmed"
     corpora = {name: CORPORA[name] for name in names}
-    corpora["400,000 invented documents"] = lambda: zipf_corpus(400_000, 50_000, 4 * 10**7, 10**6)
+    corpora["invented, 40M tokens"] = lambda: zipf_corpus(200_000, 50_000, 4 * 10**7, 10**6)
     for name, load in corpora.items():
         corpus, num_same = load(), 0
+        num_pairs = 100 if name in CORPORA else 30
         for _pair in range(num_pairs):
             order = random.permutation(len(corpus))
             size = len(corpus) * random.uniform(0.5, 1)

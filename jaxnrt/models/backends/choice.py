@@ -41,9 +41,10 @@ def choose_backend(
     is_rtm = "link_function" in options  # whose chains have one thread each
     busy = min(num_threads, num_chains * (1 if is_rtm else chain_threads))
     on_cpu = native_seconds(work, num_chains, busy)
-    # JAX is slow to load, and so is asked only if its answer matters.
-    if "jax" not in sys.modules and (not os.environ.get("JAX_PLATFORMS") or _is_cpu_chosen()):
-        if _is_cpu_chosen() or not any(map(find_spec, ("jax_plugins", "libtpu"))):
+    # JAX is slow to load, and so is asked only if its answer matters, or the user named a device.
+    platforms = os.environ.get("JAX_PLATFORMS", "")
+    if "jax" not in sys.modules and platforms in ("", "cpu"):
+        if platforms or not any(map(find_spec, ("jax_plugins", "libtpu"))):
             return "native", ""
         if on_cpu < SPEEDS.compile_seconds:
             return "native", "done before JAX would have compiled"
