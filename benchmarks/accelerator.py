@@ -59,6 +59,8 @@ def fit(num_documents: int, backend: str) -> Result:
     with tempfile.TemporaryDirectory() as folder:
         write_corpus(Path(folder), num_documents)
         corpus = read_corpus(Path(folder))
+    if not (is_used := corpus.counts.sum(axis=0) > 0).all():
+        corpus = Corpus(corpus.counts[:, is_used], corpus.links)
     NRT(backend="native", progress=False).fit(zipf_corpus(200, 200, 10_000, 500))  # loads numba
     start = time.perf_counter()
     model = NRT(backend=backend, random_state=0, progress=False).fit(corpus)
