@@ -9,7 +9,7 @@ from jax import Array
 from scipy import sparse
 
 from jaxnrt.kernels.graph import WHOLE_SHARE, Graph, LinkWeights
-from jaxnrt.samplers.shapes import Grid, rounded
+from jaxnrt.samplers.shapes import SMALL_STEPS, Grid, rounded
 
 # Enough to fill an accelerator.
 MOST_BLOCK_DOCS = 2**16
@@ -80,7 +80,9 @@ def lay_out_links(
     """
     row_links = links.indptr[::num_shards]
     block_nodes = _cut_into_blocks(row_links, class_rows)
-    num_blocks, block_size = _block_shape(block_nodes, len(row_links) - 1, grid.steps)
+    # The number of colours swings easily, and an empty block costs an accelerator little.
+    steps = min(grid.steps, SMALL_STEPS) if grid.wide else grid.steps
+    num_blocks, block_size = _block_shape(block_nodes, len(row_links) - 1, steps)
     block_nodes = np.pad(block_nodes, (0, num_blocks + 1 - len(block_nodes)), "edge")
     degrees = np.diff(links.indptr)
     sources = np.repeat(np.arange(len(degrees), dtype=np.int32), degrees)
