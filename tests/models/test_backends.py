@@ -69,6 +69,8 @@ H100, T4 = card("NVIDIA H100 80GB HBM3", 64e9), card("Tesla T4", 12e9)
 def test_the_choice(model, num_documents, cores, device, chosen, monkeypatch):
     monkeypatch.setattr(choice, "find_accelerator", lambda: device)
     monkeypatch.setattr("jaxnrt.runner.memory.host_bytes", lambda: 64 * 10**9)
+    # So that measuring the speeds again changes no case.
+    monkeypatch.setattr(choice, "SPEEDS", speeds.Speeds(5e-8, 600, 3e-4, 20))
     corpus = sized(num_documents)
     given = model.get_params(), corpus, cores, useful_threads(corpus.num_tokens)
     assert choice.choose_backend(*given) == chosen

@@ -40,7 +40,7 @@ def choose_backend(
     work, num_chains = Work.of(options, corpus.num_tokens), int(options["num_chains"])
     is_rtm = "link_function" in options  # whose chains have one thread each
     busy = min(num_threads, num_chains * (1 if is_rtm else chain_threads))
-    on_cpu = native_seconds(work, num_chains, busy)
+    on_cpu = native_seconds(work, num_chains, busy, SPEEDS)
     # JAX is slow to load, and so is asked only if its answer matters, or the user named a device.
     platforms = os.environ.get("JAX_PLATFORMS", "")
     if "jax" not in sys.modules and platforms in ("", "cpu"):
@@ -56,7 +56,7 @@ def choose_backend(
     card, pool = device.device_kind, pool_bytes(device)
     if pool and not would_fit(corpus, options, work.num_topics, pool):
         return "native", f"too large for the {card}"
-    if on_cpu < device_seconds(work, num_chains, card):
+    if on_cpu < device_seconds(work, num_chains, card, SPEEDS):
         return "native", f"sooner than the {card}"
     return "jax", f"sooner than {counted(busy, 'thread')}"
 

@@ -17,8 +17,8 @@ class Speeds(NamedTuple):
     compile_seconds: float  # for starting JAX and compiling a fit
 
 
-# The first was measured. The others are estimates from programs compiled for an H100.
-SPEEDS = Speeds(5e-8, 600, 3e-4, 20)
+# The first was measured on an AMD EPYC. The others are estimates from compiled programs.
+SPEEDS = Speeds(2.6e-8, 600, 3e-4, 20)
 # So many topics double the time of a token.
 NATIVE_TOPICS, DEVICE_TOPICS = 400, 150
 # What a default fit comes to. JAX's uncollapsed sweeps mix more slowly, by the factor JAX_PACE.
@@ -64,14 +64,14 @@ def _expected_topics(options: Mapping[str, Any]) -> int:
     return int(min(expected, limit or expected))
 
 
-def native_seconds(work: Work, num_chains: int, num_threads: int, speeds: Speeds = SPEEDS) -> float:
+def native_seconds(work: Work, num_chains: int, num_threads: int, speeds: Speeds) -> float:
     """`num_threads` are those that the chains can keep busy."""
     sweep = work.num_tokens * speeds.native_token_seconds * (1 + work.num_topics / NATIVE_TOPICS)
     num_sweeps = work.start_sweeps + work.given_sweeps + work.auto_sweeps
     return num_chains * num_sweeps * sweep / num_threads
 
 
-def device_seconds(work: Work, num_chains: int, card: str, speeds: Speeds = SPEEDS) -> float:
+def device_seconds(work: Work, num_chains: int, card: str, speeds: Speeds) -> float:
     moved = work.num_tokens * speeds.device_token_bytes * (1 + work.num_topics / DEVICE_TOPICS)
     sweep = num_chains * moved / bandwidth(card) + speeds.device_sweep_seconds
     num_sweeps = work.start_sweeps + work.given_sweeps + JAX_PACE * work.auto_sweeps
