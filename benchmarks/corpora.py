@@ -9,7 +9,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 from jaxnrt import Corpus, datasets, read
 from jaxnrt.corpus.matching import IdIndex, match_links
 from jaxnrt.corpus.readers.documents import Layout
-from jaxnrt.corpus.readers.link_sources import read_link_pairs
+from jaxnrt.corpus.readers.link_sources import read_references
 from jaxnrt.corpus.readers.sources import read_documents
 
 
@@ -33,7 +33,7 @@ def load_wikispeedia() -> Corpus:
     folder = _folder("wikispeedia")
     articles = read_documents([folder / "plaintext_articles.tar.gz"], Layout())
     index = IdIndex(articles.ids)
-    pairs, *_ = read_link_pairs(articles, folder / "links.tsv.gz", "utf-8", index)
+    pairs = read_references(articles, folder / "links.tsv.gz", "utf-8", index)[0].pairs
     # scikit-learn's words, as a user of the peers would count them.
     counter = CountVectorizer(stop_words="english", min_df=5, max_df=0.5, max_features=20_000)
     counts, (links, _) = counter.fit_transform(articles.contents), match_links(pairs, index)

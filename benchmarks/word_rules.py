@@ -26,8 +26,8 @@ def main():
     for rules in (1, 2):
         corpus = read(path, **COLUMNS, links_column="References", tokenizer=Tokenizer(rules=rules))
         auc = cross_validate(model, corpus, 3)["link_auc"]
-        topics, terms = model.fit(corpus).topics_, corpus._terms()
-        shown = [terms.leading(topic, 10) for topic in topics]
+        topics, words = model.fit(corpus).topics_, model._topic_words()
+        shown = [words.frequent(topic, 10) for topic in range(len(topics))]
         plurals = (sum(map(has_a_plural, lists)) for lists in (model.top_words(10), shown))
         folds = ", ".join(f"{value:.4f}" for value in auc)
         print_row(rules, corpus.num_words, folds, auc.mean(), len(topics), *plurals, digits=4)

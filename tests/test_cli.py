@@ -58,7 +58,7 @@ def test_fit_leaves_its_results(tmp_path, capsys):
     assert model.ids_ == tuple(IDS)
 
     header, *rows = read_csv(folder / "topics.csv")
-    assert header == ["topic", "share", "words", "stability", "name", "distinctive_words"]
+    assert header == ["topic", "share", "words", "stability", "name", "distinctive_words", "fit"]
     assert [row[2].split() for row in rows] == model.top_words(20)
 
     for target in ("result", "result/model.npz"):

@@ -49,12 +49,13 @@ def test_the_files_hold_what_python_gives(model, capsys):
     proportions, links = table("new_doc_topics.csv"), table("suggested_links.csv")
     assert list(proportions.pop("id")) == ["'@new", "blank", "n\x1b3"]
     np.testing.assert_allclose(proportions, model.transform(NEW.values()), rtol=1e-6)
-    expected = model.suggest_links(NEW.values(), 36)
+    with pytest.warns(UserWarning, match="no suggestions for 1 document"):
+        expected = model.suggest_links(NEW.values(), 36)
     assert list(links["target"]) == [name.replace("=", "'=") for name in expected["target"]]
     np.testing.assert_allclose(links["score"], expected["score"], atol=1e-5)
     notices = capsys.readouterr().err
     assert "1 of 5 words ignored" in notices
-    assert "1 document with no known word to go by: 'blank'" in notices
+    assert "no suggestions for 1 document with no known word or link to go by: 'blank'" in notices
 
 
 def test_without_a_folder_it_only_prints(tmp_path, capsys):
@@ -62,7 +63,8 @@ def test_without_a_folder_it_only_prints(tmp_path, capsys):
     printed = capsys.readouterr().out
     assert re.match(r"@new: Violin, chord and zebra\n +\d+\.\d%  topic 1: .*violin", printed)
     assert "\nn\\x1b3: boat tide\n" in printed
-    assert printed.count("link to") == 3
+    assert printed.count("link to") == 2
+    assert re.search(r"\nblank.*\nn\\x1b3", printed)
     assert {path.name for path in tmp_path.iterdir()} == {"model.npz", "new.csv"}
 
 

@@ -116,7 +116,9 @@ def test_edits_hold_in_every_command_and_can_be_undone(capsys):
     assert main(["report", "result"]) == 0
     data = data_of("result/report.html")
     assert (data["themes"][0]["name"], len(data["themes"])) == ("Côtes", 2)
-    assert [topic["hidden"] for topic in data["topics"]] == [False] * 4 + [True]
+    assert [topic["hidden"] for topic in data["topics"]] == [False] * 3 + [
+        True
+    ] * 2  # 3 with its theme
     for name in ("theme_trends.csv", "theme_documents.csv"):
         assert set(table(name).theme) == {0, 1}
     model = jaxnrt.load("result/model.npz")
@@ -200,6 +202,60 @@ def test_regrouping_carries_names_over_and_keeps_the_rest(capsys):
     assert table("themes.csv").name.tolist() == ["N0", "N1", "N2", "N3"]
 
 
+def names_in_page():
+    return {theme["number"]: theme["name"] for theme in data_of("result/report.html")["themes"]}
+
+
+def test_a_file_of_an_earlier_grouping_edits_that_grouping(capsys):
+    edit("themes.csv", {(theme, "name"): f"N{theme}" for theme in range(4)})
+    in_the_spreadsheet = contents()["themes.csv"]
+    edit("themes.csv", {(theme, "name"): "" for theme in range(4)})
+    assert main(["report", "result", "--themes", "6"]) == 0
+    Path("result/themes.csv").write_bytes(in_the_spreadsheet)
+    assert main(["report", "result"]) == 0
+    assert "themes.csv is of the earlier 4 themes" in capsys.readouterr().err
+    model = jaxnrt.load("result/model.npz")
+    earlier, present = model.themes(4), model.themes()
+    assert (earlier.table.name.tolist(), len(present)) == (["N0", "N1", "N2", "N3"], 6)
+    given = {number: name for number, name in names_in_page().items() if name.startswith("N")}
+    assert given
+    for number, name in given.items():
+        assert set(earlier.labels[present.labels == number]) == {int(name[1])}
+
+
+@pytest.mark.parametrize("name", ["themes.csv", "topics.csv"])
+def test_a_file_of_an_earlier_fit_is_refused_and_kept(name, capsys):
+    edit(name, {(0, "name"): "Mine"})
+    in_the_spreadsheet = contents()[name]
+    write("docs.csv", [HEADER, *ROWS[200:]])
+    assert main(["fit", "docs.csv", "--out", "other", *FIT.split()]) == 0
+    Path("other", name).write_bytes(in_the_spreadsheet)
+    assert main(["report", "other"]) == 2
+    assert f"{name} has rows of another fit" in capsys.readouterr().err
+    assert Path("other", name).read_bytes() == in_the_spreadsheet
+
+
+@pytest.mark.parametrize("kind", ["equal", "the other's", "the part's own"])
+def test_clearing_merge_into_undoes_any_merge(kind):
+    defaults = names_in_page()
+    changes, expected = {
+        "equal": ({(0, "name"): "Arts", (2, "name"): "arts"}, {0: "Arts"}),
+        "the other's": (
+            {(0, "name"): defaults[2]},
+            {0: defaults[2], 2: f"{defaults[2]} (theme 2)"},
+        ),
+        "the part's own": ({(2, "name"): "Arts", (2, "merge_into"): "0"}, {2: "Arts"}),
+    }[kind]
+    edit("themes.csv", changes)
+    in_the_spreadsheet = contents()["themes.csv"]
+    for _ in range(2):  # a spreadsheet that stays open saves the same again
+        Path("result/themes.csv").write_bytes(in_the_spreadsheet)
+        assert (main(["report", "result"]), list(names_in_page())) == (0, [0, 1, 3])
+    assert (main(["report", "result"]), list(names_in_page())) == (0, [0, 1, 3])
+    edit("themes.csv", {(2, "merge_into"): ""})
+    assert (main(["report", "result"]), names_in_page()) == (0, defaults | expected)
+
+
 def test_update_keeps_edits_and_adds_to_every_file(capsys):
     edit("themes.csv", {(0, "name"): "Sailing"}, without=[3])
     edit("topics.csv", {(1, "name"): "T1"})
@@ -216,7 +272,7 @@ def test_update_keeps_edits_and_adds_to_every_file(capsys):
     assert (themes.name[0], themes.hidden[3]) == ("Sailing", "yes")
     assert rows_of("doc_info.csv")[-1] == ["p399", "Q&amp;A 399", "2010", "B"]
     assert len(table("doc_topics.csv")) == len(table("doc_themes.csv")) == 400
-    assert sum(map(len, documents_of("result/report.html")["cites"])) == len(FIELD.links)
+    assert table("doc_themes.csv").cited_by.sum() == len(FIELD.links)
     updated = contents()
     assert main(["update", "result", "new.csv"]) == 2
     assert "already has all" in capsys.readouterr().err

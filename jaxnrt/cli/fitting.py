@@ -10,7 +10,7 @@ from typer import Argument, Option
 
 import jaxnrt
 from jaxnrt.cli.options import CorpusOptions, ModelOptions, Quiet, Seed
-from jaxnrt.cli.results import NumberOfThemes, Overwrite, print_results, report_saved_fit
+from jaxnrt.cli.results import NumberOfThemes, Overwrite, print_results
 from jaxnrt.cli.terminal import collecting_warnings, say, say_what_was_read, show
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ def fit(
     reading: CorpusOptions,
     choice: ModelOptions,
     title_column: Annotated[
-        str | None, Option(help="Titles for the report.  [default: the first text column]")
+        str | None, Option(help="Titles for the report.  [default: a title column, if any]")
     ] = None,
     trend_column: Annotated[
         list[str] | None,
@@ -75,6 +75,7 @@ def fit(
             raise ValueError(f"the column {name!r} of {docs[0]} is empty; choose another, or none")
     if title_column is not None:
         corpus.titles = tuple(corpus.metadata[title_column])
+        corpus.metadata["title"] = corpus.metadata[title_column]
     trends = trend_column or [name for name in corpus.metadata if name == "year"]
     if themes:
         check_number_of_themes(themes, len(corpus))
@@ -147,22 +148,20 @@ def _fit_and_report(
             say("Finding themes, learning to suggest links, and writing the results.")
         with suppress(MemoryError):  # the fit matters more, and `predict` can learn for itself
             model._learn_ahead()
-        # Now, so that the model is saved only once. If it fails, so does the report, which says so.
-        with suppress(Exception):
-            model._annotations.chosen = num_themes
-            model.themes()
+        model._annotations.chosen = num_themes
+        notices = [*corpus.notices, *cautions]
+        cautions += write_results(out, model, notices, list(dict.fromkeys(trends)), title_column)
     except KeyboardInterrupt:
         if checkpoint:
             say("Stopped. To go on, run the same command with --resume.")
         raise
-    notices = [*corpus.notices, *cautions]
-    cautions += write_results(out, model, notices, list(dict.fromkeys(trends)), title_column)
     if checkpoint:
         checkpoint.unlink(missing_ok=True)
-    cautions += report_saved_fit(out, model)
     print_results(model)
     found = counted(model.num_topics_, "topic")
-    if links := verdict(model).on_links():
+    if caution := verdict(model).on_structure():
+        say(caution.headline, caution.detail)
+    elif links := verdict(model).on_links():
         say(links.headline)
     if (out / REPORT).exists():
         say(
@@ -170,4 +169,6 @@ def _fit_and_report(
             "the tables and the model are beside it.",
             f"To rename, merge or hide themes, edit {out / THEMES} and run `jaxnrt report {out}`.",
         )
+        if corpus.titles and corpus.titles != corpus.ids and "title" not in corpus.metadata:
+            say("The report quotes no text. To show a column as titles, add --title-column.")
     say(*cautions)

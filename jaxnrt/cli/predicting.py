@@ -40,6 +40,7 @@ def predict(
     reading: TableOptions,
 ) -> None:
     """Give new documents' themes and topics, and suggest links."""
+    from jaxnrt.models.prediction import is_blank, on_blank
     from jaxnrt.predict.progress import with_progress
     from jaxnrt.report import files, predictions
     from jaxnrt.report.claiming import claiming
@@ -61,10 +62,12 @@ def predict(
         ]
     else:
         (rows, ids), memberships = model._known(None), grouping.memberships if grouping else None
-        sources = predictions.Sources(
-            ids, model._catalogue().titles(), model.doc_topics_, memberships
-        )
         counts, own_topics = model._fitted.corpus.counts, model._fitted.chain.doc_topics
+        is_left_out = is_blank(counts, model._fitted.corpus.links)
+        say(*on_blank(ids, is_left_out))
+        sources = predictions.Sources(
+            ids, model._catalogue().titles(), model.doc_topics_, memberships, is_left_out
+        )
         rankings, names = model._rank_known(rows, top), [files.SUGGESTED_LINKS]
     # Lines that scroll past show the progress themselves, and a bar would break them.
     has_bar = not quiet and (out is not None or not sys.stdout.isatty())
@@ -73,17 +76,21 @@ def predict(
     if out:
         inputs = [model_file(result), *(new or ()), reading.links, reading.vocabulary]
         outdated = [files.NEW_DOC_THEMES] * bool(new)
-        with claiming(out, names, inputs, overwrite, outdated), recording(out, outdated) as copies:
+        with claiming(out, names, inputs, overwrite, outdated), recording(out, outdated) as writing:
             preview = list(islice(suggestions, DOCUMENTS_IN_PREVIEW))
             everything = chain(preview, suggestions)
             predictions.write_suggested_links(
-                model, sources, everything, out / files.SUGGESTED_LINKS
+                model, sources, everything, writing.stage / files.SUGGESTED_LINKS
             )
             if new:
-                write_doc_topics(sources.ids, sources.proportions, out / files.NEW_DOC_TOPICS)
+                write_doc_topics(
+                    sources.ids, sources.proportions, writing.stage / files.NEW_DOC_TOPICS
+                )
             if new and grouping:
-                predictions.write_new_themes(grouping, sources, out / files.NEW_DOC_THEMES)
-        say(*copies)
+                predictions.write_new_themes(
+                    grouping, sources, writing.stage / files.NEW_DOC_THEMES
+                )
+        say(*writing.notices)
         suggestions = iter(preview)
     for text in predictions.prediction_texts(model, sources, suggestions):
         if not show(text):
@@ -94,14 +101,13 @@ def predict(
 
 def _open(result: Path, encoding: str) -> "PredictionMixin":
     from jaxnrt.models.predictor import open_predictor
-    from jaxnrt.report.files import DOC_INFO
-    from jaxnrt.report.reopening import read_doc_info
+    from jaxnrt.report.reopening import take_up_doc_info
 
     model = open_predictor(model_file(result))
     notes = model._annotations
     heed_edits(result, notes, model._default_topic_names(), encoding)
     with suppress(ValueError, OSError):  # titles are no reason to refuse; `report` tells the fault
-        notes.titles = read_doc_info(result / DOC_INFO, model._fitted.corpus.ids)[0] or notes.titles
+        take_up_doc_info(result, model, None)
     return model
 
 
@@ -110,25 +116,28 @@ def _read_new(
 ) -> tuple["Sources", "csr_array", "csr_array | None"]:
     """The documents, their counts of the model's words, and their links to known documents."""
     from jaxnrt.corpus.readers.new_documents import read_new_documents
+    from jaxnrt.models.prediction import is_blank, on_blank
     from jaxnrt.report.predictions import Sources
     from jaxnrt.utils.entities import unescaped
-    from jaxnrt.utils.wording import counted, examples
+    from jaxnrt.utils.wording import counted
 
     with collecting_warnings():  # the notices repeat them
         documents = read_new_documents(paths, model._fitted.corpus, **reading.for_reading())
     new, linked_to = model._read(documents.texts, documents.ids), documents.linked_to
-    notices = [*documents.notices, *documents.unused_links]
+    notices = list(documents.notices)
     if unknown := int(new.unknown.sum()):
         total = unknown + int(new.counts.sum())
         notices.append(f"{unknown:,} of {counted(total, 'word')} ignored as unknown to the model")
-    if empty := [name for name, size in zip(new.ids, new.counts.sum(1), strict=True) if not size]:
-        notices.append(
-            f"{counted(len(empty), 'document')} with no known word to go by: {examples(empty)}"
-        )
+    is_left_out = is_blank(new.counts, linked_to)
+    notices += on_blank(new.ids, is_left_out)
     num_links = 0 if linked_to is None else linked_to.nnz
     sizes = f"{counted(len(new.ids), 'new document')}, {counted(num_links, 'link')} to known ones"
     say_what_was_read(sizes, tuple(notices))
     proportions = model._proportions(new.counts, linked_to)
     memberships = model._new_memberships(new.counts, proportions, linked_to)
     titles = list(map(unescaped, documents.titles or documents.ids))
-    return Sources(documents.ids, titles, proportions, memberships), new.counts, linked_to
+    return (
+        Sources(documents.ids, titles, proportions, memberships, is_left_out),
+        new.counts,
+        linked_to,
+    )

@@ -28,8 +28,14 @@ NumberOfThemes = Annotated[
 
 
 def model_file(result: Path, must_be_folder: bool = False) -> Path:
-    from jaxnrt.report.files import MODEL
+    """It first undoes the work of a command that was killed while it replaced the files."""
+    from jaxnrt.report.files import JOURNAL, MODEL, OLD
 
+    if (result / OLD / JOURNAL).exists():
+        from jaxnrt.report.claiming import claiming
+
+        with claiming(result, [], [], False):
+            pass
     if must_be_folder and result.is_file():
         raise ValueError(f"{result} is a file; give the --out folder of `jaxnrt fit`")
     path = result / MODEL if result.is_dir() else result
@@ -62,16 +68,3 @@ def print_results(model: "TopicModel") -> None:
         overview = Overview.of(model._topic_words(), model.topic_stability_, notes, WORDS_SHOWN)
         parts.append(topics_text(overview))
     show("\n\n".join(parts))
-
-
-def report_saved_fit(folder: Path, model: "TopicModel") -> list[str]:
-    """Its notices, or a warning: whatever failed, the fit is saved and the user must hear so."""
-    from jaxnrt.report.folder import write_report
-
-    try:
-        return write_report(folder, model)
-    except Exception as error:
-        return [
-            f"warning: the fit is saved, but its report failed ({type(error).__name__}: {error}); "
-            f"try again with `jaxnrt report {folder}`"
-        ]

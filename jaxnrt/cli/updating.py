@@ -51,35 +51,41 @@ def _update(
     title_column: str | None,
     reading: TableOptions,
 ) -> "TopicModel":
+    from jaxnrt.corpus.notices import Notice, summaries
+    from jaxnrt.corpus.references import without_links
     from jaxnrt.models.additions import as_additions
     from jaxnrt.report import files
     from jaxnrt.report.edit_files import apply_edits
     from jaxnrt.report.folder import write_updated
-    from jaxnrt.report.reopening import read_doc_info, read_summary
+    from jaxnrt.report.reopening import read_summary, take_up_doc_info
     from jaxnrt.utils.wording import counted
 
     model = jaxnrt.load(result / files.MODEL)
     known, notes = model._fitted.corpus, model._annotations
     say(*apply_edits(result, notes, model._default_topic_names(), reading.encoding))
-    titles, trends = read_doc_info(result / files.DOC_INFO, model.ids_)
-    model._keep_catalogue(titles or notes.titles, notes.metadata | trends)
-    summary = read_summary(result / files.SUMMARY)
+    summary = read_summary(result)
+    trends = take_up_doc_info(result, model, summary.get("title_column"))
     title_column = title_column or summary.get("title_column")
     wanted = [*trends, *filter(None, [title_column])]
     with collecting_warnings():  # the notices repeat them
         additions = as_additions(new, known, None, columns=wanted, **reading.for_reading())
-    columns = model._catalogue()._replace(metadata=additions.metadata)
-    if title_column:
-        additions = additions._replace(titles=columns.field(title_column) or additions.titles)
+    columns = model._catalogue()._replace(metadata=dict(additions.metadata))
+    if title_column and (titles := columns.field(title_column)):
+        additions = additions._replace(titles=titles, metadata=columns.metadata | {"title": titles})
     absent = (name for name in wanted if columns.field(name) is None)
     notices = [
         *additions.notices,
         *(f"the new documents have no column {name!r}" for name in absent),
     ]
-    updated = model._with(additions)
-    num_links = updated._fitted.corpus.num_links - known.num_links
-    added = f"{counted(len(additions.ids), 'new document')}, {counted(num_links, 'new link')}"
+    updated, whole = model._with(additions), additions.corpus
+    num_links = len(without_links(whole.directed_links, known.directed_links))
+    added = f"{counted(len(whole) - len(known), 'new document')}, {counted(num_links, 'new link')}"
     say_what_was_read(added, tuple(notices))
-    history = [*summary["notices"], f"{added} added by an update, with no new fit", *notices]
-    say(*write_updated(out, updated, history, list(trends), title_column, in_place))
+    notices.insert(0, Notice.of(f"{added} added by an update, with no new fit"))
+    history = {
+        "title_column": title_column,
+        "notices": summary["notices"] + notices,
+        "report_notices": summary["report_notices"] + summaries(notices),
+    }
+    say(*write_updated(out, updated, trends, history, in_place))
     return updated

@@ -11,8 +11,10 @@ from scipy import sparse
 from jaxnrt.corpus.counts import OpenCounts, canonical_counts
 from jaxnrt.corpus.foreign import is_graph, plain_counts, plain_links, plain_vocabulary
 from jaxnrt.corpus.links import RowPairs, canonical_links
-from jaxnrt.corpus.matching import IdIndex, as_id_pairs, match_links
+from jaxnrt.corpus.matching import IdIndex, as_id_pairs, match_links, unmatched
 from jaxnrt.corpus.names import as_ordered_list, as_title, distinct_names
+from jaxnrt.corpus.notices import Notice, as_notices
+from jaxnrt.corpus.references import KeptReferences, References
 from jaxnrt.corpus.text.phrases import Phrases
 from jaxnrt.corpus.text.terms import Terms
 from jaxnrt.corpus.text.tokens import is_token_list
@@ -64,6 +66,7 @@ class Corpus:
     # For showing words, matching new references and reading more files. Old pickles lack them.
     _forms: Mapping[str, str] | None = None
     _works: Works | None = None
+    _references: KeptReferences | None = None
     _columns: Mapping[str, Any] | None = None
 
     def __init__(
@@ -84,12 +87,13 @@ class Corpus:
         self.counts = canonical_counts(counts)
         self.vocabulary = distinct_names(words, self.num_words, "vocabulary", "word")
         self.ids = distinct_names(ids, self.num_documents, "ids", "document")
-        links, unknown = _as_rows(links, self.ids if ids is not None and is_graph(links) else None)
+        names = self.ids if ids is not None and is_graph(links) else None
+        links, self._references, unknown = _as_rows(links, names)
         self.links, self.directed_links, link_notices = canonical_links(links, self.num_documents)
         self.labels: tuple[str, ...] | None = None
         self.titles: tuple[str, ...] | None = None
         self.tokenizer: Tokenizer | None = None
-        self.notices: tuple[str, ...] = (*self._empty_notices(), *link_notices, *unknown)
+        self.notices: tuple[str, ...] = as_notices(*self._empty_notices(), *link_notices, *unknown)
 
     @classmethod
     def from_texts(
@@ -119,13 +123,15 @@ class Corpus:
             if any(isinstance(text, str) for text in texts):
                 raise ValueError("texts mixes strings with lists of tokens; give one kind")
             tokenizer = replace(tokenizer, split="lists")
-        links, link_notices = _as_rows(links, None if ids is None else names)
+        links, references, link_notices = _as_rows(links, None if ids is None else names)
         words = count_words(texts, tokenizer)
         corpus = cls(words.counts, links, vocabulary=words.vocabulary, ids=names)
         corpus._phrases, corpus._forms = words.phrases, words.forms
+        corpus._originals, corpus._references = words.originals, references
         corpus.titles = tuple(map(as_title, texts))
         corpus.tokenizer = tokenizer
-        corpus.notices = (*words.notices, *corpus.notices, *link_notices)
+        copies = corpus._duplicate_notices()
+        corpus.notices = as_notices(*words.notices, *copies, *corpus.notices, *link_notices)
         return corpus
 
     @cached_property
@@ -138,15 +144,23 @@ class Corpus:
     def _phrases(self) -> Phrases:
         return Phrases.none(self.num_documents)
 
+    @cached_property
+    def _originals(self) -> np.ndarray:
+        """For each document, the first of its near-duplicates, or itself."""
+        return np.arange(self.num_documents, dtype=np.int32)
+
     def _terms(self) -> Terms:
-        names, uses = self._phrases.names, self._phrases.counts.sum(axis=0)
-        return Terms(self.vocabulary, self.counts.sum(axis=0), names, uses, self._forms)
+        return Terms(self.vocabulary, self.counts.sum(axis=0), self._phrases.names, self._forms)
 
     def _take_details(self, other: "Corpus", is_kept: np.ndarray | None = None) -> None:
         """What a model keeps of `other` beside its counts and links, for the kept documents."""
         self.tokenizer, self._forms, self._columns = other.tokenizer, other._forms, other._columns
         self._phrases, self._works = other._phrases, other._works
-        if is_kept is not None:
+        if is_kept is None:
+            self._originals, self._references = other._originals, other._references
+        else:
+            kept = np.unique(other._originals[is_kept], return_index=True, return_inverse=True)
+            self._originals = kept[1][kept[2]].astype(np.int32)
             self._phrases = self._phrases._replace(counts=self._phrases.counts[is_kept])
             self._works = self._works and self._works.only(is_kept)
 
@@ -186,15 +200,28 @@ class Corpus:
         if len(empty) == 0:
             return []
         shown = examples(self.ids[row] for row in empty)
-        return [f"{counted(len(empty), 'empty document')} kept: {shown}"]
+        return [Notice.of(f"{counted(len(empty), 'empty document')} kept", shown)]
+
+    def _duplicate_notices(self) -> list[str]:
+        sizes = np.bincount(self._originals)
+        if not (copies := int((sizes[sizes > 0] - 1).sum())):
+            return []
+        largest = np.flatnonzero(self._originals == sizes.argmax())
+        summary = f"{counted(copies, 'near-duplicate')} kept, each in the theme of its original"
+        shown = examples((self.ids[row] for row in largest), 3)
+        return [Notice.of(summary, f"the largest group has {len(largest):,} texts, {shown}")]
 
 
-def _as_rows(links: Any, ids: tuple[str, ...] | None) -> tuple[Any, list[str]]:
-    """Links by row number, and notices. With `ids`, pairs name those."""
+def _as_rows(
+    links: Any, ids: tuple[str, ...] | None
+) -> tuple[Any, KeptReferences | None, list[str]]:
+    """Links by row number, those to unknown ids, and notices. With `ids`, pairs name those."""
     if isinstance(links, RowPairs):
-        return links, []
+        return links, None, []
     is_pairs, links = is_graph(links), plain_links(links)
     if ids is None or links is None or sparse.issparse(links):
-        return RowPairs.of(links) if is_pairs else links, []
-    rows, notices = match_links(as_id_pairs(links), IdIndex(ids))
-    return RowPairs(rows), notices
+        return RowPairs.of(links) if is_pairs else links, None, []
+    pairs, index = as_id_pairs(links), IdIndex(ids)
+    rows, notices = match_links(pairs, index)
+    waiting = References(unmatched(pairs, index) if notices else ())
+    return RowPairs(rows), waiting.kept(rows[:0]), notices

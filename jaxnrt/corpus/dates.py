@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from jaxnrt.corpus.notices import Notice
 from jaxnrt.utils.wording import counted, examples, quoted
 
 UNITS = "year", "month", "day"
@@ -81,10 +82,8 @@ def read_dates(values: Sequence[str], name: str = "date") -> Dates | None:
     found = Dates(parts, UNITS[min(len(date) for date in dates.values() if date) - 1], doubt)
     if undated := [value.strip() for value in compress(values, ~found.is_dated)]:
         shown = examples(dict.fromkeys(filter(None, undated)), 3)
-        found.notices.append(
-            f"{counted(len(undated), 'document')} without a date in {quoted(name)} left out of "
-            f"the trends{': ' * bool(shown)}{shown}"
-        )
+        summary = f"{counted(len(undated), 'document')} without a date in {quoted(name)}"
+        found.notices.append(Notice.of(f"{summary} left out of the trends", shown))
     return found
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from jaxnrt.corpus.counts import as_numbers, nonzero_entries
+from jaxnrt.corpus.notices import Notice
 from jaxnrt.utils.wording import counted
 
 
@@ -47,7 +48,7 @@ def canonical_links(links: Any, num_documents: int) -> Links:
         )
     if to_self:
         notices.append(f"{counted(int(to_self), 'self link')} dropped")
-    return Links(adjacency, directed, notices)
+    return Links(adjacency, directed, list(map(Notice.of, notices)))
 
 
 def _as_array(links: Any) -> Any:

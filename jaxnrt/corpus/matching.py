@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from jaxnrt.corpus.names import as_name
-from jaxnrt.corpus.notices import warn_dropped
+from jaxnrt.corpus.notices import Notice, warn_dropped
 from jaxnrt.utils.wording import counted, examples, quoted
 
 _DOI = re.compile(r"(?:https?://(?:dx\.)?doi\.org/|doi:\s*)?(10\.\d{4,9}/.+)", re.IGNORECASE)
@@ -83,10 +83,7 @@ def match_links(
     if not unknown:
         return matched, []
     _check_numbering(set(names), index.ids)
-    notice = (
-        f"{counted(len(pairs) - len(matched), 'link')} dropped for naming "
-        f"{counted(len(unknown), 'unknown id')}: {examples(unknown)}"
-    )
+    details = examples(unknown)
     if len(matched) < min(_FEW_OF_THE_LINKS * len(pairs), _FEW_PER_DOCUMENT * len(index.ids)):
         remedy = "spell them alike, or choose other ids with id_column= (--id-column)"
         ids = f"ids look like {examples(index.ids, 3)}"
@@ -95,8 +92,14 @@ def match_links(
                 f"{len(matched):,} of {counted(len(pairs), 'link')} match the documents: links "
                 f"name {examples(unknown, 3)} but {ids}; {remedy}"
             )
-        notice += f"; {ids}, so unless those are outside the set, {remedy}"
-    return matched, [warn_dropped(notice)]
+        details += f"; {ids}, so unless those are outside the set, {remedy}"
+    dropped = counted(len(pairs) - len(matched), "link")
+    summary = f"{dropped} dropped for naming {counted(len(unknown), 'unknown id')}"
+    return matched, [warn_dropped(Notice.of(summary, details))]
+
+
+def unmatched(pairs: Sequence[tuple[str, str]], index: IdIndex) -> list[tuple[str, str]]:
+    return [pair for pair in pairs if pair[0] not in index or pair[1] not in index]
 
 
 def _check_numbering(linked: set[str], ids: Sequence[str]) -> None:

@@ -1,7 +1,31 @@
-"""The warnings of something lost."""
+"""Notices of what was read, and the warnings of something lost."""
 
 import inspect
 import warnings
+from collections.abc import Iterable
+from typing import Self
+
+
+class Notice(str):
+    """A line that may quote a user's paths and text. The report shows only its `summary`."""
+
+    summary = ""
+
+    @classmethod
+    def of(cls, summary: str, examples: str = "") -> Self:
+        """`summary` must hold nothing but counts and our own words."""
+        notice = cls(f"{summary}: {examples}" if examples else summary)
+        notice.summary = summary
+        return notice
+
+
+def as_notices(*lines: str) -> tuple[Notice, ...]:
+    """A line with no summary is private as a whole."""
+    return tuple(line if isinstance(line, Notice) else Notice(line) for line in lines)
+
+
+def summaries(lines: Iterable[str]) -> list[str]:
+    return [notice.summary for notice in as_notices(*lines) if notice.summary]
 
 
 class DroppedInputWarning(UserWarning):

@@ -9,12 +9,11 @@ from scipy import sparse
 
 from jaxnrt.corpus.corpus import Corpus
 from jaxnrt.corpus.links import RowPairs
+from jaxnrt.corpus.references import KeptReferences
 from jaxnrt.corpus.text.phrases import Phrases
 from jaxnrt.corpus.tokenizer import Tokenizer
 from jaxnrt.corpus.works import Works
-
-Arrays = dict[str, np.ndarray]
-_CSR_PARTS = ("data", "indices", "indptr")
+from jaxnrt.utils.archive import CSR_PARTS, Arrays
 
 
 def own_copy(corpus: Corpus) -> Corpus:
@@ -38,19 +37,21 @@ def pack_corpus(corpus: Corpus) -> tuple[dict[str, Any], Arrays]:
     arrays = {
         f"{name}.{part}": getattr(table, part)
         for name, table in tables.items()
-        for part in _CSR_PARTS
+        for part in CSR_PARTS
     }
     if corpus._works:  # not in the description, which even listing the topics has to parse
         arrays["works"] = np.frombuffer(json.dumps(corpus._works).encode(), np.uint8)
-    return description, arrays | {"links": corpus.directed_links}
+    if corpus._references:
+        arrays["references"], arrays["references.links"] = corpus._references
+    return description, arrays | {"links": corpus.directed_links, "originals": corpus._originals}
 
 
 def unpack_corpus(description: Mapping[str, Any], arrays: Arrays) -> Corpus:
-    """A file of format 1 has no phrases, forms, columns or works."""
+    """Format 2 added phrases, forms, columns and works, and 3 references and originals."""
     ids, vocabulary = description["ids"], description["vocabulary"]
 
     def table(name: str, width: int) -> sparse.csr_array:
-        parts = tuple(arrays[f"{name}.{part}"] for part in _CSR_PARTS)
+        parts = tuple(arrays[f"{name}.{part}"] for part in CSR_PARTS)
         matrix = sparse.csr_array(parts, (len(ids), width))
         matrix.check_format()
         return matrix
@@ -63,5 +64,8 @@ def unpack_corpus(description: Mapping[str, Any], arrays: Arrays) -> Corpus:
         corpus._phrases = Phrases(tuple(phrases), table("phrase_counts", len(phrases)))
     if "works" in arrays:
         corpus._works = Works._make(json.loads(arrays["works"].tobytes()))
+    if "references" in arrays:
+        corpus._references = KeptReferences(arrays["references"], arrays["references.links"])
+    corpus._originals = arrays.get("originals", corpus._originals)
     corpus._forms, corpus._columns = description.get("forms"), description.get("columns")
     return corpus

@@ -1,7 +1,7 @@
 """Further documents for a model, from files or from memory, and the corpus that holds them all."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import compress, count, islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,8 +12,13 @@ from scipy import sparse
 from jaxnrt.corpus import Corpus
 from jaxnrt.corpus.foreign import is_frame, plain_links
 from jaxnrt.corpus.links import RowPairs
-from jaxnrt.corpus.matching import IdIndex, as_id_pairs, match_links
-from jaxnrt.corpus.names import as_ordered_list, as_title
+from jaxnrt.corpus.matching import IdIndex, as_id_pairs
+from jaxnrt.corpus.names import as_name, as_ordered_list, as_title
+from jaxnrt.corpus.notices import Notice, warn_dropped
+from jaxnrt.corpus.readers.link_sources import find_links, read_references
+from jaxnrt.corpus.readers.merging import distinct_ids, known_works
+from jaxnrt.corpus.readers.new_documents import read_as_fitted
+from jaxnrt.corpus.references import References, without_links
 from jaxnrt.corpus.vocabulary import count_phrases
 from jaxnrt.corpus.works import Works
 from jaxnrt.models.inputs import NewDocuments, as_new_documents, by_names, holds_text
@@ -21,30 +26,31 @@ from jaxnrt.utils.wording import counted, examples
 
 # Above this share of unknown words, the new documents are likely to hold new subjects.
 MANY_UNKNOWN = 0.25
+# Two texts with one id are versions of one document if they share so many of their words.
+LEAST_SHARED = 0.8
+
+
+class Incoming(NamedTuple):
+    """The documents as they were given, known ones among them."""
+
+    new: NewDocuments
+    texts: Any  # or counts, or a Corpus
+    references: References
+    titles: Sequence[str] | None = None
+    metadata: Mapping[str, list[str]] = {}
+    works: Works | None = None
+    links: np.ndarray = np.zeros((0, 2), int)  # among them, by row
+    notices: Sequence[str] = ()
 
 
 class Additions(NamedTuple):
-    ids: list[str]
-    counts: sparse.csr_array
-    phrase_counts: sparse.csr_array
-    links: np.ndarray  # rows of the known documents, followed by these
-    titles: list[str] | None
-    metadata: dict[str, list[str]]
-    works: Works | None
+    corpus: Corpus  # the known documents, and then the new ones
+    places: np.ndarray  # the row there of each incoming document
+    rows: np.ndarray  # those whose words are new or have changed
+    gains: sparse.csr_array  # the words that each of those adds
+    titles: Sequence[str] | None  # of the incoming documents, as is the metadata
+    metadata: Mapping[str, list[str]]
     notices: list[str]
-    omissions: list[str]  # the notices that deserve a warning
-
-    def joined_to(self, known: Corpus) -> Corpus:
-        links = RowPairs(np.vstack([known.directed_links, self.links]))
-        counts, ids = sparse.vstack([known.counts, self.counts]), [*known.ids, *self.ids]
-        whole = Corpus(counts, links, vocabulary=known.vocabulary, ids=ids)
-        whole._take_details(known)
-        uses = sparse.vstack([known._phrases.counts, self.phrase_counts], "csr")
-        whole._phrases = known._phrases._replace(counts=uses)
-        if known._works or self.works:
-            earlier = known._works or Works.unknown(len(known))
-            whole._works = earlier.followed_by(self.works or Works.unknown(len(self.ids)))
-        return whole
 
 
 def as_additions(
@@ -60,105 +66,185 @@ def as_additions(
     if is_path or (is_frame(documents) and holds_text(documents)):
         if ids is not None:
             raise ValueError("a file or table has its own ids; name their column with id_column=")
-        return _from_files(documents, known, links, reading | {"optional_columns": columns})
+        reading |= {"optional_columns": columns}
+        return _joined(known, _from_files(documents, known, links, reading))
     if reading:
         raise ValueError(
             f"{', '.join(reading)} applies only to files; leave it out, or give a path"
         )
-    return _from_memory(documents, known, ids, links)
+    return _joined(known, _from_memory(documents, known, ids, links))
 
 
-def _from_files(paths: Any, known: Corpus, links: Any, reading: dict[str, Any]) -> Additions:
-    from jaxnrt.corpus.readers.new_documents import read_new_documents
+def filled(
+    earlier: Sequence[str] | None, later: Sequence[str] | None, places: np.ndarray, size: int
+) -> list[str]:
+    """A column for all `size` documents. A known one takes a later value only to fill a gap."""
+    column = [*(earlier or ()), *[""] * (size - len(earlier or ()))]
+    for place, value in zip(places.tolist(), later or (), strict=False):
+        column[place] = column[place] or as_name(value)
+    return column
 
+
+def _from_files(paths: Any, known: Corpus, links: Any, reading: dict[str, Any]) -> Incoming:
     links = Path(links) if isinstance(links, str) else links
-    for option in ("text_columns", "metadata_columns"):
-        if isinstance(reading.get(option), str):
-            reading[option] = [reading[option]]
-    found = read_new_documents(paths, known, links=links, **reading)
-    new = as_new_documents(found.texts, known.vocabulary, known.tokenizer).named(found.ids)
-    new = _with_own_ids(new, known, may_renumber=len(found.links) == 0)
-    notices = found.notices + found.unknown_links
-    details = found.titles, found.metadata, found.works
-    return _fresh(new, known, found.texts, found.links, *details, notices)
+    found, encoding = read_as_fitted(paths, known, links is not None, **reading)
+    index = IdIndex([*known.ids, *found.ids])
+    references, notices = read_references(found, links, encoding, index)
+    new = as_new_documents(found.contents, known.vocabulary, known.tokenizer).named(found.ids)
+    if not any(references):
+        new = _numbered_on(new, known, found.contents)
+    details = found.titles, found.metadata or {}, found.works
+    return Incoming(new, found.contents, references, *details, notices=[*found.notices, *notices])
 
 
-def _from_memory(documents: Any, known: Corpus, ids: Any, links: Any) -> Additions:
+def _from_memory(documents: Any, known: Corpus, ids: Any, links: Any) -> Incoming:
     if not isinstance(documents, Corpus) and holds_text(documents):
         documents = as_ordered_list(documents, "texts")
     new = as_new_documents(documents, known.vocabulary, known.tokenizer)
-    new = _with_own_ids(new if ids is None else new.named(ids), known, may_renumber=ids is None)
-    index = IdIndex([*known.ids, *new.ids])
-    # A repeated id stands for the known document.
-    old = IdIndex(known.ids)
-    places = np.array([*range(len(known)), *(old.row(name) for name in new.ids)])
-    places = np.where(places < 0, np.arange(len(places)), places)
-    rows, notices = match_links([] if links is None else as_id_pairs(plain_links(links)), index)
+    new = _numbered_on(new, known, documents) if ids is None else new.named(ids)
+    pairs = [] if links is None else as_id_pairs(plain_links(links))
     if not isinstance(documents, Corpus):
         titles = list(map(as_title, documents)) if holds_text(documents) else None
-        return _fresh(new, known, documents, places[rows], titles, {}, None, notices)
-    rows = places[np.vstack([rows, documents.directed_links + len(known)])]
-    metadata = {str(name): list(column) for name, column in documents.metadata.items()}
-    return _fresh(
-        new, known, documents, rows, documents.titles, metadata, documents._works, notices
+        return Incoming(new, documents, References(pairs), titles)
+    # Its references name its documents by their own ids.
+    own, rows = (
+        _as_given(documents)
+        if new.ids == documents.ids
+        else (References(), documents.directed_links)
     )
+    metadata = {str(name): list(column) for name, column in documents.metadata.items()}
+    references = own._replace(pairs=[*own.pairs, *pairs])
+    return Incoming(new, documents, references, documents.titles, metadata, documents._works, rows)
 
 
-def _with_own_ids(new: NewDocuments, known: Corpus, may_renumber: bool) -> NewDocuments:
-    """Known ids on other texts must not pass for an overlap. Mere row numbers are counted on."""
+def _as_given(corpus: Corpus) -> tuple[References, np.ndarray]:
+    """Its references, and the links that do not come from them."""
+    if (kept := corpus._references) is None:
+        return References(), corpus.directed_links
+    return kept.unpacked(), without_links(corpus.directed_links, kept.links)
+
+
+def _numbered_on(new: NewDocuments, known: Corpus, texts: Any) -> NewDocuments:
+    """Mere row numbers go on from the known ones, unless most name the same texts."""
+    if new.ids != tuple(map(str, range(len(new.ids)))):
+        return new
     index = IdIndex(known.ids)
     rows = np.array([index.row(name) for name in new.ids])
-    theirs, ours = new.counts[rows >= 0], known.counts[rows[rows >= 0]]
-    shared = theirs.minimum(ours).sum(axis=1)
-    differs = shared < 0.9 * np.minimum(theirs.sum(axis=1), ours.sum(axis=1))
-    if 2 * differs.sum() <= len(differs):
+    if 2 * _are_other_texts(new, texts, known, rows).sum() <= (rows >= 0).sum():
         return new
-    if may_renumber and new.ids == tuple(map(str, range(len(rows)))):
-        unused = (name for name in map(str, count(len(known))) if name not in index)
-        return new.named(list(islice(unused, len(rows))))
-    raise ValueError(
-        f"the model has other texts under the ids {examples(compress(new.ids, rows >= 0), 3)}; "
-        "give the new documents ids of their own, or fit again to replace the old ones"
-    )
+    unused = (name for name in map(str, count(len(known))) if name not in index)
+    return new.named(list(islice(unused, len(rows))))
 
 
-def _fresh(
-    new: NewDocuments,
-    known: Corpus,
-    texts: Any,
-    links: np.ndarray,
-    titles: Any,
-    metadata: Mapping[str, list[str]],
-    works: Works | None,
-    notices: list[str],
-) -> Additions:
-    """Less those that the model has. `links` numbers all of `new` after the known documents."""
-    index = IdIndex(known.ids)
-    is_fresh = np.array([name not in index for name in new.ids])
-    if not is_fresh.any():
+def _are_other_texts(new: NewDocuments, texts: Any, known: Corpus, rows: np.ndarray) -> np.ndarray:
+    """Than those of the known `rows`, where these are not -1."""
+    ours = known.counts[np.maximum(rows, 0)]
+    if isinstance(texts, Corpus):  # it has dropped its own rare words
+        ours = ours @ sparse.diags_array(new.counts.sum(axis=0) > 0, dtype=np.int32)
+    longer = np.maximum(new.counts.sum(axis=1), ours.sum(axis=1))
+    return np.asarray((rows >= 0) & (new.counts.minimum(ours).sum(axis=1) < LEAST_SHARED * longer))
+
+
+def _known_rows(known: Corpus, incoming: Incoming) -> np.ndarray:
+    """The known document that each one is, or -1."""
+    index, new = IdIndex(known.ids), incoming.new
+    by_id = np.array([index.row(name) for name in new.ids])
+    is_other = _are_other_texts(new, incoming.texts, known, by_id)
+    if known._works and incoming.works:  # where another work has its id, it gets a number
+        same = known_works(known._works, incoming.works)
+        return np.where(same >= 0, same, np.where(is_other, -1, by_id))
+    if is_other.any():
+        raise ValueError(
+            f"the model has other texts under the ids {examples(compress(new.ids, is_other), 3)}; "
+            "give the new documents ids of their own, or fit again to replace the old ones"
+        )
+    return by_id
+
+
+def _joined(known: Corpus, incoming: Incoming) -> Additions:
+    """The documents and links that reading everything at once gives, in the model's words."""
+    new, places = incoming.new, _known_rows(known, incoming)
+    is_fresh = places < 0
+    places[is_fresh] = len(known) + np.arange(is_fresh.sum())
+    ids, numbered = distinct_ids(list(compress(new.ids, is_fresh)), known.ids)
+    ids = [*known.ids, *ids]
+    works = _joined_works(known, incoming.works, places, len(ids))
+    earlier, listed = _as_given(known)
+    references = earlier.followed_by(_renamed(incoming, known, ids, places), places)
+    listed = np.vstack([listed, places[incoming.links]])
+    links = find_links(references, works, IdIndex(ids), listed, may_all_miss=True)
+
+    # A work keeps its longest text, and any other document takes its new version.
+    sources, stacked = np.arange(len(ids)), sparse.vstack([known.counts, new.counts], "csr")
+    changes = new.counts - stacked[np.where(is_fresh, len(known) + np.arange(len(places)), places)]
+    is_revised = changes.sum(axis=1) > 0 if incoming.works else abs(changes).sum(axis=1) > 0
+    if isinstance(incoming.texts, Corpus):  # its own limits on words are no revision
+        is_revised &= bool(incoming.works)
+    taken = np.flatnonzero(is_fresh | is_revised)
+    sources[places[taken]] = len(known) + taken
+    whole = Corpus(stacked[sources], RowPairs(links.rows), vocabulary=known.vocabulary, ids=ids)
+    whole._take_details(known)
+    uses = [known._phrases.counts, _phrase_counts(incoming.texts, known, len(places))]
+    whole._phrases = known._phrases._replace(counts=sparse.vstack(uses, "csr")[sources])
+    whole._originals = np.r_[known._originals, len(known) : len(ids)].astype(np.int32)
+    whole._works, whole._references = works, links.kept
+    is_as_before = (works, len(references.by_text)) == (known._works, len(earlier.by_text))
+    if is_as_before and not (len(taken) or without_links(links.rows, known.directed_links).size):
         raise ValueError("the model already has all of these documents; give some with new ids")
-    counts, unknown, omissions = new.counts[is_fresh], int(new.unknown[is_fresh].sum()), []
-    if repeated := list(compress(new.ids, ~is_fresh)):
-        said = f"{counted(len(repeated), 'document')} already in the model, and not added again"
-        omissions.append(f"{said}: {examples(repeated)}")
-    total = unknown + int(counts.sum())
+
+    rows = np.flatnonzero(sources >= len(known))
+    before = sparse.vstack([known.counts, 0 * new.counts], "csr")[rows]
+    gains = sparse.csr_array((whole.counts[rows] - before).maximum(0))
+    notices = [*incoming.notices, *numbered, *links.notices]
+    notices += _on_documents(new, is_fresh, is_revised)
+    if works and known.num_links and known._references is None and is_fresh.any():
+        notices.append(
+            "the model holds no references of its documents, so none of them cites a new one "
+            "unless its file is given again"
+        )
+    return Additions(whole, places, rows, gains, incoming.titles, incoming.metadata, notices)
+
+
+def _joined_works(
+    known: Corpus, later: Works | None, places: np.ndarray, size: int
+) -> Works | None:
+    if not (known._works or later):
+        return None
+    earlier, later = known._works or Works.unknown(0), later or Works.unknown(len(places))
+    works = Works(*(filled(*columns, places, size) for columns in zip(earlier, later, strict=True)))
+    for place, keys in zip(places.tolist(), later.keys, strict=True):
+        works.keys[place] = " ".join(dict.fromkeys(f"{works.keys[place]} {keys}".split()))
+    return works
+
+
+def _renamed(incoming: Incoming, known: Corpus, ids: list[str], places: np.ndarray) -> References:
+    """Its links may name a known work by its id in another database."""
+    own, old = IdIndex(incoming.new.ids), IdIndex(known.ids)
+
+    def name(given: str) -> str:
+        return ids[places[own.row(given)]] if given in own and given not in old else given
+
+    pairs = [(name(source), name(target)) for source, target in incoming.references.pairs]
+    return incoming.references._replace(pairs=pairs)
+
+
+def _on_documents(new: NewDocuments, is_fresh: np.ndarray, is_revised: np.ndarray) -> list[str]:
+    notices: list[str] = []
+    for chosen, outcome in (
+        (~is_fresh & ~is_revised, "and not added again"),
+        (is_revised, "now with the new text"),
+    ):
+        if chosen.any():
+            summary = f"{counted(int(chosen.sum()), 'document')} already in the model, {outcome}"
+            notices.append(warn_dropped(Notice.of(summary, examples(compress(new.ids, chosen)))))
+    unknown = int(new.unknown[is_fresh].sum())
+    total = unknown + int(new.counts[is_fresh].sum())
     ignored = f"{unknown:,} of {counted(total, 'word')} ignored as unknown to the model"
     if unknown > MANY_UNKNOWN * total:
-        omissions.append(f"{ignored}; to find subjects that are new, fit again")
+        notices.append(warn_dropped(Notice.of(f"{ignored}; to find new subjects, fit again")))
     elif unknown:
-        notices = [*notices, ignored]
-    renumbered = np.concatenate([np.arange(len(known)), len(known) + is_fresh.cumsum() - 1])
-    return Additions(
-        list(compress(new.ids, is_fresh)),
-        counts,
-        _phrase_counts(texts, known, len(is_fresh))[is_fresh],
-        renumbered[links].reshape(-1, 2),
-        titles and list(compress(titles, is_fresh)),
-        {name: list(compress(column, is_fresh)) for name, column in metadata.items()},
-        works and works.only(is_fresh),
-        notices + omissions,
-        omissions,
-    )
+        notices.append(Notice.of(ignored))
+    return notices
 
 
 def _phrase_counts(texts: Any, known: Corpus, size: int) -> sparse.csr_array:

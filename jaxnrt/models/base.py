@@ -19,7 +19,7 @@ from jaxnrt.models.inputs import as_corpus
 from jaxnrt.models.model_file import FORMAT_VERSION
 from jaxnrt.models.overview import top_words
 from jaxnrt.models.pooling import completion_perplexity
-from jaxnrt.models.scikit_learn import RandomState, as_seed, refuse_links_in_folds
+from jaxnrt.models.scikit_learn import RandomState, as_seed, check_links_belong
 from jaxnrt.models.updating import UpdateMixin
 from jaxnrt.themes.annotations import Annotations
 from jaxnrt.utils.archive import write_archive
@@ -42,6 +42,7 @@ class TopicModel(
 
     _kind: ClassVar[str]  # its name in a saved file
     _parameter_ranks: ClassVar[dict[str, int]]
+    _is_clone = False
     random_state: RandomState
     progress: bool
 
@@ -55,8 +56,10 @@ class TopicModel(
         from jaxnrt.models.jobs import open_job  # so that opening a model does not load numba
 
         self._check_options()
-        refuse_links_in_folds(links)
         corpus = as_corpus(X, y, links)
+        if self._is_clone and links is not None:
+            check_links_belong(corpus, links)
+        vars(self).pop("_is_clone", None)  # scikit-learn fits each clone once
         self._check_corpus(corpus)
         options = self.get_params() | {"random_state": as_seed(self.random_state)}
         with open_job(self._kind, options, corpus, checkpoint) as job:
@@ -163,6 +166,11 @@ class TopicModel(
             backend = state["_fitted"].backend
             defaults |= {"backend_": backend, "tuning_": {}, "_annotations": Annotations()}
         super().__setstate__(defaults | state)
+
+    def __sklearn_clone__(self) -> Self:
+        clone: Self = super().__sklearn_clone__()
+        clone._is_clone = True
+        return clone
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -60,6 +60,11 @@ class Fitted:
     def chain(self) -> Estimate:
         return self.chains[self.representative]
 
+    @property
+    def has_structure(self) -> bool:
+        """Earlier releases did not test it."""
+        return bool(self.tuning.get("has_structure", True))
+
     def pooled_proportions(self) -> np.ndarray:
         """Before any smoothing."""
         return pooled_proportions([chain.doc_topics for chain in self.chains])

@@ -51,7 +51,7 @@ def _count(
     if is_frame(documents) and not holds_text(documents):
         documents = Corpus(documents)
     if isinstance(documents, Corpus):
-        if _has_names(vocabulary) and _has_names(documents.vocabulary):
+        if has_names(vocabulary) and has_names(documents.vocabulary):
             counts = _match_words(documents, vocabulary)
             return counts, documents.counts.sum(axis=1) - counts.sum(axis=1)
         documents = documents.counts
@@ -63,7 +63,7 @@ def _count(
     if holds_text(documents):
         if is_frame(documents):
             raise ValueError("this table holds texts; give its one column of them, as table[name]")
-        if tokenizer is None and _has_names(vocabulary) and all(map(is_token_list, documents)):
+        if tokenizer is None and has_names(vocabulary) and all(map(is_token_list, documents)):
             tokenizer = Tokenizer(None, split="lists")
         if tokenizer is None:
             raise ValueError(
@@ -80,7 +80,7 @@ def _count(
     return counts, np.zeros(counts.shape[0], np.int64)
 
 
-def _has_names(vocabulary: tuple[str, ...]) -> bool:
+def has_names(vocabulary: tuple[str, ...]) -> bool:
     return any(word != str(column) for column, word in enumerate(vocabulary))
 
 

@@ -3,13 +3,14 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
 from jaxnrt.chain.interface import Chain, Trace
 from jaxnrt.corpus import Corpus
+from jaxnrt.corpus.structure import has_structure
 from jaxnrt.models.backends.choice import choose_backend, warn_of_unused_card
 from jaxnrt.models.backends.interface import Backend
 from jaxnrt.models.backends.native import NativeBackend
@@ -48,6 +49,10 @@ class Job:
     def chain_seed(self) -> Seed:
         return *self.seed, CHAINS
 
+    @cached_property
+    def has_structure(self) -> bool:
+        return has_structure(self.corpus.counts)
+
     def run(
         self,
         chain: Chain,
@@ -85,7 +90,9 @@ class Job:
             {name: draws[:, part] for name, draws in trace._asdict().items()}
             for part in (slice(num_warmup, None), slice(num_warmup))
         )
-        return Fitted.from_chains(self.corpus, chains, used, kept, warmup, self.backend.name)
+        fitted = Fitted.from_chains(self.corpus, chains, used, kept, warmup, self.backend.name)
+        fitted.tuning["has_structure"] = self.has_structure
+        return fitted
 
 
 @contextmanager

@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
 from jaxnrt.corpus.text.terms import Terms
-from jaxnrt.utils.archive import read_archive
+from jaxnrt.themes.topic_words import TopicWords
+from jaxnrt.utils.archive import CSR_PARTS, read_archive
 from jaxnrt.utils.files import FilePath
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 CHAIN_TABLES = ("topics", "doc_topics", "shares")
 
 
@@ -51,16 +53,18 @@ def read_chains(
     return chains
 
 
-def read_terms(description: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> Terms:
+def read_topic_words(
+    description: Mapping[str, Any], arrays: Mapping[str, np.ndarray], chain: Mapping[str, Any]
+) -> TopicWords:
     """The model's words as they are shown, without building its corpus."""
-    vocabulary, phrases = description["vocabulary"], description.get("phrases", ())
-
-    def totals(table: str, size: int) -> np.ndarray:
-        return np.bincount(arrays[f"{table}.indices"], arrays[f"{table}.data"], size)
-
-    uses = totals("phrase_counts", len(phrases)) if phrases else ()
-    frequencies = totals("counts", len(vocabulary))
-    return Terms(vocabulary, frequencies, phrases, uses, description.get("forms"))
+    words, phrases = (
+        SimpleNamespace(**{part: arrays.get(f"{table}.{part}") for part in CSR_PARTS})
+        for table in ("counts", "phrase_counts")
+    )
+    vocabulary, names = description["vocabulary"], description.get("phrases", ())
+    frequencies = np.bincount(words.indices, words.data, len(vocabulary))
+    terms = Terms(vocabulary, frequencies, names, description.get("forms"))
+    return TopicWords(chain, terms, words, phrases)
 
 
 @contextmanager

@@ -27,7 +27,7 @@ class NRT(TopicModel):
         Tokens start at random in this many topics.
     search : bool
         Find the number of topics by splits and merges before warm-up, and tune each "auto".
-        Without it, or on fewer than 5,000 tokens, "auto" is a fixed value.
+        A corpus without structure gets one topic. Without the search, "auto" is a fixed value.
     detail : float
         Below 1, the search prefers fewer and broader topics; above 1, more and finer ones.
     num_warmup : int or "auto"
@@ -91,8 +91,9 @@ class NRT(TopicModel):
     hyperparameters_ : dict
         The values of eta, b0, mass, coupling and smoothing that the fit used.
     tuning_ : dict
-        What the search and the trials found, where they ran: each chain's "searched_topics", the
-        "link_likeness" in standard errors, and the "field_gain" and "smoothing_gain" in perplexity.
+        Whether the corpus "has_structure"; and from the search and the trials, where they ran, each
+        chain's "searched_topics", the "link_likeness" in standard errors, and the "field_gain" and
+        "smoothing_gain" in perplexity.
     trace_, warmup_trace_ : dict of arrays of shape (chains, sweeps)
         "active_topics" counts the topics that hold a token. "log_likelihood" is the mean over
         tokens of log p(topic, word).

@@ -30,6 +30,8 @@ def fit_nrt(job: Job, plan: Plan) -> Fitted:
     priors: dict[str, Any] = {name: used[name] for name in used if name != "smoothing"}
     truncation = int(settings["truncation"]) or None
     plan = replace(plan, priors=replace(plan.priors, **priors), truncation=truncation)
+    if held := int(settings.get("held", 0)):  # not in a checkpoint of an earlier release
+        plan = plan.held_at(held)
     chain = chains_for(job, plan)
     trace, length = job.run(chain, tuner.hand_over_starts, plan.length)
     results = [Sums(**within("sums", state)) for state in chain.states()]

@@ -10,12 +10,13 @@ from typing import Any
 import numpy as np
 
 from jaxnrt.chain.settings import most_slots
+from jaxnrt.metrics.likeness import LEAST_LIKENESS
 from jaxnrt.models.jobs import HOLDING_OUT, STARTS, TRIALS, Job
 from jaxnrt.models.planning import TUNABLE, Plan
 from jaxnrt.models.verdict import shared_count
 from jaxnrt.tuning.partition import Partition
 from jaxnrt.tuning.search import Search
-from jaxnrt.tuning.settings import LEAST_LIKENESS, MOST_TOKENS
+from jaxnrt.tuning.settings import MOST_TOKENS
 from jaxnrt.tuning.starts import priors_for, spread_starts
 from jaxnrt.tuning.steps import Steps
 from jaxnrt.tuning.validation import COUPLINGS, SMOOTHINGS, HeldOut, best_settings, link_gains
@@ -31,11 +32,13 @@ class Tuner:
     """Each chain searches alone. They then share settings and a count, to be comparable."""
 
     def __init__(self, job: Job, plan: Plan) -> None:
-        self._job, self._plan = job, plan
+        # In noise, the search and the chains would both find topics by accident.
+        self._is_held = plan.search and not (plan.num_topics or job.has_structure)
+        self._job, self._plan = job, plan.held_at(1) if self._is_held else plan
         self._found: dict[str, Any] = {}
 
     def settings(self) -> dict[str, Any]:
-        """Those of TUNABLE and the truncation; and under "tuning", what was found on the way."""
+        """Those of TUNABLE, the truncation, any count to hold; under "tuning", what was found."""
         job, plan = self._job, self._plan
         most = max(one.num_topics for one in self._searches) if plan.search else plan.initial_topics
         if plan.sampler == "truncated" and not plan.truncation:
@@ -52,7 +55,7 @@ class Tuner:
             chosen["coupling"], chosen["smoothing"] = self._weigh_links(plan)
         settings = {name: chosen[name] for name in (*TUNABLE, "truncation")}
         self._check_hosts_agree(np.array(list(settings.values())))
-        return settings | under("tuning", self._found)
+        return settings | {"held": most if self._is_held else 0} | under("tuning", self._found)
 
     def hand_over_starts(self) -> list[Arrays]:
         """The tokens' topics in each chain. The tuner keeps nothing of them."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from jaxnrt.metrics.convergence import match_topics, stability
 from jaxnrt.metrics.ranking import largest
-from jaxnrt.models.model_file import read_chains, read_terms, reading_model
+from jaxnrt.models.model_file import read_chains, read_topic_words, reading_model
 from jaxnrt.themes.annotations import Annotations
 from jaxnrt.themes.topic_words import TopicWords
 
@@ -31,9 +31,8 @@ class Overview(NamedTuple):
 def read_overview(path: Path, num_words: int) -> Overview:
     with reading_model(path) as (description, arrays):
         chains, shown = read_chains(description, arrays, {}), description["representative"]
-        terms = read_terms(description, arrays)
         return Overview.of(
-            TopicWords(chains[shown]["topics"], chains[shown]["shares"], terms),
+            read_topic_words(description, arrays, chains[shown]),
             stability(match_topics([chain["topics"] for chain in chains], shown), shown),
             Annotations.unpack(description, arrays, documents=False),
             num_words,

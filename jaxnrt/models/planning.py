@@ -20,7 +20,7 @@ from jaxnrt.corpus import Corpus
 from jaxnrt.models.backends.choice import check_backend
 from jaxnrt.models.backends.speeds import JAX_PACE
 from jaxnrt.runner.length import Length
-from jaxnrt.tuning.settings import FEW_TOPICS, FEWEST_SEARCHED_TOKENS
+from jaxnrt.tuning.settings import FEW_TOPICS
 from jaxnrt.utils.checks import check_choice, check_flag, check_number, check_whole, is_whole
 
 SAMPLERS = "slice", "truncated"
@@ -59,6 +59,12 @@ class Plan:
     @property
     def ceiling(self) -> int | None:
         return None if self.sampler == "truncated" else self.max_topics or self.num_topics
+
+    def held_at(self, num_topics: int) -> "Plan":
+        """The search ends there, and the chains find no more."""
+        truncation = num_topics if self.sampler == "truncated" else None
+        limits: dict[str, Any] = {"max_topics": None, "truncation": truncation, "split_merge": 0}
+        return replace(self, num_topics=num_topics, initial_topics=num_topics, **limits)
 
 
 def check_options(options: Mapping[str, Any]) -> None:
@@ -109,10 +115,9 @@ def plan(options: Mapping[str, Any], corpus: Corpus, backend: str) -> Plan:
     wanted = None if options["num_topics"] is None else int(options["num_topics"])
     if wanted and wanted > corpus.num_tokens:
         raise ValueError(f"num_topics ({wanted}) cannot exceed the {corpus.num_tokens:,} tokens")
-    can_tune = bool(options["search"]) and corpus.num_tokens >= FEWEST_SEARCHED_TOKENS
-    search = can_tune or wanted is not None
+    search = bool(options["search"])
     initial = _initial_topics(options["initial_topics"], corpus, search)
-    tuned = _left_to_us(options) if can_tune else frozenset()
+    tuned = _left_to_us(options) if search else frozenset()
     if corpus.num_links == 0 or priors.coupling == 0:
         tuned -= {"coupling", "smoothing"}
     return Plan(

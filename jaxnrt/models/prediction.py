@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from itertools import chain
+from itertools import chain, compress
 from operator import call
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -11,7 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from jaxnrt.corpus.matching import IdIndex
-from jaxnrt.corpus.notices import warn_at_caller
+from jaxnrt.corpus.notices import warn_at_caller, warn_dropped
 from jaxnrt.metrics.links import Ranking, best_targets, ranking_table, topic_link_table
 from jaxnrt.metrics.smoothing import EVEN_SMOOTHING, neighbour_mean, smooth
 from jaxnrt.models.estimate import Estimate
@@ -32,6 +32,7 @@ from jaxnrt.predict.neighbours import as_linked, blend, known_rows, worth_of_lin
 from jaxnrt.predict.progress import with_progress
 from jaxnrt.predict.ranker import LINKED_EVIDENCE, TEXT_EVIDENCE, Ranker
 from jaxnrt.utils.checks import check_choice, check_flag, check_number, check_whole
+from jaxnrt.utils.wording import counted, examples
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -39,6 +40,25 @@ if TYPE_CHECKING:
 Value = TypeVar("Value")
 # Each thread that learns holds a table of documents by topics, and Ctrl-C waits for it.
 MOST_CELLS_FOR_THREADS = 2**22
+
+
+def is_blank(counts: sparse.csr_array, linked: sparse.csr_array | None) -> np.ndarray:
+    """Which documents have no known word and no link to go by."""
+    return np.asarray(counts.sum(axis=1) + (0 if linked is None else linked.sum(axis=1)) == 0)
+
+
+def on_blank(ids: Sequence[str], is_left_out: np.ndarray) -> list[str]:
+    if not (blank := list(compress(ids, is_left_out))):
+        return []
+    said = f"no suggestions for {counted(len(blank), 'document')} with no known word or link"
+    return [f"{said} to go by: {examples(blank)}"]
+
+
+def _best(batches: Iterable[np.ndarray], is_left_out: np.ndarray, top: int) -> Iterator[Ranking]:
+    for scores in batches:
+        own, is_left_out = np.split(is_left_out, [len(scores)])
+        scores[own] = -np.inf
+        yield best_targets(scores, top)
 
 
 class PredictionMixin(ThemesMixin):
@@ -92,12 +112,14 @@ class PredictionMixin(ThemesMixin):
                 self._fitted.corpus.counts[rows],
                 self._fitted.chain.doc_topics[rows],
             )
-            best = self._rank_known(rows, top)
+            best, linked = self._rank_known(rows, top), self._fitted.corpus.links[rows]
         else:
             new = self._read_sources(X, ids)
             linked = None if linked_to is None else self._linked(linked_to, len(new.ids))
             counts, proportions = new.counts, self._proportions(new.counts, linked)
             best, sources = self._rank_new(counts, proportions, linked, top), new.ids
+        for notice in on_blank(sources, is_blank(counts, linked)):
+            warn_dropped(notice)
         rankings = list(with_progress(best, len(sources), "ranking", self.progress))
         table = ranking_table(rankings, sources, self._fitted.corpus.ids)
         if explain:
@@ -117,20 +139,26 @@ class PredictionMixin(ThemesMixin):
         """
         check_whole("top", top, 1)
         sources: Sequence[str]
-        known = self._pooled_doc_topics()
+        known, corpus = self._pooled_doc_topics(), self._fitted.corpus
+        # Without words, the proportions are the prior's, unless they borrow from linked documents.
+        borrows = self._fitted.hyperparameters.get("smoothing", 0) > 0
+        is_unknown = is_blank(corpus.counts, corpus.links if borrows else None)
         if X is None:
             rows, sources = self._known(ids)
-            proportions = known[rows]
+            proportions, is_left_out = known[rows], is_unknown[rows]
         else:
             new = self._read_sources(X, ids)
             rows, sources = np.full(len(new.ids), -1), new.ids
-            proportions = self._infer_pooled(new.counts)
+            proportions, is_left_out = self._infer_pooled(new.counts), is_blank(new.counts, None)
+        for notice in on_blank(sources, is_left_out):
+            warn_dropped(notice)
         roots = np.sqrt(known)
 
         def scores() -> Iterator[np.ndarray]:
             for batch in row_batches(len(rows), len(roots)):
                 is_itself = rows[batch, None] == np.arange(len(roots))
-                yield np.where(is_itself, -np.inf, np.sqrt(proportions[batch]) @ roots.T)
+                is_void = is_itself | is_unknown | is_left_out[batch, None]
+                yield np.where(is_void, -np.inf, np.sqrt(proportions[batch]) @ roots.T)
 
         best = (best_targets(batch, top) for batch in scores())
         shown = with_progress(best, len(sources), "comparing", self.progress)
@@ -207,14 +235,14 @@ class PredictionMixin(ThemesMixin):
                 proportions = blend(proportions, counts.sum(axis=1), linked, known, worth)
         ranker = self._ranker()
         queries = ranker.new_queries(counts, proportions, linked)
-        for scores in ranker.scores(queries, self._infer_roughly):
-            yield best_targets(scores, top)
+        yield from _best(ranker.scores(queries, self._infer_roughly), is_blank(counts, linked), top)
 
     def _rank_known(self, rows: np.ndarray, top: int) -> Iterator[Ranking]:
-        ranker = self._ranker()
-        for batch in row_batches(len(rows), len(self._fitted.corpus)):
-            for scores in ranker.scores(ranker.known_queries(rows[batch]), self._infer_roughly):
-                yield best_targets(scores, top)
+        ranker, corpus = self._ranker(), self._fitted.corpus
+        is_left_out = is_blank(corpus.counts, corpus.links)[rows]
+        for batch in row_batches(len(rows), len(corpus)):
+            scores = ranker.scores(ranker.known_queries(rows[batch]), self._infer_roughly)
+            yield from _best(scores, is_left_out[batch], top)
 
     def _learn_ahead(self) -> None:
         """Learn now what suggestions would learn on first use, so that `save` keeps it."""

@@ -1,16 +1,13 @@
 """Where scikit-learn's conventions need care."""
 
-import inspect
-from types import FrameType
 from typing import Any
 
 import numpy as np
 
+from jaxnrt.corpus import Corpus
 from jaxnrt.utils.checks import is_whole
 
 RandomState = int | np.random.RandomState | np.random.Generator | None
-# The modules that fit on some of the rows, and pass other arguments on as they are.
-SPLITTERS = "sklearn.model_selection", "sklearn.calibration"
 
 
 def as_seed(random_state: Any) -> int | None:
@@ -25,24 +22,19 @@ def as_seed(random_state: Any) -> int | None:
     )
 
 
-def refuse_links_in_folds(links: Any) -> None:
-    """A fold's rows are renumbered and the links are not. Only the caller shows that."""
-    if links is None or (isinstance(links, list | tuple) and not links):
+def check_links_belong(corpus: Corpus, links: Any) -> None:
+    """For a clone, which scikit-learn may fit to any fold while it passes the links on whole.
+
+    A matrix shows by its shape which rows it is for. Row numbers show it only by the words.
+    """
+    from jaxnrt.themes.features import WordSpace, are_linked_alike, sample_of
+
+    if not corpus.num_links or getattr(links, "shape", None) == corpus.links.shape:
         return
-    frame, is_direct = inspect.currentframe(), True
-    while frame:
-        module = frame.f_globals.get("__name__", "")
-        # The user's own code in between may have cut the links to fit.
-        is_direct &= module.startswith(("jaxnrt.", "sklearn.", "joblib."))
-        if module.startswith(SPLITTERS) and (is_direct or _passes_on(frame, links)):
-            raise ValueError(
-                "scikit-learn's cross-validation renumbers the documents but not links=, which "
-                "would join the wrong ones; use jaxnrt.evaluation.cross_validate, or fit each fold "
-                "with links=corpus.links[train][:, train]"
-            )
-        frame = frame.f_back
-
-
-def _passes_on(frame: FrameType, links: Any) -> bool:
-    arguments = (one for one in frame.f_locals.values() if isinstance(one, dict))
-    return any(value is links for one in arguments for value in one.values())
+    space = WordSpace(corpus.counts, sample_of(np.diff(corpus.counts.indptr) > 0))
+    if not are_linked_alike(corpus.counts, corpus.links, space.project(corpus.counts)):
+        raise ValueError(
+            "links= joins rows that are no more alike than any others, as in scikit-learn's "
+            "cross-validation, which renumbers the rows, so it would join the wrong ones; use "
+            "jaxnrt.evaluation.cross_validate, or give a matrix: corpus.links[train][:, train]"
+        )

@@ -41,9 +41,8 @@ class ThemesMixin:
         self._check_fitted()
         fitted, notes, corpus = self._fitted, self._annotations, self._fitted.corpus
         if isinstance(n, str) and n == "auto":
-            n = notes.chosen = notes.chosen or automatic_number(
-                len(corpus), len(fitted.chain.topics)
-            )
+            most = len(fitted.chain.topics) if fitted.has_structure else 1
+            n = notes.chosen = notes.chosen or automatic_number(len(corpus), most)
         else:
             check_number_of_themes(n, len(corpus))
         if (n := int(n)) not in notes.groupings:
@@ -71,10 +70,11 @@ class ThemesMixin:
         return bool((coupling if smoothing == "auto" else smoothing) != 0)
 
     def _topic_words(self) -> TopicWords:
-        fitted = self._fitted
-        if "terms" not in fitted.cache:
-            fitted.cache["terms"] = fitted.corpus._terms()
-        return TopicWords(fitted.chain.topics, fitted.chain.shares, fitted.cache["terms"])
+        fitted, corpus = self._fitted, self._fitted.corpus
+        if "words" not in fitted.cache:
+            tables = corpus.counts, corpus._phrases.counts
+            fitted.cache["words"] = TopicWords(fitted.chain._asdict(), corpus._terms(), *tables)
+        return fitted.cache["words"]
 
     def _default_topic_names(self) -> list[str]:
         notes = self._annotations

@@ -2,14 +2,13 @@
 
 import copy
 from dataclasses import replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 
 from jaxnrt.corpus import Corpus
-from jaxnrt.corpus.names import as_name
-from jaxnrt.corpus.notices import warn_dropped
-from jaxnrt.models.additions import Additions, as_additions
+from jaxnrt.models.additions import Additions, as_additions, filled
 from jaxnrt.models.estimate import Estimate
 from jaxnrt.models.prediction import PredictionMixin
 from jaxnrt.predict.updating import learn_from
@@ -28,7 +27,7 @@ class UpdateMixin(PredictionMixin):
         ----------
         X
             A path or a list of `Path`s, read as the fit's files were unless `reading` has other
-            options of `read`; or texts, counts or a `Corpus`. Known ids are not added again.
+            options of `read`; or texts, counts or a `Corpus`. A known document counts once.
         ids
             For texts or counts. By default they are numbered after the known documents.
         links
@@ -37,24 +36,16 @@ class UpdateMixin(PredictionMixin):
         self._check_fitted()
         known = self._fitted.corpus
         additions = as_additions(X, known, ids, links, list(self._annotations.metadata), **reading)
-        was_read = isinstance(X, Corpus) and X._columns is not None
-        if was_read and known.num_links and not (additions.links < len(known)).any():
-            warn_dropped(
-                "a Corpus has dropped its links to documents outside it, so none joins the known "
-                "ones; give update the path of the file, or links="
-            )
-        for notice in additions.omissions:
-            warn_dropped(notice)
         return self._with(additions)
 
     def _with(self, additions: Additions) -> Self:
         model: Any = self
-        fitted, catalogue, size = self._fitted, self._catalogue(), len(additions.ids)
+        fitted, catalogue = self._fitted, self._catalogue()
         self._default_topic_names()
         if self._annotations.chosen is None:  # or the larger corpus would be grouped afresh
             self.themes()
         chains = tuple(_learning(chain, additions) for chain in model.chains_)
-        grown = replace(fitted, corpus=additions.joined_to(fitted.corpus), chains=chains)
+        grown = replace(fitted, corpus=additions.corpus, chains=chains)
         grown.learned.unpack(fitted.learned.pack())
         updated = type(model)(**self._fitted_options).set_params(progress=self.progress)
         updated._adopt(grown)
@@ -62,10 +53,8 @@ class UpdateMixin(PredictionMixin):
         for grouping in notes.groupings.values():
             _extend(grouping, grown.corpus, grown.chain.doc_topics)
 
-        def joined(earlier: list[str] | None, later: list[str] | None) -> list[str]:
-            return [*(earlier or [""] * len(fitted.corpus)), *map(as_name, later or [""] * size)]
-
-        later = catalogue._replace(metadata=additions.metadata)
+        joined = partial(filled, places=additions.places, size=len(grown.corpus))
+        later = catalogue._replace(metadata=dict(additions.metadata))
         names = [*catalogue.metadata, *(n for n in later.metadata if catalogue.field(n) is None)]
         has_titles = catalogue.given_titles or additions.titles
         updated._keep_catalogue(
@@ -80,16 +69,19 @@ def _learning(chain: Any, additions: Additions) -> Estimate:
     fitted, learner = chain._fitted, copy.copy(chain)
     own, earlier, eta = fitted.chain, fitted.corpus.num_tokens, fitted.hyperparameters["eta"]
 
+    counts, gains = additions.corpus.counts[additions.rows], additions.gains
+    doc_topics = np.pad(own.doc_topics, ((0, len(additions.corpus) - len(fitted.corpus)), (0, 0)))
+    if not len(additions.rows):
+        return own
+
     def infer(topics: np.ndarray) -> np.ndarray:
         learner.topics_ = topics
-        return np.asarray(learner._infer(additions.counts))
+        return np.asarray(learner._infer(counts))
 
     sizes = own.shares * earlier
-    topics, sizes, proportions = learn_from(own.topics, sizes, eta, additions.counts, infer)
+    topics, sizes, doc_topics[additions.rows] = learn_from(own.topics, sizes, eta, gains, infer)
     return own._replace(
-        topics=topics,
-        doc_topics=np.vstack([own.doc_topics, proportions]),
-        shares=sizes / (earlier + additions.counts.sum()),
+        topics=topics, doc_topics=doc_topics, shares=sizes / (earlier + gains.sum())
     )
 
 

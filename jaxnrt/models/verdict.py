@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from jaxnrt.metrics.convergence import similarity_agreement, steady_changes, summarize
+from jaxnrt.metrics.likeness import LEAST_LIKENESS
 from jaxnrt.models.fitted import Fitted
-from jaxnrt.tuning.settings import LEAST_LIKENESS
 from jaxnrt.utils.wording import counted
 
 LARGEST_R_HAT = 1.1
@@ -37,8 +37,21 @@ class Verdict:
     spell: Callable[[str, object], str] = as_keyword
 
     def findings(self) -> list[Finding]:
+        if caution := self.on_structure():
+            return [caution]
         found = self.on_settling(), self.on_count(), self.on_links(), self.on_agreement()
         return [finding for finding in found if finding]
+
+    def on_structure(self) -> Finding | None:
+        if self.fitted.has_structure:
+            return None
+        return Finding(
+            "caution",
+            "No subjects were found: words occur together no more than in shuffled texts.",
+            "The documents have no subjects in common, or are too few or too short to show them. "
+            "So they make one theme, and any further topics or themes that were asked for are "
+            "accidents. Check that the right text was read, or add documents.",
+        )
 
     def on_settling(self) -> Finding:
         likelihoods, counts = self._likelihoods, self._counts

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from jaxnrt.report.files import LOCK
 from jaxnrt.report.record import mark_as_edited, read_record
+from jaxnrt.report.staging import recover
 from jaxnrt.utils.wording import examples
 
 
@@ -19,7 +20,7 @@ def claiming(
     overwrite: bool,
     outdated: Sequence[str] = (),
 ) -> Iterator[None]:
-    """Make the folder and keep other commands out of it.
+    """Make the folder, keep other commands out of it, and undo the work of one that was killed.
 
     `names` are the files to be written, and the `outdated` ones are deleted if they are ours.
     """
@@ -36,6 +37,7 @@ def claiming(
         except OSError as error:
             reason = "it is a file" if folder.is_file() else error.strerror
             raise OSError(f"cannot write into {folder} ({reason}); use another folder") from None
+        recover(folder)
         _check_names(folder, names, outdated, inputs, overwrite)
         yield
 

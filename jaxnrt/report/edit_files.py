@@ -9,9 +9,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from jaxnrt.report.files import THEMES, TOPICS
-from jaxnrt.report.text import LONGEST_NAME, from_text_cell, one_line
+from jaxnrt.report.text import LONGEST_NAME, WITHHELD, from_text_cell, one_line
 from jaxnrt.themes.annotations import Annotations
-from jaxnrt.themes.grouping import Edits, Grouping
+from jaxnrt.themes.grouping import Edits, Grouping, mark_of
 from jaxnrt.utils.wording import counted, quoted
 
 Row = dict[str, str]
@@ -26,12 +26,8 @@ def apply_edits(
 
     `topic_names` are the default ones. After an error, `notes` is as it was.
     """
-    grouping, notices = notes.grouping, []
-    topic_edits = _topic_edits(folder / TOPICS, topic_names, encoding)
-    theme_edits = None if grouping is None else _theme_edits(folder / THEMES, grouping, encoding)
-    if grouping is not None and theme_edits is not None:
-        notices += _changes(THEMES, "theme", grouping.edits, theme_edits)
-        grouping.edits = theme_edits
+    topic_edits = _topic_edits(folder / TOPICS, notes.topic_edits, topic_names, encoding)
+    notices = _apply_to_themes(folder / THEMES, notes, encoding)
     if topic_edits is not None:
         notices += _changes(TOPICS, "topic", notes.topic_edits, topic_edits)
         notices += _on_equal_topics(topic_edits, topic_names)
@@ -39,13 +35,34 @@ def apply_edits(
     return notices
 
 
-def _theme_edits(path: Path, grouping: Grouping, encoding: str) -> Edits | None:
-    if (rows := _read_rows(path, "theme", len(grouping), encoding)) is None:
-        return None
-    edits, before = Edits(), grouping.edits
+def _apply_to_themes(path: Path, notes: Annotations, encoding: str) -> list[str]:
+    """A spreadsheet that stayed open may have saved the file of an earlier grouping."""
+    if (current := notes.grouping) is None or (rows := _read_rows(path, "theme", encoding)) is None:
+        return []
+    numbers = {one.mark: number for number, one in notes.groupings.items()}
+    mark = _mark(rows, "grouping", [current.mark, *numbers], path)
+    grouping = current if mark == current.mark else notes.groupings[numbers[mark]]
+    edits = _theme_edits(_by_number(rows, "theme", len(grouping), path), grouping, path)
+    notices, grouping.edits = _changes(THEMES, "theme", grouping.edits, edits), edits
+    if grouping is not current:
+        current.take_names(grouping)
+        notices.append(
+            f"{THEMES} is of the earlier {counted(len(grouping), 'theme')}, which keep its edits: "
+            f"--themes {numbers[mark]} brings them back. Its names also went to present themes "
+            "of much the same documents."
+        )
+    return notices
+
+
+def _theme_edits(rows: dict[int, Row], grouping: Grouping, path: Path) -> Edits:
+    edits, before, shown = Edits(), grouping.edits, grouping.names
     for theme, default in enumerate(grouping.default_names):
-        row = rows.get(theme)
-        if name := _typed_name(row, [default]) if row else before.names.get(theme):
+        row, name = rows.get(theme), before.names.get(theme)
+        # A merged theme may show the name of a part, which the part takes along when it leaves.
+        is_as_listed = row and theme not in before.merged_into and _is_among(row, [shown[theme]])
+        if row and not is_as_listed and _name(row) != WITHHELD:
+            name = "" if _is_among(row, [default]) else _name(row)
+        if name:
             edits.names[theme] = name
         is_hidden = row is not None and _is_yes(row.get("hidden", ""), path)
         if row is None and theme in before.merged_into:  # the spare row of a merge was tidied away
@@ -63,15 +80,28 @@ def _theme_edits(path: Path, grouping: Grouping, encoding: str) -> Edits | None:
     return edits
 
 
-def _topic_edits(path: Path, defaults: Sequence[str], encoding: str) -> Edits | None:
-    if (rows := _read_rows(path, "topic", len(defaults), encoding)) is None:
+def _topic_edits(path: Path, before: Edits, defaults: Sequence[str], encoding: str) -> Edits | None:
+    if (listed := _read_rows(path, "topic", encoding)) is None:
         return None
-    names = {
-        topic: _typed_name(row, [defaults[topic], _first_release_name(row)])
-        for topic, row in rows.items()
-    }
-    hidden = {*range(len(defaults))} - {*rows} if rows else set()
-    return Edits({topic: name for topic, name in names.items() if name}, hidden=hidden)
+    _mark(listed, "fit", [mark_of(defaults)], path)
+    rows, edits = _by_number(listed, "topic", len(defaults), path), Edits()
+    for topic, row in rows.items():
+        name = before.names.get(topic, "") if _name(row) == WITHHELD else _name(row)
+        if name and not _is_among(row, [defaults[topic], _first_release_name(row)]):
+            edits.names[topic] = name
+    edits.hidden = {*range(len(defaults))} - {*rows} if rows else set()
+    return edits
+
+
+def _mark(rows: list[Row], column: str, known: list[str], path: Path) -> str:
+    """One of the `known`. A file without any is taken to be of the first."""
+    marks = {row[column].casefold() for row in rows if row.get(column)} or {known[0]}
+    if len(marks) > 1 or not marks <= set(known):
+        raise ValueError(
+            f"{path} has rows of another fit or grouping, as its column {column!r} shows, so its "
+            "numbers mean something else; move it out of the folder"
+        )
+    return marks.pop()
 
 
 def _first_release_name(row: Row) -> str:
@@ -82,14 +112,18 @@ def _first_release_name(row: Row) -> str:
     return ", ".join(list(by_stem.values())[:3])
 
 
-def _typed_name(row: Row, defaults: list[str]) -> str:
-    name = " ".join(from_text_cell(row["name"]).split())
-    is_default = one_line(name, LONGEST_NAME) in (one_line(one, LONGEST_NAME) for one in defaults)
-    return "" if is_default else name
+def _name(row: Row) -> str:
+    return " ".join(from_text_cell(row["name"]).split())
 
 
-def _read_rows(path: Path, noun: str, size: int, encoding: str) -> dict[int, Row] | None:
-    """By number. A spreadsheet may have sorted the rows, added some, or changed the delimiter."""
+def _is_among(row: Row, names: list[str]) -> bool:
+    """As far as the page shows a name."""
+    name = _name(row)
+    return any(name in (one_line(one, len(one) + 1), one_line(one, LONGEST_NAME)) for one in names)
+
+
+def _read_rows(path: Path, noun: str, encoding: str) -> list[Row] | None:
+    """A spreadsheet may have sorted the rows, added some, or changed the delimiter."""
     if not path.exists() or not (text := _read_text(path, encoding)).strip():
         return None
     header, records = _table(text, noun, path)
@@ -98,18 +132,32 @@ def _read_rows(path: Path, noun: str, size: int, encoding: str) -> dict[int, Row
     for column in (noun, "name"):
         if column not in header:
             raise ValueError(f"{path} has no column {column!r}; put it back, or delete the file")
-    rows: dict[int, Row] = {}
+    rows = []
     for cells in records:
         row = dict.fromkeys(header, "") | dict(zip(header, map(str.strip, cells), strict=False))
         if row[noun].casefold() == noun or not (row["name"] or _WHOLE_NUMBER.fullmatch(row[noun])):
             continue  # a blank row, a total, a remark or the header again
-        said = f"{path} gives the name {quoted(row['name'])} to {noun}"
         if any(cell.strip() for cell in cells[len(header) :]):
-            raise ValueError(f"{said} {row[noun]} in a row of too many cells; put quotes around it")
-        if (number := _number(row[noun], size, said)) in rows:
-            raise ValueError(f"{said} {number} again; use each number at most once")
-        rows[number] = row
+            raise ValueError(
+                f"{_naming(path, row, noun)} {row[noun]} in a row of too many cells; put quotes "
+                "around it"
+            )
+        rows.append(row)
     return rows
+
+
+def _by_number(rows: list[Row], noun: str, size: int, path: Path) -> dict[int, Row]:
+    numbered: dict[int, Row] = {}
+    for row in rows:
+        said = _naming(path, row, noun)
+        if (number := _number(row[noun], size, said)) in numbered:
+            raise ValueError(f"{said} {number} again; use each number at most once")
+        numbered[number] = row
+    return numbered
+
+
+def _naming(path: Path, row: Row, noun: str) -> str:
+    return f"{path} gives the name {quoted(row['name'])} to {noun}"
 
 
 def _read_text(path: Path, encoding: str) -> str:

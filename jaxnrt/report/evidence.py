@@ -29,6 +29,8 @@ def takes_chains(model: TopicModel) -> bool:
 
 
 def findings(model: TopicModel, themes: Themes) -> list[Finding]:
+    if not model._fitted.has_structure:
+        return verdict(model).findings()
     found = [_on_stability(model), *verdict(model).findings()]
     return [_on_themes(themes), *found] if len(model.topic_matches_) > 1 else found
 

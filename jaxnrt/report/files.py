@@ -28,3 +28,5 @@ PREDICTIONS = NEW_DOC_TOPICS, NEW_DOC_THEMES, SUGGESTED_LINKS = (
     "suggested_links.csv",
 )
 RECORD, LOCK = RECORD_OF_RESULTS, ".jaxnrt-lock"
+# They exist only while files are being replaced, or after a kill.
+NEW, OLD, JOURNAL = ".jaxnrt-new", ".jaxnrt-old", ".journal.json"

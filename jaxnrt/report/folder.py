@@ -1,19 +1,20 @@
 """The folder of results that the command line writes."""
 
 import json
-from collections.abc import Iterable
+from operator import ne
 from pathlib import Path
+from typing import Any
 
+from jaxnrt.corpus.notices import summaries
 from jaxnrt.models.base import TopicModel
 from jaxnrt.report import files
-from jaxnrt.report.choices import chosen_themes, topic_names
+from jaxnrt.report.choices import topic_names
 from jaxnrt.report.csv_files import write_doc_topics
 from jaxnrt.report.edit_files import apply_edits
 from jaxnrt.report.page import write_html
-from jaxnrt.report.record import recording
-from jaxnrt.report.reopening import read_doc_info, read_summary
+from jaxnrt.report.record import read_record, recording
+from jaxnrt.report.reopening import read_rows, read_summary, take_up_doc_info
 from jaxnrt.report.tables import topic_cells, write_cells, write_doc_info, write_theme_tables
-from jaxnrt.themes.catalogue import Columns
 from jaxnrt.utils.files import replacing
 from jaxnrt.utils.wording import counted, examples
 
@@ -23,30 +24,35 @@ READ_BACK = files.MODEL, files.THEMES, files.TOPICS, files.DOC_INFO
 def write_results(
     folder: Path, model: TopicModel, notices: list[str], trends: list[str], title_column: str | None
 ) -> list[str]:
-    """All but the report and the tables of themes, which follow so that they cannot lose the fit.
-
-    `trends` names columns of the model's metadata. It gives notices of the copies that it kept.
-    """
-    with recording(folder, [*files.REDRAWN, *files.PREDICTIONS]) as copies:
-        _write_fit(folder, model, notices, trends, title_column)
-    return copies
+    """Of a new fit. `trends` names columns of the model's metadata. It gives notices."""
+    with recording(folder, [*files.REDRAWN, *files.PREDICTIONS]) as writing:
+        try:
+            said = _draw(writing.stage, model, trends, summaries(notices))
+        except Exception as error:  # whatever it is, the fit must be saved
+            for name in files.REDRAWN:
+                (writing.stage / name).unlink(missing_ok=True)
+            said = [
+                f"warning: the fit is saved, but its report failed ({type(error).__name__}: "
+                f"{error}); try again with `jaxnrt report {folder}`"
+            ]
+        history = {"notices": notices, "report_notices": summaries(notices)}
+        _write_fit(writing.stage, model, trends, {"title_column": title_column} | history)
+        writing.keeps_all = _would_lose_documents(folder, writing.stage)
+    return writing.notices + said
 
 
 def write_updated(
-    folder: Path,
-    model: TopicModel,
-    notices: list[str],
-    trends: list[str],
-    title_column: str | None,
-    in_place: bool,
+    folder: Path, model: TopicModel, trends: list[str], history: dict[str, Any], in_place: bool
 ) -> list[str]:
-    """Every file or none: an update is quick to run again, and must not leave half a result."""
-    catalogue = model._catalogue()
-    columns = {name: catalogue.metadata[name] for name in trends}
-    with recording(folder, files.PREDICTIONS, READ_BACK if in_place else ()) as copies:
-        _write_fit(folder, model, notices, trends, title_column)
-        undated = _draw(folder, model, catalogue.given_titles, columns, notices)
-    return undated + copies
+    """`history` has the title column and the notices, as in summary.json."""
+    with recording(folder, files.PREDICTIONS, READ_BACK if in_place else ()) as writing:
+        undated = _draw(writing.stage, model, trends, history["report_notices"])
+        _write_fit(writing.stage, model, trends, history)
+        if not in_place and (folder / files.MODEL).exists():
+            both = map(read_summary, (folder, writing.stage))
+            fits = ((one.get("options"), one.get("diagnostics")) for one in both)
+            writing.keeps_all = ne(*fits) or _would_lose_documents(folder, writing.stage)
+    return undated + writing.notices
 
 
 def write_report(
@@ -57,43 +63,50 @@ def write_report(
     With a `number`, the documents are regrouped. The model is saved again if its themes change.
     """
     notes, default_names = model._annotations, model._default_topic_names()
-    saved = json.dumps(notes.describe())
-    titles, trends = read_doc_info(folder / files.DOC_INFO, model.ids_)
-    summary = read_summary(folder / files.SUMMARY)
+    saved, summary = json.dumps(notes.describe()), read_summary(folder)
+    trends = take_up_doc_info(folder, model, summary.get("title_column"))
     notices = apply_edits(folder, notes, default_names, encoding)
     outdated, taken_up = [], set(READ_BACK)
     if number is not None and number != notes.chosen:
         notices += _regroup(model, number)
         outdated.append(files.NEW_DOC_THEMES)
         taken_up.remove(files.THEMES)
-    with recording(folder, outdated, taken_up) as copies:
-        notices += _draw(folder, model, titles, trends, summary["notices"])
+    with recording(folder, outdated, taken_up) as writing:
+        notices += _draw(writing.stage, model, trends, summary["report_notices"])
         if json.dumps(notes.describe()) != saved:
-            model.save(folder / files.MODEL)
-    return notices + copies
+            model.save(writing.stage / files.MODEL)
+    return notices + writing.notices
 
 
-def _write_fit(
-    folder: Path, model: TopicModel, notices: list[str], trends: list[str], title_column: str | None
-) -> None:
+def _write_fit(folder: Path, model: TopicModel, trends: list[str], history: dict[str, Any]) -> None:
     catalogue = model._catalogue()
     write_cells(folder / files.TOPICS, topic_cells(model))
     model.save(folder / files.MODEL)
     write_doc_topics(model.ids_, model.doc_topics_, folder / files.DOC_TOPICS)
     columns = {name: catalogue.metadata[name] for name in trends}
     write_doc_info(model.ids_, catalogue.given_titles, columns, folder / files.DOC_INFO)
-    _write_summary(folder / files.SUMMARY, model, notices, title_column)
+    _write_summary(folder / files.SUMMARY, model, history)
 
 
-def _draw(
-    folder: Path, model: TopicModel, titles: list[str] | None, trends: Columns, notices: list[str]
-) -> list[str]:
+def _draw(folder: Path, model: TopicModel, trends: list[str], notices: list[str]) -> list[str]:
     """It gives the notices of documents that are in no trend."""
-    themes = chosen_themes(model, None, titles)
-    groups = themes._groups(trends, "trend")
+    themes = model.themes()
+    columns = {name: themes._catalogue.metadata[name] for name in trends}
+    groups = themes._groups(columns, "trend")
     write_theme_tables(folder, themes, topic_names(model), groups)
-    write_html(model, folder / files.REPORT, titles=titles, trend=trends, notices=notices)
+    write_html(model, folder / files.REPORT, trend=columns, notices=notices)
     return [notice for one in groups for notice in one.notices]
+
+
+def _would_lose_documents(folder: Path, stage: Path) -> bool:
+    """Such as those that an update added. With no list of them, nobody can tell."""
+    if files.MODEL not in read_record(folder) or not (folder / files.MODEL).exists():
+        return False
+    try:
+        earlier, later = ({(*row[:2],) for row in read_rows(one)} for one in (folder, stage))
+    except (OSError, ValueError):
+        return True
+    return not earlier <= later
 
 
 def _regroup(model: TopicModel, number: int) -> list[str]:
@@ -114,9 +127,7 @@ def _regroup(model: TopicModel, number: int) -> list[str]:
     ]
 
 
-def _write_summary(
-    path: Path, model: TopicModel, notices: Iterable[str], title_column: str | None
-) -> None:
+def _write_summary(path: Path, model: TopicModel, history: dict[str, Any]) -> None:
     corpus = model._fitted.corpus
     summary = {
         "model": model._kind,
@@ -131,8 +142,7 @@ def _write_summary(
         "hyperparameters": model.hyperparameters_,
         "tuning": model.tuning_,
         "options": model._fitted_options,
-        "title_column": title_column,
-        "notices": list(notices),
+        **history,
     }
     with replacing(path) as file:
         file.write(f"{json.dumps(summary, indent=2)}\n".encode())

@@ -11,11 +11,12 @@ from typing import Any
 import jinja2
 
 from jaxnrt.corpus.names import as_ordered_list
+from jaxnrt.corpus.notices import summaries
 from jaxnrt.models.base import TopicModel
 from jaxnrt.report import evidence
 from jaxnrt.report.choices import Names, chosen_themes, topic_names
 from jaxnrt.report.page_data import summary_data
-from jaxnrt.report.page_documents import packed_documents
+from jaxnrt.report.page_documents import packed_documents, catalogue_to_send
 from jaxnrt.report.text import one_line
 from jaxnrt.themes.layout import lay_out
 from jaxnrt.themes.themes import Themes
@@ -41,18 +42,21 @@ def write_html(
     Parameters
     ----------
     titles
-        One for each document, such as `corpus.titles`; by default those of an export, or the ids.
+        One for each document. By default they are the corpus's column "title"; a document without
+        one is shown as its id and a few of the topics' words.
     trend
         A number, a date or a category for each document, such as `corpus.metadata["year"]`, or a
         DataFrame or dict of several columns; by default the corpus's year.
     names
         A dict from topic numbers to names.
     notices
-        Lines on how the input was read, such as `corpus.notices`.
+        Lines on how the input was read, such as `corpus.notices`, of which the page shows the
+        counts and no name, path or example.
     themes
         One of `model.themes(n)`, or its `n`.
     """
     shown_names, shown = topic_names(model, names), chosen_themes(model, themes, titles)
+    shown._catalogue = catalogue_to_send(model, shown)
     groups = shown._groups(trend, "trend")
     layout = lay_out(shown._doc_topics, shown.labels, shown._grouping.shown)
     findings = evidence.findings(model, shown)
@@ -61,15 +65,15 @@ def write_html(
         {"mood": one.mood, "headline": one.headline} for one in findings if one.mood != "plain"
     ]
     lines = [
-        *as_ordered_list(notices, "notices"),
-        *(line for one in groups for line in one.notices),
+        *(getattr(line, "summary", line) for line in as_ordered_list(notices, "notices")),
+        *summaries(line for one in groups for line in one.notices),
     ]
     page = _render(
         model,
         data=data,
         documents=packed_documents(shown, groups, layout),
         findings=findings,
-        notices=[one_line(str(line), 1000) for line in dict.fromkeys(lines)],
+        notices=[one_line(str(line), 1000) for line in dict.fromkeys(lines) if line],
     )
     with replacing(path) as file:
         file.write(page.encode("utf-8", "backslashreplace"))

@@ -4,13 +4,14 @@ from typing import Any
 
 import numpy as np
 
+from jaxnrt.corpus.notices import summaries
 from jaxnrt.models.base import TopicModel
 from jaxnrt.report.documents import LEAST_SHARE_ABOUT, documents_about
 from jaxnrt.report.evidence import grade, learns_count
 from jaxnrt.report.files import THEMES, TOPICS
 from jaxnrt.report.page_documents import MAP_SCALE
-from jaxnrt.report.tables import theme_cells, topic_cells
-from jaxnrt.report.text import LONGEST_NAME, LONGEST_TITLE, one_line
+from jaxnrt.report.tables import Cells, theme_cells, topic_cells
+from jaxnrt.report.text import LONGEST_NAME, LONGEST_TITLE, WITHHELD, one_line
 from jaxnrt.themes.groups import Groups
 from jaxnrt.themes.layout import Layout
 from jaxnrt.themes.subthemes import themes_of_topics
@@ -24,12 +25,13 @@ MOST_TRACE_POINTS, WORDS, LONGEST_WORD = 400, 20, 60
 def summary_data(
     model: TopicModel, themes: Themes, names: list[str], groups: list[Groups], layout: Layout
 ) -> dict[str, Any]:
-    corpus, grouping = themes._corpus, themes._grouping
+    corpus, grouping, hidden = themes._corpus, themes._grouping, themes._grouping.edits.hidden
     trends = [themes._trend(one) for one in groups if len(one.labels) > 1]
     timeline = next((trend for trend in trends if trend.groups.is_ordered), None)
     return {
         "heading": f"{counted(len(themes), 'theme')} in {counted(len(corpus), 'document')}",
         "numDocuments": len(corpus),
+        "numShown": int((~themes._is_hidden()).sum()),
         "numLinks": corpus.num_links,
         "numHidden": len(set(grouping.owners.tolist())) - len(themes),
         "longestName": LONGEST_NAME,
@@ -40,8 +42,21 @@ def summary_data(
         "trends": [_trend_data(trend, grouping.shown) for trend in trends],
         "flows": _flows_data(themes, groups) if corpus.num_links else None,
         "traces": _traces_data(model),
-        "files": {THEMES: theme_cells(themes), TOPICS: topic_cells(model, names)},
+        "files": {
+            THEMES: _withheld(theme_cells(themes), np.isin(grouping.owners, [*hidden])),
+            TOPICS: _withheld(topic_cells(model, names), themes._is_topic_hidden()),
+        },
     }
+
+
+def _withheld(cells: Cells, is_hidden: np.ndarray) -> Cells:
+    """With no name or word in the rows of hidden themes or topics."""
+    header, *rows = cells
+    blanks = {"name": WITHHELD, "phrases": "", "words": "", "distinctive_words": ""}
+    return [
+        header,
+        *(list(map(blanks.get, header, row)) if is_hidden[int(row[0])] else row for row in rows),
+    ]
 
 
 def _themes_data(themes: Themes, layout: Layout) -> list[dict[str, Any]]:
@@ -75,14 +90,18 @@ def _topics_data(
         "defaultName": [one_line(name, LONGEST_NAME) for name in model._default_topic_names()],
         "share": _rounded(model.topic_shares_),
         "theme": themes_of_topics(themes._topic_tokens()).tolist(),
-        "hidden": [topic in model._annotations.topic_edits.hidden for topic in numbers],
+        "hidden": themes._is_topic_hidden().tolist(),
         "grade": map(grade, model.topic_stability_),
         "distinctive": map(_shortened, words.distinctive(WORDS)),
         "frequent": [_shortened(words.frequent(topic, WORDS)) for topic in numbers],
     }
     if timeline:
         columns["series"] = _series(documents_about(model, timeline.groups), timeline.totals)
-    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+    topics = (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
+    return [
+        {"number": one["number"], "name": WITHHELD, "hidden": True} if one["hidden"] else one
+        for one in topics
+    ]
 
 
 def _series(counts: np.ndarray, totals: np.ndarray) -> list[dict[str, Any]]:
@@ -109,7 +128,7 @@ def _trend_data(trend: Trend, shown: list[int]) -> dict[str, Any]:
         "totals": trend.totals.tolist(),
         "isOrdered": trend.groups.is_ordered,
         "isTime": trend.groups.is_time,
-        "notices": trend.groups.notices,
+        "notices": summaries(trend.groups.notices),
         "spans": [_span(labels[:split]), _span(labels[split:])],
         "themes": {
             theme: series[theme]

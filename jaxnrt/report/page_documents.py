@@ -3,14 +3,20 @@
 import base64
 import gzip
 import json
-from itertools import pairwise
+from itertools import compress, pairwise
 from typing import Any
 
 import numpy as np
 
 from jaxnrt.corpus.works import AUTHORS, VENUE, YEAR
+from jaxnrt.metrics.ranking import largest
+from jaxnrt.models.base import TopicModel
+from jaxnrt.models.inputs import has_names
+from jaxnrt.predict.explanations import joining_matrix
+from jaxnrt.predict.tfidf import rarities, tfidf
 from jaxnrt.report.documents import LEAST_SHARE_ABOUT
 from jaxnrt.report.text import LONGEST_TITLE, one_line
+from jaxnrt.themes.catalogue import Catalogue
 from jaxnrt.themes.features import length_weights
 from jaxnrt.themes.groups import Groups
 from jaxnrt.themes.layout import Layout
@@ -24,15 +30,46 @@ MAP_SCALE, BRIDGES = 1000, 50
 THEMES_HELD, TOPICS_HELD, LEAST_PERCENT = 3, 6, 4
 # A larger corpus keeps only its documents' first authors.
 MOST_WITH_ALL_AUTHORS = 20_000
+LEADING_WORDS, WORDS_FOR_TITLE = 20, 3
+
+
+def catalogue_to_send(model: TopicModel, themes: Themes) -> Catalogue:
+    """A document without a title gets its id and the topics' leading words that it has most of.
+
+    None is in that document alone, so the page tells nothing that is its own. An id that may be a
+    person's address, as a mail's is, gives way to the document's place.
+    """
+    corpus = themes._corpus
+    ids = (f"row {at}" if "@" in name[1:] else name for at, name in enumerate(corpus.ids, 1))
+    catalogue = themes._catalogue._replace(ids=tuple(ids))
+    titles = list(catalogue.given_titles or [""] * len(corpus))
+    rows = [row for row, title in enumerate(titles) if not title.strip()]
+    if not rows or not has_names(corpus.vocabulary):
+        return catalogue
+    terms, joining = model._topic_words().terms, joining_matrix(model._topic_words().terms)
+    counts, is_open = corpus.counts @ joining, np.zeros(len(terms.words), bool)
+    for topic in np.flatnonzero(~themes._is_topic_hidden()):
+        is_open[largest(terms.joined(model.topics_[topic]), LEADING_WORDS)] = True
+    is_open &= np.bincount(counts.indices, minlength=len(is_open)) > 1
+    scores = tfidf(counts[rows], rarities(counts))[:, np.flatnonzero(is_open)]
+    words = list(compress(terms.words, is_open))
+    order = np.lexsort((-scores.data, np.repeat(np.arange(len(rows)), np.diff(scores.indptr))))
+    for row, (first, last) in zip(rows, pairwise(scores.indptr.tolist()), strict=True):
+        best = scores.indices[order[first : min(first + WORDS_FOR_TITLE, last)]].tolist()
+        if best:
+            titles[row] = f"{catalogue.ids[row]}: {', '.join(words[word] for word in best)}"
+    return catalogue._replace(given_titles=titles)
 
 
 def packed_documents(themes: Themes, groups: list[Groups], layout: Layout) -> str:
     """Columns of JSON, compressed, in base 64."""
     typicality, labels = themes._typicality(), themes.labels
     order = np.lexsort((-typicality, labels))
+    order = order[~themes._is_hidden()[order]]
     # A document's place in its theme, by typicality or by citations, whichever is better.
     standing = np.minimum(_places(typicality, labels), _places(themes._times_cited, labels))
     standing[themes._bridges(BRIDGES).rows] = 0
+    standing[themes._is_hidden()] = np.inf
     most = MOST_DOCUMENTS
     while True:
         rows = order[np.isin(order, np.argsort(standing, kind="stable")[:most])]
@@ -89,11 +126,12 @@ def _texts(themes: Themes, periods: Groups | None, rows: np.ndarray) -> dict[str
     if len(rows) > MOST_WITH_ALL_AUTHORS:
         authors = [names.partition("; ")[0] + " et al." * ("; " in names) for names in authors]
     dois = (printable(all_dois[row]) for row in rows)
+    dates = periods and list(np.where(periods.codes >= 0, np.array(periods.values, object), ""))
     return {
         "id": ids,
         "title": ["" if title == name else title for title, name in zip(titles, ids, strict=True)],
         "authors": authors,
-        "year": shown(catalogue.field(YEAR) if periods is None else periods.values),
+        "year": shown(dates or catalogue.field(YEAR)),
         "venue": shown(catalogue.field(VENUE)),
         # 1 stands for the id.
         "doi": [1 if doi == name else doi for doi, name in zip(dois, ids, strict=True)],
@@ -103,8 +141,7 @@ def _texts(themes: Themes, periods: Groups | None, rows: np.ndarray) -> dict[str
 def _mixes(shares: np.ndarray, most: int) -> list[list[int]]:
     """[number, percent, number, percent, ...] for each row, with all that it is about."""
     numbers = np.argsort(-shares, axis=1, kind="stable")[:, : round(1 / LEAST_SHARE_ABOUT)]
-    largest = np.take_along_axis(shares, numbers, axis=1)
-    percents = (100 * largest).round().astype(int)
+    percents = (100 * np.take_along_axis(shares, numbers, axis=1)).round().astype(int)
     is_leading = (np.arange(numbers.shape[1]) < most) & (percents >= LEAST_PERCENT)
     sizes = (is_leading | (percents >= 100 * LEAST_SHARE_ABOUT)).sum(axis=1)
     pairs = np.stack([numbers, percents], axis=2).reshape(len(shares), -1).tolist()

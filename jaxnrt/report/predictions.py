@@ -26,6 +26,7 @@ class Sources(NamedTuple):
     titles: Sequence[str]
     proportions: np.ndarray
     memberships: np.ndarray | None  # of the model's themes, if it has any
+    is_blank: np.ndarray  # with no known word and no link
 
 
 def prediction_texts(
@@ -40,7 +41,8 @@ def prediction_texts(
         if notes.grouping is not None and sources.memberships is not None:
             lines += _theme_lines(notes.grouping, sources.memberships[row, None])
         for place, topic in enumerate(largest(shares * is_told, MOST_TOPICS).tolist()):
-            if is_told[topic] and (place == 0 or shares[topic] >= SMALLEST_SHARE):
+            is_large = place == 0 or shares[topic] >= SMALLEST_SHARE
+            if is_told[topic] and is_large and not sources.is_blank[row]:
                 name = edits.names.get(topic) or ", ".join(words.frequent(topic, WORDS_OF_A_TOPIC))
                 lines.append(f"  {shares[topic]:6.1%}  topic {topic}: {name}")
         for link in links:

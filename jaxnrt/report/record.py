@@ -1,16 +1,16 @@
 """Know which files of a folder we wrote, and keep a copy of any other before it is replaced."""
 
-import hashlib
 import json
 import re
-import shutil
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
 
 from jaxnrt.report import files
-from jaxnrt.utils.files import recorded_results, remove_unfinished, replacing, replacing_together
+from jaxnrt.report.staging import commit, copy_file, digest, recover, unused_name
+from jaxnrt.utils.files import recorded_results, replacing
 
 # By name, the digest of each file as we wrote it, or "" if it may hold the user's work.
 Record = dict[str, str]
@@ -33,34 +33,49 @@ def read_record(folder: Path) -> Record:
     return dict.fromkeys(names, "") | recorded_results(folder)
 
 
+@dataclass
+class Writing:
+    """The files of a command, on their way into a folder of results."""
+
+    stage: Path  # where to write them
+    keeps_all: bool = False  # whether the earlier result is kept whole, in a folder of its own
+    notices: list[str] = field(default_factory=list)  # of the copies, once it is done
+
+
 @contextmanager
 def recording(
     folder: Path, outdated: Collection[str] = (), taken_up: Collection[str] = ()
-) -> Iterator[list[str]]:
-    """`replacing_together` for a folder of results. Afterwards the list tells of any copies.
+) -> Iterator[Writing]:
+    """No file takes effect until all are complete. The caller has claimed the folder.
 
     The `outdated` files are deleted if they are ours. Edits of the files `taken_up` live on in
     the new ones, so those need no copy yet.
     """
-    for name in (*files.FILES, *files.PREDICTIONS, files.RECORD):
-        remove_unfinished(folder / name)
-    record, notices = read_record(folder), list[str]()
+    record, writing = read_record(folder), Writing(stage := folder / files.NEW)
     outdated = [name for name in outdated if name in record]
-    with replacing_together(*(folder / name for name in outdated)) as waiting:
-        yield notices
-        partials = {target: partial for partial, target in waiting.items()}
-        for name in (*files.FILES, *files.PREDICTIONS):
-            old, new = folder / name, partials.get((folder / name).resolve())
-            if new is None and name not in outdated:
-                continue
-            written = record.pop(name, "")
-            is_edited = old.is_file() and (not written or _digest(old) != written)
-            lives_on = name in taken_up and new is not None and not _loses_columns(old, new)
-            if is_edited and not lives_on:
-                notices.append(f"The earlier {name} may hold your work; it is now {_copy(old)}.")
-            if new is not None:
-                record[name] = "" if is_edited and name in taken_up else _digest(new)
-        _write_record(folder, record)
+    stage.mkdir()
+    try:
+        yield writing
+        digests = {path.name: digest(path) for path in stage.iterdir()}
+        replaced = sorted({*digests, *outdated})
+        if writing.keeps_all:
+            writing.notices.append(_keep_all(folder, {*replaced, *record, files.RECORD}))
+        for name in replaced:
+            old, written = folder / name, record.pop(name, "")
+            is_edited = old.is_file() and (not written or digest(old) != written)
+            lives_on = (
+                name in taken_up and name in digests and not _loses_columns(old, stage / name)
+            )
+            if is_edited and not (lives_on or writing.keeps_all):
+                copy_file(old, stage / (place := unused_name(old)).name)
+                digests[place.name] = digest(old)
+                writing.notices.append(f"The earlier {name} may hold your work; it is now {place}.")
+            if name in digests:
+                record[name] = "" if is_edited and name in taken_up else digests[name]
+        _write_record(stage, record)
+        commit(folder, digests | {files.RECORD: digest(stage / files.RECORD)}, outdated)
+    finally:
+        recover(folder)
 
 
 def mark_as_edited(folder: Path, name: str) -> None:
@@ -74,12 +89,13 @@ def _write_record(folder: Path, record: Record) -> None:
         file.write(json.dumps(record, indent=2, sort_keys=True).encode())
 
 
-def _copy(path: Path) -> Path:
-    places = (path.with_suffix(f".earlier-{number}{path.suffix}") for number in count(1))
-    place = next(place for place in places if not place.exists())
-    with path.open("rb") as source, replacing(place) as file:
-        shutil.copyfileobj(source, file)
-    return place
+def _keep_all(folder: Path, names: set[str]) -> str:
+    name = next(name for name in map("earlier-{}".format, count(1)) if not (folder / name).exists())
+    (folder / files.NEW / name).mkdir()
+    for path in folder.iterdir():
+        if path.name in names and path.is_file():
+            copy_file(path, folder / files.NEW / name / path.name)
+    return f"The earlier result was of other documents or another fit; it is now {folder / name}."
 
 
 def _loses_columns(old: Path, new: Path) -> bool:
@@ -87,11 +103,6 @@ def _loses_columns(old: Path, new: Path) -> bool:
     headers = (b"".join(_start(path).lower().splitlines()[:1]) for path in (old, new))
     before, after = (set(re.findall(rb"\w+", header)) for header in headers)
     return old.suffix == ".csv" and not before <= after
-
-
-def _digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _start(path: Path) -> bytes:

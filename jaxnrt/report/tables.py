@@ -14,6 +14,7 @@ from jaxnrt.report.csv_files import write_csv
 from jaxnrt.report.frames import distinctive_words
 from jaxnrt.report.text import LONGEST_TITLE, as_text_cell, one_line
 from jaxnrt.themes.catalogue import Columns
+from jaxnrt.themes.grouping import mark_of
 from jaxnrt.themes.groups import Groups
 from jaxnrt.themes.subthemes import GENERAL
 from jaxnrt.themes.themes import Themes
@@ -38,6 +39,7 @@ def topic_cells(model: TopicModel, names: list[str] | None = None) -> Cells:
         "stability": list(map(_stability_cell, model.topic_stability_)),
         "name": list(map(as_text_cell, names or topic_names(model))),
         "distinctive_words": as_cells(distinctive_words(model, WORDS_IN_CSV)),
+        "fit": [mark_of(model._default_topic_names())] * model.num_topics_,
     }
     rows, hidden = zip(*columns.values(), strict=True), model._annotations.topic_edits.hidden
     return [list(columns), *(list(row) for topic, row in enumerate(rows) if topic not in hidden)]
@@ -46,16 +48,20 @@ def topic_cells(model: TopicModel, names: list[str] | None = None) -> Cells:
 def theme_cells(themes: Themes) -> Cells:
     """themes.csv. Merged and hidden themes come last, so that the edit can be undone there."""
     grouping, edits = themes._grouping, themes._grouping.edits
-    header = "theme name share documents phrases topics stability merge_into hidden"
+    header = "theme name share documents phrases topics stability merge_into hidden grouping"
     cells = [header.split()]
     for row in themes.table.itertuples():
         phrases, topics = "; ".join(row.phrases), " ".join(map(str, row.topics))
         figures = f"{row.share:.6g}", row.documents, phrases, topics, _stability_cell(row.stability)
-        cells.append(list(map(_cell, (row.Index, row.name, *figures, "", ""))))
+        cells.append(list(map(_cell, (row.Index, row.name, *figures, "", "", grouping.mark))))
     for theme in sorted({*range(len(grouping))} - {*grouping.shown}):
-        name = edits.names.get(theme, grouping.default_names[theme])
+        default, owner = grouping.default_names[theme], edits.merged_into.get(theme)
+        name = grouping.own_name(theme)
+        # Equal names merge, so clearing merge_into would not undo this one.
+        if owner is not None and name.casefold() == grouping.own_name(owner).casefold():
+            name = default if default.casefold() != name.casefold() else f"{name} (theme {theme})"
         into, phrases = edits.merged_into.get(theme, ""), "; ".join(grouping.default_phrases[theme])
-        row = theme, name, "", "", phrases, "", "", into, "yes" * (into == "")
+        row = theme, name, "", "", phrases, "", "", into, "" if into != "" else "yes", grouping.mark
         cells.append(list(map(_cell, row)))
     return cells
 

@@ -5,8 +5,12 @@ import re
 from jaxnrt.utils.escaping import printable
 
 LONGEST_NAME, LONGEST_TITLE = 120, 300
-_FORMULA = re.compile(r"\s*[=+@-]")
-_PLAIN_NUMBER = re.compile(r"-\d+(\.\d+)?")
+# A spreadsheet that splits at semicolons or tabs starts cells within ours, and heeds no quotes.
+_FORMULA = r"""(?!-\d+(?:\.\d+)?(?:\Z|[;\t\r\n]))(?=['"\s]*[=+@-])"""
+_BEFORE_FORMULA = re.compile(rf"(?:^|(?<=[;\t\r\n])){_FORMULA}")
+_APOSTROPHE = re.compile(rf"(?:^|(?<=[;\t\r\n]))'{_FORMULA}")
+# Stands in the page's tables for a name that it must not show, and leaves that name as it is.
+WITHHELD = "(hidden)"
 
 
 def as_text_cell(text: str) -> str:
@@ -14,12 +18,11 @@ def as_text_cell(text: str) -> str:
 
     Apostrophes already in that place get one more, so that distinct texts stay distinct.
     """
-    is_formula = _FORMULA.match(text.lstrip("'")) and not _PLAIN_NUMBER.fullmatch(text)
-    return f"'{text}" if is_formula else text
+    return _BEFORE_FORMULA.sub("'", text)
 
 
 def from_text_cell(cell: str) -> str:
-    return cell[1:] if as_text_cell(cell[1:]) == cell else cell
+    return _APOSTROPHE.sub("", cell) if "'" in cell else cell
 
 
 def one_line(text: str, longest: int = 200) -> str:

@@ -47,6 +47,9 @@ class Annotations:
 
     def pack(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         arrays = {f"themes{number}": one.memberships for number, one in self.groupings.items()}
+        for number, one in self.groupings.items():
+            if one.overlaps is not None:
+                arrays[f"overlaps{number}"] = one.overlaps
         # Apart from the description, so that a command that needs no titles need not parse them.
         documents = json.dumps([self.titles, self.metadata]).encode()
         return {"annotations": self.describe()}, arrays | {
@@ -65,7 +68,13 @@ class Annotations:
             return cls()
         groupings = {
             number: Grouping(
-                arrays[f"themes{number}"], onward, names, phrases, scores, Edits.unpack(edits)
+                arrays[f"themes{number}"],
+                onward,
+                names,
+                phrases,
+                scores,
+                edits=Edits.unpack(edits),
+                overlaps=arrays.get(f"overlaps{number}"),
             )
             for number, onward, names, phrases, scores, edits in own["groupings"]
         }

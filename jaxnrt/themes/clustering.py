@@ -5,17 +5,24 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import sparse
 from sklearn.metrics import mutual_info_score
-from sklearn.metrics.cluster import contingency_matrix
 from threadpoolctl import threadpool_limits
 
 from jaxnrt.corpus import Corpus
-from jaxnrt.themes.features import WordSpace, onward_chance, own_features, spread, unit_rows
-from jaxnrt.themes.grouping import Grouping, labels_of
+from jaxnrt.themes.features import (
+    WordSpace,
+    are_linked_alike,
+    onward_chance,
+    own_features,
+    sample_of,
+    spread,
+    unit_rows,
+)
+from jaxnrt.themes.grouping import Grouping, found_again, labels_of
 from jaxnrt.themes.naming import distinctive_phrases, names_from
 from jaxnrt.themes.placing import as_memberships, place
 from jaxnrt.themes.splitting import splits
 
-MOST_AUTOMATIC, MOST_SAMPLED = 25, 20_000
+MOST_AUTOMATIC = 25
 # Of the median length. Shorter documents would make a theme of having little to say.
 SHORT = 0.25
 
@@ -34,8 +41,9 @@ def find_grouping(
     There are fewer themes than `number` only if there are fewer distinct documents.
     """
     counts, links, lengths = corpus.counts, corpus.links, corpus.counts.sum(axis=1)
-    is_grouped = lengths >= SHORT * np.median(lengths[lengths > 0])
-    sample = np.random.default_rng(0).permutation(np.flatnonzero(is_grouped))[:MOST_SAMPLED]
+    originals = corpus._originals  # near-duplicates go where the first of them goes
+    is_grouped = (lengths >= SHORT * np.median(lengths[lengths > 0]))[originals]
+    sample = sample_of(is_grouped)
     sampled, ends, checks = counts[sample], links.tocoo().coords, chains if len(chains) > 1 else []
 
     def information(leans: np.ndarray) -> float:
@@ -47,29 +55,32 @@ def find_grouping(
 
     def memberships_of(doc_topics: np.ndarray) -> np.ndarray:
         own = own_features(words, doc_topics, lengths, sample)
-        leans = max(splits(unit_rows(spread(own, links, onward)), sample, number), key=information)
+        features = unit_rows(spread(own, links, onward))[originals]
+        leans = max(splits(features, sample, number), key=information)
         found = np.maximum(leans - leans.mean(axis=1, keepdims=True), 1e-6) ** 2
         found = found[:, np.unique(found[is_grouped].argmax(axis=1))] * is_grouped[:, None]
-        found = place(as_memberships(found), counts, links, doc_topics, onward)
+        found = place(as_memberships(found), counts, links, doc_topics, onward)[originals]
         sizes = np.bincount(labels_of(found) + 1)[1:]
         return found[:, np.argsort(-sizes, kind="stable")]
 
     # Sums in a fixed order make the result repeatable, and these tables are too small for threads.
     with threadpool_limits(1):
         space = WordSpace(counts, sample)
-        onward = onward_chance(counts, links, space) if follows_links else 0.0
         words = space.project(counts)
+        follows_links = follows_links and are_linked_alike(counts, links, words)
+        onward = onward_chance(counts, links, space) if follows_links else 0.0
         memberships = memberships_of(np.hstack(chains) / len(chains) if checks else chains[0])
         labels = labels_of(memberships)
-        overlaps = [_overlaps(labels, labels_of(memberships_of(other))) for other in checks]
+        others = [labels_of(memberships_of(other)) for other in checks]
     phrases = distinctive_phrases(corpus, np.where(is_grouped, labels, -1), memberships.shape[1])
-    stability = np.mean(overlaps, axis=0).tolist() if overlaps else None
-    return Grouping(memberships, onward, names_from(phrases), phrases, stability)
+    grouping = Grouping(memberships, onward, names_from(phrases), phrases, None)
+    if others:
+        grouping.overlaps = np.array([_overlaps(labels, own, number) for own in others])
+        grouping.stability = [found_again(grouping.overlaps, [one]) for one in range(len(grouping))]
+    return grouping
 
 
-def _overlaps(labels: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """Each theme's Dice coefficient with the most similar of the other themes."""
-    shared = contingency_matrix(labels[labels >= 0], others[labels >= 0])
-    return np.asarray(
-        (2 * shared / np.add.outer(shared.sum(axis=1), shared.sum(axis=0))).max(axis=1)
-    )
+def _overlaps(labels: np.ndarray, others: np.ndarray, number: int) -> np.ndarray:
+    shared = np.zeros((labels.max() + 1, number), np.int64)
+    np.add.at(shared, (labels[labels >= 0], others[labels >= 0]), 1)
+    return shared

@@ -3,12 +3,16 @@
 import numpy as np
 from scipy import sparse
 
+from jaxnrt.metrics.likeness import LEAST_LIKENESS, link_likeness
 from jaxnrt.metrics.smoothing import neighbour_mean
 from jaxnrt.predict.tfidf import rarities, tfidf
 
-WORD_AXES = 64
+WORD_AXES, MOST_SAMPLED = 64, 20_000
 MOST_ONWARD, WALK_STEPS = 0.9, 10
-LEAST_STANDARD_ERRORS = 3
+
+
+def sample_of(is_open: np.ndarray) -> np.ndarray:
+    return np.random.default_rng(0).permutation(np.flatnonzero(is_open))[:MOST_SAMPLED]
 
 
 def unit_rows(table: np.ndarray) -> np.ndarray:
@@ -56,28 +60,26 @@ def own_features(
     return np.hstack(list(map(unit_rows, parts))) * (lengths > 0)[:, None]
 
 
+def are_linked_alike(counts: sparse.csr_array, links: sparse.csr_array, words: np.ndarray) -> bool:
+    """Clearly more than shuffled links would make them, by `words` of a `WordSpace`."""
+    return link_likeness(words * (np.diff(counts.indptr) > 0)[:, None], links) >= LEAST_LIKENESS
+
+
 def onward_chance(counts: sparse.csr_array, links: sparse.csr_array, space: WordSpace) -> float:
     """How far to spread: the chance that a walk over the links takes another step.
 
     Half of each document's words are predicted from its other half and from its neighbours. If
-    the neighbours earn half of the weight, theirs are worth a visit too; if they earn none that
-    chance would not give, links are ignored.
+    the neighbours earn half of the weight, theirs are worth a visit too.
     """
     seen = counts.copy()
     seen.data = np.random.default_rng(0).binomial(counts.data, 0.5).astype(counts.dtype)
     seen.eliminate_zeros()
     is_linked = (np.diff(links.indptr) > 0) & (np.diff(counts.indptr) > 0)
-    if not is_linked.any():
-        return 0.0
     own, hidden = space.project(seen), space.project(counts - seen)
     near = neighbour_mean(own, links, own)
     own, hidden, near = (
         table[is_linked] - table[is_linked].mean(axis=0) for table in (own, hidden, near)
     )
-    slope = np.vdot(own, hidden) / max(np.vdot(own, own), 1e-12)
-    gains = np.einsum("ij,ij->i", near, hidden - slope * own)
-    if gains.sum() <= LEAST_STANDARD_ERRORS * np.linalg.norm(gains):
-        return 0.0
     weights = np.linalg.lstsq(np.c_[own.ravel(), near.ravel()], hidden.ravel())[0].clip(1e-9)
     return min(float(2 * weights[1] / weights.sum()), MOST_ONWARD)
 

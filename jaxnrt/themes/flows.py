@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.special import kl_div
+from scipy.special import gammainc
 
-# A flow is told apart from chance at about two standard errors.
-LEAST_DEVIANCE, FEWEST_CITATIONS = 4, 3
+from jaxnrt.predict.tfidf import rarities, tfidf
+from jaxnrt.themes.trends import passes_holm
+
 FEWEST_BRIDGING_LINKS = 2
 
 
@@ -24,7 +25,7 @@ class Flows(NamedTuple):
         So no document is expected to cite a later one, and much cited ones stay much cited.
         `periods` numbers each document's period; the undated ones share -1.
         """
-        sources, targets = links.T
+        sources, targets = links[(labels[links] >= 0).all(axis=1)].T
         counts = np.zeros((periods.max() + 2, number, number), np.int64)
         np.add.at(counts, (periods[sources], labels[sources], labels[targets]), 1)
         citing, cited = counts.sum(axis=2), counts.sum(axis=1)
@@ -39,9 +40,24 @@ class Flows(NamedTuple):
 
     @property
     def stands_out(self) -> np.ndarray:
-        """Whether a flow is clearly above chance."""
-        is_clear = 2 * kl_div(self.citations, self.expected) >= LEAST_DEVIANCE
-        return is_clear & (self.citations > self.expected) & (self.citations >= FEWEST_CITATIONS)
+        """Whether a flow is above chance by a Poisson test, which allows for all the flows."""
+        is_tested, called = self.expected > 0, np.zeros(self.expected.shape, bool)
+        called[is_tested] = passes_holm(gammainc(*(table[is_tested] for table in self)))
+        return called
+
+
+def labels_by_words(counts: sparse.csr_array, labels: np.ndarray, number: int) -> np.ndarray:
+    """The theme whose other documents have the most similar words, or -1. No link has a say."""
+    words, rows = tfidf(counts, rarities(counts)), np.flatnonzero(np.diff(counts.indptr))
+    own = labels[rows]
+    members = sparse.csr_array((np.ones(len(rows)), (own, rows)), (number, len(labels)))
+    sums = (members @ words).toarray()
+    products = words @ sums.T
+    squares = np.tile(np.square(sums).sum(axis=1), (len(labels), 1))
+    squares[rows, own] -= 2 * products[rows, own] - 1
+    products[rows, own] -= 1
+    cosines = products / np.sqrt(np.maximum(squares, 1e-6))
+    return np.where(cosines.max(axis=1) > 1e-6, cosines.argmax(axis=1), -1)
 
 
 class Bridges(NamedTuple):

@@ -1,5 +1,7 @@
 """One grouping of the documents, with what the user has made of it. It needs only NumPy."""
 
+import json
+import zlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import chain, zip_longest
@@ -8,8 +10,24 @@ from typing import Any, Self
 import numpy as np
 
 
+def mark_of(names: Iterable[str]) -> str:
+    """Tells apart the files of groupings and of fits. The letter keeps it text in a spreadsheet."""
+    return f"x{zlib.crc32(json.dumps(list(names)).encode()):08x}"
+
+
 def labels_of(memberships: np.ndarray) -> np.ndarray:
     return np.where(memberships.any(axis=1), memberships.argmax(axis=1), -1)
+
+
+def found_again(overlaps: np.ndarray, parts: Any) -> float:
+    """The mean Dice coefficient of some themes together with their closest ones in each chain."""
+    scores = []
+    for shared in overlaps:
+        own, others = shared[parts], shared.sum(axis=0)
+        sizes = own.sum(axis=1)
+        closest = np.unique((own / np.add.outer(sizes, others)).argmax(axis=1))
+        scores.append(2 * own[:, closest].sum() / (sizes.sum() + others[closest].sum()))
+    return float(np.mean(scores))
 
 
 @dataclass
@@ -49,6 +67,8 @@ class Grouping:
     default_phrases: list[list[str]]
     stability: list[float] | None  # how well other chains find each theme again, from 0 to 1
     edits: Edits = field(default_factory=Edits)
+    # For each of those chains, the documents that each theme shares with each of the chain's.
+    overlaps: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.default_names)
@@ -76,8 +96,20 @@ class Grouping:
         gone = self.edits.hidden | self.edits.merged_into.keys()
         return [one for one in np.argsort(-self.sizes, kind="stable").tolist() if one not in gone]
 
+    def own_name(self, theme: int) -> str:
+        """The one that it would have if it were merged with no other."""
+        return self.edits.names.get(theme, self.default_names[theme])
+
+    @property
+    def mark(self) -> str:
+        return mark_of(chain(self.default_names, *self.default_phrases))
+
     def labels(self, memberships: np.ndarray | None = None) -> np.ndarray:
-        labels = labels_of(self.memberships if memberships is None else memberships)
+        return self.after_merges(
+            labels_of(self.memberships if memberships is None else memberships)
+        )
+
+    def after_merges(self, labels: np.ndarray) -> np.ndarray:
         return np.where(labels >= 0, self.owners[labels], -1)
 
     def merged(self, memberships: np.ndarray) -> np.ndarray:
@@ -101,15 +133,20 @@ class Grouping:
         return list(in_turn)[: max(map(len, parts), default=0)]
 
     def stability_of(self, theme: int) -> float:
-        """Of a merged theme, the mean of its parts. NaN for one chain."""
-        scores = np.array(self.stability or [np.nan] * len(self))
-        return float(scores[self.owners == theme].mean())
+        """NaN for one chain."""
+        parts = np.flatnonzero(self.owners == theme)
+        if self.overlaps is None:  # an earlier release kept none; the weakest part is a lower bound
+            return float(np.array(self.stability or [np.nan] * len(self))[parts].min())
+        return found_again(self.overlaps, parts)
 
     def merge_equal_names(self) -> None:
         first_with: dict[str, int] = {}
         for theme, name in enumerate(self.names):
             if theme not in self.edits.merged_into and theme not in self.edits.hidden:
                 self.edits.merge([theme], first_with.setdefault(name.casefold(), theme))
+        for part, owner in self.edits.merged_into.items():  # or it could never leave again
+            if self.own_name(part).casefold() == self.own_name(owner).casefold():
+                self.edits.names.pop(part, None)
 
     def take_names(self, other: Self) -> dict[int, str]:
         """Copy given names to unnamed themes of mostly the same documents; return the others."""

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from jaxnrt.corpus.dates import UNITS, Dates, is_missing, read_dates
+from jaxnrt.corpus.notices import Notice
 from jaxnrt.utils.entities import unescaped
 from jaxnrt.utils.wording import counted, quoted
 
@@ -41,7 +42,7 @@ def find_groups(name: str, values: list[str], is_counted: np.ndarray) -> Groups:
     is_ordered = np.isfinite(numbers).sum() > _MOSTLY * sum(not is_missing(text) for text in texts)
     codes, labels = _by_number(numbers) if is_ordered else _by_category(texts)
     left_out = int(((codes < 0) & is_counted).sum())
-    notice = (
+    notice = Notice.of(
         f"{counted(left_out, 'document')} without a value in {quoted(name)} left out of the trends"
     )
     return Groups(name, values, codes, labels, bool(is_ordered), False, [notice] * bool(left_out))

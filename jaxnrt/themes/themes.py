@@ -12,8 +12,8 @@ from jaxnrt.corpus.notices import warn_dropped
 from jaxnrt.metrics.ranking import largest
 from jaxnrt.themes.catalogue import Catalogue
 from jaxnrt.themes.features import length_weights
-from jaxnrt.themes.flows import Bridges, Flows
-from jaxnrt.themes.grouping import Edits, Grouping
+from jaxnrt.themes.flows import Bridges, Flows, labels_by_words
+from jaxnrt.themes.grouping import Edits, Grouping, labels_of
 from jaxnrt.themes.groups import Groups, find_groups
 from jaxnrt.themes.placing import likeness
 from jaxnrt.themes.subthemes import GENERAL, themes_of_topics, topic_tokens
@@ -204,6 +204,15 @@ class Themes:
     def _topic_tokens(self) -> np.ndarray:
         return topic_tokens(self._doc_topics, self._lengths, self.labels, len(self._grouping))
 
+    def _is_hidden(self) -> np.ndarray:
+        return np.isin(self.labels, list(self._grouping.edits.hidden))
+
+    def _is_topic_hidden(self) -> np.ndarray:
+        """By the user, or with the theme that it stands under."""
+        homes = themes_of_topics(self._topic_tokens())
+        is_listed = np.isin(np.arange(len(homes)), list(self._topic_edits.hidden))
+        return is_listed | np.isin(homes, list(self._grouping.edits.hidden))
+
     def _subthemes(self) -> dict[int, list[int]]:
         """The topics of each theme and of GENERAL, those with the most of its words first."""
         tokens = self._topic_tokens()
@@ -252,13 +261,21 @@ class Themes:
                     rows.append((*where, *counts, *shares, directions[theme]))
         return pd.DataFrame(rows, columns=[*names, "direction"])
 
-    def _flows(self, groups: list[Groups]) -> Flows:
-        undated = np.full(len(self._corpus), -1)
-        periods = next((one.codes for one in groups if one.is_time), undated)
-        return Flows.of(self._corpus.directed_links, self.labels, len(self._grouping), periods)
+    @cached_property
+    def _labels_by_words(self) -> np.ndarray:
+        """Before any merge, so no edit changes them."""
+        grouping = self._grouping
+        return labels_by_words(self._corpus.counts, labels_of(grouping.memberships), len(grouping))
 
     def _flow_table(self, groups: list[Groups]) -> pd.DataFrame:
-        flows, shown = self._flows(groups), self._grouping.shown
+        links, grouping, shown = self._corpus.directed_links, self._grouping, self._grouping.shown
+        undated = np.full(len(self._corpus), -1)
+        periods = next((one.codes for one in groups if one.is_time), undated)
+        # Links help to form themes, so even random ones could stay within them.
+        flows, unaided = (
+            Flows.of(links, labels, len(grouping), periods)
+            for labels in (self.labels, grouping.after_merges(self._labels_by_words))
+        )
         pairs = sources, targets = np.repeat(shown, len(shown)), np.tile(shown, len(shown))
         return pd.DataFrame(
             {
@@ -269,7 +286,7 @@ class Themes:
                 "citations": flows.citations[pairs],
                 "expected": flows.expected[pairs],
                 "lift": flows.lifts[pairs],
-                "above_chance": flows.stands_out[pairs],
+                "above_chance": (flows.stands_out & unaided.stands_out)[pairs],
             }
         )
 

@@ -21,6 +21,13 @@ def wilson_intervals(
     return shares, np.clip(middle - reach, 0, shares), np.clip(middle + reach, shares, 1)
 
 
+def passes_holm(p_values: np.ndarray) -> np.ndarray:
+    """Which tests reject, with a probability of at most FALSE_CALLS that any does so wrongly."""
+    order = np.argsort(p_values, kind="stable")
+    is_low = p_values[order] <= FALSE_CALLS / np.arange(len(order), 0, -1)
+    return np.asarray(np.logical_and.accumulate(is_low)[np.argsort(order)])
+
+
 class Trend(NamedTuple):
     """Whole documents are counted, so a theme has no share where no document is about it."""
 
@@ -65,12 +72,10 @@ class Trend(NamedTuple):
         """
         called = [""] * self.counts.shape[1]
         if self.groups.is_ordered and len(self.counts) > 1:
-            scores, tested = self.scores(), int(self.counts.any(axis=0).sum())
+            scores, tested = self.scores(), np.flatnonzero(self.counts.any(axis=0))
             lately = np.sign(scores) * self.scores(self.halves()[0])
-            has_turned = 2 * ndtr(lately) < FALSE_CALLS / max(tested, 1)
-            for place, theme in enumerate(np.argsort(-np.abs(scores))[:tested]):
-                if 2 * ndtr(-abs(scores[theme])) > FALSE_CALLS / (tested - place):
-                    break
+            has_turned = 2 * ndtr(lately) < FALSE_CALLS / max(len(tested), 1)
+            for theme in tested[passes_holm(2 * ndtr(-np.abs(scores[tested])))]:
                 if not has_turned[theme]:
                     called[theme] = RISING if scores[theme] > 0 else FALLING
         return called

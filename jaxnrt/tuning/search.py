@@ -21,6 +21,7 @@ from jaxnrt.tuning.settings import (
     FEW_TOPICS,
     FIRST_TOKENS,
     FLAT,
+    LEAST_SCALE,
     MERGE_RATIO,
     MOST_ROUNDS,
     MOST_TOKENS,
@@ -234,7 +235,8 @@ class Search:
 
     def _price(self, partition: Partition) -> float:
         """Of the square of the number of topics, for each token."""
-        return (min(TOPIC_SCALE, len(partition.topics) / TOKENS_PER_SCALE) * self.detail) ** -2
+        scale = min(max(len(partition.topics) / TOKENS_PER_SCALE, LEAST_SCALE), TOPIC_SCALE)
+        return (scale * self.detail) ** -2
 
     def _step_price(self, partition: Partition) -> float:
         return self._price(partition) * partition.num_topics**2 * (MERGE_RATIO**2 - 1)

@@ -6,11 +6,10 @@
 COMPLEXITY_WEIGHT = 0.4
 # The last term is the price of reading and sampling more topics. Its scale grows with the corpus,
 # so that a small one does not give each document a topic, up to a limit set with Cora, Citeseer,
-# cora-abstracts and vispub in view. No search starts from more topics than that limit.
-TOKENS_PER_SCALE, TOPIC_SCALE = 40, 800
+# cora-abstracts and vispub in view. No search starts from more topics than that limit. The floor
+# lets a few dozen short texts pay for their subjects.
+TOKENS_PER_SCALE, LEAST_SCALE, TOPIC_SCALE = 40, 125, 800
 
-# Fewer tokens than this cannot settle a prior.
-FEWEST_SEARCHED_TOKENS = 5000
 # Up to so many, a random start is as good as topics grown by splits. It is the usual start.
 FEW_TOPICS = 16
 # Between neighbouring counts on the way down.
@@ -31,7 +30,3 @@ MOST_TOKENS, FIRST_TOKENS = 2**21, 2**18
 MOST_TOKENS_ON_ACCELERATORS = 2**23
 # A sample of fewer, long documents would give each a topic of its own, so they are thinned instead.
 FEWEST_DOCS = 2**12
-
-# Links count if their documents are so many standard errors more alike than by chance. Shuffled
-# links pass that in well under one corpus of a hundred.
-LEAST_LIKENESS = 3.0

@@ -7,9 +7,9 @@ import numpy as np
 from scipy import sparse
 
 from jaxnrt.chain.interface import Chain
+from jaxnrt.metrics.likeness import link_likeness
 from jaxnrt.metrics.smoothing import smooth
 from jaxnrt.native.cells import Text
-from jaxnrt.tuning.likeness import link_likeness
 from jaxnrt.tuning.samples import linked_sample
 
 COUPLINGS = 0.0, 1.5, 3.0
@@ -47,7 +47,10 @@ class HeldOut(NamedTuple):
         return cls(np.flatnonzero(is_taken), links, seen, seen_topics, hidden, topics, is_hidden)
 
     def likeness(self) -> float:
-        return link_likeness(self.seen, self.seen_topics, self.links)
+        """By the Bhattacharyya coefficient of the search's proportions."""
+        entries = np.ones(len(self.seen_topics), np.float32), (self.seen.docs(), self.seen_topics)
+        shape = self.seen.num_docs, self.topics.max() + 1
+        return link_likeness(np.sqrt(sparse.coo_array(entries, shape).toarray()), self.links)
 
 
 class Trial(NamedTuple):

@@ -13,6 +13,7 @@ from numpy.lib.npyio import NpzFile
 from jaxnrt.utils.files import FilePath, replacing
 
 Arrays = dict[str, np.ndarray]
+CSR_PARTS = "data", "indices", "indptr"
 
 
 def write_archive(

@@ -46,6 +46,8 @@ def test_limits_and_their_notices():
     assert vocabulary(texts, max_words=2) == {"ant", "dog"}
     assert Corpus.from_texts(texts, tokenizer=Tokenizer(min_df=2)).notices == (
         "2 words in fewer than 2 documents dropped: 'dog', 'cat'",
+        "1 near-duplicate kept, each in the theme of its original: "
+        "the largest group has 2 texts, '1', '2'",
     )
 
 

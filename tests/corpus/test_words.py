@@ -11,6 +11,7 @@ from jaxnrt.corpus import Corpus, Tokenizer
 from jaxnrt.corpus.splits import split_documents
 from jaxnrt.corpus.text.forms import singulars
 from jaxnrt.corpus.vocabulary import count_phrases
+from jaxnrt.themes.topic_words import TopicWords
 
 FILLER = "apple " * 150
 
@@ -170,9 +171,11 @@ def test_phrases_are_kept_beside_the_counts(texts):
 @pytest.mark.parametrize("phrases", [False, True])
 def test_leading_terms_join_plurals_and_show_phrases_whole(texts, phrases):
     corpus = Corpus.from_texts(texts, tokenizer=Tokenizer(phrases=phrases))
-    for rows, first in (([0], "volume rendering"), ([1, 2], "vector field")):
-        weights = corpus.counts[np.isin(np.arange(24) % 4, rows)].sum(axis=0)
-        leading = corpus._terms().leading(weights, 10)
+    doc_topics = np.eye(3)[[0, 1, 1, 2] * 6]
+    chain = {"topics": doc_topics.T @ corpus.counts, "doc_topics": doc_topics, "shares": None}
+    words = TopicWords(chain, corpus._terms(), corpus.counts, corpus._phrases.counts)
+    for topic, first in enumerate(["volume rendering", "vector field"]):
+        leading = words.frequent(topic, 10)
         assert (leading[0], len(leading)) == (first, 10)
         assert not {"volume", "rendering", "field", "fields", "vector fields"} & set(leading)
 
@@ -187,4 +190,8 @@ def test_phrases_in_the_counts(texts):
 
 def test_counts_with_a_vocabulary_show_plurals_joined():
     corpus = Corpus([[3, 4, 5, 1, 9]], vocabulary=["map", "maps", "tree", "graphic", "graphics"])
-    assert corpus._terms().leading(corpus.counts.toarray()[0], 5) == ["graphics", "map", "tree"]
+    assert corpus._terms().leading(corpus.counts.toarray()[0], 5, None) == [
+        "graphics",
+        "map",
+        "tree",
+    ]

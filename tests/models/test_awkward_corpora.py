@@ -42,7 +42,7 @@ def test_5000_sweeps_with_empty_and_isolated_documents_and_an_unused_word(option
 
 
 def test_no_links():
-    model = fit(Corpus([[20, 20, 0, 0], [0, 0, 15, 15]]), 400, eta=0.5)
+    model = fit(Corpus([[20, 20, 0, 0], [0, 0, 15, 15]] * 3), 400, eta=0.5)
     assert model.doc_topics_[0].argmax() != model.doc_topics_[1].argmax()
 
 

@@ -2,10 +2,11 @@
 
 import numpy as np
 import pytest
+from scipy import sparse
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_val_score
-from sklearn.pipeline import Pipeline
+from sklearn.pipeline import FeatureUnion, Pipeline
 
 import jaxnrt
 from tests import planted
@@ -28,13 +29,28 @@ def test_a_generator_seeds_a_fit_that_can_be_saved_and_repeated(generator, tmp_p
     assert not np.array_equal(second.fit(CORPUS).trace_["log_likelihood"], draws)  # it moved on
 
 
-@pytest.mark.parametrize("links", [[(0, 1), (2, 3)], CORPUS.links], ids=["pairs", "matrix"])
-def test_links_are_refused_in_folds(links, refused):
+@pytest.mark.parametrize(
+    ("links", "cause"), [([(0, 1), (2, 3)], "would join the wrong ones"), (CORPUS.links, "18 x 18")]
+)
+def test_links_are_refused_in_folds(links, cause, refused):
     given, strict = (CORPUS.counts, SUBJECTS), {"cv": 2, "error_score": "raise"}
-    with refused("would join the wrong ones"):
+    with refused(cause):
         cross_val_score(classifier(), *given, params={"model__links": links}, **strict)
-    with refused("would join the wrong ones"):
+    with refused(cause):
         GridSearchCV(classifier(), {"model__eta": [0.1]}, **strict).fit(*given, model__links=links)
+
+
+def test_links_are_refused_in_folds_that_another_process_fits(refused):
+    union = FeatureUnion([("topics", MODEL), ("more", clone(MODEL))], n_jobs=2)
+    early = [pair for pair in planted.links() if max(pair) < 27]  # every fold has such rows
+    given = {"params": {"model__links": early}, "error_score": "raise"}
+    folds = StratifiedKFold(4, shuffle=True, random_state=0)
+    with refused("would join the wrong ones"):
+        cross_val_score(classifier(union), CORPUS.counts, SUBJECTS, cv=folds, **given)
+
+
+def test_a_clone_takes_the_links_of_its_own_rows():
+    assert clone(MODEL).fit(CORPUS.counts, links=planted.links())._fitted.corpus.num_links == 33
 
 
 class PassingOn(jaxnrt.LDA):
@@ -50,7 +66,7 @@ def test_links_are_refused_when_a_subclass_passes_them_on_uncut(refused):
 
 class Chained(jaxnrt.LDA):
     def fit_transform(self, X, y=None):
-        return super().fit_transform(X, links=[(0, 1)])
+        return super().fit_transform(X, links=sparse.eye_array(X.shape[0], k=1))
 
 
 @pytest.mark.parametrize(

@@ -57,8 +57,6 @@ def test_a_file_and_an_overlapping_corpus_give_the_same(model, sample):
     assert from_file.themes(4).trends().equals(from_corpus.themes(4).trends())
     assert from_file.themes(4).flows().equals(from_corpus.themes(4).flows())
     assert from_file.themes(4).trends().total.tolist()[:10] == [40] * 10
-    with pytest.warns(UserWarning, match="dropped its links to documents outside it"):
-        model.update(jaxnrt.read(sample.write("new.csv", [["id", "text"], ["n", "boat"]])))
 
 
 @pytest.mark.parametrize("path", sorted(FORMATS.glob("version-*.npz")), ids=lambda path: path.stem)

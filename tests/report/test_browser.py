@@ -251,8 +251,11 @@ def test_text_stays_text_through_renaming_and_saving(page):
     assert any(text.startswith('0  ="a", </script>') for text in figure.getroot().itertext())
     assert page.download(".tools .tool:nth-child(2)", "trends.png").read_bytes()[1:4] == b"PNG"
 
-    page.download("#save-themes", "themes.csv")
-    page.download("#save-topics", "topics.csv")
+    leaves = "return dispatchEvent(new Event('beforeunload', {cancelable: true}))"
+    for kind in ("themes", "topics"):
+        assert not page.browser.execute_script(leaves)
+        page.download(f"#save-{kind}", f"{kind}.csv")
+    assert page.browser.execute_script(leaves)
     apply_edits(page.folder, model._annotations, model._default_topic_names())
     assert model.themes()._grouping.edits.names == model._annotations.topic_edits.names == {0: name}
     page.load(page.download("#save-page", "report.html"))

@@ -46,11 +46,11 @@ def fit(sample, folder, monkeypatch):
     return run
 
 
-def test_titles_and_years_need_no_options(fit, folder, sample):
+def test_years_need_no_option(fit, folder):
     assert fit() == 0
     documents = documents_of(folder / "report.html")
     row = documents["id"].index("a")
-    assert (documents["title"][row], documents["year"][row]) == (sample.texts[0], "2001")
+    assert (documents["title"][row], documents["year"][row]) == ("a: study", "2001")
     assert data_of(folder / "report.html")["trends"][0]["labels"] == ["2001", "2002", "2003"]
     assert fit(years="published") == 0
     assert data_of(folder / "report.html")["trends"] == []
@@ -124,7 +124,7 @@ def test_the_model_file_alone_is_enough(tmp_path):
 def test_users_text_survives_the_folder_and_is_no_formula(tmp_path):
     model = by_hand.nasty()
     titles, trend = NASTY[::-1], DOCUMENTS.year.replace("2001", "@x").rename("+year")
-    model._keep_catalogue(titles, {"+year": trend})
+    model._keep_catalogue(titles, {"+year": trend, "title": titles})
     model.themes().rename({0: "=A1"})
     results.write_results(tmp_path, model, [], ["+year"], None)
     results.write_report(tmp_path, model)
@@ -134,11 +134,6 @@ def test_users_text_survives_the_folder_and_is_no_formula(tmp_path):
     report.write_html(model, tmp_path / "direct.html", titles=titles, trend=trend)
     for part in (data_of, documents_of):
         assert part(tmp_path / "report.html") == part(tmp_path / "direct.html")
-
-
-def test_the_start_of_a_text_is_a_title_only_if_asked_for(tmp_path):
-    report.write_html(field.model(), tmp_path / "page")
-    assert set(documents_of(tmp_path / "page")["title"]) == {""}
 
 
 def test_a_full_disk_leaves_the_earlier_result_whole(fit, folder, monkeypatch, capsys):
@@ -151,7 +146,7 @@ def test_a_full_disk_leaves_the_earlier_result_whole(fit, folder, monkeypatch, c
 
     monkeypatch.setattr("os.fsync", fsync)
     assert fit("--seed", "1", "--title-column", "heading") == 2
-    assert "summary.json: No space left" in capsys.readouterr().err
+    assert "No space left" in capsys.readouterr().err
     assert contents(folder) == before
 
 

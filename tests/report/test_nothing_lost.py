@@ -1,10 +1,13 @@
 """The commands replace only their own files, one command at a time, whoever reads their output."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
 import tempfile
+from contextlib import suppress
+from itertools import count
 from pathlib import Path
 
 import pytest
@@ -31,7 +34,7 @@ def _files(sample, tmp_path, monkeypatch):
 
 
 def contents(pattern="*", folder=RESULT):
-    return {path.name: path.read_bytes() for path in folder.glob(pattern)}
+    return {path.name: path.read_bytes() for path in folder.glob(pattern) if path.is_file()}
 
 
 def rename_first(name):
@@ -141,10 +144,119 @@ def test_a_repeated_fit_keeps_the_names_that_were_typed(name, between, capsys):
     rename_first(name)
     for command in (*between, FIT):
         assert main(command) == 0
-    copy = name.replace(".", ".earlier-1.")
-    assert b"Mine" in contents()[copy]
+    copy = f"earlier-1/{name}" if UPDATE in between else name.replace(".", ".earlier-1.")
+    assert b"Mine" in (RESULT / copy).read_bytes()
     assert b"Mine" not in contents()[name]
-    assert copy in capsys.readouterr().err
+    assert copy.partition("/")[0] in capsys.readouterr().err
+
+
+def test_a_repeated_fit_keeps_the_documents_that_an_update_added(capsys):
+    assert (main(FIT), main(UPDATE)) == (0, 0)
+    updated = contents()
+    assert main(FIT) == 0
+    assert contents(folder=RESULT / "earlier-1") == updated
+    assert str(RESULT / "earlier-1") in capsys.readouterr().err
+    assert main(["report", "result/earlier-1"]) == 0
+    assert main([*FIT[:2], "new.csv", *FIT[2:]]) == 0  # it has every document of the last one
+    assert not (RESULT / "earlier-2").exists()
+
+
+@pytest.mark.parametrize("other", [["docs.csv", "--seed", "1"], ["new.csv"]])
+def test_an_update_keeps_an_unrelated_result_in_its_way(other):
+    assert (main(FIT), main(["fit", *other, "--out", "other", *QUICK])) == (0, 0)
+    unrelated = contents(folder=Path("other"))
+    for _ in range(2):
+        assert main([*UPDATE, "--out", "other"]) == 0
+    assert [contents(folder=path) for path in Path("other").glob("earlier-*")] == [unrelated]
+
+
+class Killed(BaseException):
+    pass
+
+
+def everything():
+    return {path: path.read_bytes() for path in RESULT.rglob("*") if path.is_file()}
+
+
+def killed_at(step, command, monkeypatch):
+    """Leave the folder as it stood at that rename or deletion, if the command gets so far."""
+    steps = count()
+
+    def or_die(function):
+        def run(*arguments, **options):
+            if next(steps) == step:
+                shutil.copytree(RESULT, "at_the_kill")
+                raise Killed
+            return function(*arguments, **options)
+
+        return run
+
+    with monkeypatch.context() as patch:
+        for name in ("replace", "unlink", "rmdir"):
+            patch.setattr(os, name, or_die(getattr(os, name)))
+        with suppress(Killed):
+            assert main(command) == 0
+    if not Path("at_the_kill").exists():
+        return False
+    shutil.rmtree(RESULT)
+    Path("at_the_kill").rename(RESULT)
+    return True
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        pytest.param([*FIT, "--seed", "1"], marks=pytest.mark.long, id="fit"),
+        pytest.param(UPDATE, marks=pytest.mark.long, id="update"),
+        pytest.param(["report", "result", "--themes", "2"], id="report"),
+    ],
+)
+def test_a_kill_at_any_step_leaves_the_old_result_or_the_new_one(command, sample, monkeypatch):
+    sample.write("more.csv", [["id", "text"], ["more", "oven bread"]])
+    assert (main(FIT), main(["update", "result", "more.csv"]), main(PREDICT)) == (0, 0, 0)
+    rename_first(files.THEMES)
+    shutil.copytree(RESULT, "before")
+    states = [everything()]
+    assert main(command) == 0
+    states.append(everything())
+    found = []
+    for step in count():
+        shutil.rmtree(RESULT)
+        shutil.copytree("before", RESULT)
+        if not killed_at(step, command, monkeypatch):
+            break
+        jaxnrt.load(RESULT / files.MODEL)
+        killed_at(step % 7, ["topics", "result"], monkeypatch)  # in its recovery, too
+        assert main(["topics", "result"]) == 0
+        now = {
+            path: content
+            for path, content in everything().items()
+            if not re.search(r"\.jaxnrt-(new|old|lock)|\.partial|checkpoint", str(path))
+        }
+        found.append(states.index(now))
+    assert found == sorted(found)
+    assert (found.count(0) > 25, found[-1]) == (True, 1)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it has no SIGKILL")
+@pytest.mark.parametrize("name", [files.DOC_THEMES, files.MODEL])
+def test_names_typed_before_and_after_a_real_kill_are_kept(name):
+    assert main(FIT) == 0
+    rename_first(files.THEMES)
+    code = f"""import os, jaxnrt.cli
+replace = os.replace
+def or_die(source, target):
+    if str(target) == "result/{name}": os.kill(os.getpid(), 9)
+    replace(source, target)
+os.replace = or_die
+jaxnrt.cli.main({UPDATE})"""
+    environment = os.environ | {"PYTHONPATH": str(Path(jaxnrt.__file__).parents[1])}
+    assert subprocess.run([sys.executable, "-c", code], env=environment).returncode == -9
+    (RESULT / files.TOPICS).write_bytes(b"typed since")
+    assert main(["report", "result"]) == 0
+    model = jaxnrt.load(RESULT / files.MODEL)
+    assert (len(model.ids_), model.themes().table.name[0]) == (36, "Mine")
+    assert contents("*.earlier-*") == {"topics.earlier-1.csv": b"typed since"}
 
 
 def test_no_copy_replaces_another():
@@ -173,7 +285,7 @@ def test_a_fit_into_a_result_of_the_first_release():
     edited = rename_first(files.TOPICS)
     (RESULT / files.SUGGESTED_LINKS).write_bytes(b"source,rank,target,score\r\n")
     assert main(FIT) == 0
-    assert contents()["topics.earlier-1.csv"] == edited
+    assert contents(folder=RESULT / "earlier-1")[files.TOPICS] == edited
     assert files.SUGGESTED_LINKS not in contents()
 
 

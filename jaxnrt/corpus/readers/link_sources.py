@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 from scipy import sparse
 
+from jaxnrt.corpus.citations.matcher import find_citations
 from jaxnrt.corpus.foreign import plain_links
-from jaxnrt.corpus.matching import IdIndex, as_id_pairs
+from jaxnrt.corpus.matching import IdIndex, as_id_pairs, match_links, unmatched
 from jaxnrt.corpus.notices import warn_dropped
 from jaxnrt.corpus.readers.documents import Documents
 from jaxnrt.corpus.readers.edge_lists import edge_list_pairs
@@ -19,23 +21,26 @@ from jaxnrt.corpus.readers.linqs import parse_cites
 from jaxnrt.corpus.readers.references import reference_pairs
 from jaxnrt.corpus.readers.sources import read_sheet
 from jaxnrt.corpus.readers.tables import column_key
+from jaxnrt.corpus.references import KeptReferences, References, without_links
+from jaxnrt.corpus.works import Works
 from jaxnrt.utils.wording import quoted
 
 _LIKELY_LINK_COLUMNS = ("references", "links", "citations", "cites", "parent id")
 Pairs = list[tuple[str, str]]
 
 
-class Named(NamedTuple):
-    """Links that name their ends by id."""
-
-    listed: Pairs  # in a file of links, or by the format itself
-    references: Pairs  # in a column of ids
+class Found(NamedTuple):
+    rows: np.ndarray  # (source, target)
+    named: Pairs  # all that named their ends by id
+    kept: KeptReferences | None
     notices: list[str]
 
 
-def read_link_pairs(documents: Documents, links: Any, encoding: str, index: IdIndex) -> Named:
-    """All links but the references of an export, which `citations` finds."""
-    pairs, cited, notices = list(documents.pairs), [], list[str]()
+def read_references(
+    documents: Documents, links: Any, encoding: str, index: IdIndex
+) -> tuple[References, list[str]]:
+    """From the format itself, a file or collection of `links`, and a column; and notices."""
+    pairs, notices = list(documents.pairs), list[str]()
     if isinstance(links, Path):
         pairs, notices = _from_file(links, encoding, index)
     elif sparse.issparse(links):
@@ -45,18 +50,50 @@ def read_link_pairs(documents: Documents, links: Any, encoding: str, index: IdIn
         )
     elif links is not None:
         pairs = as_id_pairs(plain_links(links))
+    cells = list(enumerate(documents.references or ()))
     if documents.works:
-        return Named(pairs, [], notices)
-    if documents.references is not None:
-        cited = reference_pairs(documents.ids, documents.references, index)
-        notices += [f"the column of {LINKS_OPTION} is empty"] * (not cited)
-    elif links is None:
+        return References(pairs, by_text=[(row, cell) for row, cell in cells if cell]), notices
+    if documents.references is None and links is None:
         notices = [
             f"no links read; to take them from the column {quoted(name)}, set {LINKS_OPTION}"
             for name in documents.columns
             if column_key(name) in _LIKELY_LINK_COLUMNS
         ]
-    return Named(pairs, cited, notices)
+    elif documents.references is not None and not any(documents.references):
+        return References(pairs), [*notices, f"the column of {LINKS_OPTION} is empty"]
+    return References(pairs, by_id=cells), notices
+
+
+def pairs_in_cells(references: References, sources: Sequence[str], index: IdIndex) -> Pairs:
+    """Those of a column of ids. `sources` has the id of each row."""
+    names = [sources[row] for row, _ in references.by_id]
+    return reference_pairs(names, [cell for _, cell in references.by_id], index)
+
+
+def find_links(
+    references: References,
+    works: Works | None,
+    index: IdIndex,
+    known: np.ndarray | None = None,
+    *,
+    may_all_miss: bool = False,
+) -> Found:
+    """The `known` links come first."""
+    listed, notices = match_links(references.pairs, index, are_references=may_all_miss)
+    in_cells = pairs_in_cells(references, index.ids, index)
+    cited, unknown = match_links(in_cells, index, are_references=True)
+    notices += unknown
+    is_all_found = len(listed) == len(references.pairs)
+    waiting = references._replace(pairs=[] if is_all_found else unmatched(references.pairs, index))
+    if not unknown:  # so further documents cannot change them
+        listed, cited, waiting = np.vstack([listed, cited]), cited[:0], waiting._replace(by_id=[])
+    if works and references.by_text:
+        sources, cells = zip(*references.by_text, strict=True)
+        by_text, said = find_citations(cells, works, index, sources)
+        cited, notices = np.vstack([cited, by_text]), notices + said
+    listed = listed if known is None else np.vstack([known, listed])
+    kept = waiting.kept(without_links(cited, listed))
+    return Found(np.vstack([listed, cited]), [*references.pairs, *in_cells], kept, notices)
 
 
 def doubt_numbering(pairs: Pairs, ids: Sequence[str]) -> list[str]:

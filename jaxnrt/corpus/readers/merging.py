@@ -1,17 +1,22 @@
 """Make one set of documents from several, with each document once."""
 
+import re
 from collections.abc import Iterator, Sequence
-from itertools import chain
+from itertools import chain, count
 from typing import Any
+
+import numpy as np
 
 from jaxnrt.corpus.citations.parsing import first_author, letters
 from jaxnrt.corpus.matching import id_key
+from jaxnrt.corpus.notices import Notice
 from jaxnrt.corpus.readers.documents import Documents
 from jaxnrt.corpus.readers.layout import ID_OPTION
 from jaxnrt.corpus.works import Works
 from jaxnrt.utils.wording import counted, examples, quoted
 
 _SHORTEST_TITLE = 20  # letters; many papers are called "Introduction"
+_NUMBER = re.compile(r" \(\d+\)$")
 _NO_DIGITS = str.maketrans("", "", "0123456789")
 
 
@@ -24,12 +29,21 @@ def merge(parts: Sequence[Documents]) -> Documents:
     if repeated := [documents.ids[rows[0]] for rows in groups for _ in rows[1:]]:
         kind = "repeated record" if documents.works else "identical row"
         shown = examples(dict.fromkeys(repeated))
-        notices.append(f"{counted(len(repeated), kind)} counted once: {shown}")
+        notices.append(Notice.of(f"{counted(len(repeated), kind)} counted once", shown))
         documents = _combined(documents, groups)
     if documents.works:
-        ids, renamed = _distinct_ids(documents.ids)
+        ids, renamed = distinct_ids(documents.ids)
         documents, notices = documents._replace(ids=ids), notices + renamed
     return documents._replace(notices=notices)
+
+
+def known_works(known: Works, new: Works) -> np.ndarray:
+    """The row among the `known` of each of the `new`, or -1."""
+    size = len(known.title)
+    found = np.full(size + len(new.title), -1)
+    for rows in _same_works(known.followed_by(new), size):
+        found[rows] = rows[0] if rows[0] < size else -1
+    return found[size:]
 
 
 def _end_to_end(parts: Sequence[Documents]) -> Documents:
@@ -90,13 +104,16 @@ def _same_rows(documents: Documents) -> list[list[int]]:
     return list(groups.values())
 
 
-def _same_works(works: Works) -> list[list[int]]:
-    """The rows of each work. Two ids of one database are two works, however alike they look."""
+def _same_works(works: Works, num_distinct: int = 0) -> list[list[int]]:
+    """The rows of each work, of which the first `num_distinct` are already merged.
+
+    Two ids of one database are two works, however alike they look.
+    """
     groups: list[list[int]] = []
     seen: dict[object, list[int]] = {}
     for row in range(len(works.title)):
         marks = list(_marks(works, row))
-        alike = (seen[mark] for mark in marks if mark in seen)
+        alike = (seen[mark] for mark in marks if mark in seen and row >= num_distinct)
         rows = next((rows for rows in alike if _may_join(works, row, rows)), [])
         if not rows:
             groups.append(rows)
@@ -109,11 +126,10 @@ def _same_works(works: Works) -> list[list[int]]:
 def _marks(works: Works, row: int) -> Iterator[object]:
     """What two records of one work may share, the surest first."""
     title, surname = letters(works.title[row]), _surname(works, row)
-    if key := works.keys[row]:
-        yield key.lower()
+    yield from (keys := _keys(works, row))
     if doi := works.doi[row]:
         yield doi.lower(), title[:_SHORTEST_TITLE]  # a book's chapters may share its DOI
-    if key and doi and surname:  # one database may cut a title short, or mark it as retracted
+    if keys and doi and surname:  # one database may cut a title short, or mark it as retracted
         yield "by", surname, doi.lower()
     if len(title) >= _SHORTEST_TITLE:
         yield title, works.year[row], surname
@@ -122,15 +138,19 @@ def _marks(works: Works, row: int) -> Iterator[object]:
 
 
 def _may_join(works: Works, row: int, rows: list[int]) -> bool:
-    key, doi = works.keys[row].lower(), works.doi[row].lower()
-    keys = {works.keys[other].lower() for other in rows} - {""}
-    if key in keys:
+    own, doi = _keys(works, row), works.doi[row].lower()
+    keys = {key for other in rows for key in _keys(works, other)}
+    if keys.intersection(own):
         return True
     dois = {works.doi[other].lower() for other in rows} - {""}
-    is_known_apart = key and _database(key) in map(_database, keys)
+    is_known_apart = not {*map(_database, own)}.isdisjoint(map(_database, keys))
     if is_known_apart or (doi and dois):
         return not is_known_apart and doi in dois
     return len({_surname(works, one) for one in (row, *rows)} - {b""}) < 2
+
+
+def _keys(works: Works, row: int) -> list[str]:
+    return works.keys[row].lower().split()
 
 
 def _surname(works: Works, row: int) -> bytes:
@@ -169,15 +189,16 @@ def _combined(documents: Documents, groups: list[list[int]]) -> Documents:
     )
 
 
-def _distinct_ids(ids: list[str]) -> tuple[list[str], list[str]]:
+def distinct_ids(ids: list[str], taken: Sequence[str] = ()) -> tuple[list[str], list[str]]:
     """Citation keys and even DOIs repeat among different works."""
-    uses: dict[str, int] = {}
-    distinct = []
+    used, distinct, numbers = set(map(id_key, taken)), [], dict[str, Iterator[int]]()
     for name in ids:
-        use = uses[id_key(name)] = uses.get(id_key(name), 0) + 1
-        distinct.append(name if use == 1 else f"{name} ({use})")
-    renamed = [new for old, new in zip(ids, distinct, strict=True) if old != new]
-    notice = (
-        f"{counted(len(renamed), 'id')} numbered, since another work has it: {examples(renamed)}"
-    )
-    return distinct, [notice] * bool(renamed)
+        stem = _NUMBER.sub("", name)
+        while id_key(name) in used:
+            name = f"{stem} ({next(numbers.setdefault(id_key(stem), count(2)))})"
+        used.add(id_key(name))
+        distinct.append(name)
+    if not (renamed := [new for old, new in zip(ids, distinct, strict=True) if old != new]):
+        return distinct, []
+    summary = f"{counted(len(renamed), 'id')} numbered, since another work has it"
+    return distinct, [Notice.of(summary, examples(renamed))]

@@ -1,7 +1,5 @@
 """Read new texts, and their links to the documents that a model knows."""
 
-import warnings
-from collections.abc import Mapping, Sequence
 from itertools import compress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,11 +10,11 @@ from scipy import sparse
 from jaxnrt.corpus.citations.matcher import find_citations
 from jaxnrt.corpus.corpus import Corpus
 from jaxnrt.corpus.foreign import is_frame
-from jaxnrt.corpus.matching import IdIndex, match_links
-from jaxnrt.corpus.notices import DroppedInputWarning
+from jaxnrt.corpus.matching import IdIndex
+from jaxnrt.corpus.readers.documents import Documents
 from jaxnrt.corpus.readers.layout import Layout
-from jaxnrt.corpus.readers.link_sources import read_link_pairs
-from jaxnrt.corpus.readers.reading import as_paths
+from jaxnrt.corpus.readers.link_sources import pairs_in_cells, read_references
+from jaxnrt.corpus.readers.reading import as_paths, column_names
 from jaxnrt.corpus.readers.sources import read_documents
 from jaxnrt.corpus.works import Works
 from jaxnrt.utils.wording import counted, examples
@@ -28,69 +26,57 @@ MANY_SOURCES = 10
 class NewTexts(NamedTuple):
     ids: list[str]
     texts: Any  # or the counts that a file has in their place
+    titles: tuple[str, ...] | None
     linked_to: sparse.csr_array | None  # (new, known), of 0 and 1
     notices: list[str]
-    unused_links: list[
-        str
-    ]  # notices for one who predicts: of known ids, and what `linked_to` lacks
-    links: np.ndarray  # (source, target), the new rows after the known; a known id is the known row
-    titles: tuple[str, ...] | None
-    metadata: Mapping[str, list[str]]
-    works: Works | None
-    unknown_links: list[str]  # a notice of those that `links` lacks
 
 
-def read_new_documents(
-    paths: Any,
-    known: Corpus,
-    *,
-    links: Path | None = None,
-    text_columns: Sequence[str] | None = None,
-    metadata_columns: Sequence[str] = (),
-    optional_columns: Sequence[str] = (),
-    **options: Any,
-) -> NewTexts:
-    """The options are those of `read`. Those that are not given are the fit's.
-
-    A link may run either way between new and known, unless some id is both.
-    """
+def read_as_fitted(
+    paths: Any, known: Corpus, has_links: bool, **options: Any
+) -> tuple[Documents, str]:
+    """And the encoding. The options are those of `read`; those not given are the fit's."""
+    for name in ("text_columns", "metadata_columns", "optional_columns"):
+        options[name] = column_names(options.get(name), name)
     layout = Layout(
-        text_columns=tuple(text_columns or ()),
-        metadata_columns=tuple(metadata_columns),
-        optional_columns=tuple(optional_columns),
         reads_markdown=known.tokenizer is None or known.tokenizer.rules > 1,
-        has_links=links is not None,
+        has_links=has_links,
         fitted=known._columns,
         **options,
     )
     table = read_documents(paths if is_frame(paths) else as_paths(paths), layout)
-    texts = table.contents
     if table.vocabulary:
-        texts = Corpus(texts, vocabulary=table.vocabulary)
+        table = table._replace(contents=Corpus(table.contents, vocabulary=table.vocabulary))
+    return table, layout.encoding
+
+
+def read_new_documents(
+    paths: Any, known: Corpus, *, links: Path | None = None, **options: Any
+) -> NewTexts:
+    """A link may run either way between new and known, unless some id is both."""
+    table, encoding = read_as_fitted(paths, known, links is not None, **options)
     new, old = IdIndex(table.ids), IdIndex(known.ids)
     is_fresh = np.array([name not in old for name in table.ids])
     either = IdIndex([*known.ids, *compress(table.ids, is_fresh)])
-    listed, references, notices = read_link_pairs(table, links, layout.encoding, either)
+    given, notices = read_references(table, links, encoding, either)
+    pairs = [*given.pairs, *pairs_in_cells(given, table.ids, either)]
     if table.works and table.references:
         works = known._works or Works.unknown(len(known))
         works = works.followed_by(table.works.only(is_fresh))
         sources = list(map(either.row, table.ids))
         cited, found = find_citations(table.references, works, either, sources)
-        references = [(either.ids[source], either.ids[target]) for source, target in cited]
+        pairs += [(either.ids[source], either.ids[target]) for source, target in cited]
         notices += found
-    notices = [*table.notices, *notices]
-    shared, pairs = list(compress(table.ids, ~is_fresh)), listed + references
-    linked_to, unused = _to_known(pairs, new, old, either_way=not shared, must_join=bool(listed))
+    shared = list(compress(table.ids, ~is_fresh))
+    linked_to, unused = _to_known(
+        pairs, new, old, either_way=not shared, must_join=bool(given.pairs)
+    )
     if shared:
         unused.append(
             f"{counted(len(shared), 'document')} taken as new, though the model knows the id: "
             f"{examples(shared)}; any links are read as from a new document to a known one"
         )
-    places = np.concatenate([np.arange(len(known)), len(known) + np.flatnonzero(is_fresh)])
-    with warnings.catch_warnings(action="ignore", category=DroppedInputWarning):
-        rows, unknown = match_links(pairs, either, are_references=True)
-    details = table.titles, table.metadata or {}, table.works
-    return NewTexts(table.ids, texts, linked_to, notices, unused, places[rows], *details, unknown)
+    notices = [*table.notices, *notices, *unused]
+    return NewTexts(table.ids, table.contents, table.titles, linked_to, notices)
 
 
 def _to_known(

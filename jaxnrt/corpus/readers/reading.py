@@ -5,18 +5,17 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from jaxnrt.corpus.citations.matcher import find_citations
 from jaxnrt.corpus.corpus import Corpus
 from jaxnrt.corpus.foreign import is_frame
 from jaxnrt.corpus.links import RowPairs
-from jaxnrt.corpus.matching import IdIndex, match_links
+from jaxnrt.corpus.matching import IdIndex
 from jaxnrt.corpus.names import as_ordered_list
+from jaxnrt.corpus.notices import as_notices
 from jaxnrt.corpus.readers.documents import Documents
 from jaxnrt.corpus.readers.layout import Layout
-from jaxnrt.corpus.readers.link_sources import doubt_numbering, read_link_pairs
+from jaxnrt.corpus.readers.link_sources import doubt_numbering, find_links, read_references
 from jaxnrt.corpus.readers.sources import read_documents
+from jaxnrt.corpus.references import KeptReferences
 from jaxnrt.corpus.tokenizer import Tokenizer
 from jaxnrt.utils.files import FilePath
 from jaxnrt.utils.wording import examples
@@ -83,10 +82,10 @@ def read(
     layout = Layout(
         format,
         id_column,
-        _column_names(text_columns, "text_columns"),
+        column_names(text_columns, "text_columns"),
         links_column,
         labels_column,
-        _column_names(metadata_columns, "metadata_columns"),
+        column_names(metadata_columns, "metadata_columns"),
         None if vocabulary is None else _as_path(vocabulary, "vocabulary"),
         encoding,
         skip_rows,
@@ -97,7 +96,7 @@ def read(
     if isinstance(links, str | os.PathLike):
         links = _as_path(links, "links")
     found = read_documents(documents if is_frame(documents) else as_paths(documents), layout)
-    rows, notices = _link_rows(found, links, encoding)
+    rows, references, notices = _link_rows(found, links, encoding)
     found = found._replace(references=None)  # they may be most of the memory
     if isinstance(found.contents, list):
         corpus = Corpus.from_texts(found.contents, rows, ids=found.ids, tokenizer=tokenizer)
@@ -110,8 +109,8 @@ def read(
         )
     corpus.labels, corpus.titles = found.labels, found.titles
     corpus.metadata = pd.DataFrame(found.metadata or {}, corpus.metadata.index, dtype=str)
-    corpus.notices = (*found.notices, *corpus.notices, *notices)
-    corpus._works, corpus._columns = found.works, layout.choices
+    corpus.notices = as_notices(*found.notices, *corpus.notices, *notices)
+    corpus._works, corpus._references, corpus._columns = found.works, references, layout.choices
     return corpus
 
 
@@ -130,19 +129,17 @@ def as_paths(documents: Any) -> list[Path]:
     return paths
 
 
-def _link_rows(found: Documents, links: Any, encoding: str) -> tuple[RowPairs, list[str]]:
+def _link_rows(
+    found: Documents, links: Any, encoding: str
+) -> tuple[RowPairs, KeptReferences | None, list[str]]:
     index = IdIndex(found.ids)
-    listed, references, notices = read_link_pairs(found, links, encoding, index)
-    parts = [match_links(listed, index), match_links(references, index, are_references=True)]
-    if found.works and found.references:
-        parts.append(find_citations(found.references, found.works, index))
-    notices = [*(notice for _, own in parts for notice in own), *notices]
-    if found.is_numbered:
-        notices += doubt_numbering(listed + references, found.ids)
-    return RowPairs(np.concatenate([rows for rows, _ in parts])), notices
+    references, notices = read_references(found, links, encoding, index)
+    rows, named, kept, unknown = find_links(references, found.works, index)
+    doubts = doubt_numbering(named, found.ids) if found.is_numbered else []
+    return RowPairs(rows), kept, [*unknown, *notices, *doubts]
 
 
-def _column_names(names: str | Sequence[str] | None, argument: str) -> tuple[str, ...]:
+def column_names(names: str | Sequence[str] | None, argument: str) -> tuple[str, ...]:
     if isinstance(names, str):
         return (names,)
     return () if names is None else tuple(as_ordered_list(names, argument))

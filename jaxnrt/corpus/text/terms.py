@@ -4,7 +4,7 @@ It needs only NumPy.
 """
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
@@ -13,16 +13,16 @@ from jaxnrt.corpus.text.forms import singulars
 JOINER = "_"  # of a phrase that is counted as one word
 # "graphics" and "analytics" are not shown as their rare singulars.
 _PLURAL_ADVANTAGE = 3
-# A phrase stands in for a word when it makes up this share of the word's weight,
-# and this share of its uses in the corpus.
-_LEAST_SHARE, _LEAST_SHARE_OF_USES = 0.4, 0.15
+# A phrase stands in for a word when it makes up this share of the word's uses in a topic.
+_LEAST_SHARE = 0.4
+Share = Callable[[int, int], float]  # of a term's uses in a topic, that of a phrase
 
 
 class Terms:
     """The terms of a vocabulary. A term is a word in all its forms, or a phrase.
 
-    `frequencies` and `phrase_frequencies` are the uses in the corpus. `forms` gives a word's
-    dictionary form; without it, English plurals are joined.
+    `frequencies` are the uses in the corpus. `forms` gives a word's dictionary form; without it,
+    English plurals are joined.
 
     Attributes
     ----------
@@ -37,7 +37,6 @@ class Terms:
         vocabulary: Sequence[str],
         frequencies: np.ndarray,
         phrases: Sequence[str] = (),
-        phrase_frequencies: Sequence[float] | np.ndarray = (),
         forms: Mapping[str, str] | None = None,
     ) -> None:
         self._forms = singulars(vocabulary, set(vocabulary)) if forms is None else forms
@@ -48,9 +47,8 @@ class Terms:
         claims = (frequencies + 0.5) * np.where(is_head, _PLURAL_ADVANTAGE, 1)
         shown = {self.term_of_word[word]: vocabulary[word] for word in np.argsort(claims)}
         self.words = [shown[term] for term in range(len(shown))]
-        self._frequencies = np.maximum(self.joined(frequencies), 1)
 
-        self._phrases, self._phrase_frequencies = phrases, phrase_frequencies
+        self._phrases = phrases
         self._parts = [self.parts(phrase) for phrase in phrases]
         self._phrases_with = defaultdict(list)
         for phrase, parts in enumerate(self._parts):
@@ -72,9 +70,9 @@ class Terms:
         return [self._places[head] for head in heads if head in self._places]
 
     def leading(
-        self, weights: np.ndarray, number: int, scores: np.ndarray | None = None
+        self, weights: np.ndarray, number: int, share: Share, scores: np.ndarray | None = None
     ) -> list[str]:
-        """The first `number` terms of a topic, or of other weights over the vocabulary.
+        """The first `number` terms of a topic, which has `weights` over the vocabulary.
 
         With `scores` over `words`, those give the order. A score of zero is never shown.
         """
@@ -86,7 +84,7 @@ class Terms:
                 break
             if any(term in parts for _, parts in shown):
                 continue
-            name, parts = self._as_shown(term, weights)
+            name, parts = self._as_shown(term, weights, share)
             inside = [at for at, (_, other) in enumerate(shown) if other <= parts]
             if any(len(shown[at][1]) > 1 for at in inside):
                 continue  # "direct volume rendering" adds little to "volume rendering"
@@ -95,21 +93,14 @@ class Terms:
             shown.insert(inside[0] if inside else len(shown), (name, parts))
         return [name for name, _ in shown]
 
-    def _as_shown(self, term: int, weights: np.ndarray) -> tuple[str, set[int]]:
-        enough = _LEAST_SHARE * weights[term]
+    def _as_shown(self, term: int, weights: np.ndarray, share: Share) -> tuple[str, set[int]]:
         options = [
-            (weight, -phrase)
+            (part, -phrase)
             for phrase in self._phrases_with.get(term, ())
-            if self._phrase_frequencies[phrase] >= _LEAST_SHARE_OF_USES * self._frequencies[term]
-            and (weight := self._weight_of(phrase, weights)) >= enough
+            if weights[self._parts[phrase]].min() >= _LEAST_SHARE * weights[term]
+            and (part := share(phrase, term)) >= _LEAST_SHARE
         ]
         if not options:
             return self.words[term], {term}
         phrase = -max(options)[1]
         return self._phrases[phrase], set(self._parts[phrase])
-
-    def _weight_of(self, phrase: int, weights: np.ndarray) -> float:
-        """A use of the phrase weighs as much as one of its most telling word."""
-        parts = self._parts[phrase]
-        per_use = (weights[parts] / self._frequencies[parts]).max()
-        return float(min(per_use * self._phrase_frequencies[phrase], weights[parts].min()))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from jaxnrt.tuning.settings import FEWEST_SEARCHED_TOKENS, MOST_TOKENS
+from jaxnrt.tuning.settings import MOST_TOKENS
 from jaxnrt.utils.checks import is_whole
 
 
@@ -41,7 +41,7 @@ class Work(NamedTuple):
 
     @classmethod
     def of(cls, options: Mapping[str, Any], num_tokens: int) -> "Work":
-        is_searched = options.get("search") and num_tokens >= FEWEST_SEARCHED_TOKENS
+        is_searched = options.get("search")
         start = SEARCH_SWEEPS * min(MOST_TOKENS / num_tokens, 1) if is_searched else 0
         is_short = is_searched and options["num_chains"] == 1
         usual = {

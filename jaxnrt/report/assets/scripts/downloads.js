@@ -11,7 +11,7 @@ export function download(name, blob) {
 
 // The rule of as_text_cell in text.py: a spreadsheet must not run a title as a formula.
 export const asTextCell = (words) =>
-  /^'*\s*[=+@-]/.test(words) && !/^-\d+(\.\d+)?$/.test(words) ? `'${words}` : words;
+  words.replace(/(?:^|(?<=[;\t\r\n]))(?!-\d+(?:\.\d+)?(?:$|[;\t\r\n]))(?=['"\s]*[=+@-])/g, "'");
 
 // The byte order mark tells Excel that this is UTF-8.
 export function downloadCells(name, rows) {

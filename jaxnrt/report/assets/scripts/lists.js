@@ -45,7 +45,7 @@ export const documentFields = (row) => ({
   name: themeOf(docs.theme[row])?.name, cited_by: docs.citedBy[row],
 });
 
-export const heldNote = () => docs.rows.length < data.numDocuments &&
+export const heldNote = () => docs.rows.length < data.numShown &&
   small(`To stay small, this page lists only ${decimal(docs.rows.length)} of the ${counted(data.numDocuments, "document")}: the most typical and the most cited. Its figures count them all.`);
 
 const timesCited = (row) => docs.citedBy[row] > 0 && `cited by ${decimal(docs.citedBy[row])}`;

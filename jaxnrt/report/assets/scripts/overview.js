@@ -50,7 +50,7 @@ export function overviewView() {
     note(
       `A theme is a group of documents on one subject, found from their words${data.flows ? ` and the ${counted(data.numLinks, "link")} between them` : ""}. `,
       "Beneath the themes lie ", html("a", { href: address("topics") }, counted(shownTopics.length, "finer topic")), ". ",
-      data.numHidden > 0 && `The page leaves out ${counted(data.numHidden, "hidden theme")}.`,
+      data.numHidden > 0 && `The page leaves out ${counted(data.numHidden, "hidden theme")}, with the documents and topics.`,
     ),
     columns(
       card("Themes", tableTool("theme-list", rows), small("Each with its most typical document, and its share of all.", span),

@@ -3,14 +3,15 @@ import { data, pristine, themeOf } from "./data.js";
 import { asTextCell, download, downloadCells } from "./downloads.js";
 import { button, byId, html, show } from "./elements.js";
 
-let hasUnsavedNames = false;
+// The buttons of the files that lack a new name.
+const unsaved = new Set();
 
 // An empty name brings back the one made of words.
 export function renameTool(named) {
   const submit = (event) => {
     event.preventDefault();
     named.name = field.value.trim().replace(/\s+/g, " ") || named.defaultName;
-    hasUnsavedNames = true;
+    unsaved.add(data.themes.includes(named) ? "save-themes" : "save-topics");
     byId("saving").hidden = false;
     dispatchEvent(new Event("renamed"));
   };
@@ -23,6 +24,7 @@ export function renameTool(named) {
 }
 
 function savePage() {
+  unsaved.clear();
   pristine.querySelector("#data").textContent = JSON.stringify(data).replaceAll("<", "\\u003c");
   pristine.querySelectorAll(".plain-name").forEach((cell, place) => (cell.textContent = data.themes[place].name));
   download("report.html", new Blob([`<!doctype html>\n${pristine.outerHTML}`], { type: "text/html" }));
@@ -45,7 +47,7 @@ export function listenForSaving() {
     "save-topics": () => saveTable("topics.csv", (number) => data.topics[number]),
   };
   for (const [id, save] of Object.entries(savers)) {
-    byId(id).addEventListener("click", () => (save(), (hasUnsavedNames = false)));
+    byId(id).addEventListener("click", () => (save(), unsaved.delete(id)));
   }
-  addEventListener("beforeunload", (event) => hasUnsavedNames && event.preventDefault());
+  addEventListener("beforeunload", (event) => unsaved.size > 0 && event.preventDefault());
 }

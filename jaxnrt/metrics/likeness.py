@@ -3,22 +3,23 @@
 import numpy as np
 from scipy import sparse
 
-from jaxnrt.native.cells import Text
+# In standard errors. Shuffled links pass that in well under one corpus of a hundred.
+LEAST_LIKENESS = 3.0
 
 
-def link_likeness(text: Text, topics: np.ndarray, links: sparse.csr_array) -> float:
+def link_likeness(features: np.ndarray, links: sparse.csr_array) -> float:
     """The linked pairs' similarity, in standard errors above that of shuffled links.
 
-    The tokens' `topics` must have been found without the links. The mean and variance over all
-    shuffles are those of a permutation test, for a graph with far fewer links than pairs.
+    `features` has a row for each document, found without the links; rows of zeros are left out. The
+    mean and variance over all shuffles are those of a permutation test, for a graph with far fewer
+    links than pairs.
     """
-    has_words = text.lengths > 0
-    links = links[has_words][:, has_words]
+    kept = np.flatnonzero(features.any(axis=1))
+    links = links[kept][:, kept]
     if links.nnz == 0:
         return 0.0
-    counts = sparse.coo_array((np.ones(len(topics), np.float32), (text.docs(), topics))).tocsr()
-    rows = counts[np.flatnonzero(has_words)].toarray()
-    rows = np.sqrt(rows / rows.sum(axis=1, keepdims=True))
+    rows = features[kept]
+    rows /= np.sqrt(np.einsum("ij,ij->i", rows, rows))[:, None]
     rows -= rows.mean(axis=0)
     scale = np.maximum(np.diff(links.indptr), 1) ** -0.5  # or a few hubs would decide
     weights = sparse.csr_array(links * scale[:, None] * scale, dtype=np.float32)
