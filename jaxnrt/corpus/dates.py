@@ -29,6 +29,20 @@ _END_OF_RANGE = re.compile(r"(?<=[a-z]{3})[-/][a-z]{3,9}\b|(?<=[a-z] \d\d)-\d\d\
 _PART_OF_YEAR = re.compile(r"\b(?:spring|summer|autumn|fall|winter|q[1-4])\b", re.IGNORECASE)
 _LONG_YEAR = re.compile(rf"({_YEAR.pattern})(?:[-/\u2013](\d\d|\d{{4}})|-?[Qq][1-4]|s)")
 _EXCEL_MONTH = re.compile(r"([a-z]{3})-(\d\d)", re.IGNORECASE)  # Jan-20
+# Each in English, and then in Spanish, Portuguese, French, Italian, German and Dutch.
+_MONTHS = """
+    jan|enero|janeiro|janvier|gennaio|januar|jänner|januari|ene|janv|gen
+    feb|febrero|fevereiro|février|febbraio|februar|februari|fev|févr
+    mar|marzo|março|mars|märz|maart|mrz|mrt apr|abril|avril|aprile|abr|avr
+    may|mayo|maio|mai|maggio|mei|mag jun|junio|junho|juin|giugno|juni|giu
+    jul|julio|julho|juillet|luglio|juli|juil|lug aug|agosto|août|augustus|ago
+    sep|septiembre|setembro|septembre|settembre|set
+    oct|octubre|outubro|octobre|ottobre|oktober|out|ott|okt nov|noviembre|novembro|novembre
+    dec|diciembre|dezembro|décembre|dicembre|dezember|dic|dez|déc"""
+_IN_ENGLISH = {"de": "", "er": ""} | {
+    name: names.split("|")[0] for names in _MONTHS.split() for name in names.split("|")
+}
+_WORD = re.compile(r"[^\W\d_]+")
 # What a text leaves open differs between these. Both years are leap years.
 _DEFAULTS = datetime(4, 1, 1), datetime(8, 3, 2)
 
@@ -110,6 +124,7 @@ def _day_order(texts: Collection[str], name: str) -> tuple[bool | None, list[str
 
 
 def _parse(text: str, day_first: bool | None) -> Date:
+    text = _WORD.sub(lambda word: _IN_ENGLISH.get(word[0].lower(), word[0]), text)
     if year := _WHOLE_YEAR.fullmatch(text):
         return (int(year[1]),)
     # 2020Q1, 1990s and 2019-20, but 2011-12 is a month.
