@@ -35,6 +35,10 @@ def bag(text, **options):
         ("Apple. Copyright of the Pip Society,", "apple"),
         ("Apple. Copyright of the songs lapses.", "apple copyright songs lapses"),
         ("Apple. Copyright Pip 2010.", "apple"),
+        ("Apple; Copyright of Pips is the property of Pip Ltd. Nobody may copy. Ask.", "apple"),
+        ("Pear\n\nCopyright of ePips is the property of ePip and its content is secret.", "pear"),
+        ("Copyright of songs is the property of singers.", "copyright songs property singers"),
+        ("Title\n\nNA", "title"),
         ("Apple. (C) Royal Pip NV, Leiden, 2011", "apple"),
         ("Apple. 2019 Pip and Sons Ltd. All rights reserved.", "apple"),
         ("Apple. \u24b8 2020 Pip", "apple"),
@@ -188,3 +192,18 @@ def test_phrases_in_the_counts(texts):
 def test_counts_with_a_vocabulary_show_plurals_joined():
     corpus = Corpus([[3, 4, 5, 1, 9]], vocabulary=["map", "maps", "tree", "graphic", "graphics"])
     assert corpus._terms().leading(corpus.counts.toarray()[0], 5) == ["graphics", "map", "tree"]
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "words"),
+    [
+        ("spanish", "el trabajo del estado", {"trabajo", "estado"}),
+        ("french", "la valeur de la parole", {"valeur", "parole"}),
+        ("russian", "это жизнь", {"жизнь"}),
+        ("turkish", "liman nas\u0131l şey", {"liman"}),
+        ("hebrew", "אבל נמל של", {"נמל"}),
+    ],
+)
+def test_stop_lists_drop_function_words_and_keep_things(language, text, words):
+    corpus = Corpus.from_texts([text], tokenizer=Tokenizer(language=language))
+    assert set(corpus.vocabulary) == words

@@ -8,7 +8,7 @@ PARAGRAPH_BREAK = re.compile(r"\n\s*\n")
 
 _PLACEHOLDER = re.compile(
     r"\W*(?:no abstract(?: is)?(?: available| provided| found)?|abstract (?:not |un)available"
-    r"|n/a)\W*|\s*\[(?:deleted|removed)(?: by \w+)?\]\s*",
+    r"|n/a|(?-i:NA))\W*|\s*\[(?:deleted|removed)(?: by \w+)?\]\s*",
     re.IGNORECASE,
 )
 _BRACKETED_REMARK = re.compile(
@@ -45,6 +45,11 @@ _COPYRIGHT_HINTS = {
     **dict.fromkeys(("copyright", "access article"), 40),
     "rights reserved": 80,
 }
+# EBSCO's, which is several sentences long and may be all that a record has.
+_LICENCE = re.compile(
+    r"Copyright of .{1,300}? is the property of (?:[A-Z]|.{1,200}? and its content).{0,800}\s*\Z",
+    re.DOTALL,
+)
 _SENTENCE_END = re.compile(r"(?<=\w\w)\.(?=\s+[A-Z]|\s*$)|(?<=\.[A-Z])\.(?=\s+[A-Z])|\n")
 # A licence may follow the line. More than this is the text going on.
 _LONGEST_LICENCE = 600
@@ -75,6 +80,8 @@ def without_addresses(piece: str) -> str:
 def _own_words(paragraph: str) -> str:
     if len(paragraph) <= _LONGEST_PLACEHOLDER and _PLACEHOLDER.fullmatch(paragraph):
         return ""
+    if "is the property of" in paragraph:
+        paragraph = _LICENCE.sub("", paragraph)
     lower = paragraph.lower()
     if "[" in lower or "truncated" in lower:
         paragraph = _BRACKETED_REMARK.sub(" ", paragraph)

@@ -8,9 +8,25 @@ from jaxnrt.corpus.text.words import normalize
 ENGLISH = "english"
 # What an apostrophe leaves of "doesn't" or "we'll".
 _CONTRACTIONS = "aren couldn didn doesn don hadn hasn isn ll shouldn ve wasn weren wouldn"
-# scikit-learn's list has these, though they name things, and lacks the next.
-_CONTENT_WORDS = """amount bill bottom call cry detail empty fill fire front full interest mill
-    mine move name part serious side sincere system thick thin top"""
+# The libraries' lists have these, though they name things.
+_CONTENT_WORDS = {
+    ENGLISH: """amount bill bottom call cry detail empty fill fire front full interest mill
+        mine move name part serious side sincere system thick thin top""",
+    "spanish": """cuenta empleo estado estados fuerza lugar pasado sentido sentidos tiempo
+        trabaja trabajan trabajar trabajo uso valor verdad vía""",
+    "portuguese": """caminho cara corrente direita estado horas maioria nome povo tempo trabalhar
+        trabalho valor verdade""",
+    "french": "droite essai état force mine mot nom parole personnes pièce point sujet valeur voie",
+    "italian": "comprare gente lavoro nome persone stati stato",
+    "russian": "времени время год года году день жизнь имя лет люди мира человек",
+    "ukrainian": "день життя люди людина мати миру рік років року році час часу",
+    "bulgarian": "време глас година години ден дни екип живот месец новина син смях юмрук",
+    "czech": "článek článku články den design email strana téma večer",
+    "swedish": "beslut dag dagar dagarna dagen höger nummer vänster",
+    "hungarian": "cikk cikkek cikkeket",
+    "arabic": "الوقت زيارة قوة لقاء",
+}
+# scikit-learn's lacks these.
 _FUNCTION_WORDS = "did does doing et having just ones shall theirs"
 # Prose is a third or more stop words.
 _SHARE_IN_PROSE, _FEWEST_DISTINCT = 0.2, 3
@@ -25,14 +41,18 @@ def languages() -> Mapping[str, str]:
 
 @cache
 def stop_list(language: str, rules: int) -> frozenset[str]:
+    things = set(_CONTENT_WORDS.get(language, "").split())
     if language != ENGLISH:
         from stop_words import get_stop_words
 
-        return frozenset(normalize(word).strip() for word in get_stop_words(language))
+        # The Hebrew list has quotation marks, and the Turkish one was decoded as Latin-1.
+        letters = str.maketrans("ýþð", "\u0131şğ") if language == "turkish" else {}
+        listed = (normalize(word).translate(letters) for word in get_stop_words(language))
+        return frozenset(word.strip('", ') for word in listed) - things
     from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS  # it takes a second
 
     words = frozenset(ENGLISH_STOP_WORDS) | set(_CONTRACTIONS.split())
-    return words if rules == 1 else words - {*_CONTENT_WORDS.split()} | {*_FUNCTION_WORDS.split()}
+    return words if rules == 1 else words - things | {*_FUNCTION_WORDS.split()}
 
 
 def other_language(frequencies: Mapping[str, int], rules: int) -> str | None:
