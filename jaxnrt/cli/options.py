@@ -29,8 +29,9 @@ class TableOptions:
     format: Annotated[
         str | None,
         Option(
-            help="If the name does not tell: csv, jsonl, parquet, xlsx, folder, lines (one text "
-            "a line), bibtex, ris, wos, pubmed, or for counts mm, uci, ldac, npz or linqs."
+            help="If the name does not tell: csv, jsonl, parquet, xlsx, xls, folder, lines (one "
+            "text a line), bibtex, ris, wos, pubmed, pubmed-xml, mbox, or for counts mm, uci, "
+            "ldac, npz or linqs."
         ),
     ] = None
     id_column: Annotated[

@@ -88,3 +88,21 @@ def test_the_work_for_a_reference_does_not_grow_with_its_namesakes(monkeypatch):
     pairs, _ = find_citations(cells, works_of(records), index_of(records))
     assert pairs.tolist() == [[n, n - 1] for n in range(1, size)]
     assert len(graded) <= size
+
+
+@pytest.mark.parametrize(
+    ("reference", "rows"),
+    [
+        ("Лунин Д.Ю., Морозы в молодых яблоневых садах, Садоводство, (2011)", [0]),
+        ("Лунин Д.Ю., Обрезка груши весной, Садоводство, (2011)", []),
+        ("王小明, 苹果园的霜冻防治方法研究, 果树学报, (2012)", [1]),
+        ("Lunin D., Hail nets for cherries, Orchards, (2013)", [2]),
+    ],
+)
+def test_titles_in_other_scripts(reference, rows):
+    records = [
+        ("Морозы в молодых яблоневых садах", "2011", "Лунин Д.Ю.", "", "", "", ""),
+        ("苹果园的霜冻防治方法研究", "2012", "王小明", "", "", "", ""),
+        ("Hail nets for cherries [Сетки для вишни]", "2013", "Lunin D.", "", "", "", ""),
+    ]
+    assert Matcher(works_of(records), index_of(records)).find(reference)[1] == rows

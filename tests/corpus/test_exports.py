@@ -259,7 +259,8 @@ def test_a_file_that_was_cut_short_warns(sample):
     [
         ("a.bib", EXPORTS["savedrecs.bib"][:-30], r"line \d+: the entry cannot be read"),
         ("scopus.txt", "Scopus\nEXPORT DATE: 1 May 2023\n\nRoe J.\n", "plain text.*export CSV"),
-        ("a.xml", '<?xml version="1.0"?>\n<PubmedArticleSet>', "save the PubMed format"),
+        ("a.xml", '<?xml version="1.0"?>\n<PubmedArticleSet>', "as PubMed's XML.*download it"),
+        ("a.xml", '<?xml version="1.0"?>\n<xml><records>', "not a table but XML"),
         ("a.ris", "Nothing here", "no record that begins with the tag TY"),
         ("a.json", EXPORTS["works.json"][:-30], r"line \d\d+: invalid JSON"),
         ("a.json", '{"id": 1, "abstract_inverted_index": {"a": [null]}}', "list of positions"),

@@ -21,8 +21,9 @@ def test_a_missing_column_is_refused(sample, refused):
         sample.read(metadata_columns="month")
 
 
-def test_only_the_year_is_kept_by_default_and_counts_have_no_titles(sample):
-    frame = pd.DataFrame({"id": sample.ids, "text": sample.texts, "venue": "x"})
+def test_other_columns_are_not_kept_and_counts_have_no_titles(sample):
+    private = dict.fromkeys(["name", "source", "from", "user", "display_name", "date"], "x 2001")
+    frame = pd.DataFrame({"id": sample.ids, "text": sample.texts, **private})
     frame["YEAR"] = list(map(int, YEARS))
     for corpus in (sample.read(), read(frame)):
         assert corpus.metadata.to_dict("list") == {"year": YEARS}
@@ -32,6 +33,28 @@ def test_only_the_year_is_kept_by_default_and_counts_have_no_titles(sample):
         == (6, 0)
     )
     assert Corpus(np.eye(6)).titles is None
+
+
+def test_a_plain_table_keeps_the_columns_with_usual_names(sample):
+    frame = pd.DataFrame({"id": sample.ids, "text": sample.texts, "Paper Title": "On <i>tides</i>"})
+    frame = frame.assign(Journal="Tides", Author="Quill, A. and Pen, B.", Keywords="silt,neap tide")
+    frame = frame.assign(DOI="https://doi.org/10.5555/x", publicationYear=list(map(int, YEARS)))
+    path = sample.write("docs.csv", frame.to_csv(index=False))
+    for source in frame, path:
+        corpus = read(source, sample.write("links.csv", sample.link_rows()))
+        sample.assert_clean(corpus)
+        assert corpus._works is None
+        assert corpus.metadata.iloc[0].to_dict() == {
+            **{"title": "On tides", "year": "1999", "authors": "Quill, A.; Pen, B."},
+            **{"venue": "Tides", "doi": "10.5555/x", "keywords": "silt; neap tide"},
+        }
+    assert read(path, metadata_columns="Venue").metadata["Venue"][0] == "Tides"
+
+
+def test_rows_that_differ_only_in_such_columns_count_once(sample):
+    first = sample.write("a.csv", "id,text\np1,river\np2,boat\n")
+    second = sample.write("b.csv", "id,text,title\np1,river,Rivers\np1,river,Streams\n")
+    assert read([first, second]).metadata.to_dict("list") == {"title": ["Rivers", ""]}
 
 
 def test_titles_are_the_start_of_the_first_text(sample):

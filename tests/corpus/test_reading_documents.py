@@ -208,7 +208,8 @@ def test_other_encoding(sample, refused):
         ('{"id": "p1", "text": "sun"}\n{"id"\n', {}, "line 2: invalid JSON"),
         ('{"id": "p1", "text": {"en": "sun"}}\n', {}, "line 1: 'text' is"),
         ("[]", {"name": "docs.json"}, "no documents"),
-        ("PK", {"name": "docs.xls"}, "save it as CSV"),
+        ("PK", {"name": "docs.ods"}, "save it as CSV"),
+        ("PK", {"name": "docs.xls"}, "cannot be read as xls.*--format"),
         pytest.param(zipped(b"", "a", "b"), {"name": "docs.csv.zip"}, "holds 2 files", id="zip"),
     ],
 )

@@ -52,7 +52,7 @@ def find_citations(
     total, by_name, ambiguous = 0, 0, list[str]()
     for source, cell in zip(range(len(cells)) if sources is None else sources, cells, strict=True):
         cited = {source}
-        for text in split_references(str(cell)):
+        for text in split_references(str(cell), index.__contains__):
             total += 1
             if hash(text) in outside:
                 continue

@@ -2,10 +2,12 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from string import ascii_lowercase, ascii_uppercase, digits
 from typing import NamedTuple
+
+from anyascii import anyascii
 
 _LOWER = bytes.maketrans(f'{ascii_uppercase}.:?()"'.encode(), f"{ascii_lowercase},,,,,,".encode())
 _NOISE = bytes(
@@ -13,6 +15,7 @@ _NOISE = bytes(
 )
 _PLAIN_LETTERS = dict(zip("øØłŁđĐæÆß\u0131", [*"oolldd", "ae", "ae", "ss", "i"], strict=True))
 _WITHOUT_ACCENT = re.compile(f"[{''.join(_PLAIN_LETTERS)}]")  # that NFKD could take off
+_LATIN_LETTER, _OTHER_LETTER = re.compile("[a-zA-Z]"), re.compile(r"[^\x00-\u036f\W]")
 
 _DOI = re.compile(r"10\.\d{4,9}/(?:[^\s,;]|;(?=\d))+")
 _SEPARATOR = re.compile(r";(?<!\.[Cc][Oo];)\s*")  # older DOIs end as in 3.0.CO;2-X
@@ -58,6 +61,10 @@ def clauses(text: str) -> bytes:
     """ASCII letters and digits in lower case, with a comma for any mark that ends a title."""
     if not text.isascii():
         text = unicodedata.normalize("NFKD", _WITHOUT_ACCENT.sub(_plain_letter, text))
+        # Amid Latin letters, others are symbols or a translation, which references leave out.
+        others = len(_OTHER_LETTER.findall(text))
+        if others > 2 and others > len(_LATIN_LETTER.findall(text)) * 2:
+            text = anyascii(text)
     return text.encode("ascii", "ignore").translate(_LOWER, _NOISE)
 
 
@@ -83,11 +90,14 @@ def _trimmed(doi: str) -> str:
     return doi[:-1] if doi.endswith(")") and doi.count(")") > doi.count("(") else doi
 
 
-def split_references(cell: str) -> Iterator[str]:
-    """Since 2025 Scopus puts "; " between the authors of a reference too."""
+def split_references(cell: str, is_id: Callable[[str], bool] | None = None) -> Iterator[str]:
+    """Since 2025 Scopus puts "; " between the authors of a reference too. No id is an author."""
     authors = ""
     for piece in _SEPARATOR.split(cell.replace("\xa0", " ")):
-        if not piece[-1:].isdigit() and piece[-1:] != ")" and _AUTHOR_ALONE.fullmatch(piece):
+        if " " not in piece and (authors or not piece[-1:].isdigit()) and is_id and is_id(piece):
+            yield from filter(None, (authors.removesuffix(", "), piece))
+            authors = ""
+        elif not piece[-1:].isdigit() and piece[-1:] != ")" and _AUTHOR_ALONE.fullmatch(piece):
             authors += f"{piece}, "
         elif piece:
             yield authors + piece

@@ -1,98 +1,93 @@
-"""Take the documents from the table of an export."""
+"""Take the documents from a table of papers, such as the export of a database."""
 
 import re
-import unicodedata
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from itertools import compress
 from typing import Any
 
 from jaxnrt.corpus.citations.parsing import first_doi
-from jaxnrt.corpus.dates import year_of
 from jaxnrt.corpus.names import as_title
 from jaxnrt.corpus.notices import warn_dropped
-from jaxnrt.corpus.readers import openalex
 from jaxnrt.corpus.readers.documents import Documents, filled_table, made_up_id, named_columns
 from jaxnrt.corpus.readers.exports import (
-    BIBTEX,
     DIMENSIONS,
-    EXPORTS,
-    LENS,
     OPENALEX,
-    RIS,
-    SCOPUS,
-    WEB_OF_SCIENCE,
+    PAPERS,
     Export,
     export_of,
+    lists_papers,
+    name_key,
 )
-from jaxnrt.corpus.readers.layout import ID, ID_OPTION, TEXT, TEXT_OPTION, Layout
-from jaxnrt.corpus.readers.lens import lens_text
+from jaxnrt.corpus.readers.facts import KEYWORDS, MISSING, UNKNOWN, Facts
+from jaxnrt.corpus.readers.layout import ID, ID_OPTION, LINKS_OPTION, TEXT, TEXT_OPTION, Layout
 from jaxnrt.corpus.readers.tables import Record, Sheet, Table, column_key
-from jaxnrt.corpus.text.markup import without_html
 from jaxnrt.corpus.works import METADATA, Works
 from jaxnrt.utils.wording import counted, examples, quoted
 
 _TITLE_ROWS = 10
 _ABOUT = re.compile(r"\W*about the data:", re.IGNORECASE)  # again, in files joined end to end
 _EID = re.compile(r"2-s2\.0-\d+", re.IGNORECASE)
-_DATABASE_KEY = re.compile(rf"{_EID.pattern}|\b(?:WOS|ISI):\w+", re.IGNORECASE)
 _DIMENSIONS_KEY = re.compile(r"\bpub\.\d+", re.IGNORECASE)
-_LAST_STOP = re.compile(r"(?<=\w\w)\.$")  # PubMed ends each title with one
-_THOUSANDS = re.compile(r"(?<=^\d)[,.'\s](?=\d{3}(?!\d))")  # a spreadsheet's, as in 2.015
+_OPENALEX_KEY = re.compile(OPENALEX.key)
 _FIRST_PAGE = re.compile(r"\w+")
-_UNKNOWN = re.compile(r"\[(?:no [a-z ]+ available|anonymous)\]", re.IGNORECASE)
-_AFTER_INITIALS = re.compile(r"(?<=\.), (?!Jr|Sr|I+\b)")  # Scopus joined authors so until 2022
+_LONGEST_CELLS = 30_000, 32_767  # of OpenAlex and of Excel
+_ID_LIST = re.compile(r"[^\s,]++(?:,\s*[^\s,]++)++|(?:(?=\S*\d)\S++\s*+)++")
+_BETWEEN_IDS, _BETWEEN_TEXTS = re.compile(r"[,|\s]+"), re.compile(r"\s*[|\n]\s*")
 
 
 def export_documents(sheet: Sheet, layout: Layout) -> Documents | None:
-    """None if the sheet is no export. The columns that `layout` names replace the export's."""
-    export, sheet = _find_header(sheet)
+    """None if the sheet is no table of papers. The columns that `layout` names come first."""
+    export, sheet = _find_header(sheet, layout)
     if export is None:
         return None
-    table = filled_table(_realigned(sheet) if export is SCOPUS else sheet)
-    skipped = _drop_other_rows(table, export)
+    table = filled_table(_realigned(sheet))
     layout = layout.for_header(table.columns)
-    # The usual names still come first. In tags, ID is something else.
-    if not (sheet.export or export is WEB_OF_SCIENCE or layout.id_column) and table.has(ID):
-        layout = replace(layout, id_column=ID)
+    if export.id_column and not layout.id_column and table.has(export.id_column):
+        layout = replace(layout, id_column=export.id_column)
     if not layout.text_columns and table.has(TEXT):
         layout = replace(layout, text_columns=(TEXT,))
-    facts = _Facts(table, export)
-    works = facts.works()
-    standard = {name: getattr(works, name) for name in METADATA}
-    unknown = [name for name in layout.metadata_columns if not table.has(name)]
-    derived = {name: standard[column_key(name)] for name in unknown if column_key(name) in standard}
-    own = tuple(name for name in layout.metadata_columns if name not in derived)
-    documents = named_columns(table, replace(layout, metadata_columns=own), layout.text_columns)
-
-    texts = documents.contents or [
-        f"{title}\n\n{abstract}"
-        for title, abstract in zip(works.title, facts.column("abstract"), strict=True)
-    ]
+    skipped = _drop_other_rows(table, export, layout)
+    facts = Facts(table, export)
+    details = facts.details()
+    documents = named_columns(table, replace(layout, links_column=None), details)
+    abstracts = ["" if UNKNOWN.fullmatch(text) else text for text in facts.column("abstract")]
+    texts = documents.contents or _texts(details["title"], abstracts)
     if not layout.text_columns and not any(map(str.strip, texts)):
         raise ValueError(
             f"{sheet.name} has no titles or abstracts; export them too, or choose columns with "
             f"{TEXT_OPTION} from {examples(table.columns, len(table.columns))}"
         )
-    references = None
-    if documents.references is not None:
-        references = [facts.references(cell) for cell in documents.references]
-    elif not layout.has_links:
-        references = facts.column("references", facts.references)
-    ids, id_column = _ids(facts, works, layout, texts)
+    references, cut = _references(facts, export, layout)
+    keys = facts.column("keys", lambda cell: _key(export, cell))
+    given, ids, id_columns = _ids(facts, layout, keys, details["doi"], documents.contents)
+    links = facts.column("link", first_doi)
+    details["doi"] = [doi or link for doi, link in zip(details["doi"], links, strict=True)]
+    if export is PAPERS:
+        # A key keeps rows from being taken for one work: those that links may name, and those
+        # that tell too little. It holds the text, since another table may have the same ids.
+        is_named = layout.id_column or layout.has_links or any(references or ())
+        rows = zip(keys, given, texts, details["authors"], details["doi"], strict=True)
+        keys = [
+            key or (made_up_id(name, text) if (name and is_named) or not (authors or doi) else "")
+            for key, name, text, authors, doi in rows
+        ]
+    works = Works(
+        **{name: details[name] for name in METADATA},
+        volume=[volume.removesuffix(".0") for volume in facts.column("volume")],
+        page=facts.column("page", lambda cell: _first(_FIRST_PAGE, cell)),
+        abbreviation=facts.column("abbreviation"),
+        keys=keys,
+    )
     taken = {
-        "ids": id_column,
+        "ids": id_columns,
         "text": list(layout.text_columns) or facts.used("title", "abstract"),
-        "years": facts.used("year")[:1],
-        "references": [layout.links_column] if layout.links_column else facts.used("references"),
+        "years": facts.used("year"),
+        "references": facts.used("references") * (len(ids) == 1 or any(references or ())),
     }
-    notices = [_what_was_taken(export, taken), *sheet.notices, *skipped]
-    if not layout.text_columns and not facts.used("abstract"):
-        notices.append(f"{sheet.name} has no abstracts; topics from titles alone are rougher")
-    if references is not None and not any(references):
-        advice = f"; {export.advice}" if export.advice else ""
-        notices.append(f"{sheet.name} has no references, so it gives no links{advice}")
+    if not any(details[KEYWORDS]):
+        del details[KEYWORDS]
     return documents._replace(
         ids=ids,
         contents=texts,
@@ -100,94 +95,69 @@ def export_documents(sheet: Sheet, layout: Layout) -> Documents | None:
         titles=tuple(
             title or as_title(text) for title, text in zip(works.title, texts, strict=True)
         ),
-        metadata=standard | derived | dict(documents.metadata or {}),
+        metadata=details | dict(documents.metadata or {}),
         works=works,
-        notices=notices,
+        notices=[_what_was_taken(export, taken), *sheet.notices, *skipped, *cut],
+        advice=export.advice,
     )
 
 
-class _Facts:
-    """The columns of an export, by what they hold."""
-
-    def __init__(self, table: Table, export: Export) -> None:
-        self.table, self.export = table, export
-        self._positions = {column_key(name): at for at, name in enumerate(table.columns)}
-        self._used: dict[str, list[str]] = {}
-
-    def column(self, fact: str, convert: Callable[[Any], str] | None = None) -> list[str]:
-        values = [""] * len(self.table.rows)
-        self._used[fact] = []
-        for name in filter(self._positions.__contains__, self.export.columns_of(fact)):
-            at, gaps = self._positions[name], values.count("")
-            read = convert or self._reader_of(name)
-            values = [
-                value or (read(row.cells[at]) if row.cells[at] else "")
-                for value, row in zip(values, self.table.rows, strict=True)
-            ]
-            if values.count("") < gaps:
-                self._used[fact].append(self.table.columns[at])
-        return values
-
-    def used(self, *facts: str) -> list[str]:
-        return [name for fact in facts for name in self._used.get(fact, [])[:1]]
-
-    def works(self) -> Works:
-        return Works(
-            title=[_LAST_STOP.sub("", _one_line(title)) for title in self.column("title")],
-            year=self.column("year", _year),
-            authors=list(map(self._authors, self.column("authors"))),
-            venue=list(map(_one_line, self.column("venue"))),
-            doi=self.column("doi", lambda cell: first_doi(self._text(cell))),
-            volume=[volume.removesuffix(".0") for volume in self.column("volume")],
-            page=self.column("page", lambda cell: _first(_FIRST_PAGE, cell)),
-            abbreviation=self.column("abbreviation"),
-            keys=self.column("keys", self._key),
-        )
-
-    def references(self, cell: Any) -> str:
-        """Joined by "; "."""
-        if self.export is OPENALEX:
-            return "; ".join(openalex.work_ids(cell)) or _as_text(cell).strip("[]")
-        if self.export is DIMENSIONS and "|" in cell:  # ten fields, of which one is the id
-            return "; ".join(_DIMENSIONS_KEY.findall(cell))
-        return self._text(cell)
-
-    def _reader_of(self, column: str) -> Callable[[Any], str]:
-        field = column.replace(" ", "_")
-        return partial(openalex.nested_text, field) if field in openalex.NESTED else self._text
-
-    def _text(self, cell: Any) -> str:
-        return lens_text(cell) if self.export is LENS else _as_text(cell)
-
-    def _key(self, cell: Any) -> str:
-        if self.export is OPENALEX:
-            return "".join(openalex.work_ids(cell)[:1])
-        if self.export in (SCOPUS, RIS, BIBTEX):  # it may be inside an address
-            return _first(_DATABASE_KEY, cell)
-        return _as_text(cell).removesuffix(".0")
-
-    def _authors(self, names: str) -> str:
-        if self.export is SCOPUS and ";" not in names:
-            names = _AFTER_INITIALS.sub("; ", names)
-        return _one_line(names.replace("|", "; "))
+def what_is_missing(parts: Sequence[Documents], merged: Documents, layout: Layout) -> list[str]:
+    """Notices of the files of papers without references, and of papers without an abstract."""
+    if not merged.works:
+        return []
+    bare = [part for part in parts if part.references is not None and not any(part.references)]
+    files = defaultdict(list)
+    for part in bare:
+        if len(part.ids) > 1 or len(bare) == len(parts):  # a single paper may cite nothing
+            files[part.advice].append(part.places[0][0])
+    notices = [
+        f"{_files(names)} no references, so it gives no links{'; ' * bool(advice)}{advice}"
+        for advice, names in files.items()
+    ]
+    lacking = 0 if layout.text_columns else sum(text[-2:] == "\n\n" for text in merged.contents)
+    if lacking == len(merged.ids):
+        names = [part.places[0][0] for part in parts]
+        notices.append(f"{_files(names)} no abstracts; topics from titles alone are rougher")
+    elif lacking:
+        notices.append(f"no abstract in {lacking:,} of {len(merged.ids):,} documents, only a title")
+    return notices
 
 
-def _find_header(sheet: Sheet) -> tuple[Export | None, Sheet]:
-    """Dimensions has a line above it, and so may any export that was edited."""
+def _files(names: list[str]) -> str:
+    return f"{names[0]}{f', like {len(names) - 1:,} more,' * (len(names) > 1)} has"
+
+
+def _find_header(sheet: Sheet, layout: Layout) -> tuple[Export | None, Sheet]:
+    """Dimensions has a line above it, and so may any table that was edited."""
     if sheet.export:
-        return next(export for export in EXPORTS if export.name == sheet.export), sheet
+        return sheet.export, sheet
+    widest = 0
     for above, record in enumerate(sheet.records[: 1 if sheet.has_header else _TITLE_ROWS]):
-        if export := export_of(record.cells):
+        width = sum(map(bool, record.cells))
+        is_first = width > widest and (width > 1 or len(record.cells) == 1)
+        widest = max(widest, width)
+        export = export_of(record.cells) or (is_first and _as_papers(record.cells, layout))
+        if export:
             rows = (row for row in sheet.records[above:] if not _ABOUT.match(str(row.cells[0])))
             return export, sheet._replace(records=list(rows))
     return None, sheet
 
 
-def _drop_other_rows(table: Table, export: Export) -> list[str]:
+def _as_papers(header: list[Any], layout: Layout) -> Export | None:
+    """A table whose ids and texts are both named, by its header or by options, is plain."""
+    present, layout = set(map(column_key, header)), layout.for_header(header)
+    has_text = bool(layout.text_columns) or TEXT in present
+    is_plain = has_text and (layout.id_column or ID in present)
+    return PAPERS if not is_plain and lists_papers(header, has_text=has_text) else None
+
+
+def _drop_other_rows(table: Table, export: Export, layout: Layout) -> list[str]:
     """A row of totals or remarks has no id, title or year. Gives a notice."""
-    names = {name for fact in ("keys", "doi", "title", "year") for name in export.columns_of(fact)}
-    names |= {ID, TEXT, *export.columns_of("abstract")}
-    positions = [at for at, name in enumerate(table.columns) if column_key(name) in names]
+    facts = "keys", "name", "doi", "title", "year", "abstract"
+    names = [ID, *layout.text_columns, *(name for fact in facts for name in export.names(fact))]
+    wanted = {name_key(name) for whole in names for name in (whole, whole.partition(".")[0])}
+    positions = [at for at, name in enumerate(table.columns) if name_key(name) in wanted]
     others = {row.line for row in table.rows if not any(row.cells[at] for at in positions)}
     if not others or len(others) == len(table.rows):
         return []
@@ -222,21 +192,73 @@ def _realigned(sheet: Sheet) -> Sheet:
     return sheet._replace(records=[header, *map(realign, rows)])
 
 
+def _texts(titles: list[str], abstracts: list[str]) -> list[str]:
+    return [f"{title}\n\n{abstract}" for title, abstract in zip(titles, abstracts, strict=True)]
+
+
+def _key(export: Export, cell: str) -> str:
+    if not export.key:
+        return cell.removesuffix(".0")
+    return _first(re.compile(export.key, re.I), cell.upper() if export is OPENALEX else cell)
+
+
+def _references(facts: Facts, export: Export, layout: Layout) -> tuple[list[str] | None, list[str]]:
+    """Each row's, joined by "; ", and a notice of cells that were cut short."""
+    if layout.has_links and not layout.links_column:
+        return None, []
+    table, names = facts.table, []
+    if layout.links_column:
+        name = table.columns[table.position(layout.links_column, LINKS_OPTION)]
+        names = [name.replace(".", " ")]
+    cells = facts.column("references", names=names)
+    if export is PAPERS and not names and all(map(str.isdigit, cells)):
+        return [""] * len(cells), []  # they are counts: some paper would cite none, or several
+    cut = [row for row, cell in enumerate(cells) if len(cell) in _LONGEST_CELLS]
+    notices = [
+        warn_dropped(
+            f"{counted(len(cut), 'cell')} of references cut at {len(cells[row]):,} characters, the "
+            f"first on {table.sheet.at(table.rows[row])}; for the rest, export JSON or plain text"
+        )
+        for row in cut[:1]
+    ]
+    for row in cut:  # half an id may be another paper's
+        cells[row] = cells[row][: max(map(cells[row].rfind, ";|"))]
+    return [_separated(export, cell) for cell in cells], notices
+
+
+def _separated(export: Export, cell: str) -> str:
+    if export is OPENALEX:
+        return "; ".join(_OPENALEX_KEY.findall(cell.upper())) or cell
+    if export is DIMENSIONS and "|" in cell:  # ten fields, of which one is the id
+        return "; ".join(_DIMENSIONS_KEY.findall(cell))
+    if export is PAPERS and ";" not in cell:
+        return (_BETWEEN_IDS if _ID_LIST.fullmatch(cell) else _BETWEEN_TEXTS).sub("; ", cell)
+    return cell
+
+
 def _ids(
-    facts: _Facts, works: Works, layout: Layout, texts: list[Any]
-) -> tuple[list[str], list[str]]:
-    """The user's column, the database's id, a citation key or the DOI; and the columns used."""
-    table, options = facts.table, [(works.keys, facts.used("keys"))]
+    facts: Facts, layout: Layout, keys: list[str], dois: list[str], texts: list[Any]
+) -> tuple[list[str], list[str], list[str]]:
+    """Those that the table gives; the same, or else the DOI or a made-up id; and the columns."""
+    table = facts.table
+    options = [(keys, facts.used("keys")), (facts.column("name"), facts.used("name"))]
     if name := layout.id_column:
-        options.insert(0, (table.strings(table.position(name, ID_OPTION)), [name]))
-    options += [(facts.column("name"), facts.used("name")), (works.doi, facts.used("doi"))]
-    ids, used = [""] * len(texts), list[str]()
-    for values, columns in options:
+        own = table.strings(table.position(name, ID_OPTION))
+        marks = {mark for mark in MISSING.intersection(own) if own.count(mark) > 1}
+        options.insert(0, (["" if one in marks else one for one in own], [name]))
+    ids, used = [""] * len(keys), list[str]()
+    for values, columns in [*options, (dois, facts.used("doi"))]:
+        given = ids
         if any(compress(values, (not name for name in ids))):
             ids = [name or value for name, value in zip(ids, values, strict=True)]
             used += columns
-    details = zip(ids, texts, works.year, works.authors, strict=True)
-    return [name or made_up_id(*rest) for name, *rest in details], used + [""] * ("" in ids)
+    if all(ids):
+        return given, ids, used
+    # From the cells as they are written, so that an id outlasts any change in how they are read.
+    written = Facts(table, facts.export, missing=frozenset())
+    texts = texts or _texts(written.titles(), written.column("abstract"))
+    rows = zip(ids, texts, written.years(), written.authors(), strict=True)
+    return given, [name or made_up_id(*rest) for name, *rest in rows], [*used, ""]
 
 
 def _what_was_taken(export: Export, taken: dict[str, list[str]]) -> str:
@@ -244,20 +266,8 @@ def _what_was_taken(export: Export, taken: dict[str, list[str]]) -> str:
     parts = [f"ids from {' or else '.join(ids)}".replace("from made", "made")] + [
         f"{role} from {' and '.join(map(quoted, names))}" for role, names in taken.items() if names
     ]
-    return f"{export.name} export: {', '.join(parts)}"
+    return f"{export.name}: {', '.join(parts)}"
 
 
-def _as_text(cell: Any) -> str:
-    return "; ".join(map(str, cell)) if isinstance(cell, list) else str(cell)
-
-
-def _year(cell: Any) -> str:
-    return year_of(_THOUSANDS.sub("", unicodedata.normalize("NFKC", str(cell))))
-
-
-def _first(pattern: re.Pattern[str], cell: Any) -> str:
-    return found[0] if (found := pattern.search(str(cell))) else ""
-
-
-def _one_line(text: str) -> str:
-    return " ".join(_UNKNOWN.sub("", without_html(text)).split())
+def _first(pattern: re.Pattern[str], cell: str) -> str:
+    return found[0] if (found := pattern.search(cell)) else ""

@@ -38,7 +38,7 @@ def bibtex_sheet(path: Path, encoding: str) -> Sheet:
                 "or a comma that is missing; mend or remove it"
             )
         rows += [(line, _fields(entry, strings)) for entry in (*library.entries, *repeats)]
-    return sheet_of_fields(str(path), rows, export=BIBTEX.name)
+    return sheet_of_fields(str(path), rows, export=BIBTEX)
 
 
 def _entries(lines: Iterable[str]) -> Iterator[tuple[int, str]]:

@@ -8,6 +8,7 @@ from jaxnrt.corpus.readers.archives import list_files, read_files
 from jaxnrt.corpus.readers.exports import export_of
 from jaxnrt.corpus.readers.files import read_start, unpacked_name
 from jaxnrt.corpus.readers.formats import TABLE_FORMATS, TAGGED_FORMATS, format_by_name
+from jaxnrt.corpus.readers.mail import MESSAGE_START
 from jaxnrt.corpus.readers.records import DELIMITERS
 from jaxnrt.corpus.readers.text_files import TEXT_SUFFIXES
 
@@ -19,9 +20,12 @@ _FIRST_RECORDS = {
     "bibtex": re.compile(r"@[a-z]+\s*\{[^,\n]*,\s*[\w-]+\s*=", re.IGNORECASE),
 }
 _UNREAD = {
-    rb"\W*Scopus\s+EXPORT DATE": "Scopus's plain text, which cannot be read; export CSV",
-    rb"(?s)\W*\?xml.*<PubmedArticle": "PubMed's XML, which cannot be read; save the PubMed format",
+    rb"\W*Scopus\s+EXPORT DATE": "Scopus's plain text",
+    rb"\W*Record #\d+ of \d+": "the Cochrane Library's plain text",
+    rb"\W*%0 \w": "EndNote's tagged text",
+    rb"\W*\?xml": "XML, and not PubMed's",
 }
+_PUBMED_XML = re.compile(r"\s*(?:<[?!][^<]*)*<Pubmed(?:Book)?Article", re.IGNORECASE)
 _DELIMITER = re.compile(f"[{DELIMITERS}]")
 _NUMBER = re.compile(r"(\d+)")
 
@@ -31,6 +35,10 @@ def format_by_content(data: bytes) -> str | None:
     head = data[:HEAD_BYTES].replace(b"\0", b"").decode("ascii", "ignore")
     if head.lstrip().startswith(("{", "[")) and "openalex.org" in head.lower():
         return "jsonl"
+    if _PUBMED_XML.match(head):
+        return "pubmed-xml"
+    if MESSAGE_START.match(data.lstrip()):
+        return "mbox"
     lines = [line.strip() for line in head.splitlines() if line.strip() and line[0] != "%"]
     for at, line in enumerate(lines[:_HEAD_LINES]):
         record = "\n".join(lines[at : at + 2])
@@ -45,19 +53,30 @@ def format_by_content(data: bytes) -> str | None:
 
 def unread_export(start: bytes) -> str | None:
     """What a file is and what to export instead, if it is a form that has no reader."""
-    return next((advice for sign, advice in _UNREAD.items() if re.match(sign, start)), None)
+    form = next((form for sign, form in _UNREAD.items() if re.match(sign, start)), None)
+    return form and f"not a table but {form}; export CSV, Excel, RIS or BibTeX, which are read"
 
 
-def tables_in(folder: Path) -> tuple[dict[str, str], list[str]]:
-    """The formats of the tables in a folder or archive, by name, and the other files' names.
+def tables_in(folder: Path) -> tuple[dict[str, str], dict[str, str | None]]:
+    """The formats of the tables in a folder or archive, by name; and its other files, with the
+    format of any that is a table beside exports.
 
     There are none in a folder of texts, even if it has a bibliography or a table of links.
     """
     names = sorted(list_files(folder), key=_in_order_of_saving)
     suffixes = {name: unpacked_name(Path(name)).suffix.lower() for name in names}
     kinds = {name: format_by_name(Path(name)) or "" for name in names}
-    unsure = [name for name in names if suffixes[name] == ".txt" or kinds[name] in ("csv", "jsonl")]
-    found = {name: format_by_content(data) for name, data in _contents(folder, unsure)}
+    unsure = [
+        name
+        for name in names
+        if suffixes[name] in (".txt", ".xml") or kinds[name] in ("csv", "jsonl")
+    ]
+    found, has_mailboxes = dict[str, str | None](), False
+    for name, data in _contents(folder, unsure):
+        found[name] = format_by_content(data)
+        has_mailboxes |= found[name] == "mbox" and len(MESSAGE_START.findall(data)) > 1
+    if not has_mailboxes:  # texts that are a message each
+        found = {name: kind for name, kind in found.items() if kind != "mbox"}
     kinds |= {name: kind for name, kind in found.items() if kind}
     tables = {
         name: kind for name, kind in kinds.items() if kind in (*TABLE_FORMATS, *TAGGED_FORMATS)
@@ -69,10 +88,10 @@ def tables_in(folder: Path) -> tuple[dict[str, str], list[str]]:
     texts = [name for name in texts if not Path(name).stem.lower().startswith("readme")]
     pages = [name for name in names if suffixes[name] in (".html", ".htm", "")]
     if exports and (len(exports) >= len(texts) or ".txt" in map(suffixes.get, exports)):
-        tables = exports
-    elif texts or len(pages) > len(tables):
+        return exports, {name: tables.get(name) for name in names if name not in exports}
+    if texts or len(pages) > len(tables):
         tables = {}
-    return tables, [name for name in names if name not in tables]
+    return tables, {name: None for name in names if name not in tables}
 
 
 def _contents(folder: Path, names: list[str]) -> Iterator[tuple[str, bytes]]:

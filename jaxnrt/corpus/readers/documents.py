@@ -3,11 +3,13 @@
 import hashlib
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from jaxnrt.corpus.names import as_title
+from jaxnrt.corpus.readers.facts import Facts
 from jaxnrt.corpus.readers.layout import (
     ID,
     ID_OPTION,
@@ -39,6 +41,8 @@ class Documents(NamedTuple):
     notices: Sequence[str] = ()
     works: Works | None = None  # of an export
     places: Sequence[tuple[str, str, int]] = ()  # each document's file, and its "line" 7
+    details: Mapping[str, list[str]] | None = None  # metadata in which repeated rows may differ
+    advice: str = ""  # how to get the references of an export
 
 
 def table_documents(sheet: Sheet, layout: Layout) -> Documents:
@@ -52,15 +56,19 @@ def table_documents(sheet: Sheet, layout: Layout) -> Documents:
     if not any(map(table.has, text_columns)):
         _check_not_numbers(table)
     ids = table.strings(table.position(id_column, ID_OPTION))
-    documents = named_columns(table, layout, text_columns)
+    details = {name: column for name, column in Facts(table, None).details().items() if any(column)}
+    documents = named_columns(table, replace(layout, text_columns=text_columns), details)
     metadata = dict(documents.metadata or {})
     if YEAR not in map(column_key, metadata):
         with suppress(ValueError):  # absent or odd, it is no reason to refuse the table
             metadata[YEAR] = table.strings(table.position(YEAR, METADATA_OPTION))
+    if YEAR in map(column_key, metadata):
+        details.pop(YEAR, None)
     ids, notices = _filled_ids(table, id_column, ids, documents.contents)
     return documents._replace(
         ids=ids,
         metadata=metadata,
+        details=details,
         is_numbered=all(name == str(row) for row, name in enumerate(ids)),
         notices=[*sheet.notices, *notices],
     )
@@ -74,9 +82,9 @@ def filled_table(sheet: Sheet) -> Table:
     return table
 
 
-def named_columns(table: Table, layout: Layout, text_columns: Sequence[str]) -> Documents:
+def named_columns(table: Table, layout: Layout, details: Mapping[str, list[str]]) -> Documents:
     """The texts, references, labels and metadata that the user asked for. No ids yet."""
-    positions = dict.fromkeys(table.position(name, TEXT_OPTION) for name in text_columns)
+    positions = dict.fromkeys(table.position(name, TEXT_OPTION) for name in layout.text_columns)
     parts = list(zip(*map(table.strings_or_lists, positions), strict=True))
     references = labels = None
     if layout.links_column is not None:
@@ -84,7 +92,9 @@ def named_columns(table: Table, layout: Layout, text_columns: Sequence[str]) -> 
     if layout.labels_column is not None:
         labels = tuple(table.strings(table.position(layout.labels_column, LABELS_OPTION)))
     metadata = {
-        name: list(map(_as_text, table.strings_or_lists(table.position(name, METADATA_OPTION))))
+        name: details[column_key(name)]
+        if column_key(name) in details and not table.has(name)
+        else list(map(_as_text, table.strings_or_lists(table.position(name, METADATA_OPTION))))
         for name in layout.metadata_columns
     }
     return Documents(

@@ -1,165 +1,143 @@
-"""The exports of bibliographic databases: how each is known, and what its columns hold."""
+"""The usual names of a paper's columns, and how the exports of databases are known."""
 
+import re
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from jaxnrt.corpus.readers.tables import column_key
 
+# For each fact, the first of these columns that is filled counts. Case, spaces and punctuation
+# do not matter, and a dot may also lead into a nested object.
+USUAL = {
+    "title": "title|article title|document title|item title|paper title|primary title|titles"
+    "|biblio.invention title|título|titulo|titre|titel|标题",
+    "abstract": "abstract|abstract note|abstract text|paper abstract|abstract inverted index"
+    "|resumen|resumo|résumé|zusammenfassung|摘要",
+    "year": "year|publication year|published year|year published|pub year|early access date"
+    "|publication date|date published|issued.date parts|versions.created|año|ano|année|jahr|年份",
+    "authors": "authors parsed|authors.name|authors|author|author names|author full names"
+    "|authorships.author.display name|group authors|inventors"
+    "|biblio.parties.inventors.extracted name|autores|auteurs|autoren|作者",
+    "venue": "source.title|publication title|venue|journal.name|journal|journal title|journal/book"
+    "|book title|proceedings title|container title|source title/anthology title|anthology title"
+    "|primary location.source.display name|primary location.display name|host venue.display name",
+    "doi": "doi|item doi|paper doi|external ids.doi|external ids",
+    "keywords": "author keywords|keywords|keyword|manual tags|automatic tags|index keywords"
+    "|keywords plus|ieee terms|keywords.display name|mesh terms",
+    "volume": "volume|journal volume|journal.volume",
+    "page": "start page|page start|first page|pages|pagination|journal.pages|art no|art number"
+    "|article number",
+    "abbreviation": "journal abbreviation|journal iso",
+    "references": "references|cited references|referenced works|biblio.references cited.citations",
+    "link": "url|link",  # which may hold a DOI
+}
+# These count only in a table of papers that has none of the usual ones.
+VAGUE = {
+    "abstract": "summary|description|body|content|full text|self text",
+    "year": "date|published",
+    "venue": "source|publication|conference",
+}
+_SCOPUS_OR_WOS = r"2-s2\.0-\d+|\b(?:WOS|ISI):\w+"
+_NOT_ALPHANUMERIC = re.compile(r"[^\w#]|_")
+
 
 class Export(NamedTuple):
-    """`columns` has, for each fact, the names of its columns. The first that is filled counts."""
+    """`own` has the names that mean a fact only here. They come before the usual ones."""
 
     name: str
     signs: tuple[str, ...]  # a header with all the columns of one of these is this export
-    columns: Mapping[str, str]
+    own: Mapping[str, str]  # also "keys", the database's ids, and "name", any other id
     advice: str = ""  # for a file without references
+    key: str = ""  # the pattern of its ids, which may be inside an address
+    id_column: str = "id"  # it comes before all other ids
 
-    def columns_of(self, fact: str) -> list[str]:
-        return _names(self.columns.get(fact, ""))
+    def names(self, fact: str) -> list[str]:
+        return [name for names in (self.own, USUAL) for name in split(names.get(fact, ""))]
 
 
 SCOPUS = Export(
-    "Scopus",
+    "Scopus export",
     ("eid|title", "author(s) id|title", "title|year|source title|cited by"),
-    {
-        "keys": "eid|link",
-        "title": "title",
-        "abstract": "abstract",
-        "year": "year",
-        "authors": "authors",
-        "venue": "source title",
-        "doi": "doi",
-        "volume": "volume",
-        "page": "page start|art. no.",
-        "references": "references",
-    },
+    {"keys": "eid|link"},
     "export it again as CSV, with 'Include references'",
+    _SCOPUS_OR_WOS,
 )
 WEB_OF_SCIENCE = Export(
-    "Web of Science",
+    "Web of Science export",
     ("ut|ti", "pt|au|ti", "ut (unique wos id)", "ut (unique id)", "article title|source title"),
     {
-        "keys": "ut|ut (unique wos id)|ut (unique id)",
-        "title": "ti|article title",
-        "abstract": "ab|abstract",
-        "year": "py|publication year|ea|early access date",
-        "authors": "au|authors|ca|group authors",
-        "venue": "so|source title",
-        "doi": "di|doi",
-        "volume": "vl|volume",
-        "page": "bp|start page|ar|article number",
-        "abbreviation": "j9|journal abbreviation",
-        "references": "cr|cited references",
+        **{"keys": "ut|ut (unique wos id)|ut (unique id)", "title": "ti", "abstract": "ab"},
+        **{"year": "py|ea", "authors": "au|ca", "venue": "so", "doi": "di", "keywords": "de|id"},
+        **{"volume": "vl", "page": "bp|ar", "abbreviation": "j9"},
+        "references": "cr|cr raw",  # bibliometrix moves them when it merges databases
     },
     "export 'Full Record and Cited References' as plain text",
+    id_column="",
 )
 OPENALEX = Export(
-    "OpenAlex",
+    "OpenAlex export",
     (
         *("id|referenced works", "id|abstract inverted index", "id|display name|publication year"),
         *("work id|title|author|year|source", "work id|title|citation count"),  # since 2026
     ),
-    {
-        "keys": "id|work id",
-        "title": "title|display name",
-        "abstract": "abstract|abstract inverted index",
-        "year": "publication year|year|publication date",
-        "authors": "authorships.author.display name|authorships|author",
-        "venue": "primary location.source.display name|primary location|host venue|source",
-        "doi": "doi",
-        "references": "referenced works",
-    },
+    {"keys": "id|work id", "title": "title|display name", "venue": "source"},
     "take the field referenced_works from its API too",
+    r"W\d+",
 )
-LENS = Export(
-    "Lens",
-    ("lens id",),
-    {
-        "keys": "lens id",
-        "title": "title",
-        "abstract": "abstract",
-        "year": "publication year|year published|date published",
-        "authors": "author/s|authors",
-        "venue": "source title|source",
-        "doi": "doi|external ids",
-        "volume": "volume",
-        "page": "start page",
-        "references": "references",
-    },
-    "export the field References too",
-)
+LENS = Export("Lens export", ("lens id",), {"keys": "lens id"}, "export the field References too")
 DIMENSIONS = Export(
-    "Dimensions",
+    "Dimensions export",
     ("publication id|pubyear",),
-    {
-        "keys": "publication id",
-        "title": "title",
-        "abstract": "abstract",
-        "year": "pubyear",
-        "authors": "authors",
-        "venue": "source title|source title/anthology title|anthology title",
-        "doi": "doi",
-        "volume": "volume",
-        "page": "pagination",
-        "references": "cited references",
-    },
+    {"keys": "publication id"},
     "choose 'Export for bibliometric mapping'",
 )
 PUBMED = Export(
-    "PubMed",
+    "PubMed export",
     ("pmid|title|journal/book",),
     {
-        "keys": "pmid",
-        "title": "ti|title|bti",
-        "abstract": "ab|oab",
-        "year": "dp|publication year",
-        "authors": "au|authors|fau|cn",
-        "venue": "jt|journal/book",
-        "doi": "doi|aid|lid",
-        "volume": "vi",
-        "page": "pg",
-        "abbreviation": "ta",
+        **{"keys": "pmid", "title": "ti|bti", "abstract": "ab|oab", "year": "dp", "venue": "jt"},
+        **{"authors": "au|fau|cn", "doi": "aid|lid", "keywords": "ot|mh", "volume": "vi"},
+        **{"page": "pg", "abbreviation": "ta"},
     },
+    "its XML has those that publishers gave",
 )
 RIS = Export(
-    "RIS",
+    "RIS export",
     (),
     {
-        "keys": "an|ur",
-        "name": "id",
-        "title": "ti|t1|ct|bt",
-        "abstract": "ab|n2",
-        "year": "py|y1|da",
-        "authors": "au|a1",
-        "venue": "t2|jf|jo|ja",
-        "doi": "do|di|ur",
-        "volume": "vl",
-        "page": "sp|c7",
-        "abbreviation": "j2",
-        "references": "references|cr",
+        **{"keys": "an|ur", "name": "id", "title": "ti|t1|ct|bt", "abstract": "ab|n2"},
+        **{"year": "py|y1|da", "authors": "au|a1", "venue": "t2|jf|jo|ja", "doi": "do|di|ur"},
+        **{"link": "l3|m3|l2", "keywords": "kw", "volume": "vl", "page": "sp|c7"},
+        **{"abbreviation": "j2", "references": "cr"},
     },
     "for citations, use the database's CSV or plain text export",
+    _SCOPUS_OR_WOS,
+    id_column="",
 )
-BIBTEX = Export(
-    "BibTeX",
+BIBTEX = RIS._replace(
+    name="BibTeX export",
+    own={
+        **{"keys": "unique-id|url|key", "name": "key", "year": "year|date"},
+        **{"authors": "author|editor", "doi": "doi|url"},
+    },
+)
+MAIL = Export(
+    "Mailbox",
+    (),
+    {"keys": "uri", "title": "subject", "year": "date", "references": "in-reply-to"},
+    id_column="Message-ID",
+)
+PAPERS = Export(
+    "Table of papers",
     (),
     {
-        "keys": "unique-id|url|key",
-        "name": "key",
-        "title": "title",
-        "abstract": "abstract",
-        "year": "year|date|earlyaccessdate",
-        "authors": "author|editor",
-        "venue": "journal|journaltitle|booktitle",
-        "doi": "doi|url",
-        "volume": "volume",
-        "page": "pages|art number|article-number",
-        "abbreviation": "journal-iso",
-        "references": "references|cited-references",
+        "keys": "eid|ut|paper id",
+        "name": "key|covidence #|paper id|article id|document id|doc id|record id|arxiv id"
+        "|corpus id|central id|pmid",
     },
-    RIS.advice,
+    key=rf"{_SCOPUS_OR_WOS}|^[\da-f]{{40}}$",  # the last is Semantic Scholar's
 )
-EXPORTS = SCOPUS, WEB_OF_SCIENCE, OPENALEX, LENS, DIMENSIONS, PUBMED, RIS, BIBTEX
 
 
 def export_of(header: Iterable[Any]) -> Export | None:
@@ -167,11 +145,30 @@ def export_of(header: Iterable[Any]) -> Export | None:
     present = set(map(column_key, header))
     if present >= {"id", "text"}:
         return None
-    for export in EXPORTS:
-        if any(present.issuperset(_names(sign)) for sign in export.signs):
+    for export in SCOPUS, WEB_OF_SCIENCE, OPENALEX, LENS, DIMENSIONS, PUBMED:
+        if any(present.issuperset(split(sign)) for sign in export.signs):
             return export
     return None
 
 
-def _names(joined: str) -> list[str]:
-    return joined.split("|") if joined else []
+def lists_papers(header: Iterable[Any], *, has_text: bool = False) -> bool:
+    """A title alone is not enough, beside an unknown column that may be the text."""
+    present = {name_key(str(name)) for name in header} - {"", "id"}
+    found = {
+        fact: present.intersection(map(name_key, PAPERS.names(fact)))
+        for fact in (*USUAL, *PAPERS.own)
+    }
+    has_text = has_text or not present.isdisjoint(map(name_key, split(VAGUE["abstract"])))
+    is_cited = any(found[fact] for fact in ("authors", "venue", "doi", "keys"))
+    is_all_known = present == set().union(*found.values())
+    return bool(found["abstract"] or (found["title"] and (has_text or is_cited or is_all_known)))
+
+
+@lru_cache(2**12)
+def name_key(name: str) -> str:
+    """The same for 'Page start', R's 'Page.start' and 'pageStart'."""
+    return _NOT_ALPHANUMERIC.sub("", name).casefold()
+
+
+def split(names: str) -> list[str]:
+    return names.split("|") if names else []

@@ -6,8 +6,8 @@ from jaxnrt.corpus.readers.archives import list_files
 from jaxnrt.corpus.readers.files import check_exists, unpacked_name
 
 COUNT_FORMATS = ("mm", "uci", "ldac", "npz", "linqs")
-TABLE_FORMATS = ("csv", "jsonl", "parquet", "xlsx")
-TAGGED_FORMATS = ("bibtex", "ris", "wos", "pubmed")
+TABLE_FORMATS = ("csv", "jsonl", "parquet", "xlsx", "xls")
+TAGGED_FORMATS = ("bibtex", "ris", "wos", "pubmed", "pubmed-xml", "mbox")
 FORMATS = (*TABLE_FORMATS, "folder", "lines", *TAGGED_FORMATS, *COUNT_FORMATS)
 FORMAT_OPTION = "format= (--format)"
 
@@ -16,6 +16,8 @@ _SUFFIXES = {
     "jsonl": (".jsonl", ".ndjson", ".json"),
     "parquet": (".parquet", ".pq"),
     "xlsx": (".xlsx", ".xlsm"),
+    "xls": (".xls",),
+    "mbox": (".mbox", ".mbx"),
     "bibtex": (".bib", ".bibtex"),
     "ris": (".ris",),
     "wos": (".ciw", ".isi"),
@@ -27,7 +29,7 @@ _SUFFIXES = {
     "linqs": (".content",),
 }
 _REMEDIES = {
-    **dict.fromkeys((".xls", ".ods", ".feather"), "save it as CSV, xlsx or Parquet"),
+    **dict.fromkeys((".ods", ".feather"), "save it as CSV, xlsx or Parquet"),
     **dict.fromkeys((".pdf", ".doc", ".docx"), "save each document as a .txt file in a folder"),
     ".svmlight": "load it with scikit-learn's load_svmlight_file and call Corpus(counts)",
 }
@@ -63,7 +65,7 @@ def _named_format(path: Path) -> str | None:
 
 
 def format_by_name(path: Path) -> str | None:
-    suffix = _suffix(path)
+    suffix = ".mbox" if path.name == "mbox" else _suffix(path)  # as Apple Mail names it
     by_prefix = "uci" if path.name.lower().startswith("docword.") else None
     return next((name for name in _SUFFIXES if suffix in _SUFFIXES[name]), by_prefix)
 

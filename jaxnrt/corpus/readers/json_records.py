@@ -6,13 +6,16 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from jaxnrt.corpus.readers.openalex import flattened
+from jaxnrt.corpus.readers.facts import flattened
 from jaxnrt.corpus.readers.tables import Sheet, sheet_of_fields
 
 # Numbers stay as written, since they may be ids. pandas writes NaN for a missing value.
 _DECODER = json.JSONDecoder(
     parse_int=str, parse_float=str, parse_constant=lambda _: None, object_hook=flattened
 )
+# Where the APIs of OpenAlex, Lens and Semantic Scholar put their papers, and what else a page has.
+_LISTS, _WRAPPED = ("results", "data", "recommendedPapers"), ("citingPaper", "citedPaper")
+_PAGE = {*_LISTS, "meta", "group_by", "total", "offset", "next", "token", "scroll_id", "max_score"}
 
 
 def json_records(path: Path, lines: Iterable[str], first_line: int) -> Sheet:
@@ -46,10 +49,14 @@ def _values(path: Path, lines: Iterator[str], first_line: int) -> Iterator[tuple
 
 def _objects(path: Path, line: int, value: Any) -> Iterator[dict[str, Any]]:
     for item in value if isinstance(value, list) else [value]:
+        if item is None and isinstance(value, list):  # an id that the API did not know
+            continue
         if not isinstance(item, dict):
             raise ValueError(f"{path}, line {line}: not a JSON object; give one for each document")
-        if isinstance(item.get("results"), list) and item.keys() <= {"meta", "results", "group_by"}:
-            yield from _objects(path, line, item["results"])
+        lists = [item[key] for key in _LISTS if isinstance(item.get(key), list)]
+        if lists and item.keys() <= _PAGE:
+            papers = _objects(path, line, lists[0])
+            yield from (next(filter(None, map(one.get, _WRAPPED)), one) for one in papers)
         else:
             yield item
 

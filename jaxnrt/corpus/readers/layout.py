@@ -6,7 +6,8 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any
 
-from jaxnrt.corpus.readers.exports import export_of
+from jaxnrt.corpus.readers.exports import export_of, lists_papers
+from jaxnrt.corpus.readers.facts import DETAILS
 from jaxnrt.corpus.readers.formats import FORMAT_OPTION, FORMATS
 from jaxnrt.corpus.readers.tables import column_key
 from jaxnrt.utils.wording import quoted, spelled
@@ -72,9 +73,12 @@ class Layout:
         }
         if not self.text_columns and (texts := fitted.get("text_columns")):
             is_there = [column_key(name) in present for name in texts]
-            if all(is_there) or not (TEXT in present or export_of(present)):
+            if all(is_there) or not (
+                TEXT in present or export_of(present) or lists_papers(present)
+            ):
                 taken["text_columns"] = tuple(texts)
-        found = (name for name in self.optional_columns if column_key(name) in present)
+        optional = (name for name in self.optional_columns if name not in DETAILS)  # any table's
+        found = (name for name in optional if column_key(name) in present)
         return replace(self, **taken, metadata_columns=(*self.metadata_columns, *found))
 
     def refuse(self, options: Iterable[str], source: str) -> None:

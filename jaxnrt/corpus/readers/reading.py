@@ -46,24 +46,25 @@ def read(
     ----------
     documents
         An export of a bibliographic database, a table with a row for each document (a file or a
-        DataFrame), a folder or archive of text files, or a file of counts. Several exports or
-        tables, in a list or a folder, make one corpus. Files may be compressed.
+        DataFrame), a mailbox, a folder or archive of text files, or a file of counts. Several
+        exports or tables, in a list or a folder, make one corpus. Files may be compressed.
     links
         (source, target) ids: a table with or without a header, a GraphML, GML or Pajek file,
         a DataFrame, pairs or a networkx graph.
     format
-        Of `documents`, if its name does not tell: "csv", "jsonl", "parquet", "xlsx", "folder",
-        "lines" (one text a line), "bibtex", "ris", "wos", "pubmed",
-        or for counts "mm", "uci", "ldac", "npz" or "linqs".
+        Of `documents`, if its name does not tell: "csv", "jsonl", "parquet", "xlsx", "xls",
+        "folder", "lines" (one text a line), "bibtex", "ris", "wos", "pubmed", "pubmed-xml",
+        "mbox", or for counts "mm", "uci", "ldac", "npz" or "linqs".
     id_column, text_columns
-        The names of the columns; by default `id` and `text`, or those of an export.
-        Several texts are joined.
+        The names of the columns; by default `id` and `text`, or the usual ones of a table of
+        papers. Several texts are joined.
     links_column
         A column of the ids that each document links to, separated by semicolons.
     labels_column
         A column of classes, for `Corpus.labels`. No model sees them.
     metadata_columns
-        Columns to keep as text in `Corpus.metadata`, besides any `year`. No model sees them.
+        Columns to keep as text in `Corpus.metadata`, besides any title, year, authors, venue,
+        DOI and keywords. No model sees them.
     vocabulary
         For counts: a file with the word of each column, one a line.
     encoding

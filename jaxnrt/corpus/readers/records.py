@@ -4,6 +4,8 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -42,11 +44,33 @@ def _delimited_records(path: Path, body: Body, first_line: int) -> list[Record]:
     csv.field_size_limit(_LONGEST_FIELD)  # the default refuses a text of 128 kB
     delimiter = max(DELIMITERS, key=lambda delimiter: _regularity(body(), delimiter))
 
-    def parse(quoting: Any) -> Iterator[Record]:
-        return _parse(path, body, first_line, delimiter, quoting)
+    def parse(quoting: Any, lines: Body = body) -> Iterator[Record]:
+        return _parse(path, lines, first_line, delimiter, quoting)
 
     is_literal = delimiter == "\t" and _has_literal_quotes(parse)
-    return list(parse(csv.QUOTE_NONE if is_literal else csv.QUOTE_MINIMAL))
+    try:
+        return list(parse(csv.QUOTE_NONE if is_literal else csv.QUOTE_MINIMAL))
+    except ValueError:
+        # Another way of quoting is believed only if every row then fits the header.
+        for requote in _from_backslashes, partial(_from_undoubled, re.escape(delimiter)):
+            with suppress(ValueError):
+                records = list(parse(csv.QUOTE_MINIMAL, partial(requote, body)))
+                if len({len(record.cells) for record in records}) == 1:
+                    return records
+        raise
+
+
+def _from_backslashes(body: Body) -> Iterable[str]:
+    """R's write.table puts a backslash before a quotation mark inside a field."""
+    return (line.replace('\\"', '""') for line in body())
+
+
+def _from_undoubled(delimiter: str, body: Body) -> Iterable[str]:
+    """IEEE Xplore leaves one as it is. Only one before the next field closes its own."""
+    field = re.compile(rf'(?:^|(?<={delimiter}))"(.*?)"(?={delimiter}(?! )|\s*$)')
+    return (
+        field.sub(lambda found: '"' + found[1].replace('"', '""') + '"', line) for line in body()
+    )
 
 
 def _has_literal_quotes(parse: Callable[[Any], Iterator[Record]]) -> bool:

@@ -1,32 +1,36 @@
 """Send each kind of source to its reader."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
-from itertools import count
+from contextlib import suppress
+from itertools import compress, count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
 
 from jaxnrt.corpus.counts import OpenCounts
 from jaxnrt.corpus.foreign import is_frame
+from jaxnrt.corpus.matching import id_key
 from jaxnrt.corpus.names import as_title, first_repeat
 from jaxnrt.corpus.notices import warn_dropped
 from jaxnrt.corpus.readers import count_files
-from jaxnrt.corpus.readers.bibliographies import export_documents
+from jaxnrt.corpus.readers.bibliographies import export_documents, what_is_missing
 from jaxnrt.corpus.readers.bibtex import bibtex_sheet
 from jaxnrt.corpus.readers.contents import HEAD_BYTES, format_by_content, tables_in, unread_export
 from jaxnrt.corpus.readers.documents import Documents, table_documents
-from jaxnrt.corpus.readers.exports import export_of
+from jaxnrt.corpus.readers.exports import export_of, lists_papers
 from jaxnrt.corpus.readers.files import check_exists, read_start, read_text, split_lines
 from jaxnrt.corpus.readers.formats import COUNT_FORMATS, FORMAT_OPTION, TAGGED_FORMATS, format_of
-from jaxnrt.corpus.readers.frames import frame_sheet, xlsx_sheet
+from jaxnrt.corpus.readers.frames import frame_sheet, workbook_sheet
 from jaxnrt.corpus.readers.graph_files import read_graph_npz
-from jaxnrt.corpus.readers.layout import ID, Layout
+from jaxnrt.corpus.readers.layout import ID, TEXT, Layout
 from jaxnrt.corpus.readers.linqs import read_linqs
+from jaxnrt.corpus.readers.mail import mbox_sheet
 from jaxnrt.corpus.readers.merging import merge
 from jaxnrt.corpus.readers.parquet import parquet_frame
 from jaxnrt.corpus.readers.records import text_sheet
 from jaxnrt.corpus.readers.tables import Sheet, column_key
-from jaxnrt.corpus.readers.tagged import tagged_sheet
+from jaxnrt.corpus.readers.tagged import pubmed_xml_sheet, tagged_sheet
 from jaxnrt.corpus.readers.text_files import folder_sheet, lines_sheet, skipped_files
 from jaxnrt.utils.wording import counted, examples, quoted
 
@@ -47,20 +51,48 @@ def read_documents(sources: "Sequence[Path] | pd.DataFrame", layout: Layout) -> 
     if is_frame(sources):
         layout.refuse(["format", "skip_rows", "vocabulary"], "a DataFrame")
         names = set(map(column_key, [*sources.columns, *sources.index.names]))
-        if layout.id_column in (None, ID) and ID not in names and not export_of(names):
+        has_text = TEXT in names or layout.for_header(names).text_columns
+        is_papers = export_of(names) or (not has_text and lists_papers(names))
+        if layout.id_column in (None, ID) and ID not in names and not is_papers:
             sources = sources.assign(id=sources.index)
-        return merge([_from_sheet(frame_sheet(sources, "the DataFrame", layout.columns), layout)])
-    files, notices = list[tuple[Path, str | None]](), list[str]()
-    for source in sources:
-        found, skipped = _files_of(source, layout)
-        files += found
-        notices += skipped
-    parts = [_read_file(*file, layout) for file in files]
+        sheet = frame_sheet(sources, "the DataFrame", layout.columns)
+        return _merged([_from_sheet(sheet, layout)], layout, [])
+    found = [_files_of(source, layout) for source in sources]
+    files = [file for tables, _ in found for file in tables]
+    parts, notices = [_read_file(*file, layout) for file in files], list[str]()
+    for source, (_, others) in zip(sources, found, strict=True):
+        papers = {name: _papers_in(source / name, kind, layout) for name, kind in others.items()}
+        parts += filter(None, papers.values())
+        notices += skipped_files([name for name in papers if not papers[name]])
     if all(kind == "lines" for _, kind in files):
         numbers = map(str, count())
         parts = [part._replace(ids=[next(numbers) for _ in part.ids]) for part in parts]
+    return _merged(parts, layout, notices)
+
+
+def _merged(parts: list[Documents], layout: Layout, notices: list[str]) -> Documents:
     documents = merge(parts)
-    return documents._replace(notices=[*documents.notices, *notices])
+    details: dict[str, dict[str, str]] = defaultdict(dict)
+    for part in reversed(parts):
+        for name, column in (part.details or {}).items():
+            filled = compress(zip(map(id_key, part.ids), column, strict=True), column)
+            details[name].update(reversed(list(filled)))
+    keys = list(map(id_key, documents.ids)) if details else []
+    metadata = dict(documents.metadata or {})
+    for name, values in details.items():
+        own = zip(metadata.get(name) or [""] * len(keys), keys, strict=True)
+        metadata[name] = [value or values.get(key, "") for value, key in own]
+    notices = [*documents.notices, *what_is_missing(parts, documents, layout), *notices]
+    return documents._replace(metadata=metadata or documents.metadata, notices=notices)
+
+
+def _papers_in(path: Path, kind: str | None, layout: Layout) -> Documents | None:
+    """A table that lies beside exports joins them if it is one of papers."""
+    if kind is None or layout.format:
+        return None
+    with suppress(ValueError):
+        return export_documents(read_sheet(path, kind, layout.encoding), layout)
+    return None
 
 
 def read_sheet(
@@ -68,8 +100,12 @@ def read_sheet(
 ) -> Sheet:
     if kind == "parquet":
         return frame_sheet(parquet_frame(path), str(path), wanted)
-    if kind == "xlsx":
-        return xlsx_sheet(path, skip_rows)
+    if kind in ("xlsx", "xls"):
+        return workbook_sheet(path, kind, skip_rows)
+    if kind == "mbox":
+        return mbox_sheet(path, encoding)
+    if kind == "pubmed-xml":
+        return pubmed_xml_sheet(path)
     if kind == "lines":
         return lines_sheet(path, encoding, skip_rows)
     if kind == "bibtex":
@@ -79,8 +115,10 @@ def read_sheet(
     return text_sheet(path, encoding, skip_rows, is_json=kind == "jsonl")
 
 
-def _files_of(source: Path, layout: Layout) -> tuple[list[tuple[Path, str | None]], list[str]]:
-    """A file and its format, or those of a folder's tables; and a notice of its other files."""
+def _files_of(
+    source: Path, layout: Layout
+) -> tuple[list[tuple[Path, str | None]], dict[str, str | None]]:
+    """A file and its format, or those of a folder's tables; and the folder's other files."""
     check_exists(source)
     kind = layout.format or format_of(source)
     if not layout.format and kind in (None, *TAGGED_FORMATS):
@@ -90,13 +128,19 @@ def _files_of(source: Path, layout: Layout) -> tuple[list[tuple[Path, str | None
         kind = format_by_content(start) or kind or fitted
         if kind is None and (remedy := unread_export(start)):
             raise ValueError(f"{source} is {remedy}")
-    may_hold_tables = source.is_dir() and layout.format in (*TAGGED_FORMATS, "csv", "jsonl", "xlsx")
+    may_hold_tables = source.is_dir() and layout.format in (
+        *TAGGED_FORMATS,
+        "csv",
+        "jsonl",
+        "xlsx",
+        "xls",
+    )
     if may_hold_tables or (kind == "folder" and not layout.format):
         tables, others = tables_in(source)
         if tables:
             files = [(source / name, layout.format or tables[name]) for name in tables]
-            return list(files), skipped_files(others)
-    return [(source, kind)], []
+            return list(files), others
+    return [(source, kind)], {}
 
 
 def _read_file(path: Path, kind: str | None, layout: Layout) -> Documents:

@@ -3,9 +3,12 @@
 import re
 from collections.abc import Iterable, Sequence
 from itertools import product
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from jaxnrt.utils.wording import counted, examples, quoted
+
+if TYPE_CHECKING:
+    from jaxnrt.corpus.readers.exports import Export
 
 _LISTED_COLUMNS = 40
 _END_NAMES = (("source", "target"), ("from", "to"), ("citing", "cited"), ("src", "dst"))
@@ -27,7 +30,7 @@ class Sheet(NamedTuple):
     unit: str = "line"
     has_header: bool = False  # the format says so; otherwise it has to be seen
     notices: tuple[str, ...] = ()
-    export: str | None = None  # the name of its format, if its tags have shown that
+    export: "Export | None" = None  # if its format has shown that
 
     def at(self, record: Record) -> str:
         return f"{self.name}, {self.unit} {record.line}"
