@@ -124,7 +124,8 @@ def _day_order(texts: Collection[str], name: str) -> tuple[bool | None, list[str
 
 
 def _parse(text: str, day_first: bool | None) -> Date:
-    text = _WORD.sub(lambda word: _IN_ENGLISH.get(word[0].lower(), word[0]), text)
+    if _NUMBER.search(text):  # alone, "out" and "Mars" are more likely categories
+        text = _WORD.sub(lambda word: _IN_ENGLISH.get(word[0].lower(), word[0]), text)
     if year := _WHOLE_YEAR.fullmatch(text):
         return (int(year[1]),)
     # 2020Q1, 1990s and 2019-20, but 2011-12 is a month.

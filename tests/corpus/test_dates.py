@@ -42,6 +42,10 @@ def test_spellings(values, expected):
     assert labelled(values.split("|")) == expected.split("|")
 
 
+def test_a_word_alone_is_no_month_of_another_language():
+    assert read_dates(["out", "out", "in"]) is None
+
+
 def test_periods_are_in_time_order():
     dates = read_dates(["Mar 2015", "Jan 2016", "Feb 2015", "Mar 2015"])
     assert dates.periods()[1] == ["2015-02", "2015-03", "2016-01"]

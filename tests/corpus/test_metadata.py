@@ -49,6 +49,7 @@ def test_a_plain_table_keeps_the_columns_with_usual_names(sample):
             **{"venue": "Tides", "doi": "10.5555/x", "keywords": "silt; neap tide"},
         }
     assert read(path, metadata_columns="Venue").metadata["Venue"][0] == "Tides"
+    assert "venue" not in read(path, text_columns="journal").metadata
 
 
 def test_rows_that_differ_only_in_such_columns_count_once(sample):

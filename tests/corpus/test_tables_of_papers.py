@@ -197,6 +197,23 @@ def test_a_title_beside_an_unknown_column_is_not_taken_for_the_text(sample, refu
         read(sample.write("a.csv", "id,title,plot\n1,Tides,Pilots record them\n"))
 
 
+def test_a_row_of_a_plain_table_is_no_header(sample):
+    corpus = read(sample.write("a.csv", ",id,text,section\n0,p1,river,abstract\n1,p2,boat,title\n"))
+    assert corpus.ids == ("p1", "p2")
+
+
+def test_a_sum_of_years_is_no_paper(sample):
+    path = sample.write("a.csv", papers(Authors="Quill").to_csv(index=False) + ",,6057,Total\n")
+    with pytest.warns(DroppedInputWarning, match="1 row without an id, title or year skipped"):
+        assert_clean(read(path), [])
+
+
+@pytest.mark.parametrize("name", ["a.mbox", "a.bib"])
+def test_an_empty_file(sample, refused, name):
+    with refused("holds no documents"):
+        read(sample.write(name, ""))
+
+
 def test_named_ids_and_texts_keep_a_table_plain(refused):
     options = {"id_column": "Key", "text_columns": ["Title", "Abstract"]}
     corpus = read(papers(Key=["NA", "b", "c"], References=["", "NA", ""]), **options)

@@ -135,7 +135,7 @@ def _find_header(sheet: Sheet, layout: Layout) -> tuple[Export | None, Sheet]:
     widest = 0
     for above, record in enumerate(sheet.records[: 1 if sheet.has_header else _TITLE_ROWS]):
         width = sum(map(bool, record.cells))
-        is_first = width > widest and (width > 1 or len(record.cells) == 1)
+        is_first = width > 2 * widest and (width > 1 or len(record.cells) == 1)
         widest = max(widest, width)
         export = export_of(record.cells) or (is_first and _as_papers(record.cells, layout))
         if export:
@@ -154,11 +154,13 @@ def _as_papers(header: list[Any], layout: Layout) -> Export | None:
 
 def _drop_other_rows(table: Table, export: Export, layout: Layout) -> list[str]:
     """A row of totals or remarks has no id, title or year. Gives a notice."""
-    facts = "keys", "name", "doi", "title", "year", "abstract"
+    facts = "keys", "name", "doi", "title", "abstract"
     names = [ID, *layout.text_columns, *(name for fact in facts for name in export.names(fact))]
     wanted = {name_key(name) for whole in names for name in (whole, whole.partition(".")[0])}
     positions = [at for at, name in enumerate(table.columns) if name_key(name) in wanted]
-    others = {row.line for row in table.rows if not any(row.cells[at] for at in positions)}
+    bare = [row for row in table.rows if not any(row.cells[at] for at in positions)]
+    years = Facts(Table(table.sheet, Record(0, table.columns), bare), export).years()
+    others = {row.line for row, year in zip(bare, years, strict=True) if not year}
     if not others or len(others) == len(table.rows):
         return []
     table.rows = [row for row in table.rows if row.line not in others]
@@ -169,7 +171,7 @@ def _drop_other_rows(table: Table, export: Export, layout: Layout) -> list[str]:
 
 def _realigned(sheet: Sheet) -> Sheet:
     """Scopus gives a row a cell for each of its funding texts, whatever the header says."""
-    header, *rows = sheet.records
+    header, *rows = sheet.records or [Record(0, [])]
     names = list(map(column_key, header.cells))
     funding = [at for at, name in enumerate(names) if name.startswith("funding text")]
     if not funding or "eid" not in names:

@@ -21,7 +21,7 @@ from jaxnrt.corpus.readers.layout import (
     Layout,
 )
 from jaxnrt.corpus.readers.tables import Sheet, Table, column_key
-from jaxnrt.corpus.works import YEAR, Works
+from jaxnrt.corpus.works import VENUE, YEAR, Works
 from jaxnrt.utils.wording import counted, examples, quoted
 
 _SAMPLE_ROWS = 30
@@ -56,7 +56,10 @@ def table_documents(sheet: Sheet, layout: Layout) -> Documents:
     if not any(map(table.has, text_columns)):
         _check_not_numbers(table)
     ids = table.strings(table.position(id_column, ID_OPTION))
-    details = {name: column for name, column in Facts(table, None).details().items() if any(column)}
+    facts = Facts(table, None)
+    details = {name: column for name, column in facts.details().items() if any(column)}
+    if set(map(column_key, facts.used(VENUE))) & set(map(column_key, text_columns)):
+        details.pop(VENUE, None)  # a diary's "journal" is its text
     documents = named_columns(table, replace(layout, text_columns=text_columns), details)
     metadata = dict(documents.metadata or {})
     if YEAR not in map(column_key, metadata):

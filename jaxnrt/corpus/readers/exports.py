@@ -68,7 +68,7 @@ WEB_OF_SCIENCE = Export(
     ("ut|ti", "pt|au|ti", "ut (unique wos id)", "ut (unique id)", "article title|source title"),
     {
         **{"keys": "ut|ut (unique wos id)|ut (unique id)", "title": "ti", "abstract": "ab"},
-        **{"year": "py|ea", "authors": "au|ca", "venue": "so", "doi": "di", "keywords": "de|id"},
+        **{"year": "py|ea", "authors": "au|ca", "venue": "so", "doi": "di", "keywords": "de"},
         **{"volume": "vl", "page": "bp|ar", "abbreviation": "j9"},
         "references": "cr|cr raw",  # bibliometrix moves them when it merges databases
     },

@@ -118,7 +118,7 @@ class Facts:
                 yield _INDEX, list(map(_abstract, found)), []
 
     def _text(self, cell: Any, path: Sequence[str]) -> str:
-        text = _text_at(cell, path)
+        text = _text_at(cell, path) if cell else ""
         return "" if len(text) < 5 and text in self._missing else text
 
     def _authors(self, names: str) -> str:

@@ -15,7 +15,7 @@ from jaxnrt.corpus.readers.tables import Sheet, sheet_of_fields
 from jaxnrt.corpus.text.markup import without_html
 
 # Archives of lists do not escape a "From " in a text, at which `mailbox` would split.
-MESSAGE_START = re.compile(rb"(?mi)^(?:\xef\xbb\xbf)?From .*\d\d:\d\d.*\n(?=[\w-]+:)")
+MESSAGE_START = re.compile(rb"(?m)^(?:\xef\xbb\xbf)?From (?:.*\d:\d\d.* \d{4}.*|\r?)\n(?=[\w-]+:)")
 _ID = re.compile(r"<\s*([^<>\s]+)\s*>")
 _PREFIXES = re.compile(r"(?i)^(?:\W*(?:re|fwd?|aw|wg|sv)\s*:|\s*\[[^][]*\])+")
 # From here on it is the earlier message, a signature, a list's footer or an attachment.
