@@ -23,8 +23,8 @@ USUAL = {
     "|book title|proceedings title|container title|source title/anthology title|anthology title"
     "|primary location.source.display name|primary location.display name|host venue.display name",
     "doi": "doi|item doi|paper doi|external ids.doi|external ids",
-    "keywords": "author keywords|keywords|keyword|manual tags|automatic tags|index keywords"
-    "|keywords plus|ieee terms|keywords.display name|mesh terms",
+    "keywords": "author keywords|keywords.display name|keywords|keyword|manual tags|automatic tags"
+    "|index keywords|keywords plus|ieee terms|mesh terms",
     "volume": "volume|journal volume|journal.volume",
     "page": "start page|page start|first page|pages|pagination|journal.pages|art no|art number"
     "|article number",

@@ -35,7 +35,7 @@ _STRING = r"""'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+\""""
 _PRINTED_OBJECT = re.compile(r"""\[?\{['"}]|\[\[['"]""")
 _PRINTED_LIST = re.compile(rf"\[(?:(?:{_STRING}|\d+),?\s*)*+\]")
 _ITEM = re.compile(rf"{_STRING}|\d+")
-_WORD_AND_PLACES = re.compile(rf"({_STRING}): ?(\[[\d, ]*\])")
+_WORD_AND_PLACES = re.compile(rf"({_STRING}): ?(\[[\d, ]+\])")
 
 _LAST_STOP = re.compile(r"(?<=\w\w)\.$")  # PubMed ends each title with one
 _THOUSANDS = re.compile(r"(?<=^\d)[,.'\s](?=\d{3}(?!\d))")  # a spreadsheet's, as in 2.015
@@ -142,6 +142,8 @@ def _text_at(value: Any, path: Sequence[str]) -> str:
     if isinstance(value, str):
         return _printed_text(value, path) if value[:1] in "[{" else "" if path else value
     if isinstance(value, dict):
+        if path and (key := path[0].replace(" ", "_")) in value:  # as most are spelled
+            return _text_at(value[key], path[1:])
         fields = {name_key(str(key)): field for key, field in value.items()}
         if path:
             return _text_at(fields.get(name_key(path[0])), path[1:])
@@ -200,7 +202,7 @@ def _abstract(index: Any) -> str:
             float(place): word
             for word, places in dict(index).items()
             if places is not None
-            for place in (_ITEM.findall(places) if isinstance(places, str) else places)
+            for place in (places[1:-1].split(",") if isinstance(places, str) else places)
         }
     except (TypeError, ValueError):
         raise ValueError(

@@ -71,11 +71,13 @@ def read_documents(sources: "Sequence[Path] | pd.DataFrame", layout: Layout) -> 
 
 
 def _merged(parts: list[Documents], layout: Layout, notices: list[str]) -> Documents:
+    """A plain table's details are added last, so that they make no repeated id an error."""
     documents = merge(parts)
     details: dict[str, dict[str, str]] = defaultdict(dict)
     for part in reversed(parts):
+        keys = list(map(id_key, part.ids)) if part.details else []
         for name, column in (part.details or {}).items():
-            filled = compress(zip(map(id_key, part.ids), column, strict=True), column)
+            filled = compress(zip(keys, column, strict=True), column)
             details[name].update(reversed(list(filled)))
     keys = list(map(id_key, documents.ids)) if details else []
     metadata = dict(documents.metadata or {})
