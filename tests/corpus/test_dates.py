@@ -33,11 +33,17 @@ def labelled(values):
         ("2020Q1|2019-20|2017/2018|1990s", "2020|2019|2017|1990"),
         ("Jan-20|Dec-19|Mar-07|Feb-99", "2020-01|2019-12|2007-03|1999-02"),
         ("2007///|2008/05//", "2007|2008"),
+        ("15 de marzo de 2007|1er août 2008|3. Dezember 2009", "2007-03-15|2008-08-01|2009-12-03"),
+        ("März 2007|outubro de 2008|mag-09|janv. 2010", "2007-03|2008-10|2009-05|2010-01"),
         ("March|jan|Feb.", "March|January|February"),
     ],
 )
 def test_spellings(values, expected):
     assert labelled(values.split("|")) == expected.split("|")
+
+
+def test_a_word_alone_is_no_month_of_another_language():
+    assert read_dates(["out", "out", "in"]) is None
 
 
 def test_periods_are_in_time_order():
