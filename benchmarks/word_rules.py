@@ -23,7 +23,7 @@ def main():
     print_header(
         "Rules", "Words", "Link AUC, by fold", "Mean", "Topics", "With a plural", "As shown"
     )
-    for rules in (1, 2):
+    for rules in (1, 3):
         corpus = read(path, **COLUMNS, links_column="References", tokenizer=Tokenizer(rules=rules))
         auc = cross_validate(model, corpus, 3)["link_auc"]
         topics, words = model.fit(corpus).topics_, model._topic_words()

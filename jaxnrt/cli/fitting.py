@@ -65,8 +65,8 @@ def fit(
     from jaxnrt.report.files import FILES, PREDICTIONS
 
     model, inputs = choice.make(), [*docs, *reading.files]
-    if resume and reading.rules is None and _has_first_checkpoint(out):
-        reading.rules = 1
+    if resume and reading.rules is None:
+        reading.rules = _rules_of_checkpoint(out)
     named = [name for name in (title_column, *(trend_column or ())) if name is not None]
     named = list(dict.fromkeys(named))
     corpus = reading.read(docs, metadata_columns=named)
@@ -104,14 +104,15 @@ def evaluate(
     say(*cautions)
 
 
-def _has_first_checkpoint(out: Path) -> bool:
-    """Whether release 0.1 began the fit. What is wrong with a file is told when it is opened."""
+def _rules_of_checkpoint(out: Path) -> int | None:
+    """What is wrong with the file is told when the fit opens it."""
     from jaxnrt.report.files import CHECKPOINT
+    from jaxnrt.runner.checkpoint_file import rules_of
     from jaxnrt.utils.archive import read_archive
 
     with suppress(Exception), (out / CHECKPOINT).open("rb") as file:
-        return bool(read_archive(file)[0]["format_version"] == 1)
-    return False
+        return rules_of(read_archive(file)[0])
+    return None
 
 
 def _fit_and_report(

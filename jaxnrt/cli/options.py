@@ -86,9 +86,9 @@ class CorpusOptions(TableOptions):
         Literal["words", "spaces"],
         Option(help="spaces keeps tokens as they are, for text from your own tokeniser."),
     ] = "words"
-    rules: Annotated[int | None, Option(help="1 finds words as release 0.1 did.  [default: 2]")] = (
-        None
-    )
+    rules: Annotated[
+        int | None, Option(help="1 or 2 finds words as earlier releases did.  [default: 3]")
+    ] = None
 
     @property
     def stop_file(self) -> Path | None:

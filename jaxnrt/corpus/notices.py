@@ -9,14 +9,16 @@ from typing import Self
 class Notice(str):
     """A line that may quote a user's paths and text. The report shows only its `summary`."""
 
-    summary = ""
+    summary: str  # it must hold nothing but counts and our own words
+
+    def __new__(cls, line: str, summary: str = "") -> Self:
+        notice = super().__new__(cls, line)
+        notice.summary = summary
+        return notice
 
     @classmethod
     def of(cls, summary: str, examples: str = "") -> Self:
-        """`summary` must hold nothing but counts and our own words."""
-        notice = cls(f"{summary}: {examples}" if examples else summary)
-        notice.summary = summary
-        return notice
+        return cls(f"{summary}: {examples}" if examples else summary, summary)
 
 
 def as_notices(*lines: str) -> tuple[Notice, ...]:

@@ -64,7 +64,7 @@ class Tokenizer:
     language: str = ENGLISH
     lemmatize: bool = False
     phrases: bool = False
-    rules: int = 2
+    rules: int = 3
 
     def __post_init__(self) -> None:
         # Plain, hashable values, so that a copy made through JSON is equal.
@@ -84,7 +84,7 @@ class Tokenizer:
             check_flag(name, getattr(self, name))
             object.__setattr__(self, name, bool(getattr(self, name)))
         if self.rules not in tuple(RULES):
-            raise ValueError(f"{spelled('rules')} must be 1 or 2, not {quoted(self.rules)}")
+            raise ValueError(f"{spelled('rules')} must be 1, 2 or 3, not {quoted(self.rules)}")
         object.__setattr__(self, "rules", int(self.rules))
         if self.lemmatize and not has_lemmas(languages()[self.language]):
             raise ValueError(

@@ -98,7 +98,7 @@ def _choose_words(
     drop(~is_word, "of only digits or one letter", "split")
     drop(words.is_stop_word(), "on the stop list", "stop_words")
     originals, is_common = find_originals(words.tokens, kept, counts), documents > most
-    if tokenizer.max_df == "auto" and tokenizer.rules > 1:
+    if tokenizer.max_df == "auto" and tokenizer.rules > 2:
         # Many copies of one text do not make its words common.
         distinct = counts[np.unique(originals)]
         in_distinct = np.bincount(distinct.indices, minlength=len(runs))

@@ -151,7 +151,11 @@ def _known_rows(known: Corpus, incoming: Incoming) -> np.ndarray:
     by_id = np.array([index.row(name) for name in new.ids])
     is_other = _are_other_texts(new, incoming.texts, known, by_id)
     if known._works and incoming.works:  # where another work has its id, it gets a number
-        same = known_works(known._works, incoming.works)
+        same, titles = known_works(known._works, incoming.works), known._works.title
+        is_other |= [
+            titles[row] not in ("", own)
+            for row, own in zip(by_id, incoming.works.title, strict=True)
+        ]
         return np.where(same >= 0, same, np.where(is_other, -1, by_id))
     if is_other.any():
         raise ValueError(

@@ -59,7 +59,7 @@ class TopicModel(
         corpus = as_corpus(X, y, links)
         if self._is_clone and links is not None:
             check_links_belong(corpus, links)
-        vars(self).pop("_is_clone", None)  # scikit-learn fits each clone once
+        self.__dict__.pop("_is_clone", None)  # scikit-learn fits each clone once
         self._check_corpus(corpus)
         options = self.get_params() | {"random_state": as_seed(self.random_state)}
         with open_job(self._kind, options, corpus, checkpoint) as job:

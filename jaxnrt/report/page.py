@@ -16,7 +16,7 @@ from jaxnrt.models.base import TopicModel
 from jaxnrt.report import evidence
 from jaxnrt.report.choices import Names, chosen_themes, topic_names
 from jaxnrt.report.page_data import summary_data
-from jaxnrt.report.page_documents import packed_documents, catalogue_to_send
+from jaxnrt.report.page_documents import catalogue_to_send, packed_documents
 from jaxnrt.report.text import one_line
 from jaxnrt.themes.layout import lay_out
 from jaxnrt.themes.themes import Themes

@@ -37,6 +37,7 @@ def open_checkpoint(
         "checkpoint_of": kind,
         "options": _settings(options),
         "corpus": {"size": str(corpus), "digest": _corpus_digest(corpus)},
+        "rules": corpus.tokenizer and corpus.tokenizer.rules,
     }
     has_work = hosts.gather(holds_work(path))
     if has_work.any() != has_work.all():
@@ -75,6 +76,11 @@ def _as_path(path: FilePath) -> Path:
     return Path(path).expanduser()
 
 
+def rules_of(description: Mapping[str, Any]) -> int | None:
+    """Those that counted its texts. A file that does not say had those of its format's number."""
+    return description.get("rules", description["format_version"])
+
+
 def holds_work(path: Path) -> bool:
     """The file is empty until the first save."""
     return path.exists() and path.stat().st_size > 0
@@ -109,7 +115,10 @@ def _mismatch(found: dict[str, Any], wanted: dict[str, Any]) -> str:
         return f"is a checkpoint of {kind}, not of {wanted['checkpoint_of']}; use {kind}, {_AFRESH}"
     if found["corpus"]["digest"] != wanted["corpus"]["digest"]:
         size = found["corpus"]["size"]
-        rules = " (it counted texts by Tokenizer(rules=1))" * (found["format_version"] == 1)
+        own = rules_of(found)
+        rules = (
+            f" (its texts need Tokenizer(rules={own}))" if own != wanted["rules"] and own else ""
+        )
         return f"is of a corpus with other counts or links ({size}); use that one{rules}, {_AFRESH}"
     begun, asked = found["options"], wanted["options"]
     if found["format_version"] == 1 and asked.get("num_samples") == "auto":

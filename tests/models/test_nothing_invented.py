@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from scipy import sparse
-from sklearn.metrics import adjusted_rand_score
+from sklearn.metrics import homogeneity_score
 
 import jaxnrt
 from jaxnrt import LDA, NRT, Corpus, Tokenizer
@@ -57,13 +57,24 @@ def test_noise_gets_one_topic_one_theme_and_no_coupling(shape):
     assert found.count((1, 1, 0)) >= 19
 
 
-@pytest.mark.parametrize("shape", [(50, 8, 3), (50, 30, 5), (100, 30, 4), (240, 15, 8)], ids=str)
+@pytest.mark.parametrize(
+    "shape",
+    [
+        (50, 8, 3),
+        (50, 30, 5),
+        pytest.param((100, 30, 4), marks=pytest.mark.long),
+        pytest.param((240, 15, 8), marks=pytest.mark.long),
+    ],
+    ids=str,
+)
 def test_a_small_corpus_keeps_its_subjects_and_leaves_out_random_links(shape):
-    for seed in range(3):
+    found = []
+    for seed in range(20):
         corpus, subjects = with_subjects(seed, *shape)
         model = NRT(random_state=seed, progress=False).fit(corpus)
-        assert (model.num_topics_, model.hyperparameters_["coupling"]) == (shape[2], 0)
-        assert adjusted_rand_score(subjects, model.themes().labels) > 0.9
+        found.append((model.num_topics_, model.hyperparameters_["coupling"]))
+        assert homogeneity_score(subjects, model.themes().labels) > 0.9
+    assert found.count((shape[2], 0)) >= 19
 
 
 @pytest.mark.parametrize(

@@ -23,6 +23,7 @@ from jaxnrt.corpus.citations.parsing import (
     split_references,
 )
 from jaxnrt.corpus.matching import IdIndex
+from jaxnrt.corpus.notices import Notice
 from jaxnrt.corpus.works import Works
 from jaxnrt.utils.wording import counted, examples
 
@@ -70,15 +71,14 @@ def find_citations(
                 pairs.extend((source, rows[0]))
                 by_name += named
     found = len(pairs) // 2
-    notices = [
+    summary = (
         f"{found:,} of {counted(total, 'reference')} cite a document of the set ({by_name:,} by "
         f"id or DOI, {found - by_name:,} by their text); the others are left out"
-    ]
+    )
+    notices: list[str] = [Notice.of(summary)]
     if ambiguous:
-        notices.append(
-            f"{counted(len(ambiguous), 'ambiguous reference')} left out, each fitting several "
-            f"documents: {examples(ambiguous, 3)}"
-        )
+        summary = f"{counted(len(ambiguous), 'ambiguous reference')} left out, each fitting several"
+        notices.append(Notice.of(f"{summary} documents", examples(ambiguous, 3)))
     return np.asarray(pairs, int).reshape(-1, 2), notices
 
 

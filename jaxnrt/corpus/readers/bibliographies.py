@@ -9,7 +9,7 @@ from typing import Any
 
 from jaxnrt.corpus.citations.parsing import first_doi
 from jaxnrt.corpus.names import as_title
-from jaxnrt.corpus.notices import warn_dropped
+from jaxnrt.corpus.notices import Notice, warn_dropped
 from jaxnrt.corpus.readers.documents import Documents, filled_table, made_up_id, named_columns
 from jaxnrt.corpus.readers.exports import (
     DIMENSIONS,
@@ -111,16 +111,21 @@ def what_is_missing(parts: Sequence[Documents], merged: Documents, layout: Layou
     for part in bare:
         if len(part.ids) > 1 or len(bare) == len(parts):  # a single paper may cite nothing
             files[part.advice].append(part.places[0][0])
-    notices = [
-        f"{_files(names)} no references, so it gives no links{'; ' * bool(advice)}{advice}"
+    notices: list[str] = [
+        Notice(
+            f"{_files(names)} no references, so it gives no links{'; ' * bool(advice)}{advice}",
+            f"{counted(len(names), 'file')} without references gave no links",
+        )
         for advice, names in files.items()
     ]
     lacking = 0 if layout.text_columns else sum(text[-2:] == "\n\n" for text in merged.contents)
     if lacking == len(merged.ids):
         names = [part.places[0][0] for part in parts]
-        notices.append(f"{_files(names)} no abstracts; topics from titles alone are rougher")
+        lack = "no abstracts; topics from titles alone are rougher"
+        notices.append(Notice(f"{_files(names)} {lack}", lack))
     elif lacking:
-        notices.append(f"no abstract in {lacking:,} of {len(merged.ids):,} documents, only a title")
+        lack = f"no abstract in {lacking:,} of {len(merged.ids):,} documents, only a title"
+        notices.append(Notice.of(lack))
     return notices
 
 

@@ -16,6 +16,7 @@ from jaxnrt.corpus.readers.layout import Layout
 from jaxnrt.corpus.readers.link_sources import doubt_numbering, find_links, read_references
 from jaxnrt.corpus.readers.sources import read_documents
 from jaxnrt.corpus.references import KeptReferences
+from jaxnrt.corpus.text.words import RULES
 from jaxnrt.corpus.tokenizer import Tokenizer
 from jaxnrt.utils.files import FilePath
 from jaxnrt.utils.wording import examples
@@ -101,7 +102,7 @@ def read(
     found = found._replace(references=None)  # they may be most of the memory
     if isinstance(found.contents, list):
         corpus = Corpus.from_texts(found.contents, rows, ids=found.ids, tokenizer=tokenizer)
-    elif tokenizer in (None, Tokenizer(), Tokenizer(rules=1)):
+    elif tokenizer in (None, *(Tokenizer(rules=rules) for rules in RULES)):
         corpus = Corpus(found.contents, rows, vocabulary=found.vocabulary, ids=found.ids)
     else:
         raise ValueError(

@@ -8,7 +8,7 @@ PARAGRAPH_BREAK = re.compile(r"\n\s*\n")
 
 _PLACEHOLDER = re.compile(
     r"\W*(?:no abstract(?: is)?(?: available| provided| found)?|abstract (?:not |un)available"
-    r"|n/a|(?-i:NA))\W*|\s*\[(?:deleted|removed)(?: by \w+)?\]\s*",
+    r"|n/a)\W*|\s*\[(?:deleted|removed)(?: by \w+)?\]\s*",
     re.IGNORECASE,
 )
 _BRACKETED_REMARK = re.compile(
@@ -72,6 +72,14 @@ def clean(text: str) -> str:
     return "\n\n".join(map(_own_words, PARAGRAPH_BREAK.split(text)))
 
 
+def without_licence(text: str) -> str:
+    """Less EBSCO's notice, and R's word for a missing value where it is a whole paragraph."""
+    if "is the property of" not in text and "NA" not in text:
+        return text
+    paragraphs = (one for one in PARAGRAPH_BREAK.split(text) if one.strip() != "NA")
+    return "\n\n".join(_LICENCE.sub("", one) for one in paragraphs)
+
+
 def without_addresses(piece: str) -> str:
     """Less web and mail addresses, DOIs and handles. `piece` holds no space."""
     return piece if piece.isalpha() else _ADDRESS.sub(".", piece)
@@ -80,8 +88,6 @@ def without_addresses(piece: str) -> str:
 def _own_words(paragraph: str) -> str:
     if len(paragraph) <= _LONGEST_PLACEHOLDER and _PLACEHOLDER.fullmatch(paragraph):
         return ""
-    if "is the property of" in paragraph:
-        paragraph = _LICENCE.sub("", paragraph)
     lower = paragraph.lower()
     if "[" in lower or "truncated" in lower:
         paragraph = _BRACKETED_REMARK.sub(" ", paragraph)

@@ -45,10 +45,12 @@ def stop_list(language: str, rules: int) -> frozenset[str]:
     if language != ENGLISH:
         from stop_words import get_stop_words
 
+        listed = [normalize(word).strip() for word in get_stop_words(language)]
+        if rules < 3:
+            return frozenset(listed)
         # The Hebrew list has quotation marks, and the Turkish one was decoded as Latin-1.
         letters = str.maketrans("ýþð", "\u0131şğ") if language == "turkish" else {}
-        listed = (normalize(word).translate(letters) for word in get_stop_words(language))
-        return frozenset(word.strip('", ') for word in listed) - things
+        return frozenset(word.translate(letters).strip('", ') for word in listed) - things
     from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS  # it takes a second
 
     words = frozenset(ENGLISH_STOP_WORDS) | set(_CONTRACTIONS.split())

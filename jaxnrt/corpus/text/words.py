@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import regex
 
-from jaxnrt.corpus.text.cleaning import clean, without_addresses
+from jaxnrt.corpus.text.cleaning import clean, without_addresses, without_licence
 from jaxnrt.corpus.text.first_rules import without_tags
 
 # Soft hyphens and direction marks sit inside words; a zero-width space divides them.
@@ -74,4 +74,5 @@ def _split(piece: str) -> list[str]:
 RULES = {
     1: Rules(without_tags, lambda piece: list(_FIRST_TOKEN.findall(normalize(piece)))),
     2: Rules(clean, _split),
+    3: Rules(lambda text: clean(without_licence(text)), _split),
 }
