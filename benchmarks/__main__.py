@@ -31,6 +31,7 @@ RUNS = {
     "sharding": [""],
     "backends": [""],
     "topic_count": [""],
+    "noise": [""],
     "prediction": [""],
     "baselines": [""],
     "themes": [""],

@@ -160,9 +160,7 @@ def _fit_and_report(
         checkpoint.unlink(missing_ok=True)
     print_results(model)
     found = counted(model.num_topics_, "topic")
-    if caution := verdict(model).on_structure():
-        say(caution.headline, caution.detail)
-    elif links := verdict(model).on_links():
+    if model._fitted.has_structure and (links := verdict(model).on_links()):
         say(links.headline)
     if (out / REPORT).exists():
         say(

@@ -26,7 +26,8 @@ def find_originals(tokens: Tokens, is_content: np.ndarray, counts: sparse.csr_ar
         own = np.flatnonzero((keys != EMPTY) & (originals != originals[others]))
         ours, theirs = signatures[own], signatures[others[own]]
         filled, differing = (np.minimum(ours, theirs) != EMPTY).sum(1), (ours != theirs).sum(1)
-        own = own[filled - differing >= LEAST_OVERLAP * filled]
+        if not len(own := own[filled - differing >= LEAST_OVERLAP * filled]):
+            continue
         ends = np.r_[rows, own], np.r_[originals, others[own]]
         graph = sparse.coo_array((np.ones(len(ends[0]), bool), ends), (len(rows),) * 2)
         groups = connected_components(graph, directed=False)[1]

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import sparse
 
-# Real text passes on the first sample. Only weak subjects need the second.
-SAMPLE_SIZES = 256, 4096
+# Real text passes on the first sample. Only weak subjects need the others.
+SAMPLE_SIZES = 256, 1024, 4096
 SHUFFLES, FEWEST_SHUFFLES = 499, 16
 
 
@@ -46,7 +46,7 @@ def _quadrilaterals(counts: sparse.csr_array) -> float:
     a document merely repeats its own words.
     """
     places = counts.indices, counts.indptr
-    counts = sparse.csr_array((1 + np.log(counts.data), *places), counts.shape)
+    counts = sparse.csr_array((1 + np.log(counts.data, dtype=np.float32), *places), counts.shape)
     by_doc, by_word = np.sqrt(counts.sum(axis=1)), np.sqrt(counts.sum(axis=0) / counts.sum())
     # The residuals are `scaled` less an outer product, and their squares `squared` plus one.
     expected = np.repeat(by_doc, np.diff(counts.indptr)) * by_word[counts.indices]
@@ -64,5 +64,5 @@ def _quadrilaterals(counts: sparse.csr_array) -> float:
     size = len(norms)
     means = cosines.sum(axis=1) / (size - 2)
     centred = (cosines - means - means[:, None] + means.sum() / (size - 1)) * (scale > 0)
-    excess = np.square(centred).sum() - variances.sum()
+    excess = np.square(centred).sum(dtype=float) - variances.sum(dtype=float)
     return float(excess / (2 * np.linalg.norm(variances) + 1e-12))

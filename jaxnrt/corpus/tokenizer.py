@@ -50,8 +50,9 @@ class Tokenizer:
     phrases
         Count a frequent phrase as one word, such as `volume_rendering`.
     rules
-        1 gives the words of release 0.1: only HTML is removed, every hyphen splits, and the
-        English stop list is scikit-learn's as it is.
+        Earlier rules, for saved models and checkpoints. 2 keeps licence notices, takes other
+        languages' stop lists as they come, and counts every near-duplicate for `max_df`. With 1,
+        only HTML is removed, every hyphen splits, and the English list is scikit-learn's as it is.
     """
 
     stop_words: Literal["english"] | Sequence[str] | None = "english"

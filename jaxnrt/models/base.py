@@ -21,6 +21,7 @@ from jaxnrt.models.overview import top_words
 from jaxnrt.models.pooling import completion_perplexity
 from jaxnrt.models.scikit_learn import RandomState, as_seed, check_links_belong
 from jaxnrt.models.updating import UpdateMixin
+from jaxnrt.models.verdict import Verdict
 from jaxnrt.themes.annotations import Annotations
 from jaxnrt.utils.archive import write_archive
 from jaxnrt.utils.checks import check_flag, check_whole
@@ -68,6 +69,8 @@ class TopicModel(
         self._adopt(fitted)
         self._fitted_options = options
         self._keep_catalogue(corpus.titles, corpus.metadata)
+        if finding := Verdict(fitted, options).on_structure():
+            cautions.append(f"{finding.headline} {finding.detail}")
         # Last, so that a warning that is turned into an error cannot lose the fit.
         for caution in cautions:
             warn_at_caller(caution, UserWarning)

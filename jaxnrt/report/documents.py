@@ -8,8 +8,8 @@ from jaxnrt.models.base import TopicModel
 from jaxnrt.themes.features import length_weights
 from jaxnrt.themes.groups import Groups, find_groups
 from jaxnrt.themes.subthemes import topic_tokens
+from jaxnrt.themes.topic_words import LEAST_SHARE_ABOUT
 
-LEAST_SHARE_ABOUT = 0.1  # of a document's words, for it to be about a topic
 _BATCH_CELLS = 2**23
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from jaxnrt.corpus.notices import summaries
 from jaxnrt.models.base import TopicModel
-from jaxnrt.report.documents import LEAST_SHARE_ABOUT, documents_about
+from jaxnrt.report.documents import documents_about
 from jaxnrt.report.evidence import grade, learns_count
 from jaxnrt.report.files import THEMES, TOPICS
 from jaxnrt.report.page_documents import MAP_SCALE
@@ -16,6 +16,7 @@ from jaxnrt.themes.groups import Groups
 from jaxnrt.themes.layout import Layout
 from jaxnrt.themes.subthemes import themes_of_topics
 from jaxnrt.themes.themes import Themes
+from jaxnrt.themes.topic_words import LEAST_SHARE_ABOUT
 from jaxnrt.themes.trends import Trend, wilson_intervals
 from jaxnrt.utils.wording import counted
 

@@ -14,13 +14,13 @@ from jaxnrt.models.base import TopicModel
 from jaxnrt.models.inputs import has_names
 from jaxnrt.predict.explanations import joining_matrix
 from jaxnrt.predict.tfidf import rarities, tfidf
-from jaxnrt.report.documents import LEAST_SHARE_ABOUT
 from jaxnrt.report.text import LONGEST_TITLE, one_line
 from jaxnrt.themes.catalogue import Catalogue
 from jaxnrt.themes.features import length_weights
 from jaxnrt.themes.groups import Groups
 from jaxnrt.themes.layout import Layout
 from jaxnrt.themes.themes import Themes
+from jaxnrt.themes.topic_words import LEAST_SHARE_ABOUT
 from jaxnrt.utils.entities import unescaped
 from jaxnrt.utils.escaping import printable
 

@@ -11,6 +11,7 @@ from jaxnrt.corpus.text.terms import Terms
 # The weight of frequency against lift in "relevance" (Sievert and Shirley, 2014).
 FREQUENCY_WEIGHT = 0.6
 WORDS_IN_NAME = 3
+LEAST_SHARE_ABOUT = 0.1  # of a document's words, for it to be about a topic
 # So many are enough to tell which phrases a topic uses.
 MOST_DOCUMENTS = 20_000
 
@@ -54,7 +55,8 @@ class TopicWords:
     def _uses(self, term: int, phrase: int | None = None) -> np.ndarray:
         """A term's tokens in each topic; with `phrase`, only those within it.
 
-        A token belongs to a topic as much as its document and its word do.
+        A token belongs to a topic as much as its document and its word do. A phrase has no use in
+        a topic whose documents all lack it.
         """
         if (term, phrase) not in self._found:
             columns, rows, counts = self._by_column[phrase is not None]
@@ -63,7 +65,9 @@ class TopicWords:
             proportions = self._doc_topics[rows[span]]
             weights = self.topics[:, np.flatnonzero(self.terms.term_of_word == term)].sum(axis=1)
             totals = np.maximum(proportions @ weights, 1e-30)
-            self._found[term, phrase] = (counts[span] / totals) @ proportions * weights
+            uses = (counts[span] / totals) @ proportions * weights
+            is_about = proportions.max(axis=0, initial=0) >= LEAST_SHARE_ABOUT
+            self._found[term, phrase] = uses if phrase is None else uses * is_about
         return self._found[term, phrase]
 
     @cached_property

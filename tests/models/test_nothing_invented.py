@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 from scipy import sparse
-from sklearn.metrics import homogeneity_score
 
 import jaxnrt
+from benchmarks.noise import count_empty_answers, noise, recover
 from jaxnrt import LDA, NRT, Corpus, Tokenizer
 from jaxnrt.cli import main
 from jaxnrt.corpus.structure import _quadrilaterals, has_structure
@@ -17,24 +17,8 @@ from tests.themes import field
 from tests.themes.field import FIELD
 
 QUIET = {"random_state": 0, "progress": False}
+pytestmark = pytest.mark.filterwarnings("ignore:No subjects were found")
 WORDS = np.array([f"w{number}" for number in range(2000)])
-
-
-def noise(seed, size, length, num_words, exponent=0, evenness=None):
-    """With `evenness`, each document repeats some words of its own."""
-    random, weights = np.random.default_rng(seed), np.arange(1.0, num_words + 1) ** -exponent
-    weights /= weights.sum()
-    own = random.dirichlet(evenness * weights, size) if evenness else np.tile(weights, (size, 1))
-    lengths = random.integers(length // 2 + 1, 3 * length // 2 + 1, size)
-    return Corpus(random.multinomial(lengths, own), random.integers(size, size=(2 * size, 2)))
-
-
-def with_subjects(seed, size, length, number):
-    """Each has 30 words, and a tenth of the tokens are of any. The links are random."""
-    random, subjects = np.random.default_rng(seed), np.arange(size) % number
-    weights = 0.9 * np.repeat(np.eye(number), 30, axis=1) / 30 + 0.1 / (30 * number)
-    counts = random.multinomial(length, weights[subjects])
-    return Corpus(counts, random.integers(size, size=(2 * size, 2))), subjects
 
 
 @pytest.mark.parametrize(
@@ -50,11 +34,7 @@ def with_subjects(seed, size, length, number):
     ids=str,
 )
 def test_noise_gets_one_topic_one_theme_and_no_coupling(shape):
-    models = (NRT(random_state=seed, progress=False).fit(noise(seed, *shape)) for seed in range(20))
-    found = [
-        (one.num_topics_, len(one.themes()), one.hyperparameters_["coupling"]) for one in models
-    ]
-    assert found.count((1, 1, 0)) >= 19
+    assert count_empty_answers(*shape) >= 19
 
 
 @pytest.mark.parametrize(
@@ -68,13 +48,9 @@ def test_noise_gets_one_topic_one_theme_and_no_coupling(shape):
     ids=str,
 )
 def test_a_small_corpus_keeps_its_subjects_and_leaves_out_random_links(shape):
-    found = []
-    for seed in range(20):
-        corpus, subjects = with_subjects(seed, *shape)
-        model = NRT(random_state=seed, progress=False).fit(corpus)
-        found.append((model.num_topics_, model.hyperparameters_["coupling"]))
-        assert homogeneity_score(subjects, model.themes().labels) > 0.9
-    assert found.count((shape[2], 0)) >= 19
+    topics, couplings, purities = recover(*shape).T
+    assert ((topics == shape[2]) & (couplings == 0)).sum() >= 19
+    assert purities.min() > 0.9
 
 
 @pytest.mark.parametrize(
@@ -84,7 +60,8 @@ def test_a_small_corpus_keeps_its_subjects_and_leaves_out_random_links(shape):
 )
 @pytest.mark.usefixtures("_quick_compiling")
 def test_every_sampler_holds_noise_at_one_topic(options):
-    model = NRT(num_samples=20, **options, **QUIET).fit(noise(0, 50, 10, 100))
+    with pytest.warns(UserWarning, match="No subjects were found"):
+        model = NRT(num_samples=20, **options, **QUIET).fit(noise(0, 50, 10, 100))
     assert (model.trace_["active_topics"] == 1).all()
 
 
@@ -111,7 +88,7 @@ def test_the_statistic_is_its_sum_over_pairs_of_documents_and_of_words():
     cosines, variances = products.sum(axis=1), np.square(products).sum(axis=1)
     centred = cosines - by_document @ np.linalg.lstsq(by_document, cosines)[0]
     wanted = (centred @ centred - variances.sum()) / (2 * np.linalg.norm(variances))
-    assert _quadrilaterals(sparse.csr_array(counts)) == pytest.approx(wanted)
+    assert _quadrilaterals(sparse.csr_array(counts)) == pytest.approx(wanted, rel=1e-4)
 
 
 @pytest.mark.long

@@ -416,6 +416,18 @@ def test_the_command_never_drops_a_stopped_fit(command, monkeypatch, capsys):
     assert not (folder / "checkpoint.npz").exists()
 
 
+@pytest.mark.usefixtures("_usual_control_c")
+def test_the_command_resumes_with_the_rules_that_counted_the_words(command, sample, monkeypatch):
+    texts = (f"{text} trabajo" for text in planted.texts())  # a stop word of the second rules
+    sample.write("docs.csv", [["id", "text"], *enumerate(texts)])
+    command += ["--language", "spanish", "--num-samples", "100"]
+    press_control_c_at(100, monkeypatch)
+    assert main([*command, "--rules", "2"]) == 130
+    count_sweeps(monkeypatch)
+    assert main([*command, "--resume"]) == 0
+    assert "trabajo" not in Path("result/topics.csv").read_text("utf-8")
+
+
 # It stalls in the middle of its fifth write.
 STALLING = """
 import itertools, sys, time, numpy
