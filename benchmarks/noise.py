@@ -49,13 +49,14 @@ def count_empty_answers(*shape) -> int:
 
 
 def recover(*shape) -> np.ndarray:
-    """For each seed: the topics, the coupling, and how pure the themes are in their subjects."""
+    """For each seed: the topics, the themes, the coupling, and the themes' purity."""
     rows = []
     for seed in SEEDS:
         corpus, subjects = with_subjects(seed, *shape)
         model = fit(corpus, seed)
         purity = homogeneity_score(subjects, model.themes().labels)
-        rows.append((model.num_topics_, model.hyperparameters_["coupling"], purity))
+        counts = model.num_topics_, len(model.themes())
+        rows.append((*counts, model.hyperparameters_["coupling"], purity))
     return np.array(rows)
 
 
@@ -64,11 +65,11 @@ def main():
     print_header("Words of a document", *(f"{size:,}" for size in sizes))
     for name, kind in KINDS.items():
         print_row(name, *(count_empty_answers(size, *kind) for size in sizes))
-    print_header("Documents", "Words each", "Subjects", "Exact", "Uncoupled", "Purity", num_left=0)
-    for shape in (50, 8, 3), (50, 30, 5), (100, 30, 4), (240, 15, 8), (1000, 5, 4):
-        topics, couplings, purities = recover(*shape).T
-        counts = (topics == shape[2]).sum(), (couplings == 0).sum()
-        print_row(*shape, *counts, purities.min(), digits=2)
+    print_header("Documents, words, subjects", "Topics", "Themes", "No coupling", "Least purity")
+    for shape in (50, 8, 3), (50, 30, 5), (100, 30, 4), (240, 15, 8), (300, 5, 4), (1000, 5, 4):
+        topics, themes, couplings, purities = recover(*shape).T
+        counts = (topics == shape[2]).sum(), (themes == shape[2]).sum(), (couplings == 0).sum()
+        print_row(", ".join(map(str, shape)), *counts, purities.min(), digits=2)
     counts = datasets.load_vispub().counts
     orders = [np.random.default_rng(seed).permutation(counts.shape[0]) for seed in SEEDS]
     print_header("Abstracts of vispub", "With structure", num_left=0)

@@ -1,6 +1,5 @@
 """Links as the input gave them. A corpus keeps them, since they may name documents added later."""
 
-import gzip
 import io
 import json
 from collections.abc import Sequence
@@ -24,13 +23,14 @@ class References(NamedTuple):
         """Compressed, as an export's references are most of its size."""
         if not any(self):
             return None
-        with gzip.GzipFile(
-            fileobj=(packed := io.BytesIO()), mode="wb", compresslevel=1, mtime=0
-        ) as file:
+        import pyarrow as pa  # its zstd is several times as fast as gzip
+
+        packed = pa.BufferOutputStream()
+        with pa.output_stream(packed, compression="zstd") as file:
             for kind, entries in enumerate(self):
                 for first in range(0, len(entries), 1000):
                     file.write(f"{json.dumps([kind, entries[first : first + 1000]])}\n".encode())
-        return KeptReferences(np.frombuffer(packed.getbuffer(), np.uint8), links.astype(np.int32))
+        return KeptReferences(np.frombuffer(packed.getvalue(), np.uint8), links.astype(np.int32))
 
 
 class KeptReferences(NamedTuple):
@@ -38,8 +38,11 @@ class KeptReferences(NamedTuple):
     links: np.ndarray  # those that only the cells gave; more documents can change what a cell cites
 
     def unpacked(self) -> References:
+        import pyarrow as pa
+
         parts: list[list[Any]] = [[] for _ in References._fields]
-        for kind, entries in map(json.loads, gzip.GzipFile(fileobj=io.BytesIO(self.packed.data))):
+        lines = io.TextIOWrapper(pa.input_stream(self.packed.data, compression="zstd"), "ascii")
+        for kind, entries in map(json.loads, lines):
             parts[kind] += entries
         return References(*parts)
 

@@ -41,7 +41,9 @@ class ThemesMixin:
         self._check_fitted()
         fitted, notes, corpus = self._fitted, self._annotations, self._fitted.corpus
         if isinstance(n, str) and n == "auto":
-            most = len(fitted.chain.topics) if fitted.has_structure else 1
+            # On texts of a few words, the chain adds copies of the topics that the search found.
+            searched = max(fitted.tuning.get("searched_topics", [MOST_THEMES]))
+            most = min(len(fitted.chain.topics), searched) if fitted.has_structure else 1
             n = notes.chosen = notes.chosen or automatic_number(len(corpus), most)
         else:
             check_number_of_themes(n, len(corpus))

@@ -10,7 +10,7 @@ import pytest
 
 from jaxnrt.corpus import Corpus, read
 from jaxnrt.corpus.notices import DroppedInputWarning
-from jaxnrt.corpus.readers.new_documents import read_new_documents
+from jaxnrt.corpus.readers.new_documents import read_as_fitted, read_new_documents
 
 FOLDER = Path(__file__).parent / "tables"
 TITLES = [
@@ -247,8 +247,12 @@ def test_new_papers_cite_those_of_a_fit(sample):
     *old, new = (FOLDER / "semantic_scholar.jsonl").read_text().splitlines()
     known = read(sample.write("old.jsonl", "\n".join(old)))
     line = json.dumps(json.loads(new) | {"authors": [{"authorId": "1", "name": "Cleo Tansy"}]})
-    found = read_new_documents(sample.write("new.jsonl", line), known, optional_columns=["authors"])
-    assert (found.links.tolist(), found.metadata["authors"]) == ([[2, 0], [2, 1]], ["Cleo Tansy"])
+    found = read_new_documents(sample.write("new.jsonl", line), known)
+    assert found.linked_to.toarray().tolist() == [[1, 1]]
+    table, _ = read_as_fitted(
+        sample.folder / "new.jsonl", known, False, optional_columns=["authors"]
+    )
+    assert table.metadata["authors"] == ["Cleo Tansy"]
 
 
 def test_other_answers_of_semantic_scholar(sample):

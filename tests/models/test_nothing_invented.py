@@ -5,7 +5,7 @@ import pytest
 from scipy import sparse
 
 import jaxnrt
-from benchmarks.noise import count_empty_answers, noise, recover
+from benchmarks.noise import count_empty_answers, noise, recover, with_subjects
 from jaxnrt import LDA, NRT, Corpus, Tokenizer
 from jaxnrt.cli import main
 from jaxnrt.corpus.structure import _quadrilaterals, has_structure
@@ -48,9 +48,14 @@ def test_noise_gets_one_topic_one_theme_and_no_coupling(shape):
     ids=str,
 )
 def test_a_small_corpus_keeps_its_subjects_and_leaves_out_random_links(shape):
-    topics, couplings, purities = recover(*shape).T
-    assert ((topics == shape[2]) & (couplings == 0)).sum() >= 19
+    topics, themes, couplings, purities = recover(*shape).T
+    assert ((topics == shape[2]) & (themes == shape[2]) & (couplings == 0)).sum() >= 19
     assert purities.min() > 0.9
+
+
+def test_the_copies_of_topics_in_very_short_texts_make_no_themes():
+    model = NRT(**QUIET).fit(with_subjects(1, 1000, 5, 4)[0])
+    assert len(model.themes()) == 4 < model.num_topics_
 
 
 @pytest.mark.parametrize(
@@ -88,7 +93,7 @@ def test_the_statistic_is_its_sum_over_pairs_of_documents_and_of_words():
     cosines, variances = products.sum(axis=1), np.square(products).sum(axis=1)
     centred = cosines - by_document @ np.linalg.lstsq(by_document, cosines)[0]
     wanted = (centred @ centred - variances.sum()) / (2 * np.linalg.norm(variances))
-    assert _quadrilaterals(sparse.csr_array(counts)) == pytest.approx(wanted, rel=1e-4)
+    assert _quadrilaterals(sparse.csr_array(counts)) == pytest.approx(wanted, abs=1e-4)  # float32
 
 
 @pytest.mark.long
