@@ -86,7 +86,8 @@ def test_the_cache_is_kept_unless_the_user_has_chosen(run, tmp_path, monkeypatch
 def test_a_cache_folder_that_cannot_be_made_costs_only_time(run, tmp_path):
     (tmp_path / "jaxnrt").touch()
     program = "import jaxnrt, warnings; warnings.simplefilter('error', UserWarning); "
-    program += "print(jaxnrt.CTM(2, num_iterations=2, progress=False).fit([[1, 2]]).num_topics_)"
+    program += "counts = [[9, 9, 0, 0], [0, 0, 9, 9]] * 3; "
+    program += "print(jaxnrt.CTM(2, num_iterations=2, progress=False).fit(counts).num_topics_)"
     assert run(program) == ["2"]
 
 

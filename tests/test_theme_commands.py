@@ -223,6 +223,17 @@ def test_a_file_of_an_earlier_grouping_edits_that_grouping(capsys):
         assert set(earlier.labels[present.labels == number]) == {int(name[1])}
 
 
+def test_a_file_of_the_second_release_is_known_by_its_phrases():
+    shutil.rmtree("result")
+    shutil.copytree(OF_THE_RELEASE.with_name("result-0.2"), "result")
+    in_the_spreadsheet = contents()["themes.csv"]
+    assert main(["report", "result", "--themes", "2"]) == 0
+    Path("result/themes.csv").write_bytes(in_the_spreadsheet)
+    edit("themes.csv", {(2, "name"): "Baking"})
+    assert main(["report", "result"]) == 0
+    assert jaxnrt.load("result/model.npz").themes(3).table.name[2] == "Baking"
+
+
 @pytest.mark.parametrize("name", ["themes.csv", "topics.csv"])
 def test_a_file_of_an_earlier_fit_is_refused_and_kept(name, capsys):
     edit(name, {(0, "name"): "Mine"})

@@ -120,3 +120,40 @@ def test_a_corrected_text_takes_the_place_of_the_known_one(sample):
     with pytest.warns(UserWarning, match="1 document already in the model, now with the new text"):
         corpus = updated(first, second := sample.write("new.csv", rows))
     assert (corpus.counts != jaxnrt.read(second).counts).nnz == 0
+
+
+def papers(sample, name, changes=()):
+    rows = {
+        key: [key, f"On {key}", text] for key, text in zip(sample.ids, sample.texts, strict=True)
+    }
+    return sample.write(name, [["id", "title", "abstract"], *(rows | dict(changes)).values()])
+
+
+def test_a_row_with_your_own_id_and_title_gets_its_abstract(sample):
+    paths = papers(sample, "a.csv", {"p1": ["p1", "On p1", ""]}), papers(sample, "b.csv")
+    for corpus in (updated(*paths), jaxnrt.read(paths)):
+        assert (corpus.ids, corpus.counts[0].sum()) == (tuple(sample.ids), 6)
+
+
+def test_links_cannot_name_an_id_that_two_papers_have(sample, refused):
+    paths = papers(sample, "a.csv"), papers(sample, "b.csv", {"p2": ["p2", "Other", "Bread"]})
+    links = sample.write("links.csv", [["p2", "p5"]])
+    with refused("the id 'p2' has another title too"):
+        LDA.fit(jaxnrt.read(paths[0])).update(paths[1], links=links)
+    with refused("the id 'p2' has another title too"):
+        jaxnrt.read(paths, links)
+
+
+def test_only_row_numbers_are_numbered_on(sample, refused):
+    first = sample.write("a.csv", [["id", "text"], *enumerate(sample.texts)])
+    with refused("other texts under the ids '0'"):
+        updated(first, sample.write("b.csv", [["id", "text"], [0, "Violin"]]))
+    lines = sample.write("a.txt", "\n".join(sample.texts)), sample.write("b.txt", "Violin")
+    assert updated(*lines, format="lines").ids == tuple("0123456")
+
+
+def test_added_near_duplicates_share_a_theme():
+    model = LDA.fit(planted.corpus())
+    text = "boat river harbour sail cello piano violin concert and further words of one text"
+    grown = model.update([f"{text} {last}" for last in ("boat", "cello") * 5])
+    assert len({*map(tuple, grown.themes().doc_themes[36:])}) == 1

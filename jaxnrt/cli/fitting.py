@@ -76,7 +76,7 @@ def fit(
     if title_column is not None:
         corpus.titles = tuple(corpus.metadata[title_column])
         corpus.metadata["title"] = corpus.metadata[title_column]
-    trends = trend_column or [name for name in corpus.metadata if name == "year"]
+    trends = trend_column or (["year"] if any(corpus.metadata.get("year", ())) else [])
     if themes:
         check_number_of_themes(themes, len(corpus))
     with claiming(out, FILES, inputs, overwrite, PREDICTIONS):

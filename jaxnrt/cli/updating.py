@@ -56,7 +56,7 @@ def _update(
     from jaxnrt.models.additions import as_additions
     from jaxnrt.report import files
     from jaxnrt.report.edit_files import apply_edits
-    from jaxnrt.report.folder import write_updated
+    from jaxnrt.report.folder import UPDATED, write_updated
     from jaxnrt.report.reopening import read_summary, take_up_doc_info
     from jaxnrt.utils.wording import counted
 
@@ -81,7 +81,7 @@ def _update(
     num_links = len(without_links(whole.directed_links, known.directed_links))
     added = f"{counted(len(whole) - len(known), 'new document')}, {counted(num_links, 'new link')}"
     say_what_was_read(added, tuple(notices))
-    notices.insert(0, Notice.of(f"{added} added by an update, with no new fit"))
+    notices.insert(0, Notice.of(f"{added} {UPDATED}"))
     history = {
         "title_column": title_column,
         "notices": summary["notices"] + notices,

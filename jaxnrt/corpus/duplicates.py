@@ -10,8 +10,7 @@ from jaxnrt.corpus.text.tokens import BREAK, Tokens
 # The Jaccard index of two texts' pairs of neighbouring words: four words in five are the same.
 LEAST_OVERLAP = 0.5
 BIN_BITS, BANDS, EMPTY = 5, 12, 2**32 - 1
-# Fewer texts could neither show subjects of their own nor outweigh the corpus.
-FEWEST_TESTED = 50
+FEWEST_TESTED = 6  # texts, to show subjects of their own
 BATCH_TEXTS = 2**14
 
 
@@ -32,13 +31,13 @@ def find_originals(tokens: Tokens, is_content: np.ndarray, counts: sparse.csr_ar
         graph = sparse.coo_array((np.ones(len(ends[0]), bool), ends), (len(rows),) * 2)
         groups = connected_components(graph, directed=False)[1]
         originals = np.unique(groups, return_index=True)[1][groups]
-    for first in np.flatnonzero(np.bincount(originals) >= FEWEST_TESTED):
-        members = np.flatnonzero(originals == first)
-        uses = np.bincount(counts[members].indices, minlength=counts.shape[1])
+    order, sizes = np.argsort(originals, kind="stable"), np.bincount(originals)
+    for size, end in np.c_[sizes, sizes.cumsum()][sizes >= FEWEST_TESTED]:
+        members = order[end - size : end]
+        runs, uses = np.unique((group := counts[members]).indices, return_counts=True)
+        shared = runs[is_content[runs] & (uses > 1) & (uses <= size / 2)]
         # Texts with subjects of their own are no copies, however long a footer they share.
-        if has_structure(
-            counts[members][:, np.flatnonzero(is_content & (uses < len(members) / 2))]
-        ):
+        if len(shared) > 1 and has_structure(group[:, shared]):
             originals[members] = members
     return originals.astype(np.int32)
 

@@ -8,13 +8,14 @@ SAMPLE_SIZES = 256, 1024, 4096
 SHUFFLES, FEWEST_SHUFFLES = 499, 16
 
 
-def has_structure(counts: sparse.csr_array) -> bool:
-    """Whether pairs of words share documents more than in every shuffle of the tokens.
+def has_structure(counts: sparse.csr_array, rows: np.ndarray | None = None) -> bool:
+    """Whether pairs of words share documents, or these `rows`, more than in shuffled tokens.
 
     Texts drawn from one distribution of words pass about once in 500 for each sample.
     """
     random = np.random.default_rng(0)
-    rows = random.permutation(np.flatnonzero(np.diff(counts.indptr)))
+    rows = np.arange(counts.shape[0]) if rows is None else rows
+    rows = random.permutation(rows[np.diff(counts.indptr)[rows] > 0])
     sizes = sorted({min(size, len(rows)) for size in SAMPLE_SIZES})
     return any(_beats_shuffles(counts[np.sort(rows[:size])], random) for size in sizes)
 

@@ -10,6 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from jaxnrt.corpus import Corpus
+from jaxnrt.corpus.duplicates import find_originals
 from jaxnrt.corpus.foreign import is_frame, plain_links
 from jaxnrt.corpus.links import RowPairs
 from jaxnrt.corpus.matching import IdIndex, as_id_pairs
@@ -19,6 +20,7 @@ from jaxnrt.corpus.readers.link_sources import find_links, read_references
 from jaxnrt.corpus.readers.merging import distinct_ids, known_works
 from jaxnrt.corpus.readers.new_documents import read_as_fitted
 from jaxnrt.corpus.references import References, without_links
+from jaxnrt.corpus.tokenizing import find_words
 from jaxnrt.corpus.vocabulary import count_phrases
 from jaxnrt.corpus.works import Works
 from jaxnrt.models.inputs import NewDocuments, as_new_documents, by_names, holds_text
@@ -26,7 +28,7 @@ from jaxnrt.utils.wording import counted, examples
 
 # Above this share of unknown words, the new documents are likely to hold new subjects.
 MANY_UNKNOWN = 0.25
-# Two texts with one id are versions of one document if they share so many of their words.
+# A text under a known id is a new version if it keeps so many of the known words.
 LEAST_SHARED = 0.8
 
 
@@ -91,7 +93,7 @@ def _from_files(paths: Any, known: Corpus, links: Any, reading: dict[str, Any]) 
     index = IdIndex([*known.ids, *found.ids])
     references, notices = read_references(found, links, encoding, index)
     new = as_new_documents(found.contents, known.vocabulary, known.tokenizer).named(found.ids)
-    if not any(references):
+    if found.is_numbered and not any(references):
         new = _numbered_on(new, known, found.contents)
     details = found.titles, found.metadata or {}, found.works
     return Incoming(new, found.contents, references, *details, notices=[*found.notices, *notices])
@@ -139,10 +141,11 @@ def _numbered_on(new: NewDocuments, known: Corpus, texts: Any) -> NewDocuments:
 def _are_other_texts(new: NewDocuments, texts: Any, known: Corpus, rows: np.ndarray) -> np.ndarray:
     """Than those of the known `rows`, where these are not -1."""
     ours = known.counts[np.maximum(rows, 0)]
+    lengths = ours.sum(axis=1)
     if isinstance(texts, Corpus):  # it has dropped its own rare words
-        ours = ours @ sparse.diags_array(new.counts.sum(axis=0) > 0, dtype=np.int32)
-    longer = np.maximum(new.counts.sum(axis=1), ours.sum(axis=1))
-    return np.asarray((rows >= 0) & (new.counts.minimum(ours).sum(axis=1) < LEAST_SHARED * longer))
+        lengths = np.maximum(ours @ (new.counts.sum(axis=0) > 0), new.counts.sum(axis=1))
+    shared = new.counts.minimum(ours).sum(axis=1)
+    return np.asarray((rows >= 0) & (shared < LEAST_SHARED * lengths))
 
 
 def _known_rows(known: Corpus, incoming: Incoming) -> np.ndarray:
@@ -170,7 +173,10 @@ def _joined(known: Corpus, incoming: Incoming) -> Additions:
     new, places = incoming.new, _known_rows(known, incoming)
     is_fresh = places < 0
     places[is_fresh] = len(known) + np.arange(is_fresh.sum())
-    ids, numbered = distinct_ids(list(compress(new.ids, is_fresh)), known.ids)
+    ids, numbered = list(compress(new.ids, is_fresh)), list[str]()
+    if incoming.works:
+        has_links = any(incoming.references) or known.num_links > 0
+        ids, numbered = distinct_ids(ids, incoming.works.only(is_fresh), has_links, known.ids)
     ids = [*known.ids, *ids]
     works = _joined_works(known, incoming.works, places, len(ids))
     earlier, listed = _as_given(known)
@@ -190,7 +196,9 @@ def _joined(known: Corpus, incoming: Incoming) -> Additions:
     whole._take_details(known)
     uses = [known._phrases.counts, _phrase_counts(incoming.texts, known, len(places))]
     whole._phrases = known._phrases._replace(counts=sparse.vstack(uses, "csr")[sources])
+    originals = places[_originals(incoming.texts, known, len(places))][is_fresh]
     whole._originals = np.r_[known._originals, len(known) : len(ids)].astype(np.int32)
+    whole._originals[len(known) :] = whole._originals[originals]
     whole._works, whole._references = works, links.kept
     is_as_before = (works, len(references.by_text)) == (known._works, len(earlier.by_text))
     if is_as_before and not (len(taken) or without_links(links.rows, known.directed_links).size):
@@ -200,6 +208,7 @@ def _joined(known: Corpus, incoming: Incoming) -> Additions:
     before = sparse.vstack([known.counts, 0 * new.counts], "csr")[rows]
     gains = sparse.csr_array((whole.counts[rows] - before).maximum(0))
     notices = [*incoming.notices, *numbered, *links.notices]
+    notices += whole._duplicate_notices() if (originals != places[is_fresh]).any() else []
     notices += _on_documents(new, is_fresh, is_revised)
     if works and known.num_links and known._references is None and is_fresh.any():
         notices.append(
@@ -249,6 +258,17 @@ def _on_documents(new: NewDocuments, is_fresh: np.ndarray, is_revised: np.ndarra
     elif unknown:
         notices.append(Notice.of(ignored))
     return notices
+
+
+def _originals(texts: Any, known: Corpus, size: int) -> np.ndarray:
+    """Among the incoming documents; a model has not the order of the known ones' words."""
+    if isinstance(texts, Corpus):
+        return texts._originals
+    if known.tokenizer and holds_text(texts):
+        words = find_words(texts, known.tokenizer)
+        is_content = words.is_word() & ~words.is_stop_word()
+        return find_originals(words.tokens, is_content, words.tokens.counts())
+    return np.arange(size)
 
 
 def _phrase_counts(texts: Any, known: Corpus, size: int) -> sparse.csr_array:

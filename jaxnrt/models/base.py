@@ -19,7 +19,12 @@ from jaxnrt.models.inputs import as_corpus
 from jaxnrt.models.model_file import FORMAT_VERSION
 from jaxnrt.models.overview import top_words
 from jaxnrt.models.pooling import completion_perplexity
-from jaxnrt.models.scikit_learn import RandomState, as_seed, check_links_belong
+from jaxnrt.models.scikit_learn import (
+    RandomState,
+    as_seed,
+    check_links_belong,
+    is_cloned_for_a_fold,
+)
 from jaxnrt.models.updating import UpdateMixin
 from jaxnrt.models.verdict import Verdict
 from jaxnrt.themes.annotations import Annotations
@@ -43,7 +48,7 @@ class TopicModel(
 
     _kind: ClassVar[str]  # its name in a saved file
     _parameter_ranks: ClassVar[dict[str, int]]
-    _is_clone = False
+    _is_for_a_fold = False
     random_state: RandomState
     progress: bool
 
@@ -58,9 +63,9 @@ class TopicModel(
 
         self._check_options()
         corpus = as_corpus(X, y, links)
-        if self._is_clone and links is not None:
+        if self._is_for_a_fold and links is not None:
             check_links_belong(corpus, links)
-        self.__dict__.pop("_is_clone", None)  # scikit-learn fits each clone once
+        self.__dict__.pop("_is_for_a_fold", None)  # a search hands its last clone to the user
         self._check_corpus(corpus)
         options = self.get_params() | {"random_state": as_seed(self.random_state)}
         with open_job(self._kind, options, corpus, checkpoint) as job:
@@ -172,7 +177,8 @@ class TopicModel(
 
     def __sklearn_clone__(self) -> Self:
         clone: Self = super().__sklearn_clone__()
-        clone._is_clone = True
+        if self._is_for_a_fold or is_cloned_for_a_fold():
+            clone._is_for_a_fold = True
         return clone
 
     def __sklearn_tags__(self) -> Any:

@@ -51,7 +51,11 @@ class Job:
 
     @cached_property
     def has_structure(self) -> bool:
-        return has_structure(self.corpus.counts)
+        """A stray copy of a text is no subject, but copies that are a tenth of the corpus are."""
+        originals = self.corpus._originals
+        is_many = np.bincount(originals)[originals] >= len(originals) / 10
+        rows = np.flatnonzero(is_many | (originals == np.arange(len(originals))))
+        return has_structure(self.corpus.counts, rows)
 
     def run(
         self,

@@ -32,8 +32,10 @@ class Tuner:
     """Each chain searches alone. They then share settings and a count, to be comparable."""
 
     def __init__(self, job: Job, plan: Plan) -> None:
-        # In noise, the search and the chains would both find topics by accident.
-        self._is_held = plan.search and not (plan.num_topics or job.has_structure)
+        # In noise, the search and the chains would both find topics by accident. Whoever gives the
+        # priors asks for their posterior, whatever it holds.
+        is_ours = bool(plan.tuned & {"eta", "b0"}) and not plan.num_topics
+        self._is_held = is_ours and not job.has_structure
         self._job, self._plan = job, plan.held_at(1) if self._is_held else plan
         self._found: dict[str, Any] = {}
 

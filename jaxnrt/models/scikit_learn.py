@@ -1,5 +1,6 @@
 """Where scikit-learn's conventions need care."""
 
+import traceback
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,8 @@ from jaxnrt.corpus import Corpus
 from jaxnrt.utils.checks import is_whole
 
 RandomState = int | np.random.RandomState | np.random.Generator | None
+# The modules that fit on some of the rows, and pass other arguments on as they are.
+SPLITTERS = "sklearn.model_selection", "sklearn.calibration", "sklearn.ensemble"
 
 
 def as_seed(random_state: Any) -> int | None:
@@ -22,19 +25,17 @@ def as_seed(random_state: Any) -> int | None:
     )
 
 
+def is_cloned_for_a_fold() -> bool:
+    """A splitter clones in its own process, wherever the clone is fitted later."""
+    modules = (frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_stack(None))
+    return any(module.startswith(SPLITTERS) for module in modules)
+
+
 def check_links_belong(corpus: Corpus, links: Any) -> None:
-    """For a clone, which scikit-learn may fit to any fold while it passes the links on whole.
-
-    A matrix shows by its shape which rows it is for. Row numbers show it only by the words.
-    """
-    from jaxnrt.themes.features import WordSpace, are_linked_alike, sample_of
-
-    if not corpus.num_links or getattr(links, "shape", None) == corpus.links.shape:
-        return
-    space = WordSpace(corpus.counts, sample_of(np.diff(corpus.counts.indptr) > 0))
-    if not are_linked_alike(corpus.counts, corpus.links, space.project(corpus.counts)):
+    """To a fold. A matrix shows by its shape which rows it is for, and row numbers cannot."""
+    if corpus.num_links and getattr(links, "shape", None) != corpus.links.shape:
         raise ValueError(
-            "links= joins rows that are no more alike than any others, as in scikit-learn's "
-            "cross-validation, which renumbers the rows, so it would join the wrong ones; use "
-            "jaxnrt.evaluation.cross_validate, or give a matrix: corpus.links[train][:, train]"
+            "scikit-learn's cross-validation renumbers the documents but not links=, which "
+            "would join the wrong ones; use jaxnrt.evaluation.cross_validate, or fit each fold "
+            "with links=corpus.links[train][:, train]"
         )

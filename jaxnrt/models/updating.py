@@ -87,4 +87,5 @@ def _learning(chain: Any, additions: Additions) -> Estimate:
 
 def _extend(grouping: Grouping, corpus: Corpus, doc_topics: np.ndarray) -> None:
     padded = np.pad(grouping.memberships, ((0, len(corpus) - len(grouping.memberships)), (0, 0)))
-    grouping.memberships = place(padded, corpus.counts, corpus.links, doc_topics, grouping.onward)
+    placed = place(padded, corpus.counts, corpus.links, doc_topics, grouping.onward)
+    grouping.memberships = placed[corpus._originals]

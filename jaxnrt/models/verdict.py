@@ -49,8 +49,8 @@ class Verdict:
             "caution",
             "No subjects were found: words occur together no more than in shuffled texts.",
             "The documents have no subjects in common, or are too few or too short to show them. "
-            "So they make one theme, and any further topics or themes that were asked for are "
-            "accidents. Check that the right text was read, or add documents.",
+            "So they make one theme, and any further topics or themes are accidents. Check that "
+            "the right text was read, or add documents.",
         )
 
     def on_settling(self) -> Finding:

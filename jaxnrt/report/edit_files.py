@@ -40,12 +40,20 @@ def _apply_to_themes(path: Path, notes: Annotations, encoding: str) -> list[str]
     if (current := notes.grouping) is None or (rows := _read_rows(path, "theme", encoding)) is None:
         return []
     numbers = {one.mark: number for number, one in notes.groupings.items()}
-    mark = _mark(rows, "grouping", [current.mark, *numbers], path)
+    # A file of an earlier release has no mark, but its phrases tell.
+    listed = {(row["theme"], from_text_cell(row.get("phrases", ""))) for row in rows}
+    likeliest = max(
+        [current, *notes.groupings.values()],
+        key=lambda one: sum(
+            (str(n), "; ".join(own)) in listed for n, own in enumerate(one.default_phrases)
+        ),
+    )
+    mark = _mark(rows, "grouping", [likeliest.mark, *numbers], path)
     grouping = current if mark == current.mark else notes.groupings[numbers[mark]]
     edits = _theme_edits(_by_number(rows, "theme", len(grouping), path), grouping, path)
     notices, grouping.edits = _changes(THEMES, "theme", grouping.edits, edits), edits
     if grouping is not current:
-        current.take_names(grouping)
+        current.take_edits(grouping)
         notices.append(
             f"{THEMES} is of the earlier {counted(len(grouping), 'theme')}, which keep its edits: "
             f"--themes {numbers[mark]} brings them back. Its names also went to present themes "

@@ -1,9 +1,11 @@
 """The folder of results that the command line writes."""
 
 import json
-from operator import ne
+from filecmp import cmp
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from jaxnrt.corpus.notices import summaries
 from jaxnrt.models.base import TopicModel
@@ -19,6 +21,7 @@ from jaxnrt.utils.files import replacing
 from jaxnrt.utils.wording import counted, examples
 
 READ_BACK = files.MODEL, files.THEMES, files.TOPICS, files.DOC_INFO
+UPDATED = "added by an update, with no new fit"  # in the notices of every release
 
 
 def write_results(
@@ -37,7 +40,8 @@ def write_results(
             ]
         history = {"notices": notices, "report_notices": summaries(notices)}
         _write_fit(writing.stage, model, trends, {"title_column": title_column} | history)
-        writing.keeps_all = _would_lose_documents(folder, writing.stage)
+        if _has_our_model(folder):
+            writing.keeps_all = _is_more_than_an_earlier_fit(folder, writing.stage)
     return writing.notices + said
 
 
@@ -48,10 +52,8 @@ def write_updated(
     with recording(folder, files.PREDICTIONS, READ_BACK if in_place else ()) as writing:
         undated = _draw(writing.stage, model, trends, history["report_notices"])
         _write_fit(writing.stage, model, trends, history)
-        if not in_place and (folder / files.MODEL).exists():
-            both = map(read_summary, (folder, writing.stage))
-            fits = ((one.get("options"), one.get("diagnostics")) for one in both)
-            writing.keeps_all = ne(*fits) or _would_lose_documents(folder, writing.stage)
+        if not in_place and _has_our_model(folder):
+            writing.keeps_all = not cmp(folder / files.MODEL, writing.stage / files.MODEL, False)
     return undated + writing.notices
 
 
@@ -98,11 +100,15 @@ def _draw(folder: Path, model: TopicModel, trends: list[str], notices: list[str]
     return [notice for one in groups for notice in one.notices]
 
 
-def _would_lose_documents(folder: Path, stage: Path) -> bool:
-    """Such as those that an update added. With no list of them, nobody can tell."""
-    if files.MODEL not in read_record(folder) or not (folder / files.MODEL).exists():
-        return False
+def _has_our_model(folder: Path) -> bool:
+    return files.MODEL in read_record(folder) and (folder / files.MODEL).exists()
+
+
+def _is_more_than_an_earlier_fit(folder: Path, stage: Path) -> bool:
+    """It was updated, or has other documents, or nobody can tell."""
     try:
+        if any(UPDATED in str(notice) for notice in read_summary(folder)["notices"]):
+            return True
         earlier, later = ({(*row[:2],) for row in read_rows(one)} for one in (folder, stage))
     except (OSError, ValueError):
         return True
@@ -116,14 +122,23 @@ def _regroup(model: TopicModel, number: int) -> list[str]:
     notes.chosen = number
     if earlier is None or earlier is grouping or not earlier.edits:
         return []
-    left = grouping.take_names(earlier) if is_new else {}
+    left = grouping.take_edits(earlier) if is_new else {}
+    was_hidden, is_hidden = (
+        np.isin(one.labels(), [*one.edits.hidden]) for one in (earlier, grouping)
+    )
+    returning = int((was_hidden & ~is_hidden).sum())
     taken = (
         f"{counted(len(grouping.edits.names), 'name')} went to themes of much the same documents"
     )
     return [
         f"{taken}{f', but none matches {examples(left.values(), 25)}' * bool(left)}. "
         * (is_new and bool(earlier.edits.names))
-        + f"Your edits of the earlier themes are kept: --themes {earlier_number} brings them back."
+        + f"Your edits of the earlier themes are kept: --themes {earlier_number} brings them back.",
+        *(
+            [f"warning: the report shows {counted(returning, 'document')} of hidden themes again"]
+            if returning
+            else []
+        ),
     ]
 
 

@@ -56,8 +56,8 @@ def write_html(
         One of `model.themes(n)`, or its `n`.
     """
     shown_names, shown = topic_names(model, names), chosen_themes(model, themes, titles)
-    shown._catalogue = catalogue_to_send(model, shown)
     groups = shown._groups(trend, "trend")
+    shown._catalogue = catalogue_to_send(model, shown)
     layout = lay_out(shown._doc_topics, shown.labels, shown._grouping.shown)
     findings = evidence.findings(model, shown)
     data = summary_data(model, shown, shown_names, groups, layout)

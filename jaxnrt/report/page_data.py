@@ -121,6 +121,9 @@ def _series(counts: np.ndarray, totals: np.ndarray) -> list[dict[str, Any]]:
 
 def _trend_data(trend: Trend, shown: list[int]) -> dict[str, Any]:
     labels = [one_line(label, LONGEST_WORD) for label in trend.groups.labels]
+    if not trend.groups.is_ordered:  # a category may be of hidden documents alone
+        is_shown = trend.counts[:, shown].sum(axis=1) > 0
+        labels = [label if own else WITHHELD for label, own in zip(labels, is_shown, strict=True)]
     series, directions = _series(trend.counts, trend.totals), trend.directions()
     split, early, late = trend.halves()
     return {

@@ -3,6 +3,7 @@
 import base64
 import gzip
 import json
+import re
 from itertools import compress, pairwise
 from typing import Any
 
@@ -31,18 +32,27 @@ THEMES_HELD, TOPICS_HELD, LEAST_PERCENT = 3, 6, 4
 # A larger corpus keeps only its documents' first authors.
 MOST_WITH_ALL_AUTHORS = 20_000
 LEADING_WORDS, WORDS_FOR_TITLE = 20, 3
+_PRIVATE = re.compile(r"\S@|^(?:~?/[^/]+/|[A-Za-z]:[\\/]|\\\\|file:)")  # an address, or a full path
 
 
 def catalogue_to_send(model: TopicModel, themes: Themes) -> Catalogue:
-    """A document without a title gets its id and the topics' leading words that it has most of.
+    """With no address or path, and with authors and a venue only beside a title.
 
-    None is in that document alone, so the page tells nothing that is its own. An id that may be a
-    person's address, as a mail's is, gives way to the document's place.
+    A document without a title gets its id and the topics' leading words that it has most of. None
+    is in that document alone, so the page tells nothing that is its own.
     """
-    corpus = themes._corpus
-    ids = (f"row {at}" if "@" in name[1:] else name for at, name in enumerate(corpus.ids, 1))
-    catalogue = themes._catalogue._replace(ids=tuple(ids))
+    corpus, catalogue = themes._corpus, themes._catalogue
     titles = list(catalogue.given_titles or [""] * len(corpus))
+    ids = (f"row {at}" if _PRIVATE.search(name) else name for at, name in enumerate(corpus.ids, 1))
+    bylines = {
+        name: [
+            cell if title.strip() and not _PRIVATE.search(cell) else ""
+            for cell, title in zip(column, titles, strict=True)
+        ]
+        for name in (AUTHORS, VENUE)
+        if (column := catalogue.field(name))
+    }
+    catalogue = catalogue._replace(ids=tuple(ids), metadata=catalogue.metadata | bylines)
     rows = [row for row, title in enumerate(titles) if not title.strip()]
     if not rows or not has_names(corpus.vocabulary):
         return catalogue

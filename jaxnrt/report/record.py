@@ -95,7 +95,7 @@ def _keep_all(folder: Path, names: set[str]) -> str:
     for path in folder.iterdir():
         if path.name in names and path.is_file():
             copy_file(path, folder / files.NEW / name / path.name)
-    return f"The earlier result was of other documents or another fit; it is now {folder / name}."
+    return f"The earlier result holds what this one may lack; it is now {folder / name}."
 
 
 def _loses_columns(old: Path, new: Path) -> bool:

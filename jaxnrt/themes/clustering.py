@@ -13,7 +13,6 @@ from jaxnrt.themes.features import (
     are_linked_alike,
     onward_chance,
     own_features,
-    sample_of,
     spread,
     unit_rows,
 )
@@ -22,7 +21,7 @@ from jaxnrt.themes.naming import distinctive_phrases, names_from
 from jaxnrt.themes.placing import as_memberships, place
 from jaxnrt.themes.splitting import splits
 
-MOST_AUTOMATIC = 25
+MOST_AUTOMATIC, MOST_SAMPLED = 25, 20_000
 # Of the median length. Shorter documents would make a theme of having little to say.
 SHORT = 0.25
 
@@ -43,7 +42,7 @@ def find_grouping(
     counts, links, lengths = corpus.counts, corpus.links, corpus.counts.sum(axis=1)
     originals = corpus._originals  # near-duplicates go where the first of them goes
     is_grouped = (lengths >= SHORT * np.median(lengths[lengths > 0]))[originals]
-    sample = sample_of(is_grouped)
+    sample = np.random.default_rng(0).permutation(np.flatnonzero(is_grouped))[:MOST_SAMPLED]
     sampled, ends, checks = counts[sample], links.tocoo().coords, chains if len(chains) > 1 else []
 
     def information(leans: np.ndarray) -> float:

@@ -7,12 +7,8 @@ from jaxnrt.metrics.likeness import LEAST_LIKENESS, link_likeness
 from jaxnrt.metrics.smoothing import neighbour_mean
 from jaxnrt.predict.tfidf import rarities, tfidf
 
-WORD_AXES, MOST_SAMPLED = 64, 20_000
+WORD_AXES = 64
 MOST_ONWARD, WALK_STEPS = 0.9, 10
-
-
-def sample_of(is_open: np.ndarray) -> np.ndarray:
-    return np.random.default_rng(0).permutation(np.flatnonzero(is_open))[:MOST_SAMPLED]
 
 
 def unit_rows(table: np.ndarray) -> np.ndarray:

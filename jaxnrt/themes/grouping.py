@@ -148,14 +148,25 @@ class Grouping:
             if self.own_name(part).casefold() == self.own_name(owner).casefold():
                 self.edits.names.pop(part, None)
 
-    def take_names(self, other: Self) -> dict[int, str]:
-        """Copy given names to unnamed themes of mostly the same documents; return the others."""
+    def take_edits(self, other: Self) -> dict[int, str]:
+        """Copy given names to unnamed themes of mostly the same documents; return the others.
+
+        A theme of mostly hidden documents is hidden, unless that would leave none.
+        """
         ours, theirs, left = self.labels(), other.labels(), {}
+        was_hidden = np.isin(theirs, list(other.edits.hidden))
+        hidden = {one for one in self.shown if was_hidden[ours == one].mean() > 0.5}
+        self.edits.hidden |= hidden if len(hidden) < len(self.shown) else set()
         for theme in sorted({int(other.owners[named]) for named in other.edits.names}):
             name, is_member = other.names[theme], theirs == theme
             shared = np.bincount(ours[is_member], minlength=len(self))
             best = int(shared.argmax())
-            if 2 * shared[best] > max(is_member.sum(), self.sizes[best]) and name not in self.names:
+            is_same = 2 * shared[best] > max(is_member.sum(), self.sizes[best])
+            if (
+                is_same
+                and name not in self.names
+                and (best in self.edits.hidden or theme not in other.edits.hidden)
+            ):
                 self.edits.names.setdefault(best, name)
             if name not in self.names:
                 left[theme] = name

@@ -163,7 +163,10 @@ def test_cochrane(refused):
         ("key,title,abstract,year,authors,journal,doi,keywords", "k0"),  # Rayyan
         ("Covidence #,Title,Abstract,Published Year,Authors,Journal,DOI,Keywords", "k0"),
         ("Key,Title,Abstract Note,Publication Year,Author,Publication Title,DOI,Manual Tags", "k0"),
-        ("x,Document.Title,Abstract,Publication.Year,Authors,Source,DOI,Author.Keywords", DOIS[0]),
+        (
+            "x,Document.Title,Abstract,Publication.Year,Authors,Source.title,DOI,Author.Keywords",
+            DOIS[0],
+        ),
         ("id,Título,Resumen,Año,Autores,venue,doi,keywords", "k0"),
         ("paper_id,title,summary,published,authors,journal,doi,keywords", "k0"),
     ],
@@ -376,3 +379,28 @@ def test_texts_that_are_a_message_each_stay_texts(sample, refused):
     assert read(folder).ids == ("a",)
     with refused("does not begin as an mbox"):
         read(sample.write("a.mbox", "Silt"))
+
+
+@pytest.mark.parametrize("more", [{}, {"journal": "Notes"}], ids=["posts", "papers"])
+def test_rows_that_differ_only_in_their_text_are_all_kept(more, sample):
+    rows = [["Re: boats", "ann", text, *more.values()] for text in sample.texts]
+    corpus = read(sample.write("posts.csv", [["title", "author", "text", *more], *rows, rows[0]]))
+    assert corpus.counts.sum(axis=1).tolist() == [5] * 6
+
+
+def test_the_longest_vague_column_is_the_text(sample, refused):
+    rows = [
+        [name, "Report", "Teaser", text]
+        for name, text in zip(sample.ids, sample.texts, strict=True)
+    ]
+    corpus = read(sample.write("a.csv", [["id", "title", "description", "content"], *rows]))
+    assert ("violin" in corpus.vocabulary, "teaser" in corpus.vocabulary) == (True, False)
+    with refused("no column 'text'"):
+        read(sample.write("b.csv", [["id", "title", "author", "review"], *rows]))
+
+
+def test_an_absurd_date_and_an_empty_workbook(sample, refused):
+    mail = "From a Mon Jan  1 00:00:00 2001\nDate: 1 Jan 99999999999999 0:00 +0000\n\nRiver boat\n"
+    assert read(sample.write("a.mbox", mail)).vocabulary == ("boat", "river")
+    with refused("holds no documents"):
+        read(sample.write("empty.xls", b""))

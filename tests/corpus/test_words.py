@@ -217,6 +217,6 @@ def test_stop_lists_drop_function_words_and_keep_things(language, text, words):
 
 
 def test_the_second_rules_count_as_they_were_released():
-    text = "Silt. Copyright of Tides is the property of Gull Press. Readers may print it. Thanks."
+    text = "Silt.\n\nCopyright of Tides is the property of Gull Press. Readers may print it."
     assert ("print" in bag(text, rules=2), set(bag(text))) == (True, {"silt"})
     assert set(bag("el trabajo del puerto", language="spanish", rules=2)) == {"puerto"}

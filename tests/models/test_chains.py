@@ -16,7 +16,7 @@ from tests import planted
 
 pytestmark = [pytest.mark.long, pytest.mark.usefixtures("_quick_compiling")]
 
-OPTIONS = planted.QUICK | {"num_chains": 3, "num_samples": 600}
+OPTIONS = planted.QUICK | {"num_chains": 3, "num_samples": 600, "search": False}
 
 
 @pytest.fixture(scope="module")

@@ -36,12 +36,12 @@ def test_the_number_of_topics_in_an_accelerators_shapes(case, monkeypatch):
 
 @pytest.mark.filterwarnings("ignore:the truncation binds", "ignore:the chains disagree")
 @pytest.mark.parametrize(
-    ("sampler", "num_chains"),
-    [("truncated", NUM_BATCHES), ("slice", 1)],
+    ("sampler", "num_chains", "search"),
+    [("truncated", NUM_BATCHES, False), ("slice", 1, False), ("slice", 1, True)],
 )
-def test_the_number_of_topics_on_native_threads(sampler, num_chains, monkeypatch):
+def test_the_number_of_topics_on_native_threads(sampler, num_chains, search, monkeypatch):
     monkeypatch.setattr("jaxnrt.native.cells.TOKENS_FOR_A_THREAD", 1e-3)
-    model = fit_case(sampler, "B", num_chains, backend="native", num_threads=2)
+    model = fit_case(sampler, "B", num_chains, backend="native", num_threads=2, search=search)
     assert largest_z(model, "B") < LARGEST_Z
 
 

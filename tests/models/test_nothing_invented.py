@@ -17,7 +17,6 @@ from tests.themes import field
 from tests.themes.field import FIELD
 
 QUIET = {"random_state": 0, "progress": False}
-pytestmark = pytest.mark.filterwarnings("ignore:No subjects were found")
 WORDS = np.array([f"w{number}" for number in range(2000)])
 
 
@@ -138,6 +137,18 @@ def test_near_duplicates_are_counted_keep_their_words_and_share_a_theme(changed,
     NRT(**QUIET).fit(corpus).save(tmp_path / "model.npz")
     labels = jaxnrt.load(tmp_path / "model.npz").themes(11).labels
     assert (labels == labels[-1]).tolist() == [False] * 100 + [True] * 150
+
+
+def test_a_stray_copy_gives_noise_no_structure():
+    texts = list(map(" ".join, np.random.default_rng(0).choice(WORDS[:500], (100, 40))))
+    model = NRT(**QUIET).fit(Corpus.from_texts(texts + texts[:1] * 3))
+    assert (model.tuning_["has_structure"], len(model.themes())) == (False, 1)
+
+
+def test_a_few_texts_with_a_long_footer_keep_their_subjects():
+    corpus = Corpus.from_texts([f"{text} {' '.join(WORDS[:65])}" for text in planted.texts()])
+    labels = LDA(4, **field.QUICK).fit(corpus).themes(3).labels
+    assert (labels == planted.SUBJECT_OF_DOCUMENT).all()
 
 
 def test_a_long_footer_makes_no_duplicates():

@@ -42,15 +42,18 @@ def test_links_are_refused_in_folds(links, cause, refused):
 
 def test_links_are_refused_in_folds_that_another_process_fits(refused):
     union = FeatureUnion([("topics", MODEL), ("more", clone(MODEL))], n_jobs=2)
-    early = [pair for pair in planted.links() if max(pair) < 27]  # every fold has such rows
+    early = [(row, row + 1) for row in range(26)]  # every fold has such rows, and they are alike
+    order = np.argsort(SUBJECTS)
     given = {"params": {"model__links": early}, "error_score": "raise"}
     folds = StratifiedKFold(4, shuffle=True, random_state=0)
     with refused("would join the wrong ones"):
-        cross_val_score(classifier(union), CORPUS.counts, SUBJECTS, cv=folds, **given)
+        cross_val_score(classifier(union), CORPUS.counts[order], SUBJECTS[order], cv=folds, **given)
 
 
-def test_a_clone_takes_the_links_of_its_own_rows():
-    assert clone(MODEL).fit(CORPUS.counts, links=planted.links())._fitted.corpus.num_links == 33
+def test_a_clone_outside_any_fold_takes_pairs(tmp_path):
+    pipeline = classifier().set_params(memory=str(tmp_path))
+    pipeline.fit(CORPUS.counts, SUBJECTS, model__links=[(0, 1)])
+    assert pipeline["model"]._fitted.corpus.num_links == 1
 
 
 class PassingOn(jaxnrt.LDA):

@@ -123,3 +123,32 @@ def test_a_hidden_theme_takes_its_documents_names_and_topics_along(sample):
         sample.write(name, rows)
     apply_edits(sample.folder, model._annotations, model._default_topic_names())
     assert model._annotations.describe() == before
+
+
+@pytest.mark.parametrize("text", ["content", "text"])
+def test_columns_that_nobody_named_show_no_path_or_address(text, sample):
+    rows = [
+        [f"/home/alice/{row}.doc", own, "/home/alice/diary", "alice@example.org", "Zbigniewski"]
+        for row, own in enumerate(planted.texts())
+    ]
+    header = ["id", text, "source", "author", "title" if text == "content" else "journal"]
+    assert (
+        main(["fit", str(sample.write("a.csv", [header, *rows])), "--out", "result", *QUICK]) == 0
+    )
+    shown = [word for word in PRIVATE if word in whole()]
+    assert shown == (["zbigniewski"] if "title" in header else [])
+
+
+def test_hidden_documents_and_their_category_stay_hidden_in_other_themes(sample):
+    clients = ["alice" if subject == 1 else "bob" for subject in planted.SUBJECT_OF_DOCUMENT]
+    rows = zip(range(36), planted.texts(), clients, strict=True)
+    docs = str(sample.write("docs.csv", [["id", "text", "client"], *rows]))
+    assert (
+        main(["fit", docs, "--out", "result", "--trend-column", "client", "--themes", "3", *QUICK])
+        == 0
+    )
+    Path("result/themes.csv").write_text("theme,name,hidden\n0,,\n1,Salaries,yes\n2,,\n")
+    for options in ([], ["--themes", "5"]):
+        assert main(["report", "result", *options]) == 0
+        assert len(documents_of("result/report.html")["id"]) == 25
+        assert [word for word in PRIVATE if word in whole()] == []

@@ -161,6 +161,13 @@ def test_a_repeated_fit_keeps_the_documents_that_an_update_added(capsys):
     assert not (RESULT / "earlier-2").exists()
 
 
+def test_a_repeated_fit_keeps_an_update_that_added_only_links(sample):
+    sample.write("links.csv", planted.links())
+    for command in (FIT, ["update", "result", "docs.csv", "--links", "links.csv"], FIT):
+        assert main(command) == 0
+    assert jaxnrt.load("result/earlier-1/model.npz")._fitted.corpus.num_links == 33
+
+
 @pytest.mark.parametrize("other", [["docs.csv", "--seed", "1"], ["new.csv"]])
 def test_an_update_keeps_an_unrelated_result_in_its_way(other):
     assert (main(FIT), main(["fit", *other, "--out", "other", *QUICK])) == (0, 0)

@@ -463,7 +463,7 @@ def test_a_process_that_is_killed_while_it_writes_resumes(backend, command, tmp_
             [sys.executable, "-m", "jaxnrt", *command, *more], capture_output=True
         )
         assert done.returncode == 0
-        assert done.stderr.count(b"\n") == 3, done.stderr
+        assert done.stderr.count(b"\n") == 5, done.stderr
     assert_same(*(jaxnrt.load(f"{folder}/model.npz") for folder in ("result", "unbroken")))
     assert {path.name for path in Path("result").iterdir()} == {*FILES, RECORD}
     if sys.platform == "linux":

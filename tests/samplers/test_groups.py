@@ -45,7 +45,9 @@ def test_chains_in_groups_draw_from_the_exact_posterior(device):
 
 @pytest.mark.long
 @pytest.mark.usefixtures("_quick_compiling")
-@pytest.mark.parametrize("model", [NRT(eta=0.5), RTM(3, num_start_sweeps=20)], ids=["NRT", "RTM"])
+@pytest.mark.parametrize(
+    "model", [NRT(eta=0.5, search=False), RTM(3, num_start_sweeps=20)], ids=["NRT", "RTM"]
+)
 def test_groups_change_no_draw(model, device, tmp_path):
     options = {"num_chains": 4, "num_warmup": 30, "backend": "jax", "random_state": 0}
     model.set_params(**options, progress=False)

@@ -65,14 +65,15 @@ def export_documents(sheet: Sheet, layout: Layout) -> Documents | None:
     links = facts.column("link", first_doi)
     details["doi"] = [doi or link for doi, link in zip(details["doi"], links, strict=True)]
     if export is PAPERS:
-        # A key keeps rows from being taken for one work: those that links may name, and those
-        # that tell too little. It holds the text, since another table may have the same ids.
+        # A key keeps rows from being taken for one work. One that links may name is known by its id
+        # and title, since another table may have the same ids; one that is no paper, by its text.
         is_named = layout.id_column or layout.has_links or any(references or ())
-        rows = zip(keys, given, texts, details["authors"], details["doi"], strict=True)
-        keys = [
-            key or (made_up_id(name, text) if (name and is_named) or not (authors or doi) else "")
-            for key, name, text, authors, doi in rows
-        ]
+        for row, (key, name, text) in enumerate(zip(keys, given, texts, strict=True)):
+            title, _, authors, venue, doi = (details[fact][row] for fact in METADATA)
+            if not key and name and is_named:
+                keys[row] = made_up_id(name, title or text)
+            elif not (key or doi or (authors and venue)):
+                keys[row] = made_up_id(name, text)
     works = Works(
         **{name: details[name] for name in METADATA},
         volume=[volume.removesuffix(".0") for volume in facts.column("volume")],

@@ -25,6 +25,7 @@ from jaxnrt.corpus.works import VENUE, YEAR, Works
 from jaxnrt.utils.wording import counted, examples, quoted
 
 _SAMPLE_ROWS = 30
+MADE_UP = "no-id-"
 
 
 class Documents(NamedTuple):
@@ -115,7 +116,7 @@ def named_columns(table: Table, layout: Layout, details: Mapping[str, list[str]]
 def made_up_id(*facts: object) -> str:
     """The same in any file and order, so that later files can be added."""
     text = "\n".join(map(str, facts)).encode(errors="replace")
-    return f"no-id-{hashlib.sha256(text).hexdigest()[:12]}"
+    return f"{MADE_UP}{hashlib.sha256(text).hexdigest()[:12]}"
 
 
 def _joined(cells: Sequence[str | list[str]], as_tokens: bool) -> str | list[str]:

@@ -36,7 +36,7 @@ USUAL = {
 VAGUE = {
     "abstract": "summary|description|body|content|full text|self text",
     "year": "date|published",
-    "venue": "source|publication|conference",
+    "venue": "publication|conference",
 }
 _SCOPUS_OR_WOS = r"2-s2\.0-\d+|\b(?:WOS|ISI):\w+"
 _NOT_ALPHANUMERIC = re.compile(r"[^\w#]|_")
@@ -152,14 +152,14 @@ def export_of(header: Iterable[Any]) -> Export | None:
 
 
 def lists_papers(header: Iterable[Any], *, has_text: bool = False) -> bool:
-    """A title alone is not enough, beside an unknown column that may be the text."""
+    """A title and authors are not enough, beside an unknown column that may be the text."""
     present = {name_key(str(name)) for name in header} - {"", "id"}
     found = {
         fact: present.intersection(map(name_key, PAPERS.names(fact)))
         for fact in (*USUAL, *PAPERS.own)
     }
     has_text = has_text or not present.isdisjoint(map(name_key, split(VAGUE["abstract"])))
-    is_cited = any(found[fact] for fact in ("authors", "venue", "doi", "keys"))
+    is_cited = any(found[fact] for fact in ("venue", "doi", "keys"))
     is_all_known = present == set().union(*found.values())
     return bool(found["abstract"] or (found["title"] and (has_text or is_cited or is_all_known)))
 

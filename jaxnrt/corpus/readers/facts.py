@@ -63,6 +63,7 @@ class Facts:
         values = [""] * len(self.table.rows)
         self._used[fact], present = [], []
         vague = split(VAGUE.get(fact, "")) if self.export is PAPERS else []
+        vague.sort(key=self._characters, reverse=True)  # a teaser may stand beside the text
         for name in [*(names or (self.export or PAPERS).names(fact)), *vague]:
             if all(values) or (name in vague and any(values)):
                 break
@@ -99,6 +100,9 @@ class Facts:
             "doi": self.column("doi", first_doi),
             KEYWORDS: _keywords(self.column(KEYWORDS)),
         }
+
+    def _characters(self, name: str) -> int:
+        return sum(len(str(cell)) for _, cells, _ in self._sources(name) for cell in cells)
 
     def _sources(self, name: str) -> Iterator[tuple[str, list[Any], list[str]]]:
         """Each column that has the name or its start, its cells, and the rest of the name."""

@@ -52,7 +52,8 @@ def frame_sheet(frame: "pd.DataFrame", name: str, wanted: Sequence[str] = ()) ->
 
 def workbook_sheet(path: Path, kind: str, skip_rows: int) -> Sheet:
     """The first sheet that is not hidden, with the values that its formulas last had."""
-    data = read_bytes(path)
+    if not (data := read_bytes(path)):
+        return Sheet(str(path), [], "row")
     if kind == "xlsx":
         with parsing(path, kind):
             members = zipfile.ZipFile(io.BytesIO(data)).infolist()

@@ -47,7 +47,7 @@ def _fields(message: EmailMessage, encoding: str) -> dict[str, str]:
     # Unparsed, since the parser stops at the first flaw in an id.
     headers = {name.lower(): str(value) for name, value in message.raw_items()}
     subject, date = str(message.get("subject", "")).strip(), headers.get("date", "")
-    with suppress(ValueError):
+    with suppress(OverflowError, ValueError):
         date = parsedate_to_datetime(date).date().isoformat()
     text = f"{_PREFIXES.sub('', subject)}\n\n{_own_text(message, encoding)}".strip()
     written = headers.get("message-id", "").strip()

@@ -10,7 +10,7 @@ import numpy as np
 from jaxnrt.corpus.citations.parsing import first_author, letters
 from jaxnrt.corpus.matching import id_key
 from jaxnrt.corpus.notices import Notice
-from jaxnrt.corpus.readers.documents import Documents
+from jaxnrt.corpus.readers.documents import MADE_UP, Documents
 from jaxnrt.corpus.readers.layout import ID_OPTION
 from jaxnrt.corpus.works import Works
 from jaxnrt.utils.wording import counted, examples, quoted
@@ -20,11 +20,12 @@ _NUMBER = re.compile(r" \(\d+\)$")
 _NO_DIGITS = str.maketrans("", "", "0123456789")
 
 
-def merge(parts: Sequence[Documents]) -> Documents:
+def merge(parts: Sequence[Documents], has_links: bool) -> Documents:
     if not parts[0].places and len(parts) == 1:
         return parts[0]  # counts
     documents = parts[0] if len(parts) == 1 else _end_to_end(parts)
-    groups = _same_works(documents.works) if documents.works else _same_rows(documents)
+    works, has_links = documents.works, has_links or any(documents.references or ())
+    groups = _same_works(works, documents.contents) if works else _same_rows(documents)
     notices = list(dict.fromkeys(documents.notices))
     if repeated := [documents.ids[rows[0]] for rows in groups for _ in rows[1:]]:
         kind = "repeated record" if documents.works else "identical row"
@@ -32,7 +33,7 @@ def merge(parts: Sequence[Documents]) -> Documents:
         notices.append(Notice.of(f"{counted(len(repeated), kind)} counted once", shown))
         documents = _combined(documents, groups)
     if documents.works:
-        ids, renamed = distinct_ids(documents.ids)
+        ids, renamed = distinct_ids(documents.ids, documents.works, has_links)
         documents, notices = documents._replace(ids=ids), notices + renamed
     return documents._replace(notices=notices)
 
@@ -41,7 +42,7 @@ def known_works(known: Works, new: Works) -> np.ndarray:
     """The row among the `known` of each of the `new`, or -1."""
     size = len(known.title)
     found = np.full(size + len(new.title), -1)
-    for rows in _same_works(known.followed_by(new), size):
+    for rows in _same_works(known.followed_by(new), range(len(found)), size):
         found[rows] = rows[0] if rows[0] < size else -1
     return found[size:]
 
@@ -104,7 +105,7 @@ def _same_rows(documents: Documents) -> list[list[int]]:
     return list(groups.values())
 
 
-def _same_works(works: Works, num_distinct: int = 0) -> list[list[int]]:
+def _same_works(works: Works, texts: Sequence[Any], num_distinct: int = 0) -> list[list[int]]:
     """The rows of each work, of which the first `num_distinct` are already merged.
 
     Two ids of one database are two works, however alike they look.
@@ -112,7 +113,7 @@ def _same_works(works: Works, num_distinct: int = 0) -> list[list[int]]:
     groups: list[list[int]] = []
     seen: dict[object, list[int]] = {}
     for row in range(len(works.title)):
-        marks = list(_marks(works, row))
+        marks = [*_marks(works, row), (str(texts[row]), *(column[row] for column in works))]
         alike = (seen[mark] for mark in marks if mark in seen and row >= num_distinct)
         rows = next((rows for rows in alike if _may_join(works, row, rows)), [])
         if not rows:
@@ -134,7 +135,6 @@ def _marks(works: Works, row: int) -> Iterator[object]:
     if len(title) >= _SHORTEST_TITLE:
         yield title, works.year[row], surname
         yield title, works.year[row]  # for an export without authors
-    yield tuple(column[row] for column in works)
 
 
 def _may_join(works: Works, row: int, rows: list[int]) -> bool:
@@ -189,10 +189,17 @@ def _combined(documents: Documents, groups: list[list[int]]) -> Documents:
     )
 
 
-def distinct_ids(ids: list[str], taken: Sequence[str] = ()) -> tuple[list[str], list[str]]:
-    """Citation keys and even DOIs repeat among different works."""
+def distinct_ids(
+    ids: list[str], works: Works, has_links: bool, taken: Sequence[str] = ()
+) -> tuple[list[str], list[str]]:
+    """Citation keys and even DOIs repeat among different works, so they are numbered."""
     used, distinct, numbers = set(map(id_key, taken)), [], dict[str, Iterator[int]]()
-    for name in ids:
+    for name, key in zip(ids, works.keys, strict=True):
+        if has_links and key.startswith(MADE_UP) and id_key(name) in used:
+            raise ValueError(
+                f"the id {quoted(name)} has another title too, so its links would be ambiguous; "
+                f"rename or remove one, or change {ID_OPTION}"
+            )
         stem = _NUMBER.sub("", name)
         while id_key(name) in used:
             name = f"{stem} ({next(numbers.setdefault(id_key(stem), count(2)))})"

@@ -12,10 +12,11 @@ from jaxnrt.corpus.corpus import Corpus
 from jaxnrt.corpus.foreign import is_frame
 from jaxnrt.corpus.matching import IdIndex
 from jaxnrt.corpus.readers.documents import Documents
-from jaxnrt.corpus.readers.layout import Layout
+from jaxnrt.corpus.readers.layout import ID, Layout
 from jaxnrt.corpus.readers.link_sources import pairs_in_cells, read_references
 from jaxnrt.corpus.readers.reading import as_paths, column_names
 from jaxnrt.corpus.readers.sources import read_documents
+from jaxnrt.corpus.readers.tables import column_key
 from jaxnrt.corpus.works import Works
 from jaxnrt.utils.wording import counted, examples
 
@@ -46,7 +47,11 @@ def read_as_fitted(
     table = read_documents(paths if is_frame(paths) else as_paths(paths), layout)
     if table.vocabulary:
         table = table._replace(contents=Corpus(table.contents, vocabulary=table.vocabulary))
-    return table, layout.encoding
+    # Ids in a column are the user's own, even if they count from 0.
+    is_lines = (layout.format or (known._columns or {}).get("format")) == "lines"
+    is_index = is_frame(paths) and not layout.id_column and ID not in map(column_key, paths.columns)
+    is_numbered = table.is_numbered and (is_lines or is_index or not table.places)
+    return table._replace(is_numbered=is_numbered), layout.encoding
 
 
 def read_new_documents(

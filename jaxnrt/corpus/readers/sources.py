@@ -72,7 +72,7 @@ def read_documents(sources: "Sequence[Path] | pd.DataFrame", layout: Layout) -> 
 
 def _merged(parts: list[Documents], layout: Layout, notices: list[str]) -> Documents:
     """A plain table's details are added last, so that they make no repeated id an error."""
-    documents = merge(parts)
+    documents = merge(parts, layout.has_links)
     details: dict[str, dict[str, str]] = defaultdict(dict)
     for part in reversed(parts):
         keys = list(map(id_key, part.ids)) if part.details else []
