@@ -1,5 +1,6 @@
 """An update gives the documents and links that reading all the files together gives."""
 
+import csv
 import itertools
 from pathlib import Path
 
@@ -157,3 +158,38 @@ def test_added_near_duplicates_share_a_theme():
     text = "boat river harbour sail cello piano violin concert and further words of one text"
     grown = model.update([f"{text} {last}" for last in ("boat", "cello") * 5])
     assert len({*map(tuple, grown.themes().doc_themes[36:])}) == 1
+
+
+def run(command):
+    """On the invented files beside this one. It gives the status, and the corpus of the result."""
+    folder = Path(__file__).parent / "updates"
+    words = [str(folder / word) if "." in word else word for word in command.split()]
+    status = main([*words, "--out", "r", *QUICK] if words[0] == "fit" else words)
+    return status, jaxnrt.load("r/model.npz")._fitted.corpus
+
+
+@pytest.mark.parametrize(
+    ("fit", "update", "outcome"),
+    [
+        ("docs.csv", "new.csv", (0, 13, 0)),
+        ("scopus_2023.csv", "wos_tab.txt", (0, 4, 6)),
+        ("later.csv", "earlier.csv", (0, 4, 6)),
+        ("docs.csv", "collide.csv --links-column refs", (2, 12, 0)),
+    ],
+)
+def test_an_update_of_each_sample_outlasts_a_repeated_fit(fit, update, outcome):
+    run(f"fit {fit}")
+    status, corpus = run(f"update r {update}")
+    assert (status, len(corpus), corpus.num_links) == outcome
+    run(f"fit {fit}")
+    kept = jaxnrt.load("r/model.npz" if status else "r/earlier-1/model.npz")
+    assert network(kept._fitted.corpus) == network(corpus)
+
+
+@pytest.mark.parametrize("delimiter", ",;")
+def test_no_cell_of_a_result_is_a_formula_wherever_it_is_split(delimiter):
+    run("fit semi.csv")
+    lines = [line for path in Path("r").glob("*.csv") for line in path.read_text().splitlines()]
+    cells = [cell for row in csv.reader(lines, delimiter=delimiter) for cell in row]
+    assert any("=1+1" in cell for cell in cells)
+    assert not any(cell.startswith("=") for cell in cells)
