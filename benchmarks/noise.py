@@ -66,7 +66,7 @@ def main():
     for name, kind in KINDS.items():
         print_row(name, *(count_empty_answers(size, *kind) for size in sizes))
     print_header("Documents, words, subjects", "Topics", "Themes", "No coupling", "Least purity")
-    for shape in (50, 8, 3), (50, 30, 5), (100, 30, 4), (240, 15, 8), (300, 5, 4), (1000, 5, 4):
+    for shape in (50, 8, 3), (50, 30, 8), (100, 30, 4), (240, 15, 8), (300, 5, 4), (1000, 5, 4):
         topics, themes, couplings, purities = recover(*shape).T
         counts = (topics == shape[2]).sum(), (themes == shape[2]).sum(), (couplings == 0).sum()
         print_row(", ".join(map(str, shape)), *counts, purities.min(), digits=2)

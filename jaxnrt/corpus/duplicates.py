@@ -17,11 +17,15 @@ BATCH_TEXTS = 2**14
 def find_originals(tokens: Tokens, is_content: np.ndarray, counts: sparse.csr_array) -> np.ndarray:
     """For each text, the first of its near-duplicates, or itself. `counts` is of texts by runs."""
     signatures, rows = _signatures(tokens, is_content), np.arange(counts.shape[0])
-    originals = rows
+    # A long text of a few words has most of their pairs, and so has any other.
+    tokens_of, words_of = counts @ is_content, counts.sign() @ is_content
+    signatures[tokens_of - words_of > np.square(words_of, dtype=float) / 4] = EMPTY
+    originals, random = rows, np.random.default_rng(0)
     for band in np.array_split(signatures, BANDS, axis=1):
-        keys = band.min(axis=1)
-        _, firsts, buckets = np.unique(keys, return_index=True, return_inverse=True)
-        others = firsts[buckets]
+        keys, order = band.min(axis=1), random.permutation(rows)
+        # Each text is compared with one of its bucket, and with another in each band.
+        buckets, firsts = np.unique(keys[order], return_index=True)
+        others = order[firsts[np.searchsorted(buckets, keys)]]
         own = np.flatnonzero((keys != EMPTY) & (originals != originals[others]))
         ours, theirs = signatures[own], signatures[others[own]]
         filled, differing = (np.minimum(ours, theirs) != EMPTY).sum(1), (ours != theirs).sum(1)

@@ -41,10 +41,10 @@ class ThemesMixin:
         self._check_fitted()
         fitted, notes, corpus = self._fitted, self._annotations, self._fitted.corpus
         if isinstance(n, str) and n == "auto":
-            # On texts of a few words, the chain adds copies of the topics that the search found.
-            searched = max(fitted.tuning.get("searched_topics", [MOST_THEMES]))
-            most = min(len(fitted.chain.topics), searched) if fitted.has_structure else 1
-            n = notes.chosen = notes.chosen or automatic_number(len(corpus), most)
+            most = len(fitted.chain.topics) if fitted.has_structure else 1
+            is_given = self._fitted_options.get("num_topics") is not None
+            searched = 0 if is_given else max(fitted.tuning.get("searched_topics", [0]))
+            n = notes.chosen = notes.chosen or automatic_number(len(corpus), most, searched)
         else:
             check_number_of_themes(n, len(corpus))
         if (n := int(n)) not in notes.groupings:

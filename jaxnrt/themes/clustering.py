@@ -26,9 +26,14 @@ MOST_AUTOMATIC, MOST_SAMPLED = 25, 20_000
 SHORT = 0.25
 
 
-def automatic_number(num_documents: int, num_topics: int) -> int:
-    """Five more for every four times the documents: 12 for 330, 20 for 3,000."""
+def automatic_number(num_documents: int, num_topics: int, searched: int | None = None) -> int:
+    """Five more for every four times the documents: 12 for 330, 20 for 3,000.
+
+    If a search found few topics, those are the subjects. The chain may add copies of them.
+    """
     wanted = max(round(2.5 * np.log2(num_documents / 12)), 2)
+    if searched and searched <= 2 * wanted:
+        wanted = searched
     return int(min(wanted, MOST_AUTOMATIC, num_topics))
 
 

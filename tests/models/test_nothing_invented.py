@@ -40,7 +40,7 @@ def test_noise_gets_one_topic_one_theme_and_no_coupling(shape):
     "shape",
     [
         (50, 8, 3),
-        (50, 30, 5),
+        (50, 30, 8),
         pytest.param((100, 30, 4), marks=pytest.mark.long),
         pytest.param((240, 15, 8), marks=pytest.mark.long),
     ],
@@ -137,6 +137,14 @@ def test_near_duplicates_are_counted_keep_their_words_and_share_a_theme(changed,
     NRT(**QUIET).fit(corpus).save(tmp_path / "model.npz")
     labels = jaxnrt.load(tmp_path / "model.npz").themes(11).labels
     assert (labels == labels[-1]).tolist() == [False] * 100 + [True] * 150
+
+
+def test_texts_of_few_distinct_words_are_no_duplicates():
+    random = np.random.default_rng(0)
+    texts = [
+        " ".join(random.choice(WORDS[:12], 150, p=own)) for own in random.dirichlet([1] * 12, 60)
+    ]
+    assert Corpus.from_texts(texts).notices == ()
 
 
 def test_a_stray_copy_gives_noise_no_structure():
