@@ -184,12 +184,8 @@ def _joined(known: Corpus, incoming: Incoming) -> Additions:
     listed = np.vstack([listed, places[incoming.links]])
     links = find_links(references, works, IdIndex(ids), listed, may_all_miss=True)
 
-    # A work keeps its longest text, and any other document takes its new version.
+    is_revised = ~is_fresh & _are_revisions(incoming, known.counts[np.where(is_fresh, 0, places)])
     sources, stacked = np.arange(len(ids)), sparse.vstack([known.counts, new.counts], "csr")
-    changes = new.counts - stacked[np.where(is_fresh, len(known) + np.arange(len(places)), places)]
-    is_revised = changes.sum(axis=1) > 0 if incoming.works else abs(changes).sum(axis=1) > 0
-    if isinstance(incoming.texts, Corpus):  # its own limits on words are no revision
-        is_revised &= bool(incoming.works)
     taken = np.flatnonzero(is_fresh | is_revised)
     sources[places[taken]] = len(known) + taken
     whole = Corpus(stacked[sources], RowPairs(links.rows), vocabulary=known.vocabulary, ids=ids)
@@ -216,6 +212,15 @@ def _joined(known: Corpus, incoming: Incoming) -> Additions:
             "unless its file is given again"
         )
     return Additions(whole, places, rows, gains, incoming.titles, incoming.metadata, notices)
+
+
+def _are_revisions(incoming: Incoming, earlier: sparse.csr_array) -> np.ndarray:
+    """A work keeps its longest text, and any other document takes its new version."""
+    changes = incoming.new.counts - earlier
+    if incoming.works:
+        return np.asarray(changes.sum(axis=1) > 0)
+    # A Corpus differs by its own limits on words.
+    return np.asarray(abs(changes).sum(axis=1) > 0) & (not isinstance(incoming.texts, Corpus))
 
 
 def _joined_works(
@@ -261,7 +266,7 @@ def _on_documents(new: NewDocuments, is_fresh: np.ndarray, is_revised: np.ndarra
 
 
 def _originals(texts: Any, known: Corpus, size: int) -> np.ndarray:
-    """Among the incoming documents; a model has not the order of the known ones' words."""
+    """Among the incoming documents, since a model does not keep the order of its words."""
     if isinstance(texts, Corpus):
         return texts._originals
     if known.tokenizer and holds_text(texts):

@@ -5,8 +5,6 @@ from filecmp import cmp
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from jaxnrt.corpus.notices import summaries
 from jaxnrt.models.base import TopicModel
 from jaxnrt.report import files
@@ -122,24 +120,18 @@ def _regroup(model: TopicModel, number: int) -> list[str]:
     notes.chosen = number
     if earlier is None or earlier is grouping or not earlier.edits:
         return []
-    left = grouping.take_edits(earlier) if is_new else {}
-    was_hidden, is_hidden = (
-        np.isin(one.labels(), [*one.edits.hidden]) for one in (earlier, grouping)
+    left, notices = grouping.take_edits(earlier) if is_new else {}, []
+    if is_new and earlier.edits.names:
+        unmatched = f", but none matches {examples(left.values(), 25)}" if left else ""
+        taken = counted(len(grouping.edits.names), "name")
+        notices.append(f"{taken} went to themes of much the same documents{unmatched}.")
+    notices.append(
+        f"Your edits of the earlier themes are kept: --themes {earlier_number} brings them back."
     )
-    returning = int((was_hidden & ~is_hidden).sum())
-    taken = (
-        f"{counted(len(grouping.edits.names), 'name')} went to themes of much the same documents"
-    )
-    return [
-        f"{taken}{f', but none matches {examples(left.values(), 25)}' * bool(left)}. "
-        * (is_new and bool(earlier.edits.names))
-        + f"Your edits of the earlier themes are kept: --themes {earlier_number} brings them back.",
-        *(
-            [f"warning: the report shows {counted(returning, 'document')} of hidden themes again"]
-            if returning
-            else []
-        ),
-    ]
+    if returning := int((earlier.is_hidden & ~grouping.is_hidden).sum()):
+        shown = counted(returning, "document")
+        notices.append(f"warning: the report shows {shown} of hidden themes again")
+    return notices
 
 
 def _write_summary(path: Path, model: TopicModel, history: dict[str, Any]) -> None:

@@ -32,7 +32,7 @@ def summary_data(
     return {
         "heading": f"{counted(len(themes), 'theme')} in {counted(len(corpus), 'document')}",
         "numDocuments": len(corpus),
-        "numShown": int((~themes._is_hidden()).sum()),
+        "numShown": int((~themes._grouping.is_hidden).sum()),
         "numLinks": corpus.num_links,
         "numHidden": len(set(grouping.owners.tolist())) - len(themes),
         "longestName": LONGEST_NAME,

@@ -75,11 +75,11 @@ def packed_documents(themes: Themes, groups: list[Groups], layout: Layout) -> st
     """Columns of JSON, compressed, in base 64."""
     typicality, labels = themes._typicality(), themes.labels
     order = np.lexsort((-typicality, labels))
-    order = order[~themes._is_hidden()[order]]
+    order = order[~themes._grouping.is_hidden[order]]
     # A document's place in its theme, by typicality or by citations, whichever is better.
     standing = np.minimum(_places(typicality, labels), _places(themes._times_cited, labels))
     standing[themes._bridges(BRIDGES).rows] = 0
-    standing[themes._is_hidden()] = np.inf
+    standing[themes._grouping.is_hidden] = np.inf
     most = MOST_DOCUMENTS
     while True:
         rows = order[np.isin(order, np.argsort(standing, kind="stable")[:most])]

@@ -96,6 +96,11 @@ class Grouping:
         gone = self.edits.hidden | self.edits.merged_into.keys()
         return [one for one in np.argsort(-self.sizes, kind="stable").tolist() if one not in gone]
 
+    @property
+    def is_hidden(self) -> np.ndarray:
+        """For each document."""
+        return np.isin(self.labels(), list(self.edits.hidden))
+
     def own_name(self, theme: int) -> str:
         """The one that it would have if it were merged with no other."""
         return self.edits.names.get(theme, self.default_names[theme])
@@ -154,7 +159,7 @@ class Grouping:
         A theme of mostly hidden documents is hidden, unless that would leave none.
         """
         ours, theirs, left = self.labels(), other.labels(), {}
-        was_hidden = np.isin(theirs, list(other.edits.hidden))
+        was_hidden = other.is_hidden
         hidden = {one for one in self.shown if was_hidden[ours == one].mean() > 0.5}
         self.edits.hidden |= hidden if len(hidden) < len(self.shown) else set()
         for theme in sorted({int(other.owners[named]) for named in other.edits.names}):

@@ -204,9 +204,6 @@ class Themes:
     def _topic_tokens(self) -> np.ndarray:
         return topic_tokens(self._doc_topics, self._lengths, self.labels, len(self._grouping))
 
-    def _is_hidden(self) -> np.ndarray:
-        return np.isin(self.labels, list(self._grouping.edits.hidden))
-
     def _is_topic_hidden(self) -> np.ndarray:
         """By the user, or with the theme that it stands under."""
         homes = themes_of_topics(self._topic_tokens())
