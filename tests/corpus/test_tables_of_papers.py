@@ -388,6 +388,11 @@ def test_rows_that_differ_only_in_their_text_are_all_kept(more, sample):
     assert corpus.counts.sum(axis=1).tolist() == [5] * 6
 
 
+def test_one_text_by_two_authors_is_two_documents(sample):
+    rows = [["Re: boats", author, "Many thanks"] for author in ("ann", "bob")]
+    assert len(read(sample.write("posts.csv", [["title", "author", "text"], *rows]))) == 2
+
+
 def test_the_longest_vague_column_is_the_text(sample, refused):
     rows = [
         [name, "Report", "Teaser", text]

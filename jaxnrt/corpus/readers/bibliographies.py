@@ -69,11 +69,11 @@ def export_documents(sheet: Sheet, layout: Layout) -> Documents | None:
         # and title, since another table may have the same ids; one that is no paper, by its text.
         is_named = layout.id_column or layout.has_links or any(references or ())
         for row, (key, name, text) in enumerate(zip(keys, given, texts, strict=True)):
-            title, _, authors, venue, doi = (details[fact][row] for fact in METADATA)
+            title, year, authors, venue, doi = (details[fact][row] for fact in METADATA)
             if not key and name and is_named:
                 keys[row] = made_up_id(name, title or text)
             elif not (key or doi or (authors and venue)):
-                keys[row] = made_up_id(name, text)
+                keys[row] = made_up_id(name, text, year, authors)
     works = Works(
         **{name: details[name] for name in METADATA},
         volume=[volume.removesuffix(".0") for volume in facts.column("volume")],
