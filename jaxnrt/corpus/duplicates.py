@@ -47,7 +47,7 @@ def find_originals(tokens: Tokens, is_content: np.ndarray, counts: sparse.csr_ar
 
 
 def _signatures(tokens: Tokens, is_content: np.ndarray) -> np.ndarray:
-    """Each pair of words is hashed once, into one of a text's bins (Li, Owen and Zhang, 2012)."""
+    """By one-permutation hashing: each pair of words is hashed once, into one of a text's bins."""
     size, is_used = len(tokens.starts) - 1, is_content[tokens.numbers]
     is_used[tokens.starts[1:] - 1] = True  # the break that ends each text
     left, right = np.random.default_rng(0).integers(EMPTY, size=(2, len(is_content)), dtype="u4")

@@ -43,8 +43,8 @@ def _beats_shuffles(counts: sparse.csr_array, random: np.random.Generator) -> bo
 def _quadrilaterals(counts: sparse.csr_array) -> float:
     """The products of Pearson's residuals over two documents and two words, summed to a z-score.
 
-    It is a signed quadrilateral (Jin, Ke and Luo, 2021). Unlike chi-squared, it does not grow when
-    a document merely repeats its own words.
+    It is a signed quadrilateral. Unlike chi-squared, it does not grow when a document merely
+    repeats its own words.
     """
     places = counts.indices, counts.indptr
     counts = sparse.csr_array((1 + np.log(counts.data, dtype=np.float32), *places), counts.shape)

@@ -94,7 +94,7 @@ def _draw(folder: Path, model: TopicModel, trends: list[str], notices: list[str]
     columns = {name: themes._catalogue.metadata[name] for name in trends}
     groups = themes._groups(columns, "trend")
     write_theme_tables(folder, themes, topic_names(model), groups)
-    write_html(model, folder / files.REPORT, trend=columns, notices=notices)
+    write_html(model, folder / files.REPORT, trend=columns, notices=notices, themes=themes)
     return [notice for one in groups for notice in one.notices]
 
 
