@@ -234,6 +234,12 @@ def test_a_file_of_the_second_release_is_known_by_its_phrases():
     assert jaxnrt.load("result/model.npz").themes(3).table.name[2] == "Baking"
 
 
+def test_a_file_of_another_fit_of_the_second_release_is_refused(capsys):
+    shutil.copy(OF_THE_RELEASE.with_name("result-0.2") / "themes.csv", "result")
+    assert main(["report", "result"]) == 2
+    assert "themes.csv has rows of another fit" in capsys.readouterr().err
+
+
 @pytest.mark.parametrize("name", ["themes.csv", "topics.csv"])
 def test_a_file_of_an_earlier_fit_is_refused_and_kept(name, capsys):
     edit(name, {(0, "name"): "Mine"})

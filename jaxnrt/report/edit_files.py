@@ -40,15 +40,9 @@ def _apply_to_themes(path: Path, notes: Annotations, encoding: str) -> list[str]
     if (current := notes.grouping) is None or (rows := _read_rows(path, "theme", encoding)) is None:
         return []
     numbers = {one.mark: number for number, one in notes.groupings.items()}
-    # A file of an earlier release has no mark, but its phrases tell.
-    listed = {(row["theme"], from_text_cell(row.get("phrases", ""))) for row in rows}
-    likeliest = max(
-        [current, *notes.groupings.values()],
-        key=lambda one: sum(
-            (str(n), "; ".join(own)) in listed for n, own in enumerate(one.default_phrases)
-        ),
-    )
-    mark = _mark(rows, "grouping", [likeliest.mark, *numbers], path)
+    if not any(row.get("grouping") for row in rows):
+        rows = _marked_by_phrases(rows, [current, *notes.groupings.values()])
+    mark = _mark(rows, "grouping", [current.mark, *numbers], path)
     grouping = current if mark == current.mark else notes.groupings[numbers[mark]]
     edits = _theme_edits(_by_number(rows, "theme", len(grouping), path), grouping, path)
     notices, grouping.edits = _changes(THEMES, "theme", grouping.edits, edits), edits
@@ -60,6 +54,19 @@ def _apply_to_themes(path: Path, notes: Annotations, encoding: str) -> list[str]
             "of much the same documents."
         )
     return notices
+
+
+def _marked_by_phrases(rows: list[Row], groupings: list[Grouping]) -> list[Row]:
+    """A file of an earlier release has no mark. If its phrases fit no grouping, neither does it."""
+    listed = {(row["theme"], from_text_cell(row["phrases"])) for row in rows if row.get("phrases")}
+    if not listed:
+        return rows
+    fits = [
+        sum((str(theme), "; ".join(own)) in listed for theme, own in enumerate(one.default_phrases))
+        for one in groupings
+    ]
+    mark = groupings[fits.index(max(fits))].mark if max(fits) else "unknown"
+    return [row | {"grouping": mark} for row in rows]
 
 
 def _theme_edits(rows: dict[int, Row], grouping: Grouping, path: Path) -> Edits:
@@ -106,8 +113,8 @@ def _mark(rows: list[Row], column: str, known: list[str], path: Path) -> str:
     marks = {row[column].casefold() for row in rows if row.get(column)} or {known[0]}
     if len(marks) > 1 or not marks <= set(known):
         raise ValueError(
-            f"{path} has rows of another fit or grouping, as its column {column!r} shows, so its "
-            "numbers mean something else; move it out of the folder"
+            f"{path} has rows of another fit or grouping, so its numbers mean something else; "
+            "move it out of the folder"
         )
     return marks.pop()
 

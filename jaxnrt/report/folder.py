@@ -128,9 +128,8 @@ def _regroup(model: TopicModel, number: int) -> list[str]:
     notices.append(
         f"Your edits of the earlier themes are kept: --themes {earlier_number} brings them back."
     )
-    if returning := int((earlier.is_hidden & ~grouping.is_hidden).sum()):
-        shown = counted(returning, "document")
-        notices.append(f"warning: the report shows {shown} of hidden themes again")
+    if strays := int((earlier.is_hidden & ~grouping.is_hidden).sum()):
+        notices.append(f"The report still leaves out {counted(strays, 'document')} hidden there.")
     return notices
 
 

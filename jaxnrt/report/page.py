@@ -60,7 +60,8 @@ def write_html(
     shown._catalogue = catalogue_to_send(model, shown)
     layout = lay_out(shown._doc_topics, shown.labels, shown._grouping.shown)
     findings = evidence.findings(model, shown)
-    data = summary_data(model, shown, shown_names, groups, layout)
+    is_withheld = model._annotations.is_withheld(len(model.ids_)) | shown._grouping.is_hidden
+    data = summary_data(model, shown, shown_names, groups, layout, is_withheld)
     data["verdicts"] = [
         {"mood": one.mood, "headline": one.headline} for one in findings if one.mood != "plain"
     ]
@@ -71,7 +72,7 @@ def write_html(
     page = _render(
         model,
         data=data,
-        documents=packed_documents(shown, groups, layout),
+        documents=packed_documents(shown, groups, layout, is_withheld),
         findings=findings,
         notices=[one_line(str(line), 1000) for line in dict.fromkeys(lines) if line],
     )

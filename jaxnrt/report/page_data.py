@@ -24,7 +24,12 @@ MOST_TRACE_POINTS, WORDS, LONGEST_WORD = 400, 20, 60
 
 
 def summary_data(
-    model: TopicModel, themes: Themes, names: list[str], groups: list[Groups], layout: Layout
+    model: TopicModel,
+    themes: Themes,
+    names: list[str],
+    groups: list[Groups],
+    layout: Layout,
+    is_withheld: np.ndarray,
 ) -> dict[str, Any]:
     corpus, grouping, hidden = themes._corpus, themes._grouping, themes._grouping.edits.hidden
     trends = [themes._trend(one) for one in groups if len(one.labels) > 1]
@@ -32,15 +37,15 @@ def summary_data(
     return {
         "heading": f"{counted(len(themes), 'theme')} in {counted(len(corpus), 'document')}",
         "numDocuments": len(corpus),
-        "numShown": int((~themes._grouping.is_hidden).sum()),
+        "numShown": int((~is_withheld).sum()),
         "numLinks": corpus.num_links,
         "numHidden": len(set(grouping.owners.tolist())) - len(themes),
         "longestName": LONGEST_NAME,
         "aboutPercent": round(100 * LEAST_SHARE_ABOUT),
-        "themes": _themes_data(themes, layout),
+        "themes": _themes_data(themes, layout, is_withheld),
         "topics": _topics_data(model, themes, names, timeline),
         "generalTopics": themes.general_topics,
-        "trends": [_trend_data(trend, grouping.shown) for trend in trends],
+        "trends": [_trend_data(trend, grouping.shown, is_withheld) for trend in trends],
         "flows": _flows_data(themes, groups) if corpus.num_links else None,
         "traces": _traces_data(model),
         "files": {
@@ -60,9 +65,14 @@ def _withheld(cells: Cells, is_hidden: np.ndarray) -> Cells:
     ]
 
 
-def _themes_data(themes: Themes, layout: Layout) -> list[dict[str, Any]]:
+def _themes_data(themes: Themes, layout: Layout, is_withheld: np.ndarray) -> list[dict[str, Any]]:
     discs = MAP_SCALE * np.c_[layout.centres, layout.radii]
-    typical = themes.documents(1).set_index("theme")["title"]
+    titles, leading = (
+        themes._catalogue.titles(),
+        themes._leading(1, themes._typicality() * ~is_withheld),
+    )
+    rows = np.concatenate(leading)
+    typical = dict(zip(themes.labels[rows].tolist(), (titles[row] for row in rows), strict=True))
     return [
         {
             "number": row.Index,
@@ -119,10 +129,10 @@ def _series(counts: np.ndarray, totals: np.ndarray) -> list[dict[str, Any]]:
     ]
 
 
-def _trend_data(trend: Trend, shown: list[int]) -> dict[str, Any]:
+def _trend_data(trend: Trend, shown: list[int], is_withheld: np.ndarray) -> dict[str, Any]:
     labels = [one_line(label, LONGEST_WORD) for label in trend.groups.labels]
     if not trend.groups.is_ordered:  # a category may be of hidden documents alone
-        is_shown = trend.counts[:, shown].sum(axis=1) > 0
+        is_shown = np.isin(np.arange(len(labels)), trend.groups.codes[~is_withheld])
         labels = [label if own else WITHHELD for label, own in zip(labels, is_shown, strict=True)]
     series, directions = _series(trend.counts, trend.totals), trend.directions()
     split, early, late = trend.halves()

@@ -71,15 +71,17 @@ def catalogue_to_send(model: TopicModel, themes: Themes) -> Catalogue:
     return catalogue._replace(given_titles=titles)
 
 
-def packed_documents(themes: Themes, groups: list[Groups], layout: Layout) -> str:
+def packed_documents(
+    themes: Themes, groups: list[Groups], layout: Layout, is_withheld: np.ndarray
+) -> str:
     """Columns of JSON, compressed, in base 64."""
     typicality, labels = themes._typicality(), themes.labels
     order = np.lexsort((-typicality, labels))
-    order = order[~themes._grouping.is_hidden[order]]
+    order = order[~is_withheld[order]]
     # A document's place in its theme, by typicality or by citations, whichever is better.
     standing = np.minimum(_places(typicality, labels), _places(themes._times_cited, labels))
     standing[themes._bridges(BRIDGES).rows] = 0
-    standing[themes._grouping.is_hidden] = np.inf
+    standing[is_withheld] = np.inf
     most = MOST_DOCUMENTS
     while True:
         rows = order[np.isin(order, np.argsort(standing, kind="stable")[:most])]
@@ -154,7 +156,9 @@ def _mixes(shares: np.ndarray, most: int) -> list[list[int]]:
     percents = (100 * np.take_along_axis(shares, numbers, axis=1)).round().astype(int)
     is_leading = (np.arange(numbers.shape[1]) < most) & (percents >= LEAST_PERCENT)
     sizes = (is_leading | (percents >= 100 * LEAST_SHARE_ABOUT)).sum(axis=1)
-    pairs = np.stack([numbers, percents], axis=2).reshape(len(shares), -1).tolist()
+    pairs = (
+        np.stack([numbers, percents], axis=2).reshape(len(shares), 2 * numbers.shape[1]).tolist()
+    )
     return [row[: 2 * size] for row, size in zip(pairs, sizes.tolist(), strict=True)]
 
 

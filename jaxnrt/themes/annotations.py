@@ -25,6 +25,12 @@ class Annotations:
     def grouping(self) -> Grouping | None:
         return self.groupings.get(self.chosen or 0)
 
+    def is_withheld(self, size: int) -> np.ndarray:
+        """For each document, whether any grouping hides it. Regrouping must not publish it."""
+        return np.any(
+            [np.zeros(size, bool), *(one.is_hidden for one in self.groupings.values())], 0
+        )
+
     def describe(self) -> dict[str, Any]:
         """All but the arrays and the documents' columns."""
         groupings = [

@@ -148,7 +148,15 @@ def test_hidden_documents_and_their_category_stay_hidden_in_other_themes(sample)
         == 0
     )
     Path("result/themes.csv").write_text("theme,name,hidden\n0,,\n1,Salaries,yes\n2,,\n")
-    for options in ([], ["--themes", "5"]):
+    for options in ([], ["--themes", "5"], ["--themes", "1"]):
         assert main(["report", "result", *options]) == 0
         assert len(documents_of("result/report.html")["id"]) == 25
         assert [word for word in PRIVATE if word in whole()] == []
+
+
+def test_groupings_that_hide_every_document_between_them_leave_a_page():
+    model, titles = field.model(), [f"Title {row}." for row in range(400)]
+    coarse, fine = model.themes(3).hide(1, 2), model.themes(4)
+    fine.hide(*set(fine.labels[coarse.labels == 0].tolist()))
+    report.write_html(model, "page.html", titles=titles, themes=1)
+    assert not any(title.casefold() in whole("page.html") for title in titles)
