@@ -44,7 +44,7 @@ accelerator: $(VENV)/.dev
 	set -o pipefail; { \
 		$(VENV)/bin/python -m benchmarks.device && \
 		XLA_PYTHON_CLIENT_PREALLOCATE=false $(VENV)/bin/pytest --accelerator --quiet --tb=line \
-			--numprocesses=$(WORKERS) tests/kernels tests/samplers \
+			--numprocesses=$(WORKERS) tests/samplers \
 			tests/models/test_exactness.py tests/models/test_ctm.py && \
 		$(VENV)/bin/python -u -m benchmarks.accelerator --require && \
 		echo PASSED || { echo FAILED; false; }; \

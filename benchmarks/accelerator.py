@@ -21,7 +21,7 @@ from benchmarks.output import RESULTS
 from benchmarks.scale import TOPICS, read_corpus, write_corpus
 from benchmarks.zipf import CORA_SIZES, zipf_corpus
 from jaxnrt import NRT, Corpus
-from jaxnrt.models.backends import speeds
+from jaxnrt.fitting.backends import choice as speeds
 from jaxnrt.native.cells import useful_threads
 
 Result = dict[str, Any]
@@ -85,9 +85,9 @@ def chains(num_chains: int) -> Result:
 def time_sweeps(corpus: Corpus, capacities: Any, num_chains: int, num_sweeps: int) -> Result:
     """Median seconds for a sweep of the slice sampler, in warm-up and as a kept draw."""
     from jaxnrt import samplers
-    from jaxnrt.kernels.xla import on_accelerator
-    from jaxnrt.samplers.chains.nrt import NEW_TOPICS, NRTChains
+    from jaxnrt.fitting.backends.jax.nrt import NEW_TOPICS, NRTChains
     from jaxnrt.samplers.data import prepare_on
+    from jaxnrt.samplers.kernels.xla import on_accelerator
     from jaxnrt.samplers.shapes import Grid
 
     grid = Grid.shared(corpus.num_tokens, num_chains, wide=on_accelerator())

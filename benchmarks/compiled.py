@@ -15,9 +15,9 @@ from benchmarks.output import print_header, print_row
 from benchmarks.programs import Call, as_on_an_accelerator, chunk_arguments, lay_out
 from benchmarks.zipf import CORA_SIZES, LARGE_SIZES, zipf_corpus
 from jaxnrt import NRT, Corpus
-from jaxnrt.models.backends.speeds import bandwidth
-from jaxnrt.samplers.chains.chunks import run_chunk
-from jaxnrt.samplers.chains.memory import Footprint
+from jaxnrt.fitting.backends.choice import bandwidth
+from jaxnrt.fitting.backends.jax.chunks import run_chunk
+from jaxnrt.fitting.backends.jax.memory import Footprint
 from jaxnrt.samplers.data import Data
 
 LAUNCH_SECONDS = 4e-6

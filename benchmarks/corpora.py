@@ -8,9 +8,9 @@ from sklearn.feature_extraction.text import CountVectorizer
 
 from jaxnrt import Corpus, datasets, read
 from jaxnrt.corpus.matching import IdIndex, match_links
-from jaxnrt.corpus.readers.documents import Layout
-from jaxnrt.corpus.readers.link_sources import read_references
-from jaxnrt.corpus.readers.sources import read_documents
+from jaxnrt.readers.documents import Layout
+from jaxnrt.readers.link_sources import read_references
+from jaxnrt.readers.sources import read_documents
 
 
 def load_pubmed() -> Corpus:

@@ -7,7 +7,7 @@ from typing import Any
 
 import jax
 
-from jaxnrt.kernels.xla import default_device, on_accelerator
+from jaxnrt.samplers.kernels.xla import default_device, on_accelerator
 from jaxnrt.utils.nvidia import find_card
 
 

@@ -10,8 +10,8 @@ from benchmarks.ledger import Ledger
 from benchmarks.output import print_header, print_row
 from jaxnrt import LDA, NRT
 from jaxnrt.corpus import hold_out_tokens
+from jaxnrt.metrics.graph import smooth
 from jaxnrt.metrics.perplexity import perplexity_of_chances, word_chances
-from jaxnrt.metrics.smoothing import smooth
 
 NAMES = "cora", "citeseer", "cora-abstracts", "vispub"
 LDA_TOPICS = 50, 100, 200, 400

@@ -23,10 +23,10 @@ from benchmarks.output import print_header, print_row
 from benchmarks.programs import Call, as_on_an_accelerator
 from benchmarks.scale import read_corpus, write_corpus
 from jaxnrt import NRT
-from jaxnrt.models.backends.jax import JaxBackend
-from jaxnrt.models.jobs import Job
-from jaxnrt.models.nrt_tuner import Tuner
-from jaxnrt.samplers.chains.base import JaxChains
+from jaxnrt.fitting.backends.jax.backend import JaxBackend
+from jaxnrt.fitting.backends.jax.base import JaxChains
+from jaxnrt.fitting.job import Job
+from jaxnrt.fitting.nrt import Tuner
 
 STAGES = {
     "Colouring and layout": (JaxBackend, "__init__"),
@@ -95,7 +95,7 @@ def main() -> None:
             timed = clock.timing(stage, getattr(owner, name))
             stack.enter_context(mock.patch.object(owner, name, timed))
         stack.enter_context(mock.patch.object(JaxChains, "advance", one_sweep))
-        stack.enter_context(mock.patch("jaxnrt.models.backends.jax.JAX_PACE", 1))
+        stack.enter_context(mock.patch("jaxnrt.fitting.backends.jax.backend.JAX_PACE", 1))
         stack.enter_context(mock.patch("jaxnrt.samplers.buffers.FIELD_BURN_IN", 2))
         options = {"num_warmup": 25, "num_samples": 25, "num_threads": 1, "random_state": 0}
         model = NRT(backend="jax", **options).fit(corpus)

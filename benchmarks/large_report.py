@@ -21,7 +21,7 @@ from selenium import webdriver
 from benchmarks.output import print_header, print_row
 from jaxnrt import LDA, Corpus, datasets, report
 from jaxnrt.corpus.links import RowPairs
-from jaxnrt.models.estimate import Estimate
+from jaxnrt.fitting.estimate import Estimate
 from jaxnrt.models.fitted import Fitted
 
 NUM_TOPICS, NUM_FIELDS, NUM_WORDS, LENGTH, CITATIONS = 200, 25, 20_000, 80, 10

@@ -16,7 +16,7 @@ from benchmarks.output import print_header, print_row
 from jaxnrt import NRT, Corpus
 from jaxnrt.corpus.splits import Fold
 from jaxnrt.evaluation import link_auc, link_recall
-from jaxnrt.metrics.smoothing import EVEN_SMOOTHING, smooth
+from jaxnrt.metrics.graph import EVEN_SMOOTHING, smooth
 from jaxnrt.models.base import TopicModel
 
 NETWORKS = "cora", "citeseer", "cora-abstracts", "vispub"

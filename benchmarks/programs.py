@@ -10,9 +10,8 @@ import jax
 import numpy as np
 
 from jaxnrt import Corpus, samplers
-from jaxnrt.chain.link_weights import LinkModel
-from jaxnrt.models.backends import jax as backend
-from jaxnrt.samplers.chains import base, ctm, lda, nrt
+from jaxnrt.fitting.backends.jax import backend, base, ctm, lda, nrt
+from jaxnrt.posterior.link_weights import LinkModel
 from jaxnrt.samplers.data import Data, prepare_on
 from jaxnrt.samplers.shapes import Grid
 

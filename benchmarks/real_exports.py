@@ -18,11 +18,11 @@ from pathlib import Path
 
 from benchmarks.output import print_header, print_row
 from jaxnrt import read
-from jaxnrt.corpus.citations.matcher import Matcher
-from jaxnrt.corpus.citations.parsing import dois, parse_reference, split_references
 from jaxnrt.corpus.matching import IdIndex
-from jaxnrt.corpus.readers.layout import Layout
-from jaxnrt.corpus.readers.sources import read_documents
+from jaxnrt.readers.citations.matcher import Matcher
+from jaxnrt.readers.citations.parsing import dois, parse_reference, split_references
+from jaxnrt.readers.layout import Layout
+from jaxnrt.readers.sources import read_documents
 
 # A record's own id, found with no parser.
 RECORD_ID = re.compile(rb"(?m)(?:^UT |\t|^@\w+\{ ?)((?:WOS|ISI):\w+)|(?:[,\"]|eid=)(2-s2\.0-\d+)")

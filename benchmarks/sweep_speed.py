@@ -11,8 +11,8 @@ from benchmarks.corpora import CORPORA
 from benchmarks.output import print_header, print_row
 from benchmarks.peer import describe_setup, make_lda
 from jaxnrt import NRT, Corpus
-from jaxnrt.models.jobs import open_job
-from jaxnrt.models.planning import SAMPLERS, plan
+from jaxnrt.fitting.job import open_job
+from jaxnrt.fitting.plan import SAMPLERS, plan
 
 
 class Chain:

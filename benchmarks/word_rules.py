@@ -4,8 +4,7 @@ python -m benchmarks.word_rules
 """
 
 from benchmarks.output import print_header, print_row
-from jaxnrt import NRT, Tokenizer
-from jaxnrt.corpus import read
+from jaxnrt import NRT, Tokenizer, read
 from jaxnrt.datasets.downloads import locate
 from jaxnrt.datasets.published import VISPUB
 from jaxnrt.evaluation import cross_validate

@@ -7,8 +7,8 @@ import os
 import jax
 import pytest
 
-from jaxnrt.corpus import read
-from jaxnrt.kernels.xla import on_accelerator
+from jaxnrt import read
+from jaxnrt.samplers.kernels.xla import on_accelerator
 
 # For the tests of sharding. Everything else runs on the first.
 jax.config.update("jax_num_cpu_devices", 4)

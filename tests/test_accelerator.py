@@ -12,7 +12,7 @@ import pytest
 
 from benchmarks import accelerator
 from jaxnrt import LDA
-from jaxnrt.kernels.xla import on_accelerator
+from jaxnrt.samplers.kernels.xla import on_accelerator
 from jaxnrt.utils.nvidia import UnusedCardWarning, find_card
 from tests import planted
 

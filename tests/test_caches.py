@@ -10,7 +10,7 @@ from jaxnrt.native import compiling
 
 CUT_OFF = """
 import jax, pathlib, sys, warnings
-from jaxnrt.samplers.compile_cache import keeping_programs
+from jaxnrt.fitting.backends.jax.compile_cache import keeping_programs
 warnings.simplefilter("error")
 with keeping_programs():
     double = jax.jit(lambda x: 2 * x)
@@ -23,7 +23,7 @@ with keeping_programs():
 """
 # The programs that a default fit of so many documents compiles, in an accelerator's shapes.
 COMPILING = """
-import sys, jax, jaxnrt, jaxnrt.models.backends.jax as backend
+import sys, jax, jaxnrt, jaxnrt.fitting.backends.jax.backend as backend
 backend.on_accelerator, events = lambda: True, []
 jax.monitoring.register_event_listener(lambda event, **_: events.append(event.split("/")[-1]))
 whole = jaxnrt.datasets.make_planted(4, 340, 90, 60, link_threshold=0.5, random_state=0).corpus
@@ -36,7 +36,7 @@ print(events.count("compile_requests_use_cache") - events.count("cache_hits"))
 # The folder within a fit and after it, and whether one that the user then names is used.
 SETTINGS = """
 import jax, pathlib, sys, warnings
-from jaxnrt.samplers.compile_cache import keeping_programs
+from jaxnrt.fitting.backends.jax.compile_cache import keeping_programs
 filters = list(warnings.filters)
 with keeping_programs():
     jax.jit(lambda x: 2 * x)(1)

@@ -13,9 +13,9 @@ import pytest
 
 import jaxnrt
 from jaxnrt.cli import main
+from jaxnrt.fitting.backends.jax.compile_cache import prune
 from jaxnrt.models import prediction
 from jaxnrt.predict import ranker
-from jaxnrt.samplers.compile_cache import prune
 from tests import planted
 
 pytestmark = pytest.mark.usefixtures("_quick_compiling")

@@ -8,7 +8,7 @@ from benchmarks.cards import Module
 from benchmarks.compiled import compile_chunk
 from benchmarks.programs import lay_out
 from benchmarks.zipf import CORA_SIZES, LARGE_SIZES, zipf_corpus
-from jaxnrt.samplers.chains.memory import Footprint
+from jaxnrt.fitting.backends.jax.memory import Footprint
 
 PROGRAM = """
 %add (a: f32[8,4]) -> f32[100,4] {

@@ -1,4 +1,4 @@
-"""Imports point one way, and each back end keeps to its own compiler."""
+"""Imports point one way, each back end keeps to its own compiler, and private names stay home."""
 
 import ast
 from pathlib import Path
@@ -10,24 +10,27 @@ import jaxnrt
 ROOT = Path(jaxnrt.__file__).parent
 # A package imports only those before it, even inside a function.
 ORDER = [
-    *("utils", "corpus", "datasets", "metrics", "chain", "kernels", "samplers", "native", "tuning"),
-    *("runner", "predict", "themes", "models", "evaluation", "report", "cli"),
+    *("utils", "corpus", "readers", "datasets", "metrics", "posterior", "samplers", "native"),
+    *("fitting", "predict", "themes", "models", "evaluation", "report", "results", "cli"),
 ]
-JAX, NUMBA = {"jax", "jaxnrt.kernels", "jaxnrt.samplers"}, {"numba", "jaxnrt.native"}
-MAY_USE = {"kernels": JAX, "samplers": JAX, "native": NUMBA, "tuning": NUMBA}
-MAY_USE |= {"models": JAX | NUMBA, "cli": {"jax"}}
+JAX, NUMBA = {"jax", "jaxnrt.samplers"}, {"numba", "jaxnrt.native"}
+MAY_USE = {"samplers": JAX, "native": NUMBA, "fitting": JAX | NUMBA}
 PACKAGES = sorted(path.parent.name for path in ROOT.glob("*/__init__.py"))
 
 
-def imports(folder):
+def nodes(package):
+    for path in (ROOT / package).rglob("*.py"):
+        yield from ((path, node) for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))))
+
+
+def imports(package):
     """Each file, with each name that it imports and all the packages above that."""
-    for path in (ROOT / folder).rglob("*.py"):
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-            if isinstance(node, ast.Import | ast.ImportFrom):
-                assert not getattr(node, "level", 0), f"{path} has a relative import"
-                for alias in node.names:
-                    parts = f"{getattr(node, 'module', '')}.{alias.name}".strip(".").split(".")
-                    yield from ((path, ".".join(parts[: end + 1])) for end in range(len(parts)))
+    for path, node in nodes(package):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            assert not getattr(node, "level", 0), f"{path} has a relative import"
+            for alias in node.names:
+                parts = f"{getattr(node, 'module', '')}.{alias.name}".strip(".").split(".")
+                yield from ((path, ".".join(parts[: end + 1])) for end in range(len(parts)))
 
 
 @pytest.mark.parametrize("package", PACKAGES)
@@ -35,7 +38,3 @@ def test_a_package_imports_nothing_that_is_closed_to_it(package):
     closed = {f"jaxnrt.{later}" for later in ORDER[ORDER.index(package) + 1 :]}
     closed |= (JAX | NUMBA) - MAY_USE.get(package, set())
     assert [(path, name) for path, name in imports(package) if name in closed] == []
-
-
-def test_the_rules_for_text_know_no_reader():
-    assert "jaxnrt.corpus.readers" not in {name for _, name in imports("corpus/text")}

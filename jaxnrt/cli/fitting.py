@@ -106,8 +106,8 @@ def evaluate(
 
 def _rules_of_checkpoint(out: Path) -> int | None:
     """What is wrong with the file is told when the fit opens it."""
+    from jaxnrt.fitting.checkpoint_file import rules_of
     from jaxnrt.report.files import CHECKPOINT
-    from jaxnrt.runner.checkpoint_file import rules_of
     from jaxnrt.utils.archive import read_archive
 
     with suppress(Exception), (out / CHECKPOINT).open("rb") as file:
@@ -125,10 +125,10 @@ def _fit_and_report(
     num_themes: int | None = None,
 ) -> None:
     """With `resume=None`, no checkpoint is kept."""
+    from jaxnrt.fitting.checkpoint_file import holds_work
     from jaxnrt.report.evidence import verdict
     from jaxnrt.report.files import CHECKPOINT, REPORT, THEMES
     from jaxnrt.report.folder import write_results
-    from jaxnrt.runner.checkpoint_file import holds_work
     from jaxnrt.utils.wording import counted
 
     checkpoint = None if resume is None else out / CHECKPOINT

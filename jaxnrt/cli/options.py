@@ -104,7 +104,7 @@ class CorpusOptions(TableOptions):
         labels_column: str | None = None,
         metadata_columns: Sequence[str] = (),
     ) -> "jaxnrt.Corpus":
-        from jaxnrt.corpus.readers.files import read_text
+        from jaxnrt.readers.files import read_text
 
         options = self.for_reading()
         words: Any = None if options.pop("stop_words") == "none" else "english"

@@ -115,10 +115,10 @@ def _read_new(
     paths: list[Path], reading: TableOptions, model: "PredictionMixin"
 ) -> tuple["Sources", "csr_array", "csr_array | None"]:
     """The documents, their counts of the model's words, and their links to known documents."""
-    from jaxnrt.corpus.readers.new_documents import read_new_documents
     from jaxnrt.models.prediction import is_blank, on_blank
+    from jaxnrt.readers.new_documents import read_new_documents
     from jaxnrt.report.predictions import Sources
-    from jaxnrt.utils.entities import unescaped
+    from jaxnrt.utils.text import unescaped
     from jaxnrt.utils.wording import counted
 
     with collecting_warnings():  # the notices repeat them

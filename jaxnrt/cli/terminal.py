@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, TextIO
 
-from jaxnrt.utils.escaping import printable
+from jaxnrt.utils.text import printable
 
 
 class IgnoringClosedPipe:

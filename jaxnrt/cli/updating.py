@@ -51,9 +51,9 @@ def _update(
     title_column: str | None,
     reading: TableOptions,
 ) -> "TopicModel":
+    from jaxnrt.corpus.bibliography import without_links
     from jaxnrt.corpus.notices import Notice, summaries
-    from jaxnrt.corpus.references import without_links
-    from jaxnrt.models.additions import as_additions
+    from jaxnrt.readers.additions import as_additions
     from jaxnrt.report import files
     from jaxnrt.report.edit_files import apply_edits
     from jaxnrt.report.folder import UPDATED, write_updated

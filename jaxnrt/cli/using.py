@@ -47,7 +47,7 @@ def report(
     from jaxnrt.report.files import REDRAWN, REPORT
     from jaxnrt.report.folder import write_report
     from jaxnrt.report.listing import themes_text
-    from jaxnrt.utils.escaping import printable
+    from jaxnrt.utils.text import printable
 
     path = model_file(result, must_be_folder=True)
     with claiming(result, REDRAWN, [], overwrite), collecting_warnings() as cautions:

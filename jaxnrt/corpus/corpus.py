@@ -1,30 +1,51 @@
 """The corpus: word counts and the links between their documents."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from scipy import sparse
 
+from jaxnrt.corpus.bibliography import KeptReferences, References, Works
 from jaxnrt.corpus.counts import OpenCounts, canonical_counts
 from jaxnrt.corpus.foreign import is_graph, plain_counts, plain_links, plain_vocabulary
 from jaxnrt.corpus.links import RowPairs, canonical_links
 from jaxnrt.corpus.matching import IdIndex, as_id_pairs, match_links, unmatched
 from jaxnrt.corpus.names import as_ordered_list, as_title, distinct_names
 from jaxnrt.corpus.notices import Notice, as_notices
-from jaxnrt.corpus.references import KeptReferences, References
 from jaxnrt.corpus.text.phrases import Phrases
 from jaxnrt.corpus.text.terms import Terms
 from jaxnrt.corpus.text.tokens import is_token_list
 from jaxnrt.corpus.tokenizer import Tokenizer
 from jaxnrt.corpus.vocabulary import count_words
-from jaxnrt.corpus.works import Works
 from jaxnrt.utils.wording import counted, examples
 
 if TYPE_CHECKING:
     import pandas as pd
+
+
+@dataclass
+class Details:
+    """What a corpus keeps for showing words, matching new references and reading more files."""
+
+    phrases: Phrases
+    originals: np.ndarray  # for each document, the first of its near-duplicates, or itself
+    references: KeptReferences | None = None
+    forms: Mapping[str, str] | None = None
+    works: Works | None = None
+    columns: Mapping[str, Any] | None = None
+
+    def only(self, is_kept: np.ndarray) -> "Details":
+        _, first, groups = np.unique(self.originals[is_kept], True, True)
+        return replace(
+            self,
+            phrases=self.phrases._replace(counts=self.phrases.counts[is_kept]),
+            originals=first[groups].astype(np.int32),
+            references=None,
+            works=self.works and self.works.only(is_kept),
+        )
 
 
 class Corpus:
@@ -63,12 +84,6 @@ class Corpus:
         One line for each kind of thing that was dropped or is worth knowing.
     """
 
-    # For showing words, matching new references and reading more files. Old pickles lack them.
-    _forms: Mapping[str, str] | None = None
-    _works: Works | None = None
-    _references: KeptReferences | None = None
-    _columns: Mapping[str, Any] | None = None
-
     def __init__(
         self,
         counts: Any,
@@ -88,7 +103,9 @@ class Corpus:
         self.vocabulary = distinct_names(words, self.num_words, "vocabulary", "word")
         self.ids = distinct_names(ids, self.num_documents, "ids", "document")
         names = self.ids if ids is not None and is_graph(links) else None
-        links, self._references, unknown = _as_rows(links, names)
+        links, references, unknown = _as_rows(links, names)
+        rows = np.arange(self.num_documents, dtype=np.int32)
+        self.details = Details(Phrases.none(len(rows)), rows, references)
         self.links, self.directed_links, link_notices = canonical_links(links, self.num_documents)
         self.labels: tuple[str, ...] | None = None
         self.titles: tuple[str, ...] | None = None
@@ -126,11 +143,11 @@ class Corpus:
         links, references, link_notices = _as_rows(links, None if ids is None else names)
         words = count_words(texts, tokenizer)
         corpus = cls(words.counts, links, vocabulary=words.vocabulary, ids=names)
-        corpus._phrases, corpus._forms = words.phrases, words.forms
-        corpus._originals, corpus._references = words.originals, references
+        corpus.details.phrases, corpus.details.forms = words.phrases, words.forms
+        corpus.details.originals, corpus.details.references = words.originals, references
         corpus.titles = tuple(map(as_title, texts))
         corpus.tokenizer = tokenizer
-        copies = corpus._duplicate_notices()
+        copies = corpus.duplicate_notices()
         corpus.notices = as_notices(*words.notices, *copies, *corpus.notices, *link_notices)
         return corpus
 
@@ -140,29 +157,15 @@ class Corpus:
 
         return pd.DataFrame(index=pd.RangeIndex(self.num_documents))
 
-    @cached_property
-    def _phrases(self) -> Phrases:
-        return Phrases.none(self.num_documents)
+    def terms(self) -> Terms:
+        """The words as people read them."""
+        own = self.details
+        return Terms(self.vocabulary, self.counts.sum(axis=0), own.phrases.names, own.forms)
 
-    @cached_property
-    def _originals(self) -> np.ndarray:
-        """For each document, the first of its near-duplicates, or itself."""
-        return np.arange(self.num_documents, dtype=np.int32)
-
-    def _terms(self) -> Terms:
-        return Terms(self.vocabulary, self.counts.sum(axis=0), self._phrases.names, self._forms)
-
-    def _take_details(self, other: "Corpus", is_kept: np.ndarray | None = None) -> None:
+    def take_details(self, other: "Corpus", is_kept: np.ndarray | None = None) -> None:
         """What a model keeps of `other` beside its counts and links, for the kept documents."""
-        self.tokenizer, self._forms, self._columns = other.tokenizer, other._forms, other._columns
-        self._phrases, self._works = other._phrases, other._works
-        if is_kept is None:
-            self._originals, self._references = other._originals, other._references
-        else:
-            kept = np.unique(other._originals[is_kept], return_index=True, return_inverse=True)
-            self._originals = kept[1][kept[2]].astype(np.int32)
-            self._phrases = self._phrases._replace(counts=self._phrases.counts[is_kept])
-            self._works = self._works and self._works.only(is_kept)
+        self.tokenizer = other.tokenizer
+        self.details = replace(other.details) if is_kept is None else other.details.only(is_kept)
 
     @property
     def num_documents(self) -> int:
@@ -202,11 +205,11 @@ class Corpus:
         shown = examples(self.ids[row] for row in empty)
         return [Notice.of(f"{counted(len(empty), 'empty document')} kept", shown)]
 
-    def _duplicate_notices(self) -> list[str]:
-        sizes = np.bincount(self._originals)
+    def duplicate_notices(self) -> list[str]:
+        sizes = np.bincount(self.details.originals)
         if not (copies := int((sizes[sizes > 0] - 1).sum())):
             return []
-        largest = np.flatnonzero(self._originals == sizes.argmax())
+        largest = np.flatnonzero(self.details.originals == sizes.argmax())
         summary = f"{counted(copies, 'near-duplicate')} kept, each in the theme of its original"
         shown = examples((self.ids[row] for row in largest), 3)
         return [Notice.of(summary, f"the largest group has {len(largest):,} texts, {shown}")]

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeGuard
 from scipy import sparse
 
 from jaxnrt.corpus.counts import OpenCounts, as_numbers
-from jaxnrt.corpus.readers.tables import end_columns
+from jaxnrt.readers.tables import end_columns
 
 if TYPE_CHECKING:
     import pandas as pd

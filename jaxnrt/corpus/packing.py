@@ -7,19 +7,18 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from jaxnrt.corpus.bibliography import KeptReferences, Works
 from jaxnrt.corpus.corpus import Corpus
 from jaxnrt.corpus.links import RowPairs
-from jaxnrt.corpus.references import KeptReferences
 from jaxnrt.corpus.text.phrases import Phrases
 from jaxnrt.corpus.tokenizer import Tokenizer
-from jaxnrt.corpus.works import Works
 from jaxnrt.utils.archive import CSR_PARTS, Arrays
 
 
 def own_copy(corpus: Corpus) -> Corpus:
     links = RowPairs(corpus.directed_links)
     copy = Corpus(corpus.counts, links, vocabulary=corpus.vocabulary, ids=corpus.ids)
-    copy._take_details(corpus)
+    copy.take_details(corpus)
     return copy
 
 
@@ -29,21 +28,24 @@ def pack_corpus(corpus: Corpus) -> tuple[dict[str, Any], Arrays]:
         "tokenizer": corpus.tokenizer and corpus.tokenizer._saved_form(),
         "vocabulary": corpus.vocabulary,
         "ids": corpus.ids,
-        "phrases": corpus._phrases.names,
-        "forms": corpus._forms,
-        "columns": corpus._columns,
+        "phrases": corpus.details.phrases.names,
+        "forms": corpus.details.forms,
+        "columns": corpus.details.columns,
     }
-    tables = {"counts": corpus.counts, "phrase_counts": corpus._phrases.counts}
+    tables = {"counts": corpus.counts, "phrase_counts": corpus.details.phrases.counts}
     arrays = {
         f"{name}.{part}": getattr(table, part)
         for name, table in tables.items()
         for part in CSR_PARTS
     }
-    if corpus._works:  # not in the description, which even listing the topics has to parse
-        arrays["works"] = np.frombuffer(json.dumps(corpus._works).encode(), np.uint8)
-    if corpus._references:
-        arrays["references"], arrays["references.links"] = corpus._references
-    return description, arrays | {"links": corpus.directed_links, "originals": corpus._originals}
+    if corpus.details.works:  # not in the description, which even listing the topics has to parse
+        arrays["works"] = np.frombuffer(json.dumps(corpus.details.works).encode(), np.uint8)
+    if corpus.details.references:
+        arrays["references"], arrays["references.links"] = corpus.details.references
+    return description, arrays | {
+        "links": corpus.directed_links,
+        "originals": corpus.details.originals,
+    }
 
 
 def unpack_corpus(description: Mapping[str, Any], arrays: Arrays) -> Corpus:
@@ -61,11 +63,14 @@ def unpack_corpus(description: Mapping[str, Any], arrays: Arrays) -> Corpus:
     if rules := description["tokenizer"]:
         corpus.tokenizer = Tokenizer._from_saved(rules)
     if phrases := description.get("phrases"):
-        corpus._phrases = Phrases(tuple(phrases), table("phrase_counts", len(phrases)))
+        corpus.details.phrases = Phrases(tuple(phrases), table("phrase_counts", len(phrases)))
     if "works" in arrays:
-        corpus._works = Works._make(json.loads(arrays["works"].tobytes()))
+        corpus.details.works = Works._make(json.loads(arrays["works"].tobytes()))
     if "references" in arrays:
-        corpus._references = KeptReferences(arrays["references"], arrays["references.links"])
-    corpus._originals = arrays.get("originals", corpus._originals)
-    corpus._forms, corpus._columns = description.get("forms"), description.get("columns")
+        corpus.details.references = KeptReferences(arrays["references"], arrays["references.links"])
+    corpus.details.originals = arrays.get("originals", corpus.details.originals)
+    corpus.details.forms, corpus.details.columns = (
+        description.get("forms"),
+        description.get("columns"),
+    )
     return corpus

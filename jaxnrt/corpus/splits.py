@@ -81,7 +81,7 @@ def _subset(corpus: Corpus, is_kept: np.ndarray) -> Corpus:
         vocabulary=corpus.vocabulary,
         ids=compress(corpus.ids, is_kept),
     )
-    subset._take_details(corpus, is_kept)
+    subset.take_details(corpus, is_kept)
     subset.labels = corpus.labels and tuple(compress(corpus.labels, is_kept))
     subset.titles = corpus.titles and tuple(compress(corpus.titles, is_kept))
     subset.metadata = corpus.metadata[is_kept].reset_index(drop=True)

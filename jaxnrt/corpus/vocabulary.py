@@ -14,8 +14,7 @@ from jaxnrt.corpus.text.phrases import Phrases, find_phrases
 from jaxnrt.corpus.text.segmentation import find_clauses
 from jaxnrt.corpus.text.stop_words import ENGLISH, other_language
 from jaxnrt.corpus.text.terms import JOINER
-from jaxnrt.corpus.tokenizer import Tokenizer
-from jaxnrt.corpus.tokenizing import Words, content_forms, find_words, word_forms
+from jaxnrt.corpus.tokenizer import Tokenizer, Words, content_forms, find_words, word_forms
 from jaxnrt.utils.wording import counted, examples, spelled
 
 # By default, a word is common if it is in over half of the texts, and in more than so many.

@@ -4,9 +4,9 @@ import warnings
 
 from jaxnrt.corpus.corpus import Corpus
 from jaxnrt.corpus.notices import DroppedInputWarning
-from jaxnrt.corpus.readers.reading import read
 from jaxnrt.corpus.tokenizer import Tokenizer
 from jaxnrt.datasets.downloads import Origin, locate
+from jaxnrt.readers.reading import read
 
 _GITHUB = "https://raw.githubusercontent.com"
 CORA = Origin(

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from jaxnrt.metrics.checks import as_sparse, as_table
-from jaxnrt.metrics.ranking import largest
+from jaxnrt.utils.arrays import largest
 from jaxnrt.utils.checks import check_whole
 
 if TYPE_CHECKING:

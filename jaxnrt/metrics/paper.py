@@ -8,7 +8,7 @@ from scipy import sparse
 from sklearn.preprocessing import normalize
 
 from jaxnrt.metrics.checks import as_model, as_sparse
-from jaxnrt.metrics.smoothing import neighbour_mean
+from jaxnrt.metrics.graph import neighbour_mean
 
 
 def paper_link_score(

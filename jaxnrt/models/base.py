@@ -9,13 +9,13 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils.validation import check_is_fitted
 
 from jaxnrt.corpus import Corpus
+from jaxnrt.corpus.inputs import as_corpus
 from jaxnrt.corpus.notices import warn_at_caller
 from jaxnrt.metrics.convergence import match_topics, stability
-from jaxnrt.metrics.smoothing import smooth
+from jaxnrt.metrics.graph import smooth
 from jaxnrt.models.diagnostics import DiagnosticsMixin
 from jaxnrt.models.display import DisplayMixin
 from jaxnrt.models.fitted import Fitted
-from jaxnrt.models.inputs import as_corpus
 from jaxnrt.models.model_file import FORMAT_VERSION
 from jaxnrt.models.overview import top_words
 from jaxnrt.models.pooling import completion_perplexity
@@ -33,7 +33,7 @@ from jaxnrt.utils.checks import check_flag, check_whole
 from jaxnrt.utils.files import FilePath
 
 if TYPE_CHECKING:
-    from jaxnrt.models.jobs import Job
+    from jaxnrt.fitting.job import Job
 
 
 class TopicModel(
@@ -59,7 +59,7 @@ class TopicModel(
 
         The fit saves its work in the file `checkpoint`, and goes on from it if it exists.
         """
-        from jaxnrt.models.jobs import open_job  # so that opening a model does not load numba
+        from jaxnrt.fitting.job import open_job  # so that opening a model does not load numba
 
         self._check_options()
         corpus = as_corpus(X, y, links)

@@ -8,18 +8,18 @@ from scipy import sparse
 from scipy.special import softmax
 from sklearn.utils.validation import check_is_fitted
 
-from jaxnrt.chain.settings import LARGEST, SMALLEST
+from jaxnrt.fitting.driver import Length
+from jaxnrt.fitting.estimate import largest_first
 from jaxnrt.models.base import TopicModel
-from jaxnrt.models.estimate import largest_first
 from jaxnrt.models.fitted import Fitted
 from jaxnrt.models.scikit_learn import RandomState
-from jaxnrt.runner.length import Length
+from jaxnrt.posterior.priors import LARGEST, SMALLEST
 from jaxnrt.utils.arrays import normalize_rows
 from jaxnrt.utils.checks import check_number, check_whole
 
 if TYPE_CHECKING:
-    from jaxnrt.models.backends.jax import JaxBackend
-    from jaxnrt.models.jobs import Job
+    from jaxnrt.fitting.backends.jax.backend import JaxBackend
+    from jaxnrt.fitting.job import Job
 
 
 class CTM(TopicModel):
@@ -109,7 +109,9 @@ class CTM(TopicModel):
         return job.fitted([estimate], {"eta": eta}, trace, 0)
 
     def _infer(self, counts: sparse.csr_array) -> np.ndarray:
-        from jaxnrt.samplers.chains.ctm import infer  # so that opening a model does not load JAX
+        from jaxnrt.fitting.backends.jax.ctm import (
+            infer,  # so that opening a model does not load JAX
+        )
 
         own = self._fitted.chain.parameters
         return normalize_rows(infer(counts, self.topics_.T, own["mean"], own["covariance"]))

@@ -9,8 +9,8 @@ import numpy as np
 
 from jaxnrt.corpus import Corpus
 from jaxnrt.corpus.packing import own_copy, pack_corpus, unpack_corpus
+from jaxnrt.fitting.estimate import Estimate
 from jaxnrt.metrics.convergence import central_chain
-from jaxnrt.models.estimate import Estimate
 from jaxnrt.models.model_file import CHAIN_TABLES, read_chains
 from jaxnrt.models.pooling import pooled_proportions, pooled_topics
 from jaxnrt.predict.learned import Learned

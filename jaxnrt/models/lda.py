@@ -5,22 +5,22 @@ from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
-from jaxnrt.chain.interface import CHUNK_SWEEPS, Trace, stacked
-from jaxnrt.chain.link_weights import LinkModel
-from jaxnrt.chain.settings import LARGEST, SMALLEST
 from jaxnrt.corpus import Corpus
-from jaxnrt.models.backends.choice import check_backend
+from jaxnrt.fitting.backends.choice import check_backend
+from jaxnrt.fitting.driver import Length
+from jaxnrt.fitting.estimate import Estimate, largest_first
+from jaxnrt.fitting.plan import check_prior, check_sweeps, is_auto, run_length
 from jaxnrt.models.base import TopicModel
-from jaxnrt.models.estimate import Estimate, largest_first
 from jaxnrt.models.fitted import Fitted
-from jaxnrt.models.planning import check_prior, check_sweeps, is_auto, run_length
 from jaxnrt.models.scikit_learn import RandomState
-from jaxnrt.runner.length import Length
+from jaxnrt.posterior.draws import CHUNK_SWEEPS, Trace, stacked
+from jaxnrt.posterior.link_weights import LinkModel
+from jaxnrt.posterior.priors import LARGEST, SMALLEST
 from jaxnrt.utils.archive import Arrays, under, within
 from jaxnrt.utils.checks import check_number, check_whole
 
 if TYPE_CHECKING:
-    from jaxnrt.models.jobs import Job
+    from jaxnrt.fitting.job import Job
 
 # The sweeps between two checks of the averages. JAX's uncollapsed ones mix far more slowly.
 INTERVALS = {"native": 2 * CHUNK_SWEEPS, "jax": 8 * CHUNK_SWEEPS}

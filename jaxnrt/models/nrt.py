@@ -2,13 +2,13 @@
 
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
+from jaxnrt.fitting.plan import check_options, plan
 from jaxnrt.models.base import TopicModel
 from jaxnrt.models.fitted import Fitted
-from jaxnrt.models.planning import check_options, plan
 from jaxnrt.models.scikit_learn import RandomState
 
 if TYPE_CHECKING:
-    from jaxnrt.models.jobs import Job
+    from jaxnrt.fitting.job import Job
 
 
 class NRT(TopicModel):
@@ -194,6 +194,6 @@ class NRT(TopicModel):
         check_options(self.get_params())
 
     def _fit(self, job: "Job") -> Fitted:
-        from jaxnrt.models.nrt_fit import fit_nrt  # so that opening a model does not load numba
+        from jaxnrt.fitting.nrt import fit_nrt  # so that opening a model does not load numba
 
         return fit_nrt(job, plan(self.get_params(), job.corpus, job.backend.name))

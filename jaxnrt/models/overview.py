@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from jaxnrt.metrics.convergence import match_topics, stability
-from jaxnrt.metrics.ranking import largest
 from jaxnrt.models.model_file import read_chains, read_topic_words, reading_model
 from jaxnrt.themes.annotations import Annotations
 from jaxnrt.themes.topic_words import TopicWords
+from jaxnrt.utils.arrays import largest
 
 
 class Overview(NamedTuple):

@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 from scipy import sparse
 
+from jaxnrt.corpus.inputs import NewDocuments, as_new_documents
 from jaxnrt.corpus.matching import IdIndex
 from jaxnrt.corpus.notices import warn_at_caller, warn_dropped
+from jaxnrt.fitting.estimate import Estimate
+from jaxnrt.metrics.graph import EVEN_SMOOTHING, neighbour_mean, smooth
 from jaxnrt.metrics.links import Ranking, best_targets, ranking_table, topic_link_table
-from jaxnrt.metrics.smoothing import EVEN_SMOOTHING, neighbour_mean, smooth
-from jaxnrt.models.estimate import Estimate
-from jaxnrt.models.inputs import NewDocuments, as_new_documents
 from jaxnrt.models.pooling import pooled_proportions
 from jaxnrt.models.theming import ThemesMixin
 from jaxnrt.predict.explanations import Explainer

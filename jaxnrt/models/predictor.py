@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 import jaxnrt
-from jaxnrt.metrics.smoothing import smooth
+from jaxnrt.metrics.graph import smooth
 from jaxnrt.models.fitted import Fitted
 from jaxnrt.models.model_file import reading_model
 from jaxnrt.models.prediction import PredictionMixin

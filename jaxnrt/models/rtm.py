@@ -5,12 +5,12 @@ from typing import Any, ClassVar
 import numpy as np
 from scipy.special import expit
 
-from jaxnrt.chain.link_weights import LinkModel
-from jaxnrt.chain.settings import LINK_FUNCTIONS
 from jaxnrt.corpus import Corpus
 from jaxnrt.models.fitted import Fitted
 from jaxnrt.models.lda import LDA
 from jaxnrt.models.scikit_learn import RandomState
+from jaxnrt.posterior.link_weights import LinkModel
+from jaxnrt.posterior.priors import LINK_FUNCTIONS
 from jaxnrt.utils.checks import check_choice, check_number
 
 NON_LINKS_RANGE = 0.01, 10_000

@@ -6,9 +6,9 @@ import numpy as np
 from scipy import sparse
 
 from jaxnrt.corpus import Corpus
+from jaxnrt.corpus.bibliography import METADATA
 from jaxnrt.corpus.names import as_name
 from jaxnrt.corpus.notices import warn_at_caller
-from jaxnrt.corpus.works import METADATA
 from jaxnrt.models.fitted import Fitted
 from jaxnrt.themes.annotations import Annotations
 from jaxnrt.themes.catalogue import Catalogue, Columns
@@ -74,8 +74,8 @@ class ThemesMixin:
     def _topic_words(self) -> TopicWords:
         fitted, corpus = self._fitted, self._fitted.corpus
         if "words" not in fitted.cache:
-            tables = corpus.counts, corpus._phrases.counts
-            fitted.cache["words"] = TopicWords(fitted.chain._asdict(), corpus._terms(), *tables)
+            tables = corpus.counts, corpus.details.phrases.counts
+            fitted.cache["words"] = TopicWords(fitted.chain._asdict(), corpus.terms(), *tables)
         return fitted.cache["words"]
 
     def _default_topic_names(self) -> list[str]:
@@ -132,4 +132,8 @@ def check_number_of_themes(number: object, num_documents: int) -> None:
 
 
 def _fields_of_export(corpus: Corpus) -> Columns:
-    return {name: getattr(corpus._works, name) for name in METADATA} if corpus._works else {}
+    return (
+        {name: getattr(corpus.details.works, name) for name in METADATA}
+        if corpus.details.works
+        else {}
+    )

@@ -8,10 +8,10 @@ from typing import Any, Self
 import numpy as np
 
 from jaxnrt.corpus import Corpus
-from jaxnrt.models.additions import Additions, as_additions, filled
-from jaxnrt.models.estimate import Estimate
+from jaxnrt.fitting.estimate import Estimate
 from jaxnrt.models.prediction import PredictionMixin
 from jaxnrt.predict.updating import learn_from
+from jaxnrt.readers.additions import Additions, as_additions, filled
 from jaxnrt.themes.grouping import Grouping
 from jaxnrt.themes.placing import place
 
@@ -88,4 +88,4 @@ def _learning(chain: Any, additions: Additions) -> Estimate:
 def _extend(grouping: Grouping, corpus: Corpus, doc_topics: np.ndarray) -> None:
     padded = np.pad(grouping.memberships, ((0, len(corpus) - len(grouping.memberships)), (0, 0)))
     placed = place(padded, corpus.counts, corpus.links, doc_topics, grouping.onward)
-    grouping.memberships = placed[corpus._originals]
+    grouping.memberships = placed[corpus.details.originals]

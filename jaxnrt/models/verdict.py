@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from jaxnrt.metrics.convergence import similarity_agreement, steady_changes, summarize
-from jaxnrt.metrics.likeness import LEAST_LIKENESS
+from jaxnrt.metrics.graph import LEAST_LIKENESS
 from jaxnrt.models.fitted import Fitted
 from jaxnrt.utils.wording import counted
 

@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from jaxnrt.chain.settings import Priors
+from jaxnrt.posterior.priors import Priors
 
 # The cut is where an atom expects this many tokens. It changes mixing, not the posterior.
 LIGHT_TOKENS = 0.05

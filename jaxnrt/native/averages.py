@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from jaxnrt.chain.sums import FLOOR
 from jaxnrt.native import vectors
 from jaxnrt.native.cells import Cells, Counts
 from jaxnrt.native.compiling import inlined, kernel
 from jaxnrt.native.threads import Threads
 from jaxnrt.native.tokens import Weights
 from jaxnrt.native.vectors import WIDTH, Vector, filled, load, store
+from jaxnrt.posterior.draws import FLOOR
 
 
 def add_means(

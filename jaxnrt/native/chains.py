@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from jaxnrt.chain.interface import CHUNK_SWEEPS, Trace, stacked
 from jaxnrt.native.cells import Counts, Text
 from jaxnrt.native.threads import Threads
 from jaxnrt.native.vectors import aligned_zeros
+from jaxnrt.posterior.draws import CHUNK_SWEEPS, Trace, stacked
 from jaxnrt.utils.archive import Arrays, under, within
 
 # A large corpus has shorter chunks, so that Ctrl-C and the progress bar wait only for seconds.

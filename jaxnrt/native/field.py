@@ -10,12 +10,12 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy import sparse
 
-from jaxnrt.chain.settings import Priors
 from jaxnrt.native import vectors
 from jaxnrt.native.compiling import inlined, kernel
 from jaxnrt.native.draws import gamma, new_seed, random_bits, uniforms
 from jaxnrt.native.threads import Threads
 from jaxnrt.native.vectors import WIDTH, aligned_zeros, filled, load, store, where
+from jaxnrt.posterior.priors import Priors
 
 
 class Network(NamedTuple):

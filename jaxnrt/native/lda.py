@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from jaxnrt.chain.sums import FixedSums
 from jaxnrt.native.averages import add_means
 from jaxnrt.native.cells import Text, count_topics
 from jaxnrt.native.chains import OneChain
 from jaxnrt.native.threads import Threads
 from jaxnrt.native.tokens import Weights, step_tokens
 from jaxnrt.native.vectors import WIDTH, whole_vectors, widened
+from jaxnrt.posterior.draws import FixedSums
 from jaxnrt.utils.archive import Arrays
 
 PARAMETERS = "alpha", "link_weights", "intercept"

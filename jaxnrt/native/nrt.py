@@ -8,8 +8,6 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from jaxnrt.chain.settings import FIELD_BURN_IN, Priors
-from jaxnrt.chain.sums import Sums
 from jaxnrt.native import atoms
 from jaxnrt.native.averages import add_means
 from jaxnrt.native.cells import Counts, Text, count_topics
@@ -18,6 +16,8 @@ from jaxnrt.native.field import Network, flip_fields, pack_switches, step_field,
 from jaxnrt.native.threads import Threads
 from jaxnrt.native.tokens import NEGLIGIBLE, Weights, step_tokens
 from jaxnrt.native.vectors import WIDTH, whole_vectors, widened
+from jaxnrt.posterior.draws import Sums
+from jaxnrt.posterior.priors import FIELD_BURN_IN, Priors
 from jaxnrt.utils.archive import Arrays
 
 # Sweeps of the field at the start. Warm-up goes on from there.

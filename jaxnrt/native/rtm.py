@@ -12,8 +12,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jaxnrt.chain.interface import CHUNK_SWEEPS
-from jaxnrt.chain.link_weights import LinkModel, fit_link_weights
 from jaxnrt.native import tokens, vectors
 from jaxnrt.native.cells import Cells, Counts, Text
 from jaxnrt.native.compiling import inlined, kernel
@@ -22,6 +20,8 @@ from jaxnrt.native.lda import LDAChain
 from jaxnrt.native.threads import Threads
 from jaxnrt.native.tokens import Topic, Visit, Weights
 from jaxnrt.native.vectors import WIDTH, aligned_zeros, filled, load, store, widened
+from jaxnrt.posterior.draws import CHUNK_SWEEPS
+from jaxnrt.posterior.link_weights import LinkModel, fit_link_weights
 
 # A stronger tilt would underflow the weights of the other topics.
 LARGEST_TILT = 30.0

@@ -9,11 +9,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import betaln
 
-from jaxnrt.chain.settings import Priors
 from jaxnrt.native.allocation import NO_SIDE, Pair, Rates, Tally, draw_draft, walk
 from jaxnrt.native.cells import Text
 from jaxnrt.native.draws import new_seed
 from jaxnrt.native.field import Network
+from jaxnrt.posterior.priors import Priors
 from jaxnrt.utils.archive import Arrays
 
 # These change how often a move is accepted, and not the posterior.

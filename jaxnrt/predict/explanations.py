@@ -8,7 +8,7 @@ from scipy import sparse
 
 from jaxnrt.corpus.text.terms import Terms
 from jaxnrt.metrics.links import Ranking
-from jaxnrt.predict.tfidf import rarities, tfidf
+from jaxnrt.metrics.tfidf import rarities, tfidf
 
 MOST_TOPICS, MOST_WORDS = 3, 5
 LEAST_SHARE = 0.03  # of both documents

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from jaxnrt.chain.sums import FLOOR
 from jaxnrt.corpus import Corpus
+from jaxnrt.posterior.draws import FLOOR
 from jaxnrt.utils.arrays import normalize_rows
 
 ITERATIONS = 40

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from jaxnrt.corpus.links import RowPairs, canonical_links
-from jaxnrt.metrics.smoothing import EVEN_SMOOTHING, smooth, walk_matrix
+from jaxnrt.metrics.graph import EVEN_SMOOTHING, smooth, walk_matrix
 
 
 class Feature(NamedTuple):

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from jaxnrt.metrics.ranking import largest
 from jaxnrt.predict.link_features import FEATURES, Network, Queries, row_batches
+from jaxnrt.utils.arrays import largest
 
 PRIOR_WEIGHTS = np.array([feature.prior_weight for feature in FEATURES.values()])
 PRIOR_SD = 1.0

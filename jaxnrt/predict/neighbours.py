@@ -9,8 +9,8 @@ from jaxnrt.corpus import Corpus
 from jaxnrt.corpus.links import adjacency_pairs
 from jaxnrt.corpus.matching import IdIndex
 from jaxnrt.corpus.names import as_name, as_ordered_list
+from jaxnrt.metrics.graph import neighbour_mean
 from jaxnrt.metrics.perplexity import perplexity_of_chances, word_chances
-from jaxnrt.metrics.smoothing import neighbour_mean
 from jaxnrt.predict.ranker import Infer
 from jaxnrt.utils.wording import counted, examples, quoted
 

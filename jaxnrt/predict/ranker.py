@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from jaxnrt.corpus import Corpus
+from jaxnrt.metrics.tfidf import rarities, tfidf
 from jaxnrt.predict.link_features import FEATURES, Network, Queries, Targets, row_batches
 from jaxnrt.predict.link_weights import (
     MOST_EXAMPLES,
@@ -15,7 +16,6 @@ from jaxnrt.predict.link_weights import (
     collect_examples,
     fit_weights,
 )
-from jaxnrt.predict.tfidf import rarities, tfidf
 
 Infer = Callable[[sparse.csr_array], np.ndarray]
 TEXT_EVIDENCE = ("topics", "words", "degree")

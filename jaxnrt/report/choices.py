@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from jaxnrt.models.base import TopicModel
-from jaxnrt.report.text import LONGEST_NAME, one_line
 from jaxnrt.themes.catalogue import Catalogue
 from jaxnrt.themes.themes import Themes
 from jaxnrt.utils.checks import is_whole
+from jaxnrt.utils.text import LONGEST_NAME, one_line
 from jaxnrt.utils.wording import quoted
 
 Names = Mapping[int, str] | None

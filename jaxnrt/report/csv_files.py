@@ -9,8 +9,8 @@ from typing import TextIO
 
 import numpy as np
 
-from jaxnrt.report.text import as_text_cell
 from jaxnrt.utils.files import replacing
+from jaxnrt.utils.text import as_text_cell
 
 
 def write_doc_topics(ids: Sequence[str], proportions: np.ndarray, path: Path) -> None:

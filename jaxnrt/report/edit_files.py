@@ -9,9 +9,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from jaxnrt.report.files import THEMES, TOPICS
-from jaxnrt.report.text import LONGEST_NAME, WITHHELD, from_text_cell, one_line
 from jaxnrt.themes.annotations import Annotations
 from jaxnrt.themes.grouping import Edits, Grouping, mark_of
+from jaxnrt.utils.text import LONGEST_NAME, WITHHELD, from_text_cell, one_line
 from jaxnrt.utils.wording import counted, quoted
 
 Row = dict[str, str]

@@ -10,12 +10,11 @@ import rustworkx
 
 from jaxnrt.models.base import TopicModel
 from jaxnrt.report.choices import Names, check_model, chosen_themes, topic_names
-from jaxnrt.report.text import one_line
 from jaxnrt.report.ties import Ties
 from jaxnrt.themes.themes import Themes
 from jaxnrt.utils.checks import check_choice
-from jaxnrt.utils.escaping import printable
 from jaxnrt.utils.files import FilePath, replacing
+from jaxnrt.utils.text import one_line, printable
 
 
 def to_pyldavis(model: TopicModel) -> Any:

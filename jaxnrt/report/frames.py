@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from jaxnrt.metrics.ranking import largest
 from jaxnrt.models.base import TopicModel
 from jaxnrt.report.choices import Names, check_model, chosen_catalogue, topic_names
 from jaxnrt.report.documents import own_topics, shown_of, topic_trend, typical_rows
 from jaxnrt.themes.topic_words import relevance
+from jaxnrt.utils.arrays import largest
 from jaxnrt.utils.checks import check_whole
 
 

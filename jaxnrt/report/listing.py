@@ -4,7 +4,7 @@ import numpy as np
 
 from jaxnrt.models.overview import Overview
 from jaxnrt.themes.grouping import Grouping
-from jaxnrt.utils.escaping import printable
+from jaxnrt.utils.text import printable
 
 MORE_PHRASES, LINE_WIDTH = 4, 100
 

@@ -17,10 +17,10 @@ from jaxnrt.report import evidence
 from jaxnrt.report.choices import Names, chosen_themes, topic_names
 from jaxnrt.report.page_data import summary_data
 from jaxnrt.report.page_documents import catalogue_to_send, packed_documents
-from jaxnrt.report.text import one_line
 from jaxnrt.themes.layout import lay_out
 from jaxnrt.themes.themes import Themes
 from jaxnrt.utils.files import FilePath, replacing
+from jaxnrt.utils.text import one_line
 from jaxnrt.utils.wording import counted
 
 _IMPORT = re.compile(r'^import .* from "\./(.+)";\n', re.MULTILINE)

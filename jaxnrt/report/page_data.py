@@ -11,13 +11,13 @@ from jaxnrt.report.evidence import grade, learns_count
 from jaxnrt.report.files import THEMES, TOPICS
 from jaxnrt.report.page_documents import MAP_SCALE
 from jaxnrt.report.tables import Cells, theme_cells, topic_cells
-from jaxnrt.report.text import LONGEST_NAME, LONGEST_TITLE, WITHHELD, one_line
 from jaxnrt.themes.groups import Groups
 from jaxnrt.themes.layout import Layout
 from jaxnrt.themes.subthemes import themes_of_topics
 from jaxnrt.themes.themes import Themes
 from jaxnrt.themes.topic_words import LEAST_SHARE_ABOUT
 from jaxnrt.themes.trends import Trend, wilson_intervals
+from jaxnrt.utils.text import LONGEST_NAME, LONGEST_TITLE, WITHHELD, one_line
 from jaxnrt.utils.wording import counted
 
 MOST_TRACE_POINTS, WORDS, LONGEST_WORD = 400, 20, 60

@@ -9,21 +9,19 @@ from typing import Any
 
 import numpy as np
 
-from jaxnrt.corpus.works import AUTHORS, VENUE, YEAR
-from jaxnrt.metrics.ranking import largest
+from jaxnrt.corpus.bibliography import AUTHORS, VENUE, YEAR
+from jaxnrt.corpus.inputs import has_names
+from jaxnrt.metrics.tfidf import rarities, tfidf
 from jaxnrt.models.base import TopicModel
-from jaxnrt.models.inputs import has_names
 from jaxnrt.predict.explanations import joining_matrix
-from jaxnrt.predict.tfidf import rarities, tfidf
-from jaxnrt.report.text import LONGEST_TITLE, one_line
 from jaxnrt.themes.catalogue import Catalogue
 from jaxnrt.themes.features import length_weights
 from jaxnrt.themes.groups import Groups
 from jaxnrt.themes.layout import Layout
 from jaxnrt.themes.themes import Themes
 from jaxnrt.themes.topic_words import LEAST_SHARE_ABOUT
-from jaxnrt.utils.entities import unescaped
-from jaxnrt.utils.escaping import printable
+from jaxnrt.utils.arrays import largest
+from jaxnrt.utils.text import LONGEST_TITLE, one_line, printable, unescaped
 
 MOST_BYTES, MOST_DOCUMENTS = 13_500_000, 100_000
 MAP_SCALE, BRIDGES = 1000, 50

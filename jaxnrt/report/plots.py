@@ -10,10 +10,10 @@ from jaxnrt.models.base import TopicModel
 from jaxnrt.report.choices import Names, check_model, topic_names
 from jaxnrt.report.documents import clearest_first, documents_about, shown_of, topic_trend
 from jaxnrt.report.evidence import GRADES, grade, learns_count, takes_chains
-from jaxnrt.report.text import one_line
 from jaxnrt.report.ties import DEEPEST_SHADE, Ties
 from jaxnrt.themes.groups import Groups
 from jaxnrt.utils.checks import is_whole
+from jaxnrt.utils.text import one_line
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

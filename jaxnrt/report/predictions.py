@@ -7,13 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jaxnrt.metrics.ranking import largest
 from jaxnrt.models.prediction import PredictionMixin
 from jaxnrt.predict.explanations import Suggestion
 from jaxnrt.report.csv_files import write_csv
-from jaxnrt.report.text import as_text_cell, one_line
 from jaxnrt.themes.grouping import Grouping
-from jaxnrt.utils.escaping import printable
+from jaxnrt.utils.arrays import largest
+from jaxnrt.utils.text import as_text_cell, one_line, printable
 
 MOST_TOPICS, WORDS_OF_A_TOPIC, SMALLEST_SHARE = 3, 6, 0.05
 LONGEST_TITLE_SHOWN = 90

@@ -5,10 +5,10 @@ import json
 from pathlib import Path
 from typing import Any
 
-from jaxnrt.corpus.works import TITLE
+from jaxnrt.corpus.bibliography import TITLE
 from jaxnrt.models.prediction import PredictionMixin
 from jaxnrt.report.files import DOC_INFO, SUMMARY
-from jaxnrt.report.text import LONGEST_TITLE, from_text_cell, one_line
+from jaxnrt.utils.text import LONGEST_TITLE, from_text_cell, one_line
 
 _REMEDY = "restore it as the fit wrote it, or delete it for a report without trends"
 

@@ -6,19 +6,18 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from jaxnrt.corpus.works import AUTHORS, DOI, VENUE, YEAR
+from jaxnrt.corpus.bibliography import AUTHORS, DOI, VENUE, YEAR
 from jaxnrt.models.base import TopicModel
 from jaxnrt.report import files
 from jaxnrt.report.choices import topic_names
 from jaxnrt.report.csv_files import write_csv
 from jaxnrt.report.frames import distinctive_words
-from jaxnrt.report.text import LONGEST_TITLE, as_text_cell, one_line
 from jaxnrt.themes.catalogue import Columns
 from jaxnrt.themes.grouping import mark_of
 from jaxnrt.themes.groups import Groups
 from jaxnrt.themes.subthemes import GENERAL
 from jaxnrt.themes.themes import Themes
-from jaxnrt.utils.escaping import printable
+from jaxnrt.utils.text import LONGEST_TITLE, as_text_cell, one_line, printable
 
 WORDS_IN_CSV = 20
 _FIELDS = YEAR, AUTHORS, VENUE, DOI

@@ -7,9 +7,9 @@ import numpy as np
 from jaxnrt.models.base import TopicModel
 from jaxnrt.report.choices import chosen_themes
 from jaxnrt.report.plots import AS_TEXT, BLUE, draw_groups, new_figure
-from jaxnrt.report.text import one_line
 from jaxnrt.themes.groups import find_groups
 from jaxnrt.themes.themes import Themes
+from jaxnrt.utils.text import one_line
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

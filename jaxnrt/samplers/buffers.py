@@ -9,15 +9,15 @@ import numpy as np
 from jax import Array, lax
 from jax.typing import ArrayLike
 
-from jaxnrt.chain.settings import FIELD_BURN_IN, check_slots
-from jaxnrt.kernels import draws
-from jaxnrt.kernels.bits import subkeys
-from jaxnrt.kernels.categorical import block_shape
-from jaxnrt.kernels.tokens import count_topics
-from jaxnrt.kernels.xla import program
+from jaxnrt.posterior.priors import FIELD_BURN_IN, check_slots
 from jaxnrt.samplers.conditionals import beta_conditional, flip_free_fields, step_field
 from jaxnrt.samplers.config import Config, check_config, in_float32
 from jaxnrt.samplers.data import Data
+from jaxnrt.samplers.kernels import draws
+from jaxnrt.samplers.kernels.bits import subkeys
+from jaxnrt.samplers.kernels.categorical import block_shape
+from jaxnrt.samplers.kernels.tokens import count_topics
+from jaxnrt.samplers.kernels.xla import program
 from jaxnrt.samplers.placement import SHARDED, place, to_host
 from jaxnrt.samplers.shards import on_shards, over_chains, state_specs
 from jaxnrt.samplers.state import Slots, State, exposures

@@ -8,7 +8,7 @@ import rustworkx
 from jax import Array
 from scipy import sparse
 
-from jaxnrt.kernels.graph import WHOLE_SHARE, Graph, LinkWeights
+from jaxnrt.samplers.kernels.graph import WHOLE_SHARE, Graph, LinkWeights
 from jaxnrt.samplers.shapes import SMALL_STEPS, Grid, rounded
 
 # Enough to fill an accelerator.

@@ -4,13 +4,13 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from jaxnrt.kernels import draws, tilted_beta
-from jaxnrt.kernels.bits import subkey, subkeys
-from jaxnrt.kernels.graph import Block, sweep_means
-from jaxnrt.kernels.tokens import Reach, allocate_tokens
-from jaxnrt.kernels.xla import take_rows
 from jaxnrt.samplers.config import Config
 from jaxnrt.samplers.data import Data
+from jaxnrt.samplers.kernels import draws, tilted_beta
+from jaxnrt.samplers.kernels.bits import subkey, subkeys
+from jaxnrt.samplers.kernels.graph import Block, sweep_means
+from jaxnrt.samplers.kernels.tokens import Reach, allocate_tokens
+from jaxnrt.samplers.kernels.xla import take_rows
 from jaxnrt.samplers.state import Slots, State, doc_weights, exposures
 
 

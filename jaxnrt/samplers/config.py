@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import jax
 import numpy as np
 
-from jaxnrt.chain.settings import LEAST, Priors, check_choices, check_setting, static
+from jaxnrt.posterior.priors import LEAST, Priors, check_choices, check_setting, static
 from jaxnrt.utils.checks import check_whole
 
 

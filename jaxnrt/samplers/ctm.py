@@ -15,13 +15,13 @@ from jax import Array, lax
 from jax.scipy.linalg import cho_factor, cho_solve
 from jax.scipy.sparse.linalg import cg
 
-from jaxnrt.kernels.bits import as_uniform
-from jaxnrt.kernels.draws import TINY
-from jaxnrt.kernels.graph import WHOLE_SHARE
-from jaxnrt.kernels.tokens import Tokens, count_topics
-from jaxnrt.kernels.xla import take_rows
 from jaxnrt.samplers.buffers import check_capacity
 from jaxnrt.samplers.data import Data, check_unsharded
+from jaxnrt.samplers.kernels.bits import as_uniform
+from jaxnrt.samplers.kernels.draws import TINY
+from jaxnrt.samplers.kernels.graph import WHOLE_SHARE
+from jaxnrt.samplers.kernels.tokens import Tokens, count_topics
+from jaxnrt.samplers.kernels.xla import take_rows
 from jaxnrt.samplers.state import Info
 
 __all__ = ["Config", "init", "step"]

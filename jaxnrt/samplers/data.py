@@ -13,12 +13,12 @@ from jax.sharding import Mesh
 from jax.typing import ArrayLike
 from scipy import sparse
 
-from jaxnrt.kernels.bits import subkey
-from jaxnrt.kernels.categorical import VECTOR
-from jaxnrt.kernels.graph import Graph, LinkWeights
-from jaxnrt.kernels.tokens import Tokens
-from jaxnrt.kernels.xla import on_accelerator, sum_rows
 from jaxnrt.samplers.colouring import colour_graph, deal_documents, lay_out_links
+from jaxnrt.samplers.kernels.bits import subkey
+from jaxnrt.samplers.kernels.categorical import VECTOR
+from jaxnrt.samplers.kernels.graph import Graph, LinkWeights
+from jaxnrt.samplers.kernels.tokens import Tokens
+from jaxnrt.samplers.kernels.xla import on_accelerator, sum_rows
 from jaxnrt.samplers.placement import SHARDED, WHOLE, make_mesh, mesh_shape, place, to_host
 from jaxnrt.samplers.shapes import Grid, rounded
 

@@ -12,10 +12,10 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from jaxnrt.kernels.bits import as_key
-from jaxnrt.kernels.frozen import BLOCKS, Counts, Dirichlets, sweep_batches
-from jaxnrt.kernels.tokens import Tokens, add_counts
-from jaxnrt.kernels.xla import program
+from jaxnrt.samplers.kernels.bits import as_key
+from jaxnrt.samplers.kernels.frozen import BLOCKS, Counts, Dirichlets, sweep_batches
+from jaxnrt.samplers.kernels.tokens import Tokens, add_counts
+from jaxnrt.samplers.kernels.xla import program
 from jaxnrt.samplers.shapes import rounded
 
 # A slab's tokens are dealt to the batches in turn. Tokens of one document that are drawn together

@@ -7,11 +7,11 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from jaxnrt.kernels.bits import subkeys
-from jaxnrt.kernels.draws import dirichlet, refresh_dirichlet, threefry_key
-from jaxnrt.kernels.tokens import Allocation, allocate_tokens, count_topics
 from jaxnrt.samplers.buffers import check_capacity
 from jaxnrt.samplers.data import Data, check_unsharded
+from jaxnrt.samplers.kernels.bits import subkeys
+from jaxnrt.samplers.kernels.draws import dirichlet, refresh_dirichlet, threefry_key
+from jaxnrt.samplers.kernels.tokens import Allocation, allocate_tokens, count_topics
 from jaxnrt.samplers.state import Info, mean_log_likelihood
 
 __all__ = ["Config", "init", "step"]

@@ -9,9 +9,9 @@ import numpy as np
 from jax.experimental import multihost_utils
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
-from jaxnrt.chain.settings import check_devices
 from jaxnrt.corpus.notices import warn_at_caller
-from jaxnrt.kernels.xla import default_device
+from jaxnrt.posterior.priors import check_devices
+from jaxnrt.samplers.kernels.xla import default_device
 
 Tree = TypeVar("Tree")
 # The axes of the grid. A group of devices runs some of the chains; each of them holds one shard.

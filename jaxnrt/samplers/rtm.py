@@ -9,15 +9,15 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from jaxnrt.chain.settings import LINK_FUNCTIONS
-from jaxnrt.kernels.bits import subkeys
-from jaxnrt.kernels.draws import threefry_key
-from jaxnrt.kernels.graph import sweep_means
-from jaxnrt.kernels.pairwise import accept_by_colour
-from jaxnrt.kernels.tokens import Allocation, count_topics
-from jaxnrt.kernels.xla import take_rows
+from jaxnrt.posterior.priors import LINK_FUNCTIONS
 from jaxnrt.samplers import lda
 from jaxnrt.samplers.data import Data
+from jaxnrt.samplers.kernels.bits import subkeys
+from jaxnrt.samplers.kernels.draws import threefry_key
+from jaxnrt.samplers.kernels.graph import sweep_means
+from jaxnrt.samplers.kernels.pairwise import accept_by_colour
+from jaxnrt.samplers.kernels.tokens import Allocation, count_topics
+from jaxnrt.samplers.kernels.xla import take_rows
 from jaxnrt.samplers.lda import State, init
 from jaxnrt.samplers.state import Info
 from jaxnrt.utils.checks import check_choice

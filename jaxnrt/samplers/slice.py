@@ -12,14 +12,14 @@ import numpy as np
 from jax import Array, lax
 from jax.typing import ArrayLike
 
-from jaxnrt.kernels import draws
-from jaxnrt.kernels.bits import random_words, subkeys
-from jaxnrt.kernels.tokens import DECAY_BITS, Reach
-from jaxnrt.kernels.xla import select, take_rows
 from jaxnrt.samplers import conditionals
 from jaxnrt.samplers.buffers import start_chain
 from jaxnrt.samplers.config import Config, in_float32
 from jaxnrt.samplers.data import Data
+from jaxnrt.samplers.kernels import draws
+from jaxnrt.samplers.kernels.bits import random_words, subkeys
+from jaxnrt.samplers.kernels.tokens import DECAY_BITS, Reach
+from jaxnrt.samplers.kernels.xla import select, take_rows
 from jaxnrt.samplers.placement import place
 from jaxnrt.samplers.shards import on_shards, state_specs
 from jaxnrt.samplers.state import Info, Slices, Slots, State, check_shapes, describe

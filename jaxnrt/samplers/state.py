@@ -8,9 +8,9 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from jaxnrt.kernels.draws import TINY
 from jaxnrt.samplers.config import Config
 from jaxnrt.samplers.data import Data, doc_rows, token_places
+from jaxnrt.samplers.kernels.draws import TINY
 from jaxnrt.samplers.placement import to_host
 
 

@@ -3,12 +3,12 @@
 from jax import Array
 from jax.typing import ArrayLike
 
-from jaxnrt.kernels.bits import subkeys
-from jaxnrt.kernels.draws import threefry_key
 from jaxnrt.samplers import conditionals
 from jaxnrt.samplers.buffers import start_chain
 from jaxnrt.samplers.config import Config, in_float32
 from jaxnrt.samplers.data import Data
+from jaxnrt.samplers.kernels.bits import subkeys
+from jaxnrt.samplers.kernels.draws import threefry_key
 from jaxnrt.samplers.shards import on_shards
 from jaxnrt.samplers.state import Info, State, check_shapes, describe
 

@@ -4,9 +4,9 @@ import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from jaxnrt.corpus.bibliography import DOI, YEAR
 from jaxnrt.corpus.names import as_name, as_ordered_list
-from jaxnrt.corpus.works import DOI, YEAR
-from jaxnrt.utils.entities import unescaped
+from jaxnrt.utils.text import unescaped
 from jaxnrt.utils.wording import counted, examples, quoted
 
 Columns = dict[str, list[str]]

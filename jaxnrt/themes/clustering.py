@@ -45,7 +45,7 @@ def find_grouping(
     There are fewer themes than `number` only if there are fewer distinct documents.
     """
     counts, links, lengths = corpus.counts, corpus.links, corpus.counts.sum(axis=1)
-    originals = corpus._originals  # near-duplicates go where the first of them goes
+    originals = corpus.details.originals  # near-duplicates go where the first of them goes
     is_grouped = (lengths >= SHORT * np.median(lengths[lengths > 0]))[originals]
     sample = np.random.default_rng(0).permutation(np.flatnonzero(is_grouped))[:MOST_SAMPLED]
     sampled, ends, checks = counts[sample], links.tocoo().coords, chains if len(chains) > 1 else []

@@ -3,9 +3,8 @@
 import numpy as np
 from scipy import sparse
 
-from jaxnrt.metrics.likeness import LEAST_LIKENESS, link_likeness
-from jaxnrt.metrics.smoothing import neighbour_mean
-from jaxnrt.predict.tfidf import rarities, tfidf
+from jaxnrt.metrics.graph import LEAST_LIKENESS, link_likeness, neighbour_mean
+from jaxnrt.metrics.tfidf import rarities, tfidf
 
 WORD_AXES = 64
 MOST_ONWARD, WALK_STEPS = 0.9, 10

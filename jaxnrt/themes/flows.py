@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import gammainc
 
-from jaxnrt.predict.tfidf import rarities, tfidf
+from jaxnrt.metrics.tfidf import rarities, tfidf
 from jaxnrt.themes.trends import passes_holm
 
 FEWEST_BRIDGING_LINKS = 2

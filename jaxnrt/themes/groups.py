@@ -8,7 +8,7 @@ import pandas as pd
 
 from jaxnrt.corpus.dates import UNITS, Dates, is_missing, read_dates
 from jaxnrt.corpus.notices import Notice
-from jaxnrt.utils.entities import unescaped
+from jaxnrt.utils.text import unescaped
 from jaxnrt.utils.wording import counted, quoted
 
 MOST_PERIODS, MOST_CATEGORIES, OTHERS = 60, 20, "(others)"

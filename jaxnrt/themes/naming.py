@@ -6,8 +6,8 @@ import numpy as np
 from scipy import sparse
 
 from jaxnrt.corpus import Corpus
-from jaxnrt.metrics.ranking import largest
 from jaxnrt.predict.explanations import joining_matrix
+from jaxnrt.utils.arrays import largest
 
 PHRASES, IN_NAME, CANDIDATES = 12, 3, 80
 # A phrase stands in for one of its words if it has this share of the word's score.
@@ -41,7 +41,7 @@ def distinctive_phrases(corpus: Corpus, labels: np.ndarray, number: int) -> list
 
 def _term_counts(corpus: Corpus) -> tuple[sparse.csr_array, list[str]]:
     """Documents by words in all their forms, and by phrases."""
-    terms, phrases = corpus._terms(), corpus._phrases
+    terms, phrases = corpus.terms(), corpus.details.phrases
     counts = sparse.hstack(
         [corpus.counts @ joining_matrix(terms), phrases.counts], "csr", np.float32
     )

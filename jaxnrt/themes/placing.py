@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from jaxnrt.predict.tfidf import rarities, tfidf
+from jaxnrt.metrics.tfidf import rarities, tfidf
 from jaxnrt.themes.features import length_weights, unit_rows
 
 # Empty documents take their themes from as far as this many links away.

@@ -9,7 +9,6 @@ import pandas as pd
 
 from jaxnrt.corpus import Corpus
 from jaxnrt.corpus.notices import warn_dropped
-from jaxnrt.metrics.ranking import largest
 from jaxnrt.themes.catalogue import Catalogue
 from jaxnrt.themes.features import length_weights
 from jaxnrt.themes.flows import Bridges, Flows, labels_by_words
@@ -18,8 +17,9 @@ from jaxnrt.themes.groups import Groups, find_groups
 from jaxnrt.themes.placing import likeness
 from jaxnrt.themes.subthemes import GENERAL, themes_of_topics, topic_tokens
 from jaxnrt.themes.trends import Trend
+from jaxnrt.utils.arrays import largest
 from jaxnrt.utils.checks import check_choice, check_whole, is_whole
-from jaxnrt.utils.escaping import printable
+from jaxnrt.utils.text import printable
 from jaxnrt.utils.wording import quoted
 
 

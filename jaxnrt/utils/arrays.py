@@ -7,3 +7,11 @@ def normalize_rows(table: np.ndarray) -> np.ndarray:
     rows = np.array(table, np.float64, order="C")
     rows /= rows.sum(axis=1, keepdims=True)
     return rows
+
+
+def largest(values: np.ndarray, most: int) -> np.ndarray:
+    """The start of `argsort(-values, kind="stable")`, without sorting the rest."""
+    negated, most = -values, min(most, len(values))
+    is_out = negated > np.partition(negated, most - 1)[most - 1]
+    candidates = np.flatnonzero(~is_out)
+    return candidates[np.argsort(negated[candidates], kind="stable")[:most]]

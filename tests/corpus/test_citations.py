@@ -2,10 +2,10 @@
 
 import pytest
 
-from jaxnrt.corpus.citations import matcher
-from jaxnrt.corpus.citations.matcher import Matcher, find_citations
+from jaxnrt.corpus.bibliography import Works
 from jaxnrt.corpus.matching import IdIndex
-from jaxnrt.corpus.works import Works
+from jaxnrt.readers.citations import matcher
+from jaxnrt.readers.citations.matcher import Matcher, find_citations
 
 LONG = "Frost damage in young apple trees on northern slopes"
 # Title, year, authors, venue, DOI, volume, page.

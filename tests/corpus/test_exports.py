@@ -8,7 +8,8 @@ import zipfile
 import pandas as pd
 import pytest
 
-from jaxnrt.corpus import Corpus, read
+from jaxnrt import read
+from jaxnrt.corpus import Corpus
 from jaxnrt.corpus.notices import DroppedInputWarning
 from tests.corpus import invented_exports as invented
 from tests.corpus.invented_exports import LINKS, PAPERS

@@ -43,7 +43,7 @@ def test_a_plain_table_keeps_the_columns_with_usual_names(sample):
     for source in frame, path:
         corpus = read(source, sample.write("links.csv", sample.link_rows()))
         sample.assert_clean(corpus)
-        assert corpus._works is None
+        assert corpus.details.works is None
         assert corpus.metadata.iloc[0].to_dict() == {
             **{"title": "On tides", "year": "1999", "authors": "Quill, A.; Pen, B."},
             **{"venue": "Tides", "doi": "10.5555/x", "keywords": "silt; neap tide"},

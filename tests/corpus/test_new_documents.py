@@ -1,7 +1,7 @@
 """New documents, and their links to a known corpus."""
 
-from jaxnrt.corpus import read
-from jaxnrt.corpus.readers.new_documents import read_new_documents
+from jaxnrt import read
+from jaxnrt.readers.new_documents import read_new_documents
 from tests.corpus import invented_exports as invented
 
 

@@ -12,7 +12,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from jaxnrt.corpus import Corpus, read
+from jaxnrt import read
+from jaxnrt.corpus import Corpus
 
 ENGLISH = "river boat harbour sail anchor violin cello concert piano"
 HINDI = "नदी नाव बंदरगाह पाल लंगर वायलिन सारंगी संगीत पियानो"

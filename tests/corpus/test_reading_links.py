@@ -4,7 +4,7 @@ import re
 import pandas as pd
 import pytest
 
-from jaxnrt.corpus import read
+from jaxnrt import read
 from jaxnrt.corpus.notices import DroppedInputWarning
 
 

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
-from jaxnrt.corpus import read
+from jaxnrt import read
 from jaxnrt.corpus.notices import DroppedInputWarning
 
 

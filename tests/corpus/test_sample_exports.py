@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from jaxnrt.corpus import Tokenizer, read
+from jaxnrt import read
+from jaxnrt.corpus import Tokenizer
 from jaxnrt.corpus.dates import read_dates
 from jaxnrt.corpus.notices import DroppedInputWarning
 
@@ -121,7 +122,7 @@ def test_repeated():
 def test_words():
     corpus = read(FOLDER / "words.csv")
     assert {"harbour", "harbours", "il-6", "il-10", "covid-19", "c++"} <= set(corpus.vocabulary)
-    leading = corpus._terms().leading(corpus.counts.toarray()[0], 10, lambda *_: 0)
+    leading = corpus.terms().leading(corpus.counts.toarray()[0], 10, lambda *_: 0)
     assert (leading[0], "harbours" in leading) == ("harbour", False)
     assert corpus.counts.sum(axis=1)[3] == 4
     joined = uses(read(FOLDER / "words.csv", tokenizer=Tokenizer(lemmatize=True)))

@@ -8,9 +8,10 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from jaxnrt.corpus import Corpus, read
+from jaxnrt import read
+from jaxnrt.corpus import Corpus
 from jaxnrt.corpus.notices import DroppedInputWarning
-from jaxnrt.corpus.readers.new_documents import read_as_fitted, read_new_documents
+from jaxnrt.readers.new_documents import read_as_fitted, read_new_documents
 
 FOLDER = Path(__file__).parent / "tables"
 TITLES = [
@@ -220,7 +221,7 @@ def test_an_empty_file(sample, refused, name):
 def test_named_ids_and_texts_keep_a_table_plain(refused):
     options = {"id_column": "Key", "text_columns": ["Title", "Abstract"]}
     corpus = read(papers(Key=["NA", "b", "c"], References=["", "NA", ""]), **options)
-    assert (corpus.ids[0], corpus.num_links, corpus._works) == ("NA", 0, None)
+    assert (corpus.ids[0], corpus.num_links, corpus.details.works) == ("NA", 0, None)
     with refused("duplicate id 'a'"):
         read(papers(Key=["a", "a", "c"]), **options)
 

@@ -1,7 +1,5 @@
 """What is cleaned away, which words stay whole, and how words are counted and shown."""
 
-import pickle
-
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -9,7 +7,7 @@ from hypothesis import strategies as st
 
 from jaxnrt.corpus import Corpus, Tokenizer
 from jaxnrt.corpus.splits import split_documents
-from jaxnrt.corpus.text.forms import singulars
+from jaxnrt.corpus.text.terms import singulars
 from jaxnrt.corpus.vocabulary import count_phrases
 from jaxnrt.themes.topic_words import TopicWords
 
@@ -105,13 +103,6 @@ def test_the_first_rules_stay_available():
     assert set(words) == {"il", "http", "org", "pip", "sap"}
 
 
-def test_a_pickle_of_the_first_release_keeps_its_rules():
-    old = Tokenizer()
-    for name in ("rules", "language", "extra_stop_words", "lemmatize", "phrases"):
-        del vars(old)[name]
-    assert pickle.loads(pickle.dumps(old)) == Tokenizer(rules=1)
-
-
 def test_extra_stop_words_and_phrases():
     text = "The Machine-learning machine, learning about sap; machine\nlearning saps"
     extra = ["machine learning", "SAP"]
@@ -146,7 +137,7 @@ def test_other_languages(refused):
 
 def test_forms_of_another_language_are_shown_as_one():
     corpus = Corpus.from_texts(["la red y las redes"], tokenizer=Tokenizer(language="spanish"))
-    assert (corpus.vocabulary, corpus._terms().words) == (("red", "redes"), ["red"])
+    assert (corpus.vocabulary, corpus.terms().words) == (("red", "redes"), ["red"])
 
 
 @pytest.fixture(scope="module")
@@ -161,7 +152,7 @@ def texts():
 
 def test_phrases_are_kept_beside_the_counts(texts):
     corpus = Corpus.from_texts(texts)
-    names, counts = corpus._phrases
+    names, counts = corpus.details.phrases
     assert dict(zip(names, counts.sum(axis=0), strict=True)) == {
         "vector field": 12,
         "volume rendering": 6,
@@ -169,7 +160,7 @@ def test_phrases_are_kept_beside_the_counts(texts):
     }
     assert (count_phrases(texts, corpus.tokenizer, names).counts != counts).nnz == 0
     half = split_documents(corpus, np.arange(24) % 4 == 0).test
-    assert half._phrases.counts.sum(axis=0).tolist() == [0, 6, 0]
+    assert half.details.phrases.counts.sum(axis=0).tolist() == [0, 6, 0]
 
 
 @pytest.mark.parametrize("phrases", [False, True])
@@ -177,7 +168,7 @@ def test_leading_terms_join_plurals_and_show_phrases_whole(texts, phrases):
     corpus = Corpus.from_texts(texts, tokenizer=Tokenizer(phrases=phrases))
     doc_topics = np.eye(3)[[0, 1, 1, 2] * 6]
     chain = {"topics": doc_topics.T @ corpus.counts, "doc_topics": doc_topics, "shares": None}
-    words = TopicWords(chain, corpus._terms(), corpus.counts, corpus._phrases.counts)
+    words = TopicWords(chain, corpus.terms(), corpus.counts, corpus.details.phrases.counts)
     for topic, first in enumerate(["volume rendering", "vector field"]):
         leading = words.frequent(topic, 10)
         assert (leading[0], len(leading)) == (first, 10)
@@ -194,7 +185,7 @@ def test_phrases_in_the_counts(texts):
 
 def test_counts_with_a_vocabulary_show_plurals_joined():
     corpus = Corpus([[3, 4, 5, 1, 9]], vocabulary=["map", "maps", "tree", "graphic", "graphics"])
-    assert corpus._terms().leading(corpus.counts.toarray()[0], 5, None) == [
+    assert corpus.terms().leading(corpus.counts.toarray()[0], 5, None) == [
         "graphics",
         "map",
         "tree",

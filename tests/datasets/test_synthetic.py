@@ -6,7 +6,7 @@ import pytest
 from jaxnrt import Corpus
 from jaxnrt.datasets import make_nrt, make_planted
 from jaxnrt.datasets.synthetic import draw_field
-from tests.kernels.monte_carlo import Z_LIMIT, count_z, largest
+from tests.samplers.kernels.monte_carlo import Z_LIMIT, count_z, largest
 
 
 def test_the_papers_recipe():

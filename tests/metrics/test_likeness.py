@@ -5,7 +5,7 @@ import pytest
 from scipy import sparse
 
 from jaxnrt import Corpus
-from jaxnrt.metrics.likeness import LEAST_LIKENESS, link_likeness
+from jaxnrt.metrics.graph import LEAST_LIKENESS, link_likeness
 
 SHUFFLES = 1000
 

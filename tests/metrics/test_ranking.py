@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from jaxnrt.metrics.ranking import largest
+from jaxnrt.utils.arrays import largest
 
 
 @given(st.lists(st.sampled_from([-np.inf, np.nan, 0, 1, 2.5]), min_size=1), st.integers(1, 12))

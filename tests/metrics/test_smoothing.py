@@ -3,8 +3,8 @@ import tracemalloc
 import numpy as np
 
 from jaxnrt import Corpus
-from jaxnrt.metrics import smoothing
-from jaxnrt.metrics.smoothing import smooth
+from jaxnrt.metrics import graph
+from jaxnrt.metrics.graph import smooth
 
 
 def test_rows_borrow_from_one_and_two_links_away():
@@ -18,7 +18,7 @@ def test_blocks_change_nothing_and_need_little_beyond_the_result(monkeypatch):
     rows = random.dirichlet(np.ones(101), 2000)
     links = Corpus(np.ones((2000, 1)), random.integers(2000, size=(2000, 2))).links
     whole = smooth(rows, links, 0.5)
-    monkeypatch.setattr(smoothing, "BLOCK_CELLS", 4000)
+    monkeypatch.setattr(graph, "BLOCK_CELLS", 4000)
     tracemalloc.start()
     in_blocks = smooth(rows, links, 0.5)
     peak = tracemalloc.get_traced_memory()[1]

@@ -10,7 +10,7 @@ import pytest
 
 from jaxnrt import LDA, NRT, RTM, load
 from jaxnrt.datasets import make_planted
-from jaxnrt.models.backends import choice, speeds
+from jaxnrt.fitting.backends import choice
 from jaxnrt.native.cells import useful_threads
 from tests import planted
 
@@ -68,9 +68,9 @@ H100, T4 = card("NVIDIA H100 80GB HBM3", 64e9), card("Tesla T4", 12e9)
 )
 def test_the_choice(model, num_documents, cores, device, chosen, monkeypatch):
     monkeypatch.setattr(choice, "find_accelerator", lambda: device)
-    monkeypatch.setattr("jaxnrt.runner.memory.host_bytes", lambda: 64 * 10**9)
+    monkeypatch.setattr("jaxnrt.fitting.memory.host_bytes", lambda: 64 * 10**9)
     # So that measuring the speeds again changes no case.
-    monkeypatch.setattr(choice, "SPEEDS", speeds.Speeds(5e-8, 600, 3e-4, 20))
+    monkeypatch.setattr(choice, "SPEEDS", choice.Speeds(5e-8, 600, 3e-4, 20))
     corpus = sized(num_documents)
     given = model.get_params(), corpus, cores, useful_threads(corpus.num_tokens)
     assert choice.choose_backend(*given) == chosen
@@ -84,7 +84,7 @@ def test_the_progress_line_says_why(monkeypatch, capsys):
 
 @pytest.mark.parametrize(("name", "rate"), [("NVIDIA L4", 300), ("NVIDIA L40S", 864), ("New", 300)])
 def test_a_card_is_known_by_its_whole_name(name, rate):
-    assert speeds.bandwidth(name) == rate * 1e9
+    assert choice.bandwidth(name) == rate * 1e9
 
 
 @pytest.mark.parametrize("options", [{"field": "beta"}, {"devices": 2}])
@@ -141,7 +141,7 @@ def test_a_count_that_the_data_do_not_keep_is_reported():
 
 @pytest.mark.parametrize("options", [{"num_topics": 20_000}, {"mass": 1e6}])
 def test_a_search_or_a_trial_that_cannot_fit_is_refused(options, monkeypatch, refused):
-    monkeypatch.setattr("jaxnrt.runner.memory.host_bytes", lambda: 10**9)
+    monkeypatch.setattr("jaxnrt.fitting.memory.host_bytes", lambda: 10**9)
     with refused("use fewer topics", (MemoryError, ValueError)):
         NRT(backend="native", progress=False, **options).fit(SEPARATED)
 

@@ -9,8 +9,8 @@ from scipy import sparse, special
 
 from jaxnrt import CTM, Corpus
 from jaxnrt.evaluation import perplexity
-from jaxnrt.kernels.tokens import Tokens
 from jaxnrt.samplers import ctm, prepare
+from jaxnrt.samplers.kernels.tokens import Tokens
 
 pytestmark = pytest.mark.long
 

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from jaxnrt.chain.sums import Sums
-from jaxnrt.models.estimate import estimate, reported_slots
+from jaxnrt.fitting.estimate import estimate, reported_slots
+from jaxnrt.posterior.draws import Sums
 
 
 @pytest.mark.parametrize(

@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 
 from jaxnrt import NRT, Corpus
-from jaxnrt.chain.interface import joined
-from jaxnrt.models.jobs import open_job
-from jaxnrt.models.nrt_fit import chains_for
-from jaxnrt.models.planning import plan
+from jaxnrt.fitting.job import open_job
+from jaxnrt.fitting.nrt import chains_for
+from jaxnrt.fitting.plan import plan
+from jaxnrt.posterior.draws import joined
 from tests.models.exact_fits import LARGEST_Z, NUM_BATCHES, fit_case, largest_z
 from tests.samplers.exact_cases import COUNTS, EXPECTED, LINKS, OPTIONS, TRUNCATION
 
@@ -30,7 +30,7 @@ def test_the_number_of_topics(sampler, case, num_chains):
 @pytest.mark.filterwarnings("ignore:the chains disagree")
 @pytest.mark.parametrize("case", ["B", "C"])
 def test_the_number_of_topics_in_an_accelerators_shapes(case, monkeypatch):
-    monkeypatch.setattr("jaxnrt.models.backends.jax.on_accelerator", lambda: True)
+    monkeypatch.setattr("jaxnrt.fitting.backends.jax.backend.on_accelerator", lambda: True)
     assert largest_z(fit_case("slice", case, NUM_BATCHES, backend="jax"), case) < LARGEST_Z
 
 

@@ -192,7 +192,7 @@ def test_a_topic_shows_only_the_phrases_of_its_own_documents():
     doc_topics = np.eye(2)[[0] * 10 + [1] * 50] * 0.98 + 0.01
     topics = doc_topics.T @ corpus.counts
     chain = {"topics": topics / topics.sum(1, keepdims=True), "doc_topics": doc_topics, "shares": 0}
-    words = TopicWords(chain, corpus._terms(), corpus.counts, corpus._phrases.counts)
+    words = TopicWords(chain, corpus.terms(), corpus.counts, corpus.details.phrases.counts)
     phrases = [[one for one in words.frequent(topic, 4) if " " in one] for topic in range(2)]
     assert phrases == [["tensor field"], ["tensor product"]]
 

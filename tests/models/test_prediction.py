@@ -8,11 +8,11 @@ from scipy import sparse
 from sklearn.feature_extraction.text import TfidfTransformer
 
 from jaxnrt import LDA, Corpus
+from jaxnrt.metrics.tfidf import rarities, tfidf
 from jaxnrt.predict import link_features, progress
 from jaxnrt.predict.link_features import FEATURES, Network, Queries, Targets
 from jaxnrt.predict.link_weights import PRIOR_WEIGHTS, Fold, collect_examples, fit_weights
 from jaxnrt.predict.ranker import Ranker
-from jaxnrt.predict.tfidf import rarities, tfidf
 from tests import planted
 from tests.planted import SUBJECT_OF_DOCUMENT
 

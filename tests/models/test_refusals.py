@@ -10,7 +10,7 @@ COUNTS = [[2, 0, 1], [0, 3, 1], [1, 1, 0]]
 
 @pytest.fixture(autouse=True)
 def _no_sampling(monkeypatch):
-    monkeypatch.setattr("jaxnrt.models.jobs.run_chain", lambda *_, **__: pytest.fail("sampled"))
+    monkeypatch.setattr("jaxnrt.fitting.job.run_chain", lambda *_, **__: pytest.fail("sampled"))
 
 
 @pytest.mark.parametrize(

@@ -5,8 +5,8 @@ import pytest
 
 from jaxnrt import LDA, NRT, Corpus, load
 from jaxnrt.datasets import make_planted
-from jaxnrt.models.planning import plan
-from jaxnrt.tuning.search import Search
+from jaxnrt.fitting.plan import plan
+from jaxnrt.fitting.search import Search
 
 pytestmark = pytest.mark.usefixtures("_quick_compiling")
 SHORT = {"num_warmup": 25, "num_samples": 50, "random_state": 0, "progress": False}
@@ -112,7 +112,7 @@ def test_every_chain_searches(corpus, sampler, backend):
 def test_chains_whose_searches_differ_go_on_from_the_median(corpus, monkeypatch, most_tokens):
     run, ends = Search.run, iter([2, 7, 4])
     monkeypatch.setattr(Search, "run", lambda self, text, **_: run(self, text, 2, next(ends)))
-    monkeypatch.setattr("jaxnrt.tuning.partition.MOST_TOKENS", most_tokens)
+    monkeypatch.setattr("jaxnrt.fitting.partition.MOST_TOKENS", most_tokens)
     model = NRT(num_chains=3, **SHORT).fit(corpus)
     assert model.tuning_["searched_topics"] == [2, 7, 4]
     # Each true topic holds a quarter, so the fourth is too small among 2 or 7 topics.

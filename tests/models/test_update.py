@@ -41,7 +41,9 @@ def test_numbers_themes_and_names_are_kept(model, tmp_path):
     assert themes.table.name.to_dict() == model.themes(4).table.name.to_dict()
     of_subject = field.themes_of_subjects(model.themes(4).labels, FIELD.subjects[:KNOWN])
     assert themes.labels.tolist() == [of_subject[subject] for subject in FIELD.subjects]
-    assert (updated._fitted.corpus._phrases.counts != FIELD.corpus()._phrases.counts).nnz == 0
+    assert (
+        updated._fitted.corpus.details.phrases.counts != FIELD.corpus().details.phrases.counts
+    ).nnz == 0
     assert updated.suggest_links(ids=["p399"], top=1).target[0] in updated.ids_
 
 

@@ -4,8 +4,6 @@ import numpy as np
 import pytest
 from scipy.special import digamma
 
-from jaxnrt.chain.settings import Priors
-from jaxnrt.chain.sums import FLOOR
 from jaxnrt.datasets import make_planted
 from jaxnrt.native import chains
 from jaxnrt.native.cells import Text, count_topics
@@ -13,6 +11,8 @@ from jaxnrt.native.field import Network, unpack_switches
 from jaxnrt.native.lda import LDAChain
 from jaxnrt.native.nrt import NRTChain
 from jaxnrt.native.threads import Threads
+from jaxnrt.posterior.draws import FLOOR
+from jaxnrt.posterior.priors import Priors
 from tests import planted
 
 CORPUS = make_planted(3, 60, 40, 30, topic_concentration=0.05, random_state=0).corpus

@@ -8,12 +8,12 @@ import pytest
 from scipy import special, stats
 
 from jaxnrt import Corpus
-from jaxnrt.chain.settings import Priors
 from jaxnrt.native import atoms, draws, vectors
 from jaxnrt.native.field import Network, step_field, unpack_switches
 from jaxnrt.native.threads import Threads
 from jaxnrt.native.tokens import draw_omega
-from tests.kernels.monte_carlo import Z_LIMIT, count_z, largest, mean_z, quantile_z
+from jaxnrt.posterior.priors import Priors
+from tests.samplers.kernels.monte_carlo import Z_LIMIT, count_z, largest, mean_z, quantile_z
 
 
 @numba.njit

@@ -8,14 +8,14 @@ import numpy as np
 import pytest
 
 from jaxnrt import Corpus
-from jaxnrt.chain.settings import Priors
 from jaxnrt.native import atoms, nrt, tokens
 from jaxnrt.native.cells import Text
 from jaxnrt.native.field import Network
 from jaxnrt.native.threads import Threads
-from tests.kernels.monte_carlo import Z_LIMIT, largest
+from jaxnrt.posterior.priors import Priors
 from tests.native.enumeration import CASES, exact_means, statistics
 from tests.samplers.exact_cases import COUNTS, EXPECTED, LINKS, TRUNCATION
+from tests.samplers.kernels.monte_carlo import Z_LIMIT, largest
 
 NUM_BATCHES = 64
 

@@ -7,15 +7,15 @@ import pytest
 from scipy import sparse
 
 from jaxnrt import Corpus
-from jaxnrt.chain.settings import Priors
 from jaxnrt.native import atoms, tokens
 from jaxnrt.native.cells import Text
 from jaxnrt.native.field import Network, unpack_switches
 from jaxnrt.native.nrt import NRTChain
 from jaxnrt.native.threads import Threads
-from tests.kernels.monte_carlo import Z_LIMIT, largest
+from jaxnrt.posterior.priors import Priors
 from tests.samplers import geweke
 from tests.samplers.exact_cases import COUNTS, LINKS, OPTIONS
+from tests.samplers.kernels.monte_carlo import Z_LIMIT, largest
 from tests.samplers.many_chains import select
 
 pytestmark = pytest.mark.long

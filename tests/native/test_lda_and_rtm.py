@@ -7,13 +7,13 @@ import pytest
 from scipy import sparse, special
 
 from jaxnrt import Corpus
-from jaxnrt.chain.link_weights import LinkModel
 from jaxnrt.native.cells import Text
 from jaxnrt.native.lda import LDAChain
 from jaxnrt.native.rtm import RTMChain
 from jaxnrt.native.threads import Threads
+from jaxnrt.posterior.link_weights import LinkModel
 from jaxnrt.samplers import lda
-from tests.kernels.monte_carlo import Z_LIMIT, largest, mean_z
+from tests.samplers.kernels.monte_carlo import Z_LIMIT, largest, mean_z
 from tests.samplers.test_lda_and_rtm import COUNTS, LINKS, PRIORS, exact_chances, linked
 
 CORPUS = Corpus(COUNTS, LINKS)

@@ -6,18 +6,18 @@ import numpy as np
 import pytest
 
 from jaxnrt import NRT
-from jaxnrt.chain.settings import Priors
 from jaxnrt.datasets import make_planted
+from jaxnrt.fitting.nrt import MovingChains
 from jaxnrt.native import split_merge
 from jaxnrt.native.cells import Text
 from jaxnrt.native.chains import SideBySide
 from jaxnrt.native.field import Network
-from jaxnrt.native.moving_chains import MovingChains
 from jaxnrt.native.nrt import NRTChain
 from jaxnrt.native.split_merge import Moves, Posterior
 from jaxnrt.native.threads import Threads
-from tests.kernels.monte_carlo import Z_LIMIT
+from jaxnrt.posterior.priors import Priors
 from tests.native.test_exact_posterior import largest_z, make_chain
+from tests.samplers.kernels.monte_carlo import Z_LIMIT
 
 
 def z_of_moves_alone(sampler, case, with_draft, batch_sweeps):

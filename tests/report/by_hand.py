@@ -6,7 +6,7 @@ from scipy import sparse
 
 from jaxnrt import NRT, Corpus
 from jaxnrt.corpus.links import RowPairs
-from jaxnrt.models.estimate import Estimate
+from jaxnrt.fitting.estimate import Estimate
 from jaxnrt.models.fitted import Fitted
 
 WORDS = ["study", "boat", "boats", "river", "cello", "piano", "oven", "yeast"]

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from jaxnrt.report.text import as_text_cell, from_text_cell
+from jaxnrt.utils.text import as_text_cell, from_text_cell
 
 
 @pytest.mark.parametrize("text", ["=1+1", "+1", "-1+2", "@SUM(A1)", " =1", "'=1+1"])

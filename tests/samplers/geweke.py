@@ -8,11 +8,11 @@ tokens. The chains start from the model, so they need no warm-up.
 import numpy as np
 from scipy import special
 
-from jaxnrt.kernels.tokens import Tokens
 from jaxnrt.samplers import read_state
+from jaxnrt.samplers.kernels.tokens import Tokens
 from jaxnrt.samplers.state import Slices, Slots, State
-from tests.kernels.monte_carlo import difference_z
 from tests.samplers.exact_cases import COUNTS, LINKS
+from tests.samplers.kernels.monte_carlo import difference_z
 from tests.samplers.many_chains import MAX_TOKENS, NUM_CHAINS, select
 
 # Changes to the exact cases. With those, each field is tested with a0 = c0 and without.

@@ -12,9 +12,9 @@ import numpy as np
 
 from jaxnrt import samplers
 from jaxnrt.corpus import Corpus
-from jaxnrt.kernels.tokens import Tokens
-from tests.kernels.monte_carlo import mean_z
+from jaxnrt.samplers.kernels.tokens import Tokens
 from tests.samplers.exact_cases import COUNTS, EXPECTED, LINKS, OPTIONS, TRUNCATION
+from tests.samplers.kernels.monte_carlo import mean_z
 
 NUM_CHAINS = 512
 MAX_TOKENS = 16

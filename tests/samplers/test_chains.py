@@ -4,11 +4,10 @@ import numpy as np
 import pytest
 
 from jaxnrt import samplers
-from jaxnrt.chain.interface import joined
-from jaxnrt.chain.sums import FLOOR
-from jaxnrt.samplers.chains import nrt
-from jaxnrt.samplers.chains.chunks import run_chunk
-from jaxnrt.tuning import starts
+from jaxnrt.fitting import starts
+from jaxnrt.fitting.backends.jax import nrt
+from jaxnrt.fitting.backends.jax.chunks import run_chunk
+from jaxnrt.posterior.draws import FLOOR, joined
 from tests import planted
 
 pytestmark = [pytest.mark.long, pytest.mark.usefixtures("_quick_compiling")]

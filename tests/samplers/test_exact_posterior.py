@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.kernels.monte_carlo import Z_LIMIT, largest
+from tests.samplers.kernels.monte_carlo import Z_LIMIT, largest
 from tests.samplers.many_chains import Chains, exact_table_z
 
 pytestmark = pytest.mark.long

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from jaxnrt.chain.settings import LARGEST, SMALLEST
+from jaxnrt.posterior.priors import LARGEST, SMALLEST
 from tests.samplers.consistency import assert_consistent
 from tests.samplers.exact_cases import COUNTS
 from tests.samplers.many_chains import Chains

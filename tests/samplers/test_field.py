@@ -8,11 +8,11 @@ import pytest
 from scipy import special
 
 from jaxnrt.corpus import Corpus
-from jaxnrt.kernels.draws import threefry_key
 from jaxnrt.samplers import Config, prepare
 from jaxnrt.samplers.conditionals import step_field
+from jaxnrt.samplers.kernels.draws import threefry_key
 from jaxnrt.samplers.state import Slots
-from tests.kernels.monte_carlo import Z_LIMIT, difference_z, largest
+from tests.samplers.kernels.monte_carlo import Z_LIMIT, difference_z, largest
 
 DOCS, DRAWS = 11, 10_000
 # A hub, a triangle, a path, and document 10 on its own.

@@ -6,15 +6,14 @@ import numpy as np
 import pytest
 
 from jaxnrt import CTM, LDA, NRT, RTM, samplers
-from jaxnrt.chain.interface import joined
-from jaxnrt.models.backends import jax as backend
+from jaxnrt.fitting import memory
+from jaxnrt.fitting.backends.jax import backend, base, nrt
+from jaxnrt.fitting.backends.jax.memory import Footprint
+from jaxnrt.fitting.partition import Partition
 from jaxnrt.native.cells import Text
-from jaxnrt.runner import memory
+from jaxnrt.posterior.draws import joined
 from jaxnrt.samplers import shapes
-from jaxnrt.samplers.chains import base, nrt
-from jaxnrt.samplers.chains.memory import Footprint
 from jaxnrt.samplers.data import doc_rows, prepare_on, without_tokens
-from jaxnrt.tuning.partition import Partition
 from tests import planted
 from tests.models.exact_fits import LARGEST_Z, NUM_BATCHES, fit_case, largest_z
 

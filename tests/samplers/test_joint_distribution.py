@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.kernels.monte_carlo import Z_LIMIT, largest
 from tests.samplers.geweke import CHANGES, geweke_z
+from tests.samplers.kernels.monte_carlo import Z_LIMIT, largest
 from tests.samplers.many_chains import Chains
 
 BOTH_FIELDS = pytest.mark.parametrize("case", "AB", ids=["beta", "binary"])

@@ -6,8 +6,8 @@ import pytest
 
 from jaxnrt.samplers import conditionals, truncated
 from jaxnrt.samplers.state import exposures
-from tests.kernels.monte_carlo import Z_LIMIT, largest
 from tests.samplers.geweke import CHANGES, geweke_z
+from tests.samplers.kernels.monte_carlo import Z_LIMIT, largest
 from tests.samplers.many_chains import Chains, exact_table_z, over_chains
 
 

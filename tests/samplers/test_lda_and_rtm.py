@@ -9,7 +9,7 @@ from scipy import special
 
 from jaxnrt import Corpus
 from jaxnrt.samplers import lda, prepare, rtm
-from tests.kernels.monte_carlo import Z_LIMIT, largest, mean_z
+from tests.samplers.kernels.monte_carlo import Z_LIMIT, largest, mean_z
 from tests.samplers.many_chains import HALF_OPTIMISED
 
 pytestmark = pytest.mark.long

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from jaxnrt import Corpus, samplers
-from jaxnrt.kernels.graph import WHOLE_SHARE, sweep_means
 from jaxnrt.samplers import Config, prepare, read_state
 from jaxnrt.samplers.data import data_specs
+from jaxnrt.samplers.kernels.graph import WHOLE_SHARE, sweep_means
 from jaxnrt.samplers.placement import SHARDED, SHARDS
 from tests.samplers.consistency import assert_consistent
 

@@ -1,0 +1,13 @@
+from . import corpus as corpus
+from . import datasets as datasets
+from . import evaluation as evaluation
+from . import report as report
+from . import samplers as samplers
+from .corpus import Corpus as Corpus
+from .corpus import Tokenizer as Tokenizer
+from .models.ctm import CTM as CTM
+from .models.lda import LDA as LDA
+from .models.nrt import NRT as NRT
+from .models.rtm import RTM as RTM
+from .models.saving import load as load
+from .readers.reading import read as read

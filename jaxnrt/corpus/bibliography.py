@@ -1,0 +1,81 @@
+"""What a corpus keeps of a bibliography: its works, and their references as they were given."""
+
+import io
+import json
+from collections.abc import Sequence
+from itertools import compress
+from typing import Any, NamedTuple
+
+import numpy as np
+
+# The columns of `Corpus.metadata` that every export gives.
+METADATA = TITLE, YEAR, AUTHORS, VENUE, DOI = "title", "year", "authors", "venue", "doi"
+
+
+class Works(NamedTuple):
+    """A column each, with "" for what is not known. References are matched against them."""
+
+    title: list[str]
+    year: list[str]
+    authors: list[str]  # joined by "; "
+    venue: list[str]
+    doi: list[str]  # bare, as 10.1000/xyz
+    volume: list[str]
+    page: list[str]  # the first, or the article's number
+    abbreviation: list[str]  # of the venue
+    keys: list[str]  # its ids in databases, joined by spaces
+
+    @classmethod
+    def unknown(cls, size: int) -> "Works":
+        return Works(*([""] * size for _ in cls._fields))
+
+    def only(self, is_kept: np.ndarray) -> "Works":
+        return Works(*(list(compress(column, is_kept)) for column in self))
+
+    def followed_by(self, other: "Works") -> "Works":
+        return Works(*(own + more for own, more in zip(self, other, strict=True)))
+
+
+class References(NamedTuple):
+    pairs: Sequence[Any] = ()  # of (source, target) ids
+    by_id: Sequence[Any] = ()  # of a document's row and its cell of a column of ids
+    by_text: Sequence[Any] = ()  # of a document's row and its references in an export
+
+    def followed_by(self, other: "References", rows: np.ndarray) -> "References":
+        """Each entry once. `rows` renumbers the documents of `other`."""
+        moved = ([(int(rows[row]), cell) for row, cell in cells] for cells in other[1:])
+        joined = ([*own, *more] for own, more in zip(self, (other.pairs, *moved), strict=True))
+        return References(*(list({repr(tuple(e)): e for e in one}.values()) for one in joined))
+
+    def kept(self, links: np.ndarray) -> "KeptReferences | None":
+        """Compressed, as an export's references are most of its size."""
+        if not any(self):
+            return None
+        import pyarrow as pa  # its zstd is several times as fast as gzip
+
+        packed = pa.BufferOutputStream()
+        with pa.output_stream(packed, compression="zstd") as file:
+            for kind, entries in enumerate(self):
+                for first in range(0, len(entries), 1000):
+                    file.write(f"{json.dumps([kind, entries[first : first + 1000]])}\n".encode())
+        return KeptReferences(np.frombuffer(packed.getvalue(), np.uint8), links.astype(np.int32))
+
+
+class KeptReferences(NamedTuple):
+    packed: np.ndarray
+    links: np.ndarray  # those that only the cells gave; more documents can change what a cell cites
+
+    def unpacked(self) -> References:
+        import pyarrow as pa
+
+        parts: list[list[Any]] = [[] for _ in References._fields]
+        lines = io.TextIOWrapper(pa.input_stream(self.packed.data, compression="zstd"), "ascii")
+        for kind, entries in map(json.loads, lines):
+            parts[kind] += entries
+        return References(*parts)
+
+
+def without_links(links: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """The (source, target) rows that are not among the `others`."""
+    keys = np.array([2**32, 1])
+    return np.asarray(links[~np.isin(links @ keys, others @ keys)])

@@ -1,0 +1,183 @@
+"""Run any chain: warm-up, kept draws until they settle, progress, Ctrl-C and checkpoints."""
+
+from collections.abc import Callable
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy import sparse
+from tqdm.auto import tqdm
+
+from jaxnrt.fitting.checkpoint import Checkpoint
+from jaxnrt.fitting.memory import in_gigabytes
+from jaxnrt.metrics.convergence import straight_lines
+from jaxnrt.posterior.draws import Chain, Trace, joined
+from jaxnrt.utils.archive import Arrays, under, within
+
+# A run that stops by itself checks its averages from the first to the last of these times.
+FEWEST_CHECKS, MOST_CHECKS = 4, 40
+# In nats for a token. docs/benchmarks.md shows what longer runs gain in perplexity.
+SETTLED = 7.5e-4
+PROBED_DOCS, PROBED_WORDS = 256, 512
+# A warm-up that grows ends at this check at the latest. It is level once its trend would move the
+# log-likelihood by under LEVEL standard deviations in half of a usual run of kept draws.
+MOST_WARMUP_CHECKS, HALF_RUN_CHECKS, LEVEL = 80, 8, 0.25
+
+
+class Length(NamedTuple):
+    """With an `interval`, `num_samples` is a ceiling, and the averages are compared that often.
+
+    With a `warmup_interval`, `num_warmup` grows by that much until the log-likelihood is level.
+    """
+
+    num_warmup: int
+    num_samples: int
+    interval: int = 0
+    warmup_interval: int = 0
+
+    @classmethod
+    def until_settled(cls, num_warmup: int, interval: int) -> "Length":
+        return cls(num_warmup, MOST_CHECKS * interval, interval)
+
+    @property
+    def num_sweeps(self) -> int:
+        return self.num_warmup + self.num_samples
+
+    def is_time_to_check(self, num_done: int) -> bool:
+        if not self.interval:
+            return False
+        checks, rest = divmod(num_done - self.num_warmup, self.interval)
+        return rest == 0 and checks >= FEWEST_CHECKS - 1
+
+    def after_warmup(self, likelihoods: np.ndarray) -> "Length":
+        """With a longer warm-up, if that of these chains' log-likelihoods was too short."""
+        step = self.warmup_interval
+        if self.num_warmup >= MOST_WARMUP_CHECKS * step:
+            return self
+        late = likelihoods[:, self.num_warmup // 2 :]
+        changes, scatters = straight_lines(late)
+        shift = changes.mean() * min(HALF_RUN_CHECKS * step / late.shape[1], 0.5)
+        if self.num_warmup >= FEWEST_CHECKS * step and abs(shift) <= LEVEL * scatters.mean():
+            return self
+        return self._replace(num_warmup=self.num_warmup + step)
+
+    def ending_at(self, num_done: int) -> "Length":
+        return Length(self.num_warmup, num_done - self.num_warmup)
+
+
+class Probe:
+    """Word probabilities in some documents, which do not depend on how topics are numbered."""
+
+    def __init__(self, counts: sparse.csr_array) -> None:
+        random, totals = np.random.default_rng(0), counts.sum(axis=0)
+        lengths = counts.sum(axis=1)
+        self._docs = random.choice(len(lengths), PROBED_DOCS, p=lengths / lengths.sum())
+        self._words = random.choice(len(totals), PROBED_WORDS, p=totals / totals.sum())
+        self._word_shares = totals[self._words] / totals.sum()
+
+    def read(self, chain: Chain) -> np.ndarray:
+        """(chains, documents, words), as multiples of each word's share of the corpus."""
+        chances = [
+            proportions @ topics.T / np.maximum(proportions.sum(axis=1, keepdims=True), 1e-30)
+            for proportions, topics in chain.averages(self._docs, self._words)
+        ]
+        return np.maximum(chances / self._word_shares, 1e-30).astype(np.float32)
+
+
+def divergence(later: np.ndarray, earlier: np.ndarray) -> float:
+    """Kullback and Leibler's, between two readings of a probe, as a mean over the chains."""
+    return float(np.mean(later * np.log(later / earlier) - later + earlier, dtype=np.float64))
+
+
+class Progress:
+    """It counts the sweeps of warm-up and sampling, and names the work that comes before them."""
+
+    def __init__(self, backend: str, *, shown: bool) -> None:
+        self._backend, self._memory = backend, ""
+        # Until the sweeps begin there is nothing to count.
+        waiting = {"desc": f"starting ({backend}): ", "bar_format": "{desc}[{elapsed}{postfix}]"}
+        self._bar = tqdm(**waiting, unit="sweep", disable=not shown)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._bar.close()
+
+    def preparing(self, stage: str, figures: str = "") -> None:
+        self._show(stage, figures)
+        self._bar.update(0)  # which draws the bar, unless it has just done so
+
+    def needs(self, num_bytes: int) -> None:
+        self._memory = f"memory: about {in_gigabytes(num_bytes)}"
+
+    def begin(self, num_done: int, num_sweeps: int) -> None:
+        """The clock starts again, since the work before would inflate the time left."""
+        self._show("starting", self._memory)
+        self._bar.initial, self._bar.bar_format = 0, None
+        self._bar.reset(num_sweeps)
+        self._bar.n = self._bar.last_print_n = self._bar.initial = num_done
+
+    def end_at(self, num_sweeps: int) -> None:
+        self._bar.total = num_sweeps
+
+    def swept(self, stage: str, trace: Trace) -> None:
+        topics, log_likelihood = (trace[:, -1] for trace in trace)
+        shown = "-".join(map(str, sorted({topics.min(), topics.max()})))
+        self._show(stage, f"topics={shown}, log-likelihood={log_likelihood.mean():.3f}")
+        self._bar.update(trace.num_sweeps)
+
+    def _show(self, stage: str, figures: str) -> None:
+        self._bar.set_description(f"{stage} ({self._backend})", refresh=False)
+        self._bar.set_postfix_str(figures, refresh=False)
+
+
+STAGES = "warm-up", "sampling"
+
+
+def run_chain(
+    chain: Chain,
+    find_starts: Callable[[], list[Arrays]],
+    length: Length,
+    probe: Probe,
+    progress: Progress,
+    checkpoint: Checkpoint,
+    stages: tuple[str, str] = STAGES,
+) -> tuple[Trace, Length]:
+    """From the checkpoint, or else from `find_starts()`. It gives the length that it came to."""
+    if saved := checkpoint.take("run"):
+        traces, reading = [Trace(**within("trace", saved))], saved["reading"]
+        length, done = Length(*saved["length"].tolist()), traces[0].num_sweeps
+        chain.start([within(number, saved) for number in range(len(traces[0][0]))], done)
+        del saved  # its arrays are as large as the chain
+    else:
+        traces, reading, done = [], np.zeros(0, np.float32), 0
+        chain.start(find_starts(), done)
+        checkpoint.drop("start")
+
+    def snapshot() -> Arrays:
+        arrays = {"length": np.array(length), "reading": reading}
+        for number, state in enumerate(chain.states()):
+            arrays |= under(number, state)
+        return arrays | under("trace", joined(traces)._asdict())
+
+    progress.begin(done, length.num_sweeps)
+    with checkpoint.holding_interrupts():
+        while done < length.num_sweeps:
+            keep = done >= length.num_warmup
+            stage = (length.num_warmup, length.num_sweeps) if keep else (0, length.num_warmup)
+            # Back in step first, if an earlier run had shorter chunks.
+            count = chain.chunk_sweeps - (done - stage[0]) % chain.chunk_sweeps
+            traces.append(chain.advance(min(count, stage[1] - done), keep=keep))
+            done += traces[-1].num_sweeps
+            if done == length.num_warmup:
+                length = length.after_warmup(joined(traces).log_likelihood)
+                progress.end_at(length.num_sweeps)
+            if length.is_time_to_check(done):
+                earlier, reading = reading, probe.read(chain)
+                is_settled = earlier.size > 0 and divergence(reading, earlier) < SETTLED
+                if checkpoint.hosts.gather(is_settled).all():
+                    length = length.ending_at(done)
+                    progress.end_at(done)
+            progress.swept(stages[keep], traces[-1])
+            checkpoint.offer("run", snapshot, at_once=done == length.num_sweeps)
+    return joined(traces), length.ending_at(done)

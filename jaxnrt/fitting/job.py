@@ -1,0 +1,132 @@
+"""One call of `fit`: its corpus, back end, threads, progress bar and checkpoint."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+
+from jaxnrt.corpus import Corpus
+from jaxnrt.corpus.structure import has_structure
+from jaxnrt.fitting import memory
+from jaxnrt.fitting.backends.choice import choose_backend, warn_of_unused_card
+from jaxnrt.fitting.backends.interface import Backend
+from jaxnrt.fitting.backends.native import NativeBackend
+from jaxnrt.fitting.checkpoint import Checkpoint
+from jaxnrt.fitting.checkpoint_file import open_checkpoint, shared_seed
+from jaxnrt.fitting.driver import STAGES, Length, Probe, Progress, run_chain
+from jaxnrt.fitting.estimate import Estimate
+from jaxnrt.fitting.search import search_bytes
+from jaxnrt.fitting.starts import start_as_lda
+from jaxnrt.models.fitted import Fitted
+from jaxnrt.native.cells import Text, useful_threads
+from jaxnrt.native.threads import Threads, start_threads
+from jaxnrt.posterior.draws import Chain, Trace
+from jaxnrt.utils.archive import Arrays
+from jaxnrt.utils.files import FilePath
+
+Seed = tuple[int, ...]
+# Each use of random numbers has a stream of its own.
+STARTS, HOLDING_OUT, TRIALS, CHAINS, MOVES = 1, 2, 3, 4, 5
+
+
+@dataclass(frozen=True)
+class Job:
+    corpus: Corpus
+    text: Text
+    backend: Backend
+    seed: Seed
+    threads: Threads
+    progress: Progress
+    checkpoint: Checkpoint
+    cautions: list[str] = field(default_factory=list)  # to be warned of after the fit
+
+    @property
+    def chain_seed(self) -> Seed:
+        return *self.seed, CHAINS
+
+    @cached_property
+    def has_structure(self) -> bool:
+        """A stray copy of a text is no subject, but copies that are a tenth of the corpus are."""
+        originals = self.corpus.details.originals
+        is_many = np.bincount(originals)[originals] >= len(originals) / 10
+        rows = np.flatnonzero(is_many | (originals == np.arange(len(originals))))
+        return has_structure(self.corpus.counts, rows)
+
+    def run(
+        self,
+        chain: Chain,
+        find_starts: Callable[[], list[Arrays]],
+        length: Length,
+        stages: tuple[str, str] = STAGES,
+    ) -> tuple[Trace, Length]:
+        probe = Probe(self.corpus.counts)
+        return run_chain(chain, find_starts, length, probe, self.progress, self.checkpoint, stages)
+
+    def start_as_lda(
+        self, chain: int, num_topics: int, alpha: float | None, eta: float, num_sweeps: int
+    ) -> Arrays:
+        report = partial(self.progress.preparing, "finding a start")
+
+        def find() -> Arrays:
+            random = np.random.default_rng([*self.seed, STARTS, chain])
+            priors = num_topics, alpha, eta
+            means = self.threads, self.backend.sweeper, report
+            found = start_as_lda(random, self.text, *priors, num_sweeps, *means)
+            return {"topics": found[0], "alpha": found[1]}
+
+        return self.checkpoint.once(f"start/lda{chain}", find)
+
+    def check_search(self, text: Text, num_topics: int) -> None:
+        """The host's memory. `text` is the corpus's, or the search's sample of it."""
+        needed = search_bytes(text, num_topics, self.backend.sweeper.most_tokens)
+        needed += self.text.words.nbytes + self.corpus.links.indices.nbytes
+        memory.check_memory(needed, memory.host_bytes(), 1, num_topics)
+
+    def fitted(
+        self, chains: Sequence[Estimate], used: dict[str, float], trace: Trace, num_warmup: int
+    ) -> Fitted:
+        kept, warmup = (
+            {name: draws[:, part] for name, draws in trace._asdict().items()}
+            for part in (slice(num_warmup, None), slice(num_warmup))
+        )
+        fitted = Fitted.from_chains(self.corpus, chains, used, kept, warmup, self.backend.name)
+        fitted.tuning["has_structure"] = self.has_structure
+        return fitted
+
+
+@contextmanager
+def open_job(
+    kind: str, options: Mapping[str, Any], corpus: Corpus, path: FilePath | None
+) -> Iterator[Job]:
+    """`options` have been checked. A model with no `backend` among them has only JAX."""
+    if corpus.num_tokens == 0:
+        raise ValueError("the corpus has no tokens: every document is empty")
+    with start_threads(options.get("num_threads")) as threads, ExitStack() as stack:
+        text = Text.of(corpus.counts)
+        name, reason = choose_backend(
+            options, corpus, threads.count, useful_threads(corpus.num_tokens)
+        )
+        backend: Backend = NativeBackend(corpus, text, threads)
+        if name == "jax":
+            from jaxnrt.fitting.backends.jax.backend import JaxBackend
+            from jaxnrt.fitting.backends.jax.compile_cache import keeping_programs
+            from jaxnrt.fitting.backends.jax.memory import explaining_exhaustion
+
+            stack.enter_context(explaining_exhaustion())
+            stack.enter_context(keeping_programs())
+            backend = JaxBackend(corpus, text, options)
+        if not reason:
+            warn_of_unused_card(options, name)
+        seed = np.random.SeedSequence(options["random_state"]).generate_state(2)
+        common = {**options, "has_checkpoint": path is not None}
+        seed, checkpoint = shared_seed(seed, common, corpus, backend.hosts), None
+        if path is not None:
+            checkpoint, seed = open_checkpoint(path, kind, options, corpus, backend.hosts, seed)
+        checkpoint = checkpoint or Checkpoint(hosts=backend.hosts)
+        description = f"{backend.description}; {reason}" if reason else backend.description
+        with Progress(description, shown=options["progress"]) as progress:
+            backend.report_memory = progress.needs
+            yield Job(corpus, text, backend, tuple(seed.tolist()), threads, progress, checkpoint)

@@ -1,0 +1,289 @@
+"""The stages of a fit of NRT: search, trials, warm-up and kept draws."""
+
+import itertools
+import zlib
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+
+from jaxnrt.fitting.estimate import estimate
+from jaxnrt.fitting.job import HOLDING_OUT, MOVES, STARTS, TRIALS, Job
+from jaxnrt.fitting.partition import Partition
+from jaxnrt.fitting.plan import TUNABLE, Plan
+from jaxnrt.fitting.search import MOST_TOKENS, Search, Steps
+from jaxnrt.fitting.starts import priors_for, spread_starts
+from jaxnrt.fitting.trials import COUPLINGS, SMOOTHINGS, HeldOut, best_settings, link_gains
+from jaxnrt.metrics.graph import LEAST_LIKENESS
+from jaxnrt.models.fitted import Fitted
+from jaxnrt.models.verdict import shared_count
+from jaxnrt.native.field import Network
+from jaxnrt.native.split_merge import Moves, Posterior
+from jaxnrt.posterior.draws import Chain, Sums, Trace
+from jaxnrt.posterior.priors import most_slots
+from jaxnrt.utils.archive import Arrays, under, within
+
+BINDING_SHARE = 0.95
+# A search that reaches the limit then merges a little way back from it.
+BINDING_SHARE_AFTER_SEARCH = 0.8
+
+
+def fit_nrt(job: Job, plan: Plan) -> Fitted:
+    job.backend.check_room(plan, 1 if plan.search else plan.initial_topics)
+    if plan.num_topics:
+        job.check_search(job.text, 2 * plan.num_topics)
+    tuner = Tuner(job, plan)
+    settings = job.checkpoint.once("settings", tuner.settings)
+    used = {name: float(settings[name]) for name in TUNABLE}
+    priors: dict[str, Any] = {name: used[name] for name in used if name != "smoothing"}
+    truncation = int(settings["truncation"]) or None
+    plan = replace(plan, priors=replace(plan.priors, **priors), truncation=truncation)
+    if held := int(settings.get("held", 0)):  # not in a checkpoint of an earlier release
+        plan = plan.held_at(held)
+    chain = chains_for(job, plan)
+    trace, length = job.run(chain, tuner.hand_over_starts, plan.length)
+    results = [Sums(**within("sums", state)) for state in chain.states()]
+    del chain  # its counts are as large as the results
+    job.cautions.extend(_on_limit(plan, trace, length.num_warmup))
+    word_totals = job.corpus.counts.sum(axis=0)
+    chains = []
+    while results:
+        chains.append(estimate(results.pop(0), length.num_samples, word_totals))
+    fitted = job.fitted(chains, used, trace, length.num_warmup)
+    for name, value in within("tuning", settings).items():
+        fitted.tuning[name] = value.tolist()
+    if (found := len(fitted.chain.topics)) < (plan.num_topics or 0):
+        job.cautions.append(
+            f"the data kept {found} of the {plan.num_topics} topics that num_topics asks for; "
+            "for a fixed number, use LDA or RTM"
+        )
+    return fitted
+
+
+def chains_for(job: Job, plan: Plan) -> Chain:
+    chain = job.backend.nrt_chains(job.chain_seed, plan)
+    if not plan.split_merge:
+        return chain
+    network = Network.of(job.corpus.links, job.text.lengths, plan.priors)
+    posterior = Posterior(job.text, network, plan.priors, plan.truncation, plan.ceiling)
+    return MovingChains(chain, posterior, plan.split_merge, (*job.seed, MOVES))
+
+
+def _on_limit(plan: Plan, trace: Trace, num_warmup: int) -> list[str]:
+    """A limit that only `num_topics` sets is meant to bind."""
+    is_truncated, most = plan.sampler == "truncated", trace.active_topics[:, num_warmup:].max()
+    limit = plan.max_topics or (None if plan.num_topics else plan.truncation)
+    share = BINDING_SHARE_AFTER_SEARCH if plan.search and plan.max_topics else BINDING_SHARE
+    if limit is None or most < share * limit:
+        return []
+    return [
+        f"the {'truncation' if is_truncated else 'ceiling'} binds: {most} of at most {limit} "
+        "topics were in use, so the data may call for more; raise max_topics"
+    ]
+
+
+# With no limit given, the truncated sampler gets half as many topics again as its start, and these.
+SPARE_TOPICS = 24
+# With fewer tokens and words together, a search takes seconds, and its steps are not worth saving.
+LONG_SEARCH = 2**18
+
+
+class Tuner:
+    """Each chain searches alone. They then share settings and a count, to be comparable."""
+
+    def __init__(self, job: Job, plan: Plan) -> None:
+        # In noise, the search and the chains would both find topics by accident. Whoever gives the
+        # priors asks for their posterior, whatever it holds.
+        is_ours = bool(plan.tuned & {"eta", "b0"}) and not plan.num_topics
+        self._is_held = is_ours and not job.has_structure
+        self._job, self._plan = job, plan.held_at(1) if self._is_held else plan
+        self._found: dict[str, Any] = {}
+
+    def settings(self) -> dict[str, Any]:
+        """Those of TUNABLE, the truncation, any count to hold; under "tuning", what was found."""
+        job, plan = self._job, self._plan
+        most = max(one.num_topics for one in self._searches) if plan.search else plan.initial_topics
+        if plan.sampler == "truncated" and not plan.truncation:
+            plan = replace(plan, truncation=most + most // 2 + SPARE_TOPICS)
+        if plan.tuned:
+            priors = priors_for(self._searches, plan.priors, plan.tuned, job.corpus.counts)
+            plan = replace(plan, priors=priors)
+            job.backend.check_room(plan, most)
+        chosen = vars(plan.priors) | {
+            "smoothing": plan.smoothing,
+            "truncation": plan.truncation or 0,
+        }
+        if plan.tuned & {"coupling", "smoothing"}:
+            chosen["coupling"], chosen["smoothing"] = self._weigh_links(plan)
+        settings = {name: chosen[name] for name in (*TUNABLE, "truncation")}
+        self._check_hosts_agree(np.array(list(settings.values())))
+        return settings | {"held": most if self._is_held else 0} | under("tuning", self._found)
+
+    def hand_over_starts(self) -> list[Arrays]:
+        """The tokens' topics in each chain. The tuner keeps nothing of them."""
+        if self._plan.search:
+            starts = [partition.topics for partition in self._searches]
+            del self._searches
+        else:
+            initial = self._plan.initial_topics
+            counts = spread_starts(initial, initial / 4, self._plan.num_chains)
+            starts = [
+                self._random(chain).integers(0, most, len(self._job.text.words), np.int32)
+                for chain, most in enumerate(counts)
+            ]
+        self._check_hosts_agree(*starts)
+        return [{"topics": topics} for topics in starts]
+
+    @cached_property
+    def _searches(self) -> list[Partition]:
+        job, plan = self._job, self._plan
+        starts = spread_starts(plan.initial_topics, 1, plan.num_chains)
+        run = partial(Search.run, text=job.text, num_topics=plan.num_topics)
+        found = [
+            self._search(chain, "search", partial(run, initial_topics=start))
+            for chain, start in enumerate(starts.tolist())
+        ]
+        counts = self._found["searched_topics"] = [one.num_topics for one in found]
+        # On real text the peak is so flat that chance decides between counts a fifth apart.
+        shared = shared_count(counts)
+        for chain, own in enumerate(found):
+            if own.num_topics != shared:
+                adjust = partial(Search.adjust, found=own, num_topics=shared)
+                found[chain] = self._search(chain, "adjusted", adjust)
+        return found
+
+    @cached_property
+    def _sample_size(self) -> int:
+        """Saved steps belong to their sample, whichever back end goes on from them."""
+        checkpoint, most = self._job.checkpoint, self._job.backend.sweeper.most_tokens
+        if len(self._job.text.words) <= MOST_TOKENS:
+            return most
+        # A checkpoint that has steps and names no size is of a search on the host.
+        size = MOST_TOKENS if checkpoint.has("start") else most
+        return int(checkpoint.once("start/sample", lambda: {"tokens": size})["tokens"])
+
+    def _search(self, chain: int, stage: str, run: Callable[[Search], Partition]) -> Partition:
+        job, plan, sweeps = self._job, self._plan, itertools.count(1)
+        name = f"start/{stage}{chain}"
+
+        def report(num_topics: int) -> None:
+            job.progress.preparing("searching", f"topics={num_topics}, sweep {next(sweeps)}")
+
+        def once(number: int, step: Callable[[], Arrays]) -> Arrays:
+            return job.checkpoint.once(f"{name}-steps/{number}", step)
+
+        is_long = len(job.text.words) + job.text.num_words >= LONG_SEARCH
+        search = Search(
+            self._random(chain, stage == "adjusted"),
+            most_topics=plan.max_topics or most_slots(job.text.num_docs, job.text.num_words) // 2,
+            detail=plan.detail,
+            eta=plan.priors.eta,
+            tune_eta="eta" in plan.tuned,
+            threads=job.threads,
+            sweeper=job.backend.sweeper,
+            most_tokens=self._sample_size,
+            report=report,
+            check_room=job.check_search,
+            steps=Steps(once if is_long else None),
+        )
+
+        def find() -> Arrays:
+            found = run(search)
+            job.checkpoint.drop(f"{name}-steps")
+            return {"topics": found.topics, "alpha": found.alpha, "eta": np.array(found.eta)}
+
+        saved = job.checkpoint.once(name, find)
+        return Partition(
+            job.text, saved["topics"], saved["alpha"], float(saved["eta"]), job.threads
+        )
+
+    def _weigh_links(self, plan: Plan) -> tuple[float, float]:
+        job, priors = self._job, plan.priors
+        couplings = COUPLINGS if "coupling" in plan.tuned else [priors.coupling]
+        smoothings = SMOOTHINGS if "smoothing" in plan.tuned else [plan.smoothing]
+        random = np.random.default_rng([*job.seed, HOLDING_OUT])
+        held_out = HeldOut.of(random, job.text, job.corpus.links, self._searches[0].topics)
+        likeness = self._found["link_likeness"] = held_out.likeness()
+        # Trials alone would not do: any links make a topic's switches alike, which helps a little.
+        if likeness < LEAST_LIKENESS:
+            return couplings[0], smoothings[0]
+        start_trial = job.backend.trials((*job.seed, TRIALS), held_out)
+
+        def try_out(coupling: float) -> Arrays:
+            job.progress.preparing("weighing the links", f"coupling={coupling:g}")
+            trial = start_trial(replace(plan, priors=replace(priors, coupling=coupling)))
+            return {"scores": trial.scores(held_out, smoothings)}
+
+        # Scores of the two back ends cannot be compared.
+        name = "start/trial" if job.backend.name == "native" else f"start/{job.backend.name}-trial"
+        scores = [
+            job.checkpoint.once(f"{name}{coupling}", partial(try_out, coupling))["scores"]
+            for coupling in couplings
+        ]
+        coupling, smoothing = best_settings(scores, couplings, smoothings)
+        if couplings[0] == smoothings[0] == 0:
+            gains = link_gains(scores, couplings.index(coupling), smoothings.index(smoothing))
+            self._found["field_gain"], self._found["smoothing_gain"] = gains
+        return coupling, smoothing
+
+    def _random(self, chain: int, is_again: bool = False) -> np.random.Generator:
+        return np.random.default_rng([*self._job.seed, STARTS, chain, *[1] * is_again])
+
+    def _check_hosts_agree(self, *tables: np.ndarray) -> None:
+        sums = [zlib.crc32(np.ascontiguousarray(table).data) >> 1 for table in tables]
+        outcomes = self._job.backend.hosts.gather(sums)
+        if (outcomes != outcomes[0]).any():
+            raise ValueError(
+                "the processes' searches differ; use machines of one kind, and one num_threads"
+            )
+
+
+# A topic whose size changes by more than this share is another topic, and its sums start again.
+LARGE_CHANGE = 0.1
+
+
+class MovingChains:
+    """A `Chain`. A round comes before each chunk that holds a multiple of `interval` sweeps."""
+
+    def __init__(
+        self, chain: Chain, posterior: Posterior, interval: int, seed: Sequence[int]
+    ) -> None:
+        self._chain, self._posterior, self._interval, self._seed = chain, posterior, interval, seed
+        self.chunk_sweeps = chain.chunk_sweeps
+
+    def start(self, states: Sequence[Arrays], num_done: int) -> None:
+        self._num_done = num_done
+        self._chain.start(states, num_done)
+
+    def advance(self, num_sweeps: int, *, keep: bool) -> Trace:
+        if self._num_done and -self._num_done % self._interval < num_sweeps:
+            self._move()
+        self._num_done += num_sweeps
+        return self._chain.advance(num_sweeps, keep=keep)
+
+    def averages(self, docs: np.ndarray, words: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
+        return self._chain.averages(docs, words)
+
+    def states(self) -> list[Arrays]:
+        return self._chain.states()
+
+    def _move(self) -> None:
+        states, changes = self._chain.states(), []
+        for number, state in enumerate(states):
+            random = np.random.default_rng([*self._seed, number, self._num_done])
+            moves = Moves(self._posterior, state, random)
+            sizes, others = moves.sizes.copy(), moves.round()
+            is_same = abs(moves.sizes - sizes) <= LARGE_CHANGE * sizes
+            is_same[others] = False
+            changes.append(({"topics": moves.topics, "pi": moves.pi, "r": moves.r}, is_same))
+        if not all(is_same.all() for _, is_same in changes):
+            moved = [_moved(state, *change) for state, change in zip(states, changes, strict=True)]
+            self._chain.start(moved, self._num_done)
+
+
+def _moved(state: Arrays, new: Arrays, is_same: np.ndarray) -> Arrays:
+    """Theta and beta were summed out, so a back end that has them must draw them afresh."""
+    sums = {name: table * is_same for name, table in within("sums", state).items()}
+    return new | {name: state[name] for name in state.keys() & {"q_logit"}} | under("sums", sums)

@@ -1,0 +1,198 @@
+"""Check an estimator's options and turn them into a sampler's settings."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, replace
+from numbers import Real
+from typing import Any
+
+from jaxnrt.corpus import Corpus
+from jaxnrt.fitting.backends.choice import JAX_PACE, check_backend
+from jaxnrt.fitting.driver import Length
+from jaxnrt.fitting.search import FEW_TOPICS
+from jaxnrt.posterior.draws import CHUNK_SWEEPS
+from jaxnrt.posterior.priors import (
+    LARGEST,
+    LEAST,
+    SMALLEST,
+    Priors,
+    as_number,
+    check_choices,
+    check_devices,
+    check_setting,
+)
+from jaxnrt.utils.checks import check_choice, check_flag, check_number, check_whole, is_whole
+
+SAMPLERS = "slice", "truncated"
+TUNABLE = "eta", "b0", "mass", "coupling", "smoothing"
+DETAIL_RANGE = 0.001, 1000
+LARGE_CORPUS_TOKENS = 10**6
+# The paper's ten topics for each document would need memory in D squared.
+MOST_PAPER_TOPICS = 1024
+# By back end, since JAX's uncollapsed sweeps mix more slowly: the warm-up after a search, and the
+# sweeps between two checks of the averages.
+WARMUP = {"native": 25, "jax": 200}
+INTERVALS = {"native": CHUNK_SWEEPS, "jax": JAX_PACE * CHUNK_SWEEPS}
+UNSEARCHED_WARMUP = 1000
+# Those intervals between two rounds of splits and merges. A search leaves them little to do.
+MOVES_AFTER_SEARCH, MOVES_WITHOUT = 20, 4
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    """A fit's settings. Those named in `tuned` start from their values here or in `priors`."""
+
+    sampler: str
+    priors: Priors
+    initial_topics: int
+    length: Length
+    num_topics: int | None = None
+    max_topics: int | None = None
+    truncation: int | None = None  # without a limit, it is set once the start is known
+    num_chains: int = 1
+    split_merge: int = 0
+    search: bool = False
+    detail: float = 1.0
+    smoothing: float = 0.0
+    tuned: frozenset[str] = frozenset()
+
+    @property
+    def ceiling(self) -> int | None:
+        return None if self.sampler == "truncated" else self.max_topics or self.num_topics
+
+    def held_at(self, num_topics: int) -> "Plan":
+        """The search ends there, and the chains find no more."""
+        truncation = num_topics if self.sampler == "truncated" else None
+        limits: dict[str, Any] = {"max_topics": None, "truncation": truncation, "split_merge": 0}
+        return replace(self, num_topics=num_topics, initial_topics=num_topics, **limits)
+
+
+def check_options(options: Mapping[str, Any]) -> None:
+    check_choice("sampler", options["sampler"], SAMPLERS)
+    check_sweeps("num_warmup", options["num_warmup"], 0)
+    check_sweeps("num_samples", options["num_samples"], 1)
+    check_whole("num_chains", options["num_chains"], 1)
+    check_sweeps("split_merge", options["split_merge"], 0)
+    check_choice("features", options["features"], ("fitted", "text"))
+    check_devices(options["devices"])
+    check_flag("search", options["search"])
+    check_number("detail", options["detail"], *DETAIL_RANGE)
+    for name in TUNABLE:
+        if not (is_auto(options[name]) or isinstance(as_number(options[name]), Real)):
+            raise ValueError(f"{name} must be 'auto' or a number, not {options[name]!r}")
+    if "smoothing" not in _left_to_us(options):
+        check_number("smoothing", options["smoothing"], 0, 1)
+    priors = _priors(options)
+    check_choices(priors)
+    for name in LEAST:
+        check_setting(name, getattr(priors, name))
+    check_backend(options)
+    initial, wanted, limit = (options[f"{kind}_topics"] for kind in ("initial", "num", "max"))
+    if limit is not None:
+        check_whole("max_topics", limit, 1)
+    if wanted is not None:
+        check_whole("num_topics", wanted, 1)
+        if not options["search"]:
+            raise ValueError("num_topics is the count to search for; set search=True")
+        if limit is not None and wanted > limit:
+            raise ValueError(f"num_topics ({wanted}) cannot exceed max_topics ({limit})")
+    if isinstance(initial, str) and initial in ("auto", "paper"):
+        return
+    if not is_whole(initial, 1):
+        raise ValueError(
+            "initial_topics must be 'auto', 'paper' or a whole number of at least 1, "
+            f"not {initial!r}"
+        )
+    if limit is not None and initial > limit:
+        raise ValueError(f"initial_topics ({initial}) cannot exceed max_topics ({limit})")
+
+
+def plan(options: Mapping[str, Any], corpus: Corpus, backend: str) -> Plan:
+    """The settings for checked `options`. NumPy numbers become Python's, to compile only once."""
+    priors = _priors(options)
+    priors = replace(priors, **{name: float(getattr(priors, name)) for name in LEAST})  # type: ignore[arg-type]
+    limit = None if options["max_topics"] is None else min(int(options["max_topics"]), 2**31 - 1)
+    wanted = None if options["num_topics"] is None else int(options["num_topics"])
+    if wanted and wanted > corpus.num_tokens:
+        raise ValueError(f"num_topics ({wanted}) cannot exceed the {corpus.num_tokens:,} tokens")
+    search = bool(options["search"])
+    initial = _initial_topics(options["initial_topics"], corpus, search)
+    tuned = _left_to_us(options) if search else frozenset()
+    if corpus.num_links == 0 or priors.coupling == 0:
+        tuned -= {"coupling", "smoothing"}
+    return Plan(
+        sampler=options["sampler"],
+        priors=priors,
+        initial_topics=min(initial, limit or initial),
+        length=_length(options, search, backend),
+        num_topics=wanted,
+        max_topics=limit,
+        truncation=(limit or wanted) if options["sampler"] == "truncated" else None,
+        num_chains=int(options["num_chains"]),
+        split_merge=_split_merge(options, search, backend),
+        search=search,
+        detail=float(options["detail"]),
+        smoothing=0.0 if "smoothing" in _left_to_us(options) else float(options["smoothing"]),
+        tuned=tuned,
+    )
+
+
+def _length(options: Mapping[str, Any], search: bool, backend: str) -> Length:
+    num_warmup, interval = options["num_warmup"], INTERVALS[backend]
+    if not is_auto(num_warmup):
+        return run_length(num_warmup, options["num_samples"], interval)
+    num_warmup = WARMUP[backend] if search else UNSEARCHED_WARMUP
+    length = run_length(num_warmup, options["num_samples"], interval)
+    # Chains are run together to be compared, which means little while they all still climb.
+    return length._replace(warmup_interval=interval * (options["num_chains"] > 1))
+
+
+def _split_merge(options: Mapping[str, Any], search: bool, backend: str) -> int:
+    if not is_auto(options["split_merge"]):
+        return int(options["split_merge"])
+    if options["num_topics"] or (search and options["detail"] != 1):
+        return 0  # they would undo the user's choice of a count
+    return INTERVALS[backend] * (MOVES_AFTER_SEARCH if search else MOVES_WITHOUT)
+
+
+def run_length(num_warmup: int, num_samples: int | str, interval: int) -> Length:
+    if is_auto(num_samples):
+        return Length.until_settled(int(num_warmup), interval)
+    return Length(int(num_warmup), int(num_samples))
+
+
+def check_sweeps(name: str, value: object, least: int) -> None:
+    if not (is_auto(value) or is_whole(value, least)):
+        raise ValueError(f"{name} must be 'auto' or a whole number from {least}, not {value!r}")
+
+
+def check_prior(name: str, value: object) -> None:
+    if not is_auto(value):
+        if isinstance(value, str):
+            raise ValueError(f"{name} must be 'auto' or a number, not {value!r}")
+        check_number(name, value, SMALLEST, LARGEST)
+
+
+def _priors(options: Mapping[str, Any]) -> Priors:
+    """An "auto" starts from the default of `Priors`."""
+    names = {field.name for field in fields(Priors)} - _left_to_us(options)
+    return Priors(**{name: options[name] for name in names})
+
+
+def _left_to_us(options: Mapping[str, Any]) -> frozenset[str]:
+    return frozenset(name for name in TUNABLE if is_auto(options[name]))
+
+
+def is_auto(option: object) -> bool:
+    return isinstance(option, str) and option == "auto"
+
+
+def _initial_topics(option: int | str, corpus: Corpus, search: bool) -> int:
+    if option == "paper":
+        return min(10 * corpus.num_documents, MOST_PAPER_TOPICS)
+    if option == "auto" and search:
+        return FEW_TOPICS
+    if option == "auto":
+        # Start with plenty: a chain loses topics far more easily than it gains them.
+        plenty = 256 if corpus.num_tokens >= LARGE_CORPUS_TOKENS else 128
+        return max(min(plenty, 2 * corpus.num_documents, corpus.num_tokens // 10), 2)
+    return int(option)

@@ -1,0 +1,211 @@
+"""Make one set of documents from several, with each document once."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import chain, count
+from typing import Any
+
+import numpy as np
+
+from jaxnrt.corpus.bibliography import Works
+from jaxnrt.corpus.matching import id_key
+from jaxnrt.corpus.notices import Notice
+from jaxnrt.readers.citations.parsing import first_author, letters
+from jaxnrt.readers.documents import MADE_UP, Documents
+from jaxnrt.readers.layout import ID_OPTION
+from jaxnrt.utils.wording import counted, examples, quoted
+
+_SHORTEST_TITLE = 20  # letters; many papers are called "Introduction"
+_NUMBER = re.compile(r" \(\d+\)$")
+_NO_DIGITS = str.maketrans("", "", "0123456789")
+
+
+def merge(parts: Sequence[Documents], has_links: bool) -> Documents:
+    if not parts[0].places and len(parts) == 1:
+        return parts[0]  # counts
+    documents = parts[0] if len(parts) == 1 else _end_to_end(parts)
+    works, has_links = documents.works, has_links or any(documents.references or ())
+    groups = _same_works(works, documents.contents) if works else _same_rows(documents)
+    notices = list(dict.fromkeys(documents.notices))
+    if repeated := [documents.ids[rows[0]] for rows in groups for _ in rows[1:]]:
+        kind = "repeated record" if documents.works else "identical row"
+        shown = examples(dict.fromkeys(repeated))
+        notices.append(Notice.of(f"{counted(len(repeated), kind)} counted once", shown))
+        documents = _combined(documents, groups)
+    if documents.works:
+        ids, renamed = distinct_ids(documents.ids, documents.works, has_links)
+        documents, notices = documents._replace(ids=ids), notices + renamed
+    return documents._replace(notices=notices)
+
+
+def known_works(known: Works, new: Works) -> np.ndarray:
+    """The row among the `known` of each of the `new`, or -1."""
+    size = len(known.title)
+    found = np.full(size + len(new.title), -1)
+    for rows in _same_works(known.followed_by(new), range(len(found)), size):
+        found[rows] = rows[0] if rows[0] < size else -1
+    return found[size:]
+
+
+def _end_to_end(parts: Sequence[Documents]) -> Documents:
+    if not all(part.places for part in parts):
+        raise ValueError("a file of counts cannot be joined to other files; give it alone")
+    exports = [part.works for part in parts if part.works]
+    if exports and (plain := next((part for part in parts if not part.works), None)):
+        raise ValueError(
+            f"{plain.places[0][0]} is no export of a database, and the other files are; read it "
+            "apart, or give all of them the same columns"
+        )
+
+    def joined(columns: Sequence[Sequence[Any] | None]) -> list[Any]:
+        filled = zip(columns, parts, strict=True)
+        return list(chain(*(column or [""] * len(part.ids) for column, part in filled)))
+
+    def field(name: str) -> Any:
+        columns = [getattr(part, name) for part in parts]
+        return None if all(column is None for column in columns) else joined(columns)
+
+    ids, is_numbered = field("ids"), all(part.is_numbered for part in parts)
+    names = dict.fromkeys(name for part in parts for name in part.metadata or {})
+    return Documents(
+        ids,
+        field("contents"),
+        references=field("references"),
+        pairs=[pair for part in parts for pair in part.pairs],
+        labels=(labels := field("labels")) and tuple(labels),
+        titles=tuple(field("titles")),
+        metadata={key: joined([(part.metadata or {}).get(key) for part in parts]) for key in names},
+        columns=list(dict.fromkeys(name for part in parts for name in part.columns)),
+        is_numbered=is_numbered,
+        notices=[notice for part in parts for notice in part.notices],
+        works=Works(*map(joined, zip(*exports, strict=True))) if exports else None,
+        places=field("places"),
+    )
+
+
+def _same_rows(documents: Documents) -> list[list[int]]:
+    """The rows of each id, which must agree in all that was read."""
+    read = documents.contents, documents.references, documents.labels
+    columns: list[Any] = [*filter(None, read), *(documents.metadata or {}).values()]
+    groups: dict[str, list[int]] = {}
+    for row, name in enumerate(documents.ids):
+        rows = groups.setdefault(id_key(name), [])
+        if rows and any(column[row] != column[rows[0]] for column in columns):
+            (file, unit, first), (other, _, second) = (
+                documents.places[at] for at in (rows[0], row)
+            )
+            where = f"{unit}s {first} and {second}"
+            if other != file:
+                where = f"{unit} {first}, and on {unit} {second} of {other}"
+            raise ValueError(
+                f"{file}: duplicate id {quoted(documents.ids[rows[0]])} on {where}; rename or "
+                f"remove one, or change {ID_OPTION}"
+            )
+        rows.append(row)
+    return list(groups.values())
+
+
+def _same_works(works: Works, texts: Sequence[Any], num_distinct: int = 0) -> list[list[int]]:
+    """The rows of each work, of which the first `num_distinct` are already merged.
+
+    Two ids of one database are two works, however alike they look.
+    """
+    groups: list[list[int]] = []
+    seen: dict[object, list[int]] = {}
+    for row in range(len(works.title)):
+        marks = [*_marks(works, row), (str(texts[row]), *(column[row] for column in works))]
+        alike = (seen[mark] for mark in marks if mark in seen and row >= num_distinct)
+        rows = next((rows for rows in alike if _may_join(works, row, rows)), [])
+        if not rows:
+            groups.append(rows)
+        rows.append(row)
+        for mark in marks:
+            seen.setdefault(mark, rows)
+    return groups
+
+
+def _marks(works: Works, row: int) -> Iterator[object]:
+    """What two records of one work may share, the surest first."""
+    title, surname = letters(works.title[row]), _surname(works, row)
+    yield from (keys := _keys(works, row))
+    if doi := works.doi[row]:
+        yield doi.lower(), title[:_SHORTEST_TITLE]  # a book's chapters may share its DOI
+    if keys and doi and surname:  # one database may cut a title short, or mark it as retracted
+        yield "by", surname, doi.lower()
+    if len(title) >= _SHORTEST_TITLE:
+        yield title, works.year[row], surname
+        yield title, works.year[row]  # for an export without authors
+
+
+def _may_join(works: Works, row: int, rows: list[int]) -> bool:
+    own, doi = _keys(works, row), works.doi[row].lower()
+    keys = {key for other in rows for key in _keys(works, other)}
+    if keys.intersection(own):
+        return True
+    dois = {works.doi[other].lower() for other in rows} - {""}
+    is_known_apart = not {*map(_database, own)}.isdisjoint(map(_database, keys))
+    if is_known_apart or (doi and dois):
+        return not is_known_apart and doi in dois
+    return len({_surname(works, one) for one in (row, *rows)} - {b""}) < 2
+
+
+def _keys(works: Works, row: int) -> list[str]:
+    return works.keys[row].lower().split()
+
+
+def _surname(works: Works, row: int) -> bytes:
+    """Its end, since databases disagree on where a surname begins."""
+    return first_author(works.authors[row]).surname[-3:]
+
+
+def _database(key: str) -> str:
+    """The ids of one database begin alike, but for their digits."""
+    return key.translate(_NO_DIGITS)[:2]
+
+
+def _combined(documents: Documents, groups: list[list[int]]) -> Documents:
+    """A work gets the longest text and all the references of its records."""
+
+    def first(column: Sequence[Any]) -> list[Any]:
+        return [next(filter(None, (column[row] for row in rows)), "") for rows in groups]
+
+    def every(column: Sequence[Any], joiner: str) -> list[Any]:
+        return [
+            joiner.join(dict.fromkeys(filter(None, (column[r] for r in rows)))) for rows in groups
+        ]
+
+    works, references = documents.works, documents.references
+    if references:
+        references = every(references, "; ") if works else first(references)
+    return documents._replace(
+        ids=first(documents.ids),
+        contents=[max((documents.contents[row] for row in rows), key=len) for rows in groups],
+        references=references,
+        labels=documents.labels and tuple(first(documents.labels)),
+        titles=documents.titles and tuple(first(documents.titles)),
+        metadata={name: first(column) for name, column in (documents.metadata or {}).items()},
+        works=works and Works(*map(first, works))._replace(keys=every(works.keys, " ")),
+        places=first(documents.places),
+    )
+
+
+def distinct_ids(
+    ids: list[str], works: Works, has_links: bool, taken: Sequence[str] = ()
+) -> tuple[list[str], list[str]]:
+    """Citation keys and even DOIs repeat among different works, so they are numbered."""
+    used, distinct, numbers = set(map(id_key, taken)), [], dict[str, Iterator[int]]()
+    for name, key in zip(ids, works.keys, strict=True):
+        if has_links and key.startswith(MADE_UP) and id_key(name) in used:
+            raise ValueError(
+                f"the id {quoted(name)} has another title too, so its links would be ambiguous; "
+                f"rename or remove one, or change {ID_OPTION}"
+            )
+        stem = _NUMBER.sub("", name)
+        while id_key(name) in used:
+            name = f"{stem} ({next(numbers.setdefault(id_key(stem), count(2)))})"
+        used.add(id_key(name))
+        distinct.append(name)
+    if not (renamed := [new for old, new in zip(ids, distinct, strict=True) if old != new]):
+        return distinct, []
+    summary = f"{counted(len(renamed), 'id')} numbered, since another work has it"
+    return distinct, [Notice.of(summary, examples(renamed))]

@@ -1,1 +1,0 @@
-"""One driver for every model and back end: run lengths, progress, Ctrl-C and checkpoints."""

@@ -1,0 +1,45 @@
+"""Users' text, made safe to show in a terminal and to put in a spreadsheet."""
+
+import html
+import re
+
+# Controls, and the code points that UTF-8 or XML cannot hold.
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+
+
+def printable(word: str) -> str:
+    return _UNPRINTABLE.sub(lambda control: repr(control[0])[1:-1], word)
+
+
+# Only complete ones, so that "R&D" and "?a=1&copy=2" stay. Some files escape them twice.
+_ENTITY = re.compile(r"&(?:amp;)*(#?\w+;)")
+
+
+def unescaped(text: str) -> str:
+    return _ENTITY.sub(lambda entity: html.unescape(f"&{entity[1]}"), text) if "&" in text else text
+
+
+LONGEST_NAME, LONGEST_TITLE = 120, 300
+# A spreadsheet that splits at semicolons or tabs starts cells within ours, and heeds no quotes.
+_FORMULA = r"""(?!-\d+(?:\.\d+)?(?:\Z|[;\t\r\n]))(?=['"\s]*[=+@-])"""
+_BEFORE_FORMULA = re.compile(rf"(?:^|(?<=[;\t\r\n])){_FORMULA}")
+_APOSTROPHE = re.compile(rf"(?:^|(?<=[;\t\r\n]))'{_FORMULA}")
+# Stands in the page's tables for a name that it must not show, and leaves that name as it is.
+WITHHELD = "(hidden)"
+
+
+def as_text_cell(text: str) -> str:
+    """Put an apostrophe before what a spreadsheet would run as a formula.
+
+    Apostrophes already in that place get one more, so that distinct texts stay distinct.
+    """
+    return _BEFORE_FORMULA.sub("'", text)
+
+
+def from_text_cell(cell: str) -> str:
+    return _APOSTROPHE.sub("", cell) if "'" in cell else cell
+
+
+def one_line(text: str, longest: int = 200) -> str:
+    line = printable(" ".join(text.split()))
+    return line if len(line) <= longest else line[: longest - 1] + "…"
