@@ -48,7 +48,7 @@ def four_chains(name: str, seed: int) -> dict[str, Any]:
         "sweeps": [part["active_topics"].shape[1] for part in (model.warmup_trace_, model.trace_)],
         "drift": table["drift"]["log_likelihood"],
         "r_hats": table["r_hat"].tolist(),
-        "alike": similarity_agreement([chain.doc_topics for chain in model._fitted.chains]),
+        "alike": similarity_agreement([chain.doc_topics for chain in model.fitted_.chains]),
         "verdict": model.verdict(),
     }
 

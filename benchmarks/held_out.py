@@ -11,7 +11,7 @@ from benchmarks.output import print_header, print_row
 from jaxnrt import LDA, NRT
 from jaxnrt.corpus import hold_out_tokens
 from jaxnrt.metrics.graph import smooth
-from jaxnrt.metrics.perplexity import perplexity_of_chances, word_chances
+from jaxnrt.metrics.perplexity import perplexity_of, word_probabilities
 
 NAMES = "cora", "citeseer", "cora-abstracts", "vispub"
 LDA_TOPICS = 50, 100, 200, 400
@@ -84,13 +84,13 @@ def fit(kind: str, name: str, seed: int, options: dict[str, Any]) -> dict[str, A
         warnings.filterwarnings("ignore", "the chains disagree")
         model.fit(train)
     seconds, hidden = time.process_time() - start, hidden.tocoo()
-    rows, topics = model._fitted.pooled_proportions(), model._fitted.pooled_topics()
+    rows, topics = model.fitted_.pooled_proportions(), model.fitted_.pooled_topics()
     own, linked = (
-        word_chances(one, topics, hidden) for one in (rows, smooth(rows, train.links, 1))
+        word_probabilities(one, topics, hidden) for one in (rows, smooth(rows, train.links, 1))
     )
 
     def at(amount: float) -> float:
-        return perplexity_of_chances(own + amount * (linked - own), hidden.data)
+        return perplexity_of(own + amount * (linked - own), hidden.data)
 
     return {
         "topics": model.num_topics_,

@@ -58,7 +58,9 @@ def made_up_model(size: int) -> LDA:
     chain = Estimate(topics, doc_topics, doc_topics.mean(axis=0), {"alpha": np.ones(NUM_TOPICS)})
     trace = {"active_topics": np.full((1, 50), NUM_TOPICS), "log_likelihood": rng.random((1, 50))}
     model = LDA(NUM_TOPICS)
-    model._adopt(Fitted(corpus, (chain,), 0, {"eta": 0.05}, trace, trace, "native"))
+    model.fitted_ = Fitted(
+        "LDA", model.get_params(), corpus, (chain,), 0, {"eta": 0.05}, trace, trace, "native"
+    )
     pool = np.array(" ".join(datasets.load_vispub().titles).split(), object)
     people = np.array(
         ["".join(name).title() for name in rng.choice([*"aeioubdklmnrst"], (size, 7))]
@@ -70,7 +72,7 @@ def made_up_model(size: int) -> LDA:
         "year": 1996 + 30 * rows // size,
         "doi": [f"10.1016/j.{number}" for number in rng.integers(10**10, size=size)],
     }
-    model._keep_catalogue(None, metadata)
+    model.fitted_.keep_catalogue(None, metadata)
     return model
 
 

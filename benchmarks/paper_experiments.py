@@ -12,7 +12,7 @@ from benchmarks.output import print_header, print_row, save_figure
 from jaxnrt import NRT, RTM
 from jaxnrt.corpus.splits import Fold
 from jaxnrt.evaluation import link_auc, paper_link_score, paper_word_score, perplexity
-from jaxnrt.metrics.paper import from_links_alone
+from jaxnrt.metrics.perplexity import from_links_alone
 from jaxnrt.models.base import TopicModel
 
 RTM_TOPICS = {"cora": (20, 30, 40, 50, 60), "citeseer": (2, 5, 10, 20, 30, 40, 50, 100)}

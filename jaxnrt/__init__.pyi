@@ -5,9 +5,9 @@ from . import report as report
 from . import samplers as samplers
 from .corpus import Corpus as Corpus
 from .corpus import Tokenizer as Tokenizer
-from .models.ctm import CTM as CTM
-from .models.lda import LDA as LDA
-from .models.nrt import NRT as NRT
-from .models.rtm import RTM as RTM
-from .models.saving import load as load
+from .models.estimators import CTM as CTM
+from .models.estimators import LDA as LDA
+from .models.estimators import NRT as NRT
+from .models.estimators import RTM as RTM
+from .models.estimators import load as load
 from .readers.reading import read as read

@@ -14,7 +14,6 @@ import pytest
 import jaxnrt
 from jaxnrt.cli import main
 from jaxnrt.fitting.backends.jax.compile_cache import prune
-from jaxnrt.models import prediction
 from jaxnrt.predict import ranker
 from tests import planted
 

@@ -15,7 +15,6 @@ from jaxnrt.evaluation import (
     held_out_perplexity,
     link_auc,
     link_recall,
-    protocols,
     score_fold,
 )
 from tests import planted
@@ -92,7 +91,7 @@ def test_a_row_of_cross_validation_is_the_score_of_its_fold(monkeypatch, refused
     ranking = model.link_scores(fold.test), fold.links
     assert table["link_auc"][1] == pytest.approx(np.nanmean(link_auc(*ranking)))
     assert table["link_recall_at_3"][1] == pytest.approx(np.nanmean(link_recall(*ranking, 3)))
-    monkeypatch.setattr(protocols, "SCORES_AT_ONCE", 1)
+    monkeypatch.setattr("jaxnrt.evaluation.SCORES_AT_ONCE", 1)
     assert score_fold(model, fold, 3) == pytest.approx(dict(table.loc[1]))
     with refused("fitted to other documents"):
         score_fold(model, other)

@@ -14,7 +14,8 @@ import pytest
 
 import jaxnrt
 from jaxnrt.cli import main
-from jaxnrt.predict import link_features, progress
+from jaxnrt.models import predictor
+from jaxnrt.predict import link_features
 from tests import planted
 
 pytestmark = pytest.mark.usefixtures("_quick_compiling")
@@ -122,7 +123,7 @@ def test_results_never_replace_the_new_documents(capsys):
 @pytest.mark.parametrize("options", [[], ["--out", "out"]])
 def test_a_long_job_shows_its_progress_unless_quiet(options, monkeypatch, capsys):
     monkeypatch.setattr(link_features, "BATCH_CELLS", 1)
-    monkeypatch.setattr(progress, "QUICK_SECONDS", 0)
+    monkeypatch.setattr(predictor, "QUICK_SECONDS", 0)
     assert main([*PREDICT[:2], *options]) == 0
     loud = capsys.readouterr()
     assert main([*PREDICT[:2], *options, "--quiet"]) == 0

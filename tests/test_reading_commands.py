@@ -79,13 +79,13 @@ def test_word_options_reach_the_counts_and_the_saved_model(sample):
     assert main(["fit", "docs.csv", *options, *QUICK]) == 0
     model = fitted()
     assert model.vocabulary_ == ("barco", "mar", "puerto", "puerto_seco", "red")
-    counts = model._read(["Las redes del puerto seco, y barcos"], None).counts
+    counts = model.fitted_.count(["Las redes del puerto seco, y barcos"], None).counts
     assert counts.toarray().tolist() == [[1, 0, 0, 1, 1]]
 
 
 def test_a_model_of_the_first_release_keeps_its_word_rules():
     model = jaxnrt.load(FORMATS / "version-1.npz")
-    assert model._fitted.corpus.tokenizer.rules == 1
+    assert model.fitted_.corpus.tokenizer.rules == 1
     np.testing.assert_array_equal(*model.transform(["www.oven.org flour-2", "oven flour"]))
 
 

@@ -10,7 +10,7 @@ import pytest
 
 import jaxnrt
 from jaxnrt.cli import main
-from jaxnrt.report import files
+from jaxnrt.results import files
 from tests.report.pages import data_of, documents_of
 from tests.themes.field import FIELD
 

@@ -38,7 +38,7 @@ def updated(first, *later, **options):
     for documents in later:
         model.save("model.npz")
         model = jaxnrt.load("model.npz").update(documents)
-    return model._fitted.corpus
+    return model.fitted_.corpus
 
 
 @pytest.mark.parametrize(("first", "second"), list(itertools.product(WRITERS, repeat=2)))
@@ -65,7 +65,7 @@ def test_the_commands_find_citations_of_added_papers_and_add_none_twice(sample, 
     assert main(["fit", "later.csv", "--out", "result", *QUICK]) == 0
     for name, said in (("earlier.csv", "2 new documents, 5 new"), ("wos.txt", "0 new documents")):
         assert main(["update", "result", name]) == 0
-        corpus = jaxnrt.load("result/model.npz")._fitted.corpus
+        corpus = jaxnrt.load("result/model.npz").fitted_.corpus
         assert (len(corpus), corpus.num_links, said in capsys.readouterr().err) == (4, 6, True)
     assert main(["update", "result", "wos.txt"]) == 2
 
@@ -98,7 +98,7 @@ def test_links_to_ids_that_come_later(source, sample):
         "file": lambda: jaxnrt.read(first, sample.write("links.csv", pairs)),
         "pairs": lambda: Corpus.from_texts(texts[:20], pairs, ids=[row[0] for row in rows[:20]]),
     }[source]()
-    assert network(LDA.fit(corpus).update(second)._fitted.corpus)[1] == sorted(
+    assert network(LDA.fit(corpus).update(second).fitted_.corpus)[1] == sorted(
         map(list, planted.links())
     )
 
@@ -165,7 +165,7 @@ def run(command):
     folder = Path(__file__).parent / "updates"
     words = [str(folder / word) if "." in word else word for word in command.split()]
     status = main([*words, "--out", "r", *QUICK] if words[0] == "fit" else words)
-    return status, jaxnrt.load("r/model.npz")._fitted.corpus
+    return status, jaxnrt.load("r/model.npz").fitted_.corpus
 
 
 @pytest.mark.parametrize(
@@ -183,7 +183,7 @@ def test_an_update_of_each_sample_outlasts_a_repeated_fit(fit, update, outcome):
     assert (status, len(corpus), corpus.num_links) == outcome
     run(f"fit {fit}")
     kept = jaxnrt.load("r/model.npz" if status else "r/earlier-1/model.npz")
-    assert network(kept._fitted.corpus) == network(corpus)
+    assert network(kept.fitted_.corpus) == network(corpus)
 
 
 @pytest.mark.parametrize("delimiter", ",;")

@@ -1,4 +1,4 @@
-"""The `jaxnrt` command. Heavy imports wait inside the commands, so that `--help` is quick."""
+"""The `jaxnrt` command."""
 
 import gc
 import io
@@ -10,12 +10,9 @@ from typing import TextIO, cast
 
 import typer
 
-from jaxnrt.cli.fitting import demo, evaluate, fit
+from jaxnrt.cli.commands import demo, evaluate, fit, predict, report, topics, update
 from jaxnrt.cli.options import with_groups
-from jaxnrt.cli.predicting import predict
 from jaxnrt.cli.terminal import IgnoringClosedPipe, say
-from jaxnrt.cli.updating import update
-from jaxnrt.cli.using import report, topics
 
 app = typer.Typer(
     help="Topic models for documents that link to each other.",

@@ -1,72 +1,48 @@
-"""The commands that fit a model."""
+"""The commands that fit a model: demo, fit and evaluate."""
 
 import gc
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
+import pandas as pd
 
 import jaxnrt
-from jaxnrt.cli.options import CorpusOptions, ModelOptions, Quiet, Seed
-from jaxnrt.cli.results import NumberOfThemes, Overwrite, print_results
+from jaxnrt.cli.listing import print_results
+from jaxnrt.cli.options import CorpusOptions, ModelOptions
 from jaxnrt.cli.terminal import collecting_warnings, say, say_what_was_read, show
-
-if TYPE_CHECKING:
-    from jaxnrt.models.base import TopicModel
-
-Docs = Annotated[
-    list[Path],
-    Argument(
-        help="Exports of Scopus, Web of Science and the like, or tables of ids and texts; a "
-        "folder of those or of text files; or a file of counts."
-    ),
-]
-Out = Annotated[Path, Option(metavar="DIR", help="The folder for the results.")]
+from jaxnrt.corpus import Corpus
+from jaxnrt.fitting.checkpoint_file import holds_work, saved_rules
+from jaxnrt.models.base import TopicModel
+from jaxnrt.models.fitted import check_number_of_themes
+from jaxnrt.models.predictor import Predictor
+from jaxnrt.models.verdict import Verdict
+from jaxnrt.results.files import CHECKPOINT, FILES, PREDICTIONS, REPORT, THEMES
+from jaxnrt.results.folder import write_results
+from jaxnrt.results.lock import claiming
+from jaxnrt.utils.wording import counted
 
 
-def demo(
-    out: Out = Path("jaxnrt-demo"),
-    seed: Seed = 0,
-    quiet: Quiet = False,
-    overwrite: Overwrite = False,
-) -> None:
-    """Find the themes of Python's standard library."""
-    from jaxnrt.report.claiming import claiming
-    from jaxnrt.report.files import FILES
-
+def demo(out: Path, seed: int, quiet: bool, overwrite: bool) -> None:
     model = jaxnrt.NRT(random_state=seed, progress=not quiet)
     with claiming(out, FILES, [], overwrite):
         _fit_and_report(model, jaxnrt.datasets.load_standard_library(), out, None)
 
 
 def fit(
-    docs: Docs,
-    out: Out,
+    docs: list[Path],
+    out: Path,
     reading: CorpusOptions,
     choice: ModelOptions,
-    title_column: Annotated[
-        str | None, Option(help="Titles for the report.  [default: a title column, if any]")
-    ] = None,
-    trend_column: Annotated[
-        list[str] | None,
-        Option(help="Dates, numbers or categories to compare; may be repeated.  [default: year]"),
-    ] = None,
-    themes: NumberOfThemes = None,
-    resume: Annotated[
-        bool, Option("--resume", help="Go on from the checkpoint of a fit that was stopped.")
-    ] = False,
-    overwrite: Overwrite = False,
+    title_column: str | None,
+    trend_column: list[str] | None,
+    themes: int | None,
+    resume: bool,
+    overwrite: bool,
 ) -> None:
-    """Find the themes and topics of your documents and links."""
-    from jaxnrt.models.theming import check_number_of_themes
-    from jaxnrt.report.claiming import claiming
-    from jaxnrt.report.files import FILES, PREDICTIONS
-
     model, inputs = choice.make(), [*docs, *reading.files]
     if resume and reading.rules is None:
-        reading.rules = _rules_of_checkpoint(out)
+        reading.rules = saved_rules(out / CHECKPOINT)
     named = [name for name in (title_column, *(trend_column or ())) if name is not None]
     named = list(dict.fromkeys(named))
     corpus = reading.read(docs, metadata_columns=named)
@@ -84,40 +60,19 @@ def fit(
 
 
 def evaluate(
-    docs: Docs,
-    *,
-    folds: Annotated[int, Option(min=2, help="Each fold is one fit.")] = 5,
-    labels_column: Annotated[
-        str | None, Option(help="A column of classes to compare the topics with.")
-    ] = None,
-    reading: CorpusOptions,
-    choice: ModelOptions,
+    docs: list[Path], folds: int, labels: str | None, reading: CorpusOptions, choice: ModelOptions
 ) -> None:
-    """Score a model on documents and links that it has not seen."""
-    from jaxnrt.report.scores import scores_text
-
-    model, corpus = choice.make(), reading.read(docs, labels_column)
+    model, corpus = choice.make(), reading.read(docs, labels)
     say_what_was_read(corpus, corpus.notices)
     with collecting_warnings() as cautions:
         scores = jaxnrt.evaluation.cross_validate(model, corpus, folds, random_state=choice.seed)
-    show(scores_text(scores))
+    show(_scores_text(scores))
     say(*cautions)
 
 
-def _rules_of_checkpoint(out: Path) -> int | None:
-    """What is wrong with the file is told when the fit opens it."""
-    from jaxnrt.fitting.checkpoint_file import rules_of
-    from jaxnrt.report.files import CHECKPOINT
-    from jaxnrt.utils.archive import read_archive
-
-    with suppress(Exception), (out / CHECKPOINT).open("rb") as file:
-        return rules_of(read_archive(file)[0])
-    return None
-
-
 def _fit_and_report(
-    model: "TopicModel",
-    corpus: "jaxnrt.Corpus",
+    model: TopicModel,
+    corpus: Corpus,
     out: Path,
     resume: bool | None,
     trends: Sequence[str] = (),
@@ -125,12 +80,6 @@ def _fit_and_report(
     num_themes: int | None = None,
 ) -> None:
     """With `resume=None`, no checkpoint is kept."""
-    from jaxnrt.fitting.checkpoint_file import holds_work
-    from jaxnrt.report.evidence import verdict
-    from jaxnrt.report.files import CHECKPOINT, REPORT, THEMES
-    from jaxnrt.report.folder import write_results
-    from jaxnrt.utils.wording import counted
-
     checkpoint = None if resume is None else out / CHECKPOINT
     has_work = checkpoint is not None and holds_work(checkpoint)
     if has_work and not resume:
@@ -143,24 +92,24 @@ def _fit_and_report(
         say("There is no saved work to resume, so the fit starts from the beginning.")
     try:
         with collecting_warnings() as cautions:
-            model.fit(corpus, checkpoint=checkpoint)
+            fitted = model.fit(corpus, checkpoint=checkpoint).fitted_
         gc.freeze()  # or the collector walks every imported module, here and again at exit
         if model.progress:
             say("Finding themes, learning to suggest links, and writing the results.")
         with suppress(MemoryError):  # the fit matters more, and `predict` can learn for itself
-            model._learn_ahead()
-        model._annotations.chosen = num_themes
+            Predictor(fitted).learn_ahead()
+        fitted.notes.chosen = num_themes
         notices = [*corpus.notices, *cautions]
-        cautions += write_results(out, model, notices, list(dict.fromkeys(trends)), title_column)
+        cautions += write_results(out, fitted, notices, list(dict.fromkeys(trends)), title_column)
     except KeyboardInterrupt:
         if checkpoint:
             say("Stopped. To go on, run the same command with --resume.")
         raise
     if checkpoint:
         checkpoint.unlink(missing_ok=True)
-    print_results(model)
+    print_results(fitted)
     found = counted(model.num_topics_, "topic")
-    if model._fitted.has_structure and (links := verdict(model).on_links()):
+    if fitted.has_structure and (links := Verdict(fitted).on_links()):
         say(links.headline)
     if (out / REPORT).exists():
         say(
@@ -171,3 +120,14 @@ def _fit_and_report(
         if corpus.titles and corpus.titles != corpus.ids and "title" not in corpus.metadata:
             say("The report quotes no text. To show a column as titles, add --title-column.")
     say(*cautions)
+
+
+def _scores_text(scores: pd.DataFrame) -> str:
+    """A line for each measure, with its mean and standard deviation over the folds."""
+    lines = [f"{'measure':22} {'mean':>12} {'sd':>12}  better"]
+    for name, values in scores.items():
+        digits = 3 if abs(values.mean()) < 2 else 1 if abs(values.mean()) < 10_000 else 0
+        figures = " ".join(f"{value:12.{digits}f}" for value in (values.mean(), values.std()))
+        better = "" if name == "num_topics" else "lower" if "perplexity" in name else "higher"
+        lines.append(f"{name:22} {figures}  {better}".rstrip())
+    return "\n".join(lines)

@@ -186,7 +186,7 @@ class ModelOptions:
     quiet: Quiet = False
 
     def make(self) -> "TopicModel":
-        from jaxnrt.models.saving import MODELS
+        from jaxnrt.models.estimators import MODELS
 
         options = _given(dataclasses.asdict(self))
         model = MODELS[options.pop("model").upper()]()
@@ -205,7 +205,7 @@ class ModelOptions:
                     f"--{flag} is not an option of {self.model}; leave it out, or choose "
                     f"--model {' or '.join(takers)}"
                 )
-        model.set_params(**options)._check_options()
+        model.set_params(**options).check_options()
         return model
 
 

@@ -1,143 +1,140 @@
-"""The command that predicts themes, topics and links."""
+"""The command that predicts themes, topics and links. It needs neither pandas nor sklearn."""
 
+import math
 import sys
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
+import numpy as np
 
-from jaxnrt.cli.options import Quiet, TableOptions
-from jaxnrt.cli.results import Overwrite, Result, heed_edits, model_file
+from jaxnrt.cli.listing import heed_edits, model_file
+from jaxnrt.cli.options import TableOptions
 from jaxnrt.cli.terminal import collecting_warnings, say, say_what_was_read, show
+from jaxnrt.models.fitted import Fitted
+from jaxnrt.models.predictor import Predictor, Sources, is_blank, on_blank, with_progress
+from jaxnrt.predict.explanations import Suggestion
+from jaxnrt.readers.new_documents import read_new_documents
+from jaxnrt.results.csv_files import write_doc_topics, write_new_themes, write_suggested_links
+from jaxnrt.results.doc_info import take_up_doc_info
+from jaxnrt.results.files import NEW_DOC_THEMES, NEW_DOC_TOPICS, SUGGESTED_LINKS
+from jaxnrt.results.record import recording
+from jaxnrt.utils.arrays import largest
+from jaxnrt.utils.text import one_line, printable, unescaped
+from jaxnrt.utils.wording import counted
 
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
-
-    from jaxnrt.models.prediction import PredictionMixin
-    from jaxnrt.report.predictions import Sources
-
-DOCUMENTS_IN_PREVIEW = 3
+DOCUMENTS_IN_PREVIEW, LONGEST_TITLE_SHOWN = 3, 90
+MOST_TOPICS, WORDS_OF_A_TOPIC, SMALLEST_SHARE = 3, 6, 0.05
 
 
 def predict(
-    result: Result,
-    new: Annotated[
-        list[Path] | None,
-        Argument(
-            help="Files of new documents, read with the fit's columns and format. Without any, "
-            "find the fitted ones' missing links."
-        ),
-    ] = None,
-    *,
-    out: Annotated[
-        Path | None, Option(metavar="DIR", help="Write CSV files here, and print only a sample.")
-    ] = None,
-    top: Annotated[int, Option(min=1, help="The links to suggest for each document.")] = 10,
-    quiet: Quiet = False,
-    overwrite: Overwrite = False,
+    result: Path,
+    new: list[Path] | None,
+    out: Path | None,
+    top: int,
+    quiet: bool,
+    overwrite: bool,
     reading: TableOptions,
 ) -> None:
-    """Give new documents' themes and topics, and suggest links."""
-    from jaxnrt.models.prediction import is_blank, on_blank
-    from jaxnrt.predict.progress import with_progress
-    from jaxnrt.report import files, predictions
-    from jaxnrt.report.claiming import claiming
-    from jaxnrt.report.csv_files import write_doc_topics
-    from jaxnrt.report.record import recording
-
     if not new and reading != TableOptions():
         raise ValueError("--links and the options for columns describe NEW; give that file too")
-    model = _open(result, reading.encoding)
-    grouping = model._annotations.grouping
+    fitted = Fitted.load(model_file(result))
+    heed_edits(result, fitted.notes, fitted.default_topic_names())
+    with suppress(ValueError, OSError):  # titles are no reason to refuse; `report` tells the fault
+        take_up_doc_info(result, fitted, None)
+    predictor, grouping, names = Predictor(fitted), fitted.notes.grouping, [SUGGESTED_LINKS]
     if new:
-        sources, counts, linked_to = _read_new(new, reading, model)
-        own_topics = sources.proportions
-        rankings = model._rank_new(counts, own_topics, linked_to, top)
-        names = [
-            files.NEW_DOC_TOPICS,
-            *[files.NEW_DOC_THEMES] * bool(grouping),
-            files.SUGGESTED_LINKS,
-        ]
+        sources, titles = _read_new(new, reading, predictor)
+        names[:0] = [NEW_DOC_TOPICS, NEW_DOC_THEMES] if grouping else [NEW_DOC_TOPICS]
     else:
-        (rows, ids), memberships = model._known(None), grouping.memberships if grouping else None
-        counts, own_topics = model._fitted.corpus.counts, model._fitted.chain.doc_topics
-        is_left_out = is_blank(counts, model._fitted.corpus.links)
-        say(*on_blank(ids, is_left_out))
-        sources = predictions.Sources(
-            ids, model._catalogue().titles(), model.doc_topics_, memberships, is_left_out
-        )
-        rankings, names = model._rank_known(rows, top), [files.SUGGESTED_LINKS]
+        sources, titles = predictor.known_sources(), fitted.catalogue().titles()
+        say(*on_blank(sources.ids, sources.is_blank))
+    ids, memberships = sources.ids, predictor.memberships(sources)
     # Lines that scroll past show the progress themselves, and a bar would break them.
     has_bar = not quiet and (out is not None or not sys.stdout.isatty())
-    rankings = with_progress(rankings, len(sources.ids), "ranking", has_bar)
-    suggestions = model._explainer().explain(rankings, counts, own_topics)
+    rankings = with_progress(predictor.rank(sources, top), len(ids), "ranking", has_bar)
+    suggestions = predictor.explain(sources, rankings)
     if out:
+        from jaxnrt.results.lock import claiming  # its library is slow to import
+
         inputs = [model_file(result), *(new or ()), reading.links, reading.vocabulary]
-        outdated = [files.NEW_DOC_THEMES] * bool(new)
+        outdated = [NEW_DOC_THEMES] if new else []
         with claiming(out, names, inputs, overwrite, outdated), recording(out, outdated) as writing:
-            preview = list(islice(suggestions, DOCUMENTS_IN_PREVIEW))
+            stage, preview = writing.stage, list(islice(suggestions, DOCUMENTS_IN_PREVIEW))
             everything = chain(preview, suggestions)
-            predictions.write_suggested_links(
-                model, sources, everything, writing.stage / files.SUGGESTED_LINKS
-            )
+            write_suggested_links(fitted, ids, titles, everything, stage / SUGGESTED_LINKS)
             if new:
-                write_doc_topics(
-                    sources.ids, sources.proportions, writing.stage / files.NEW_DOC_TOPICS
-                )
+                write_doc_topics(ids, sources.proportions, stage / NEW_DOC_TOPICS)
             if new and grouping:
-                predictions.write_new_themes(
-                    grouping, sources, writing.stage / files.NEW_DOC_THEMES
-                )
+                write_new_themes(grouping, ids, titles, memberships, stage / NEW_DOC_THEMES)
         say(*writing.notices)
         suggestions = iter(preview)
-    for text in predictions.prediction_texts(model, sources, suggestions):
+    for text in _texts(predictor, sources, titles, memberships, suggestions):
         if not show(text):
             break
     if out:
         say(f"In {out}, for every document: {', '.join(names)}.")
 
 
-def _open(result: Path, encoding: str) -> "PredictionMixin":
-    from jaxnrt.models.predictor import open_predictor
-    from jaxnrt.report.reopening import take_up_doc_info
-
-    model = open_predictor(model_file(result))
-    notes = model._annotations
-    heed_edits(result, notes, model._default_topic_names(), encoding)
-    with suppress(ValueError, OSError):  # titles are no reason to refuse; `report` tells the fault
-        take_up_doc_info(result, model, None)
-    return model
-
-
 def _read_new(
-    paths: list[Path], reading: TableOptions, model: "PredictionMixin"
-) -> tuple["Sources", "csr_array", "csr_array | None"]:
-    """The documents, their counts of the model's words, and their links to known documents."""
-    from jaxnrt.models.prediction import is_blank, on_blank
-    from jaxnrt.readers.new_documents import read_new_documents
-    from jaxnrt.report.predictions import Sources
-    from jaxnrt.utils.text import unescaped
-    from jaxnrt.utils.wording import counted
-
+    paths: list[Path], reading: TableOptions, predictor: Predictor
+) -> tuple[Sources, list[str]]:
+    """The documents and their titles."""
     with collecting_warnings():  # the notices repeat them
-        documents = read_new_documents(paths, model._fitted.corpus, **reading.for_reading())
-    new, linked_to = model._read(documents.texts, documents.ids), documents.linked_to
+        documents = read_new_documents(paths, predictor.fitted.corpus, **reading.for_reading())
+    new, linked = predictor.fitted.count(documents.texts, documents.ids), documents.linked_to
     notices = list(documents.notices)
     if unknown := int(new.unknown.sum()):
         total = unknown + int(new.counts.sum())
         notices.append(f"{unknown:,} of {counted(total, 'word')} ignored as unknown to the model")
-    is_left_out = is_blank(new.counts, linked_to)
-    notices += on_blank(new.ids, is_left_out)
-    num_links = 0 if linked_to is None else linked_to.nnz
+    notices += on_blank(new.ids, is_blank(new.counts, linked))
+    num_links = 0 if linked is None else linked.nnz
     sizes = f"{counted(len(new.ids), 'new document')}, {counted(num_links, 'link')} to known ones"
     say_what_was_read(sizes, tuple(notices))
-    proportions = model._proportions(new.counts, linked_to)
-    memberships = model._new_memberships(new.counts, proportions, linked_to)
     titles = list(map(unescaped, documents.titles or documents.ids))
-    return (
-        Sources(documents.ids, titles, proportions, memberships, is_left_out),
-        new.counts,
-        linked_to,
+    return predictor.new_sources(new, linked), titles
+
+
+def _texts(
+    predictor: Predictor,
+    sources: Sources,
+    source_titles: Sequence[str],
+    memberships: np.ndarray | None,
+    suggestions: Iterable[list[Suggestion]],
+) -> Iterator[str]:
+    """For each document, its theme, largest topics and suggested links, with their shares."""
+    fitted, is_left_out = predictor.fitted, sources.is_blank
+    titles, names, grouping = (
+        fitted.catalogue().titles(),
+        fitted.topic_names(),
+        fitted.notes.grouping,
     )
+    proportions = sources.proportions if sources.rows is None else fitted.doc_topics
+    is_told = ~np.isin(np.arange(len(names)), predictor.untold_topics())
+    for row, links in enumerate(suggestions):
+        lines, shares = [_titled(sources.ids[row], source_titles[row])], proportions[row]
+        if grouping and memberships is not None:
+            theme = int(grouping.labels(own := memberships[row, None])[0])
+            if theme >= 0 and theme not in grouping.edits.hidden:
+                share = grouping.merged(own)[0, theme]
+                lines.append(f"  {share:6.1%}  theme {theme}: {grouping.names[theme]}")
+        for place, topic in enumerate(largest(shares * is_told, MOST_TOPICS).tolist()):
+            is_large = place == 0 or shares[topic] >= SMALLEST_SHARE
+            if is_told[topic] and is_large and not is_left_out[row]:
+                name = fitted.notes.topic_edits.names.get(topic)
+                name = name or ", ".join(fitted.words.frequent(topic, WORDS_OF_A_TOPIC))
+                lines.append(f"  {shares[topic]:6.1%}  topic {topic}: {name}")
+        for link in links:
+            target = _titled(fitted.corpus.ids[link.target], titles[link.target])
+            lines.append(f"  {math.exp(link.score):6.1%}  link to {target}")
+            reasons = [f"topic {topic} ({names[topic]})" for topic in link.topics[:1]]
+            if link.words:
+                reasons.append(f"the words {', '.join(link.words)}")
+            if reasons:
+                lines.append(f"{'':12}both have {' and '.join(reasons)}")
+        yield "\n".join(map(printable, lines))
+
+
+def _titled(name: str, title: str) -> str:
+    return f"{name}: {one_line(title, LONGEST_TITLE_SHOWN)}" if title and title != name else name

@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -74,7 +75,14 @@ def _as_path(path: FilePath) -> Path:
     return Path(path).expanduser()
 
 
-def rules_of(description: Mapping[str, Any]) -> int | None:
+def saved_rules(path: Path) -> int | None:
+    """For a command that resumes. What is wrong with the file is told when the fit opens it."""
+    with suppress(Exception), path.open("rb") as file:
+        return _rules_of(read_archive(file)[0])
+    return None
+
+
+def _rules_of(description: Mapping[str, Any]) -> int | None:
     """Those that counted its texts. A file that does not say had those of its format's number."""
     return description.get("rules", description["format_version"])
 
@@ -113,7 +121,7 @@ def _mismatch(found: dict[str, Any], wanted: dict[str, Any]) -> str:
         return f"is a checkpoint of {kind}, not of {wanted['checkpoint_of']}; use {kind}, {_AFRESH}"
     if found["corpus"]["digest"] != wanted["corpus"]["digest"]:
         size = found["corpus"]["size"]
-        own = rules_of(found)
+        own = _rules_of(found)
         rules = (
             f" (its texts need Tokenizer(rules={own}))" if own != wanted["rules"] and own else ""
         )

@@ -76,11 +76,11 @@ class Probe:
 
     def read(self, chain: Chain) -> np.ndarray:
         """(chains, documents, words), as multiples of each word's share of the corpus."""
-        chances = [
+        probabilities = [
             proportions @ topics.T / np.maximum(proportions.sum(axis=1, keepdims=True), 1e-30)
             for proportions, topics in chain.averages(self._docs, self._words)
         ]
-        return np.maximum(chances / self._word_shares, 1e-30).astype(np.float32)
+        return np.maximum(probabilities / self._word_shares, 1e-30).astype(np.float32)
 
 
 def divergence(later: np.ndarray, earlier: np.ndarray) -> float:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from jaxnrt.posterior.draws import Sums
+from jaxnrt.posterior.draws import Sums, Trace
 from jaxnrt.utils.arrays import normalize_rows
 
 NEGLIGIBLE_SIZE = 0.05  # of the typical topic
@@ -21,6 +21,24 @@ class Estimate(NamedTuple):
     doc_topics: np.ndarray  # (D, K); before any smoothing
     shares: np.ndarray  # (K,); of all tokens
     parameters: dict[str, np.ndarray]  # the model's own; each axis runs over the topics
+
+    @property
+    def num_topics(self) -> int:
+        return len(self.topics)
+
+
+class Outcome(NamedTuple):
+    """What the fit of any model gives."""
+
+    chains: tuple[Estimate, ...]
+    hyperparameters: dict[str, float]
+    trace: Trace
+    num_warmup: int  # of the trace's sweeps
+
+
+def shared_count(counts: list[int]) -> int:
+    """Of the chains' searches: the median, rounded down."""
+    return int(np.median(counts))
 
 
 def estimate(sums: Sums, num_samples: int, word_totals: np.ndarray) -> Estimate:
@@ -92,7 +110,7 @@ def _inherit(
 def reported_slots(sizes: np.ndarray) -> np.ndarray:
     """The slots of the topics that are not negligible, largest first.
 
-    A gamma process always holds a few passing topics of a token or two. The typical topic is the
+    A gamma process always holds a few transient topics of a token or two. The typical topic is the
     one that holds the median token.
     """
     order = np.argsort(-sizes, kind="stable")

@@ -1,9 +1,9 @@
 """One call of `fit`: its corpus, back end, threads, progress bar and checkpoint."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -17,10 +17,7 @@ from jaxnrt.fitting.backends.native import NativeBackend
 from jaxnrt.fitting.checkpoint import Checkpoint
 from jaxnrt.fitting.checkpoint_file import open_checkpoint, shared_seed
 from jaxnrt.fitting.driver import STAGES, Length, Probe, Progress, run_chain
-from jaxnrt.fitting.estimate import Estimate
 from jaxnrt.fitting.search import search_bytes
-from jaxnrt.fitting.starts import start_as_lda
-from jaxnrt.models.fitted import Fitted
 from jaxnrt.native.cells import Text, useful_threads
 from jaxnrt.native.threads import Threads, start_threads
 from jaxnrt.posterior.draws import Chain, Trace
@@ -42,6 +39,7 @@ class Job:
     progress: Progress
     checkpoint: Checkpoint
     cautions: list[str] = field(default_factory=list)  # to be warned of after the fit
+    tuning: dict[str, Any] = field(default_factory=dict)  # what the search and the trials found
 
     @property
     def chain_seed(self) -> Seed:
@@ -65,36 +63,11 @@ class Job:
         probe = Probe(self.corpus.counts)
         return run_chain(chain, find_starts, length, probe, self.progress, self.checkpoint, stages)
 
-    def start_as_lda(
-        self, chain: int, num_topics: int, alpha: float | None, eta: float, num_sweeps: int
-    ) -> Arrays:
-        report = partial(self.progress.preparing, "finding a start")
-
-        def find() -> Arrays:
-            random = np.random.default_rng([*self.seed, STARTS, chain])
-            priors = num_topics, alpha, eta
-            means = self.threads, self.backend.sweeper, report
-            found = start_as_lda(random, self.text, *priors, num_sweeps, *means)
-            return {"topics": found[0], "alpha": found[1]}
-
-        return self.checkpoint.once(f"start/lda{chain}", find)
-
     def check_search(self, text: Text, num_topics: int) -> None:
         """The host's memory. `text` is the corpus's, or the search's sample of it."""
         needed = search_bytes(text, num_topics, self.backend.sweeper.most_tokens)
         needed += self.text.words.nbytes + self.corpus.links.indices.nbytes
         memory.check_memory(needed, memory.host_bytes(), 1, num_topics)
-
-    def fitted(
-        self, chains: Sequence[Estimate], used: dict[str, float], trace: Trace, num_warmup: int
-    ) -> Fitted:
-        kept, warmup = (
-            {name: draws[:, part] for name, draws in trace._asdict().items()}
-            for part in (slice(num_warmup, None), slice(num_warmup))
-        )
-        fitted = Fitted.from_chains(self.corpus, chains, used, kept, warmup, self.backend.name)
-        fitted.tuning["has_structure"] = self.has_structure
-        return fitted
 
 
 @contextmanager
@@ -122,10 +95,10 @@ def open_job(
             warn_of_unused_card(options, name)
         seed = np.random.SeedSequence(options["random_state"]).generate_state(2)
         common = {**options, "has_checkpoint": path is not None}
-        seed, checkpoint = shared_seed(seed, common, corpus, backend.hosts), None
+        seed = shared_seed(seed, common, corpus, backend.hosts)
+        checkpoint = Checkpoint(hosts=backend.hosts)
         if path is not None:
             checkpoint, seed = open_checkpoint(path, kind, options, corpus, backend.hosts, seed)
-        checkpoint = checkpoint or Checkpoint(hosts=backend.hosts)
         description = f"{backend.description}; {reason}" if reason else backend.description
         with Progress(description, shown=options["progress"]) as progress:
             backend.report_memory = progress.needs

@@ -51,7 +51,8 @@ def check_memory(
     if needed > total:
         remedies = ["fewer topics (num_topics, max_topics, or a lower detail)"]
         remedies += ["fewer words or documents", *more_remedies]
-        remedies += ["fewer chains"] * (num_chains > 1)
+        if num_chains > 1:
+            remedies.append("fewer chains")
         raise MemoryError(
             f"{counted(num_chains, 'chain')} with {capacity:,} topic slots would need about "
             f"{in_gigabytes(needed)} of {kind}, and there are {in_gigabytes(total)}; "

@@ -9,16 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from jaxnrt.fitting.estimate import estimate
+from jaxnrt.fitting.estimate import Outcome, estimate, shared_count
 from jaxnrt.fitting.job import HOLDING_OUT, MOVES, STARTS, TRIALS, Job
 from jaxnrt.fitting.partition import Partition
-from jaxnrt.fitting.plan import TUNABLE, Plan
-from jaxnrt.fitting.search import MOST_TOKENS, Search, Steps
+from jaxnrt.fitting.plan import MOST_TOKENS, TUNABLE, Plan
+from jaxnrt.fitting.search import Search, Steps
 from jaxnrt.fitting.starts import priors_for, spread_starts
 from jaxnrt.fitting.trials import COUPLINGS, SMOOTHINGS, HeldOut, best_settings, link_gains
 from jaxnrt.metrics.graph import LEAST_LIKENESS
-from jaxnrt.models.fitted import Fitted
-from jaxnrt.models.verdict import shared_count
 from jaxnrt.native.field import Network
 from jaxnrt.native.split_merge import Moves, Posterior
 from jaxnrt.posterior.draws import Chain, Sums, Trace
@@ -30,7 +28,7 @@ BINDING_SHARE = 0.95
 BINDING_SHARE_AFTER_SEARCH = 0.8
 
 
-def fit_nrt(job: Job, plan: Plan) -> Fitted:
+def fit_nrt(job: Job, plan: Plan) -> Outcome:
     job.backend.check_room(plan, 1 if plan.search else plan.initial_topics)
     if plan.num_topics:
         job.check_search(job.text, 2 * plan.num_topics)
@@ -51,15 +49,8 @@ def fit_nrt(job: Job, plan: Plan) -> Fitted:
     chains = []
     while results:
         chains.append(estimate(results.pop(0), length.num_samples, word_totals))
-    fitted = job.fitted(chains, used, trace, length.num_warmup)
-    for name, value in within("tuning", settings).items():
-        fitted.tuning[name] = value.tolist()
-    if (found := len(fitted.chain.topics)) < (plan.num_topics or 0):
-        job.cautions.append(
-            f"the data kept {found} of the {plan.num_topics} topics that num_topics asks for; "
-            "for a fixed number, use LDA or RTM"
-        )
-    return fitted
+    job.tuning.update({name: value.tolist() for name, value in within("tuning", settings).items()})
+    return Outcome(tuple(chains), used, trace, length.num_warmup)
 
 
 def chains_for(job: Job, plan: Plan) -> Chain:
@@ -206,7 +197,7 @@ class Tuner:
         random = np.random.default_rng([*job.seed, HOLDING_OUT])
         held_out = HeldOut.of(random, job.text, job.corpus.links, self._searches[0].topics)
         likeness = self._found["link_likeness"] = held_out.likeness()
-        # Trials alone would not do: any links make a topic's switches alike, which helps a little.
+        # Trials alone would not do: any links make a topic's indicators alike, which helps a bit.
         if likeness < LEAST_LIKENESS:
             return couplings[0], smoothings[0]
         start_trial = job.backend.trials((*job.seed, TRIALS), held_out)
@@ -229,7 +220,8 @@ class Tuner:
         return coupling, smoothing
 
     def _random(self, chain: int, is_again: bool = False) -> np.random.Generator:
-        return np.random.default_rng([*self._job.seed, STARTS, chain, *[1] * is_again])
+        stream = [*self._job.seed, STARTS, chain]
+        return np.random.default_rng([*stream, 1] if is_again else stream)
 
     def _check_hosts_agree(self, *tables: np.ndarray) -> None:
         sums = [zlib.crc32(np.ascontiguousarray(table).data) >> 1 for table in tables]

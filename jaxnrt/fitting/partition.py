@@ -12,15 +12,15 @@ import numpy as np
 from scipy import sparse
 from scipy.special import digamma, gammaln
 
+from jaxnrt.fitting.plan import MOST_TOKENS
 from jaxnrt.native.cells import Cells, Counts, Text, count_topics
 from jaxnrt.native.lda import dirichlet_weights
 from jaxnrt.native.merges import Partners, add_fit_changes, add_merged_complexities
 from jaxnrt.native.threads import Threads
 from jaxnrt.native.tokens import step_tokens
 
-# A larger text is searched on a sample. An accelerator could sweep any text, but the host must
-# still split, merge and tune.
-MOST_TOKENS, MOST_TOKENS_ON_ACCELERATORS = 2**21, 2**23
+# An accelerator could sweep any text, but the host must still split, merge and tune.
+MOST_TOKENS_ON_ACCELERATORS = 2**23
 PRIOR_RANGE = 1e-4, 10.0
 TUNING_STEPS = 10
 

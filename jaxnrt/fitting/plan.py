@@ -6,9 +6,7 @@ from numbers import Real
 from typing import Any
 
 from jaxnrt.corpus import Corpus
-from jaxnrt.fitting.backends.choice import JAX_PACE, check_backend
 from jaxnrt.fitting.driver import Length
-from jaxnrt.fitting.search import FEW_TOPICS
 from jaxnrt.posterior.draws import CHUNK_SWEEPS
 from jaxnrt.posterior.priors import (
     LARGEST,
@@ -22,14 +20,20 @@ from jaxnrt.posterior.priors import (
 )
 from jaxnrt.utils.checks import check_choice, check_flag, check_number, check_whole, is_whole
 
-SAMPLERS = "slice", "truncated"
+SAMPLERS, BACKENDS = ("slice", "truncated"), ("auto", "native", "jax")
+MOST_THREADS = 1024
 TUNABLE = "eta", "b0", "mass", "coupling", "smoothing"
 DETAIL_RANGE = 0.001, 1000
 LARGE_CORPUS_TOKENS = 10**6
 # The paper's ten topics for each document would need memory in D squared.
 MOST_PAPER_TOPICS = 1024
-# By back end, since JAX's uncollapsed sweeps mix more slowly: the warm-up after a search, and the
-# sweeps between two checks of the averages.
+# Up to so many, a random start is as good as topics grown by splits. It is the usual start.
+FEW_TOPICS = 16
+# A larger text is searched on a sample of this size.
+MOST_TOKENS = 2**21
+# JAX's uncollapsed sweeps mix more slowly than the native ones, by about this factor.
+JAX_PACE = 3
+# By back end: the warm-up after a search, and the sweeps between two checks of the averages.
 WARMUP = {"native": 25, "jax": 200}
 INTERVALS = {"native": CHUNK_SWEEPS, "jax": JAX_PACE * CHUNK_SWEEPS}
 UNSEARCHED_WARMUP = 1000
@@ -106,6 +110,21 @@ def check_options(options: Mapping[str, Any]) -> None:
         raise ValueError(f"initial_topics ({initial}) cannot exceed max_topics ({limit})")
 
 
+def check_backend(options: Mapping[str, Any]) -> None:
+    check_choice("backend", options["backend"], BACKENDS)
+    if options["num_threads"] is not None:
+        check_whole("num_threads", options["num_threads"], 1)
+        check_number("num_threads", options["num_threads"], 1, MOST_THREADS)
+    if options["backend"] == "native" and (option := only_in_jax(options)):
+        raise ValueError(f"{option} needs JAX; use backend='jax' or 'auto'")
+
+
+def only_in_jax(options: Mapping[str, Any]) -> str:
+    if options.get("field") == "beta":
+        return "field='beta'"
+    return "" if options.get("devices", 1) == 1 else f"devices={options['devices']!r}"
+
+
 def plan(options: Mapping[str, Any], corpus: Corpus, backend: str) -> Plan:
     """The settings for checked `options`. NumPy numbers become Python's, to compile only once."""
     priors = _priors(options)
@@ -143,7 +162,7 @@ def _length(options: Mapping[str, Any], search: bool, backend: str) -> Length:
     num_warmup = WARMUP[backend] if search else UNSEARCHED_WARMUP
     length = run_length(num_warmup, options["num_samples"], interval)
     # Chains are run together to be compared, which means little while they all still climb.
-    return length._replace(warmup_interval=interval * (options["num_chains"] > 1))
+    return length._replace(warmup_interval=interval) if options["num_chains"] > 1 else length
 
 
 def _split_merge(options: Mapping[str, Any], search: bool, backend: str) -> int:

@@ -10,7 +10,8 @@ from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 
-from jaxnrt.fitting.partition import MOST_TOKENS, CollapsedSweeper, Partition, Sweeper, merge, split
+from jaxnrt.fitting.partition import CollapsedSweeper, Partition, Sweeper, merge, split
+from jaxnrt.fitting.plan import FEW_TOPICS, MOST_TOKENS
 from jaxnrt.fitting.samples import take_sample, topics_by_word
 from jaxnrt.native.cells import Text
 from jaxnrt.native.threads import Threads
@@ -21,14 +22,12 @@ from jaxnrt.utils.archive import Arrays
 # A weight of 1 would give a lower bound on the evidence, which is loose and drops weak topics. This
 # one lies between what a spare topic and the weakest true one add in the paper's synthetic data.
 COMPLEXITY_WEIGHT = 0.4
-# The last term is the price of reading and sampling more topics. Its scale grows with the corpus,
+# The last term is a penalty for reading and sampling more topics. Its scale grows with the corpus,
 # so that a small one does not give each document a topic, up to a limit set with Cora, Citeseer,
 # cora-abstracts and vispub in view. No search starts from more topics than that limit. The floor
 # lets a few dozen short texts pay for their subjects.
 TOKENS_PER_SCALE, LEAST_SCALE, TOPIC_SCALE = 40, 125, 800
 
-# Up to so many, a random start is as good as topics grown by splits. It is the usual start.
-FEW_TOPICS = 16
 # Between neighbouring counts on the way down.
 MERGE_RATIO = 1.125
 # In units of the scores' noise: a count this far below the best has no say in the result, and a
@@ -45,12 +44,6 @@ MOST_ROUNDS, FEW_TOKENS = 8, 10_000
 FIRST_TOKENS = 2**18
 
 
-# The finished steps of a search, so that one that was stopped need not take them again.
-#
-# A search that goes on runs from its beginning, and is handed each saved result in turn, with the
-# generator as that step left it. It thus makes the same choices, and soon stands where it stopped.
-
-
 Method = TypeVar("Method", bound=Callable[..., Any])
 
 
@@ -63,7 +56,11 @@ class Point(NamedTuple):
 
 
 class Steps:
-    """`once(number, compute)` gives a step's saved arrays, or computes and saves them."""
+    """The finished steps of a search, so that one that was stopped need not take them again.
+
+    It runs from its beginning, and is handed each saved result in turn, with the generator as that
+    step left it. `once(number, compute)` gives a step's saved arrays, or computes and saves them.
+    """
 
     def __init__(self, once: Callable[[int, Callable[[], Arrays]], Arrays] | None = None) -> None:
         self._once, self._count, self._is_within_step = once, 0, False
@@ -232,17 +229,19 @@ class Search:
 
     def _has_risen(self, below: Point, point: Point) -> bool:
         # A long text's score has so little noise that sweeps alone would keep it rising.
-        is_higher = point.score - below.score > max(point.noise, self._step_price(point.partition))
+        is_higher = point.score - below.score > max(
+            point.noise, self._step_penalty(point.partition)
+        )
         return is_higher and point.partition.num_topics > below.partition.num_topics
 
     def _is_flat(self, path: list[Point], place: int) -> bool:
-        """Above a true count, duplicates lose a step's whole price. Below it, merges lose more."""
+        """Above a true count, duplicates lose a step's penalty. Below it, merges lose more."""
         peak = path[place]
         if place in (0, len(path) - 1) or peak.partition.num_topics <= 2 * FEW_TOPICS:
             return False
         nearby = (other for other in (place - 1, place + 1, place + 2) if other < len(path))
         slope = max((peak.score - path[other].score) / abs(other - place) for other in nearby)
-        return slope < self._step_price(peak.partition) + FLAT * peak.noise
+        return slope < self._step_penalty(peak.partition) + FLAT * peak.noise
 
     def _descend(self, top: Point, counts: Iterable[int]) -> list[Point]:
         """Force merges down to each of `counts`, until the score has clearly passed its peak."""
@@ -275,7 +274,7 @@ class Search:
     @saved_step
     def _merge(self, partition: Partition, at_least: int, *, only: bool = False) -> Partition:
         """With `only`, no further pair is merged, whatever it would gain."""
-        saving = self._price(partition) * (2 * partition.num_topics - 1) * len(partition.topics)
+        saving = self._penalty(partition) * (2 * partition.num_topics - 1) * len(partition.topics)
         # A copy, so that the tables made on the way are not kept on the path.
         working = partition.without_counts()
         return merge(working, COMPLEXITY_WEIGHT, saving, at_least, at_least if only else None)
@@ -306,19 +305,21 @@ class Search:
             terms.append((fit, partition.complexity() / len(partition.topics)))
         fit, complexity = np.mean(terms, axis=0)
         score = (
-            fit - COMPLEXITY_WEIGHT * complexity - self._price(partition) * partition.num_topics**2
+            fit
+            - COMPLEXITY_WEIGHT * complexity
+            - self._penalty(partition) * partition.num_topics**2
         )
         # The floor serves a text so plain that it has no complexity.
         noise = 0.5 * math.sqrt(max(complexity, 1e-6) / len(partition.topics))
         return Point(score, noise, partition.tuned(tune_eta=self.tune_eta).without_counts())
 
-    def _price(self, partition: Partition) -> float:
+    def _penalty(self, partition: Partition) -> float:
         """Of the square of the number of topics, for each token."""
         scale = min(max(len(partition.topics) / TOKENS_PER_SCALE, LEAST_SCALE), TOPIC_SCALE)
         return (scale * self.detail) ** -2
 
-    def _step_price(self, partition: Partition) -> float:
-        return self._price(partition) * partition.num_topics**2 * (MERGE_RATIO**2 - 1)
+    def _step_penalty(self, partition: Partition) -> float:
+        return self._penalty(partition) * partition.num_topics**2 * (MERGE_RATIO**2 - 1)
 
 
 def search_bytes(text: Text, num_topics: int, most_tokens: int) -> int:

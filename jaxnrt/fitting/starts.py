@@ -1,55 +1,21 @@
-"""Where each chain's tokens start, and the priors that suit them."""
+"""The numbers of topics that NRT's chains start from, and the priors that suit their searches."""
 
 import dataclasses
 import math
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from jaxnrt.fitting.partition import Partition, Sweeper
-from jaxnrt.fitting.search import FEW_TOPICS, Search
-from jaxnrt.native.cells import Text
-from jaxnrt.native.threads import Threads
+from jaxnrt.fitting.partition import Partition
 from jaxnrt.posterior.priors import LARGEST, SMALLEST, Priors
 
 BURSTY_SHARE = 0.15
-FIRST_ALPHA = 0.1
-TUNING_INTERVAL = 10
 
 
 def spread_starts(most: int, fewest: float, num_chains: int) -> np.ndarray:
     """Each chain's first number of topics, in equal ratios."""
     return np.ceil(np.geomspace(most, fewest, num_chains).round(6)).astype(np.int32)
-
-
-def start_as_lda(
-    random: np.random.Generator,
-    text: Text,
-    num_topics: int,
-    alpha: float | None,
-    eta: float,
-    num_sweeps: int,
-    threads: Threads,
-    sweeper: Sweeper,
-    report: Callable[[str], None],
-) -> tuple[np.ndarray, np.ndarray]:
-    """The tokens' topics after sweeps of LDA, and alpha, fitted if None."""
-    topics = random.integers(0, num_topics, len(text.words), np.int32)
-    if num_sweeps and num_topics <= FEW_TOPICS:
-        # From a random start, so few topics often stay stuck with two subjects in one.
-        search = Search(random, 2 * num_topics, 1.0, eta, False, threads, sweeper)
-        search = dataclasses.replace(search, report=lambda count: report(f"topics={count}"))
-        topics = search.run(text, num_topics, num_topics).topics
-    partition = Partition(text, topics, np.full(num_topics, alpha or FIRST_ALPHA), eta, threads)
-    for first in range(0, num_sweeps, TUNING_INTERVAL):
-        count = min(TUNING_INTERVAL, num_sweeps - first)
-        partition, _ = sweeper.sweep(partition, count, random, lambda: None)
-        if alpha is None:
-            partition = partition.tuned(tune_eta=False)
-        report(f"sweep {first + count} of {num_sweeps}")
-    return partition.topics, partition.alpha
 
 
 def priors_for(

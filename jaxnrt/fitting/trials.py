@@ -128,11 +128,11 @@ def score_smoothings(
     (docs, words), alive = hidden, theta.any(axis=0)
     rows, theta = (np.compress(alive, table, axis=1) for table in (rows, theta))
     rows, theta = rows / rows.sum(axis=1, keepdims=True), theta / theta.sum(axis=0)
-    tables, chances = np.stack([rows, smooth(rows, links, 1)], 1, dtype=rows.dtype), []
+    tables, probabilities = np.stack([rows, smooth(rows, links, 1)], 1, dtype=rows.dtype), []
     for first in range(0, len(docs), PIECE_TOKENS):
         piece = slice(first, first + PIECE_TOKENS)
-        chances.append(np.einsum("ijk,ik->ji", tables[docs[piece]], theta[words[piece]]))
-    own, linked = np.hstack(chances, dtype=np.float64)
+        probabilities.append(np.einsum("ijk,ik->ji", tables[docs[piece]], theta[words[piece]]))
+    own, linked = np.hstack(probabilities, dtype=np.float64)
     overall = np.where(np.diff(links.indptr)[docs] > 0, (theta @ rows.mean(axis=0))[words], own)
     borrowed = np.stack([linked, overall])
     return np.exp([-np.log(own + amount * (borrowed - own)).mean(axis=1) for amount in smoothings])

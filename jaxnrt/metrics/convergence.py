@@ -14,10 +14,11 @@ COMPARED_DOCUMENTS = 1000
 
 
 class Matching(NamedTuple):
-    """For each topic of one chain, its partner in every chain. Both are (chains, topics)."""
+    """For each topic of one chain, its partner in every chain."""
 
-    partners: np.ndarray  # -1 for none
-    similarities: np.ndarray  # 0 for none
+    partners: np.ndarray  # (chains, topics); -1 for none
+    similarities: np.ndarray  # (chains, topics); 0 for none
+    stability: np.ndarray  # (topics,); the mean similarity in the other chains, or NaN
 
 
 def summarize(trace: Mapping[str, np.ndarray]) -> "pd.DataFrame":
@@ -57,6 +58,13 @@ def _drift(draws: np.ndarray) -> float:
     return float((draws[:, -half:].mean() - draws[:, :half].mean()) / draws.std(axis=1).mean())
 
 
+def count_histogram(draws: np.ndarray) -> tuple[range, np.ndarray]:
+    """The counts from the lowest to the highest, and each chain's share of draws with each."""
+    counts = range(draws.min(), draws.max() + 1)
+    tallies = [np.bincount(chain - counts[0], minlength=len(counts)) for chain in draws]
+    return counts, np.array(tallies) / draws.shape[1]
+
+
 def straight_lines(draws: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each chain's change along a straight line, and its standard deviation about the line."""
     if draws.shape[1] < 3:
@@ -89,14 +97,16 @@ def similarity_agreement(chains: Sequence[np.ndarray]) -> float:
 def match_topics(chains: Sequence[np.ndarray], reference: int) -> Matching:
     """Pair the topics of chain `reference` one to one with each chain's, by the largest cosines."""
     shape = len(chains), len(chains[reference])
-    matching = Matching(np.full(shape, -1), np.zeros(shape))
+    partners, similarities = np.full(shape, -1), np.zeros(shape)
     for chain, topics in enumerate(chains):
         if chain == reference:
-            matching.partners[chain], matching.similarities[chain] = np.arange(len(topics)), 1
+            partners[chain], similarities[chain] = np.arange(len(topics)), 1
         else:
-            own, partners, cosines = _pair(chains[reference], topics)
-            matching.partners[chain, own], matching.similarities[chain, own] = partners, cosines
-    return matching
+            own, theirs, cosines = _pair(chains[reference], topics)
+            partners[chain, own], similarities[chain, own] = theirs, cosines
+    others = np.delete(similarities, reference, axis=0)
+    stability = others.mean(axis=0) if len(others) else np.full(shape[1], np.nan)
+    return Matching(partners, similarities, stability)
 
 
 def _pair(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -106,12 +116,6 @@ def _pair(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray
     cosines = first @ second.T / np.maximum(lengths, np.finfo(lengths.dtype).tiny)
     own, partners = linear_sum_assignment(cosines, maximize=True)
     return own, partners, np.minimum(cosines[own, partners], 1)
-
-
-def stability(matching: Matching, reference: int) -> np.ndarray:
-    """Each topic's mean similarity to its partners in the other chains; NaN if there are none."""
-    others = np.delete(matching.similarities, reference, axis=0)
-    return others.mean(axis=0) if len(others) else np.full(others.shape[1], np.nan)
 
 
 def central_chain(chains: Sequence[np.ndarray]) -> int:

@@ -1,7 +1,6 @@
 """Rankings of the targets of links, how good they are, and the links between topics."""
 
-from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -9,9 +8,6 @@ from scipy import sparse
 from jaxnrt.metrics.checks import as_sparse, as_table
 from jaxnrt.utils.arrays import largest
 from jaxnrt.utils.checks import check_whole
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 class Ranking(NamedTuple):
@@ -22,7 +18,7 @@ class Ranking(NamedTuple):
 
 
 def link_auc(scores: np.ndarray, links: Any) -> np.ndarray:
-    """For each row, the chance that a linked target outscores an unlinked one; ties count half.
+    """For each row, the probability that a link outscores an unlinked target; ties count half.
 
     A row with no link, or with nothing else, gets NaN.
     """
@@ -31,7 +27,7 @@ def link_auc(scores: np.ndarray, links: Any) -> np.ndarray:
     scores, is_link = _as_ranking(scores, links)
     hits = is_link.sum(axis=1)
     wins = (rankdata(scores, axis=1) * is_link).sum(axis=1) - hits * (hits + 1) / 2
-    return _ratio(wins, hits * (is_link.shape[1] - hits))
+    return ratio(wins, hits * (is_link.shape[1] - hits))
 
 
 def link_recall(scores: np.ndarray, links: Any, top: int = 20) -> np.ndarray:
@@ -44,8 +40,8 @@ def link_recall(scores: np.ndarray, links: Any, top: int = 20) -> np.ndarray:
     check_whole("top", top, 1)
     scores, is_link = _as_ranking(scores, links)
     first, last = (rankdata(-scores, method, axis=1) for method in ("min", "max"))
-    chances = np.clip((top + 1 - first) / (last + 1 - first), 0, 1)
-    return _ratio((chances * is_link).sum(axis=1), is_link.sum(axis=1))
+    probabilities = np.clip((top + 1 - first) / (last + 1 - first), 0, 1)
+    return ratio((probabilities * is_link).sum(axis=1), is_link.sum(axis=1))
 
 
 def best_targets(scores: np.ndarray, most: int) -> Ranking:
@@ -54,42 +50,15 @@ def best_targets(scores: np.ndarray, most: int) -> Ranking:
     return Ranking(best, np.take_along_axis(scores, best, axis=1))
 
 
-def ranking_table(
-    batches: Iterable[Ranking], sources: Sequence[str], targets: Sequence[str]
-) -> "pd.DataFrame":
-    import pandas as pd
-
-    best, scores = map(np.vstack, zip(*batches, strict=True))
-    rows, places = np.nonzero(np.isfinite(scores))
-    table = {
-        "source": pd.Series(np.array(sources, object)[rows], dtype=object),
-        "rank": places + 1,
-        "target": pd.Series(np.array(targets, object)[best[rows, places]], dtype=object),
-        "score": scores[rows, places],
-    }
-    return pd.DataFrame(table)
-
-
-def topic_link_table(doc_topics: np.ndarray, directed_links: np.ndarray) -> "pd.DataFrame":
-    """Each link is shared out over pairs of topics by the proportions of its two ends.
+def links_between(doc_topics: np.ndarray, links: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Observed and expected. A link is shared out over pairs of topics by its ends' proportions.
 
     By chance, the links would keep their sources and their targets, but pair them at random.
     """
-    import pandas as pd
-
     shape = (len(doc_topics),) * 2
-    matrix = sparse.csr_array((np.ones(len(directed_links)), directed_links.T), shape)
+    matrix = sparse.csr_array((np.ones(len(links)), links.T), shape)
     observed = doc_topics.T @ (matrix @ doc_topics)
-    expected = np.outer(observed.sum(axis=1), observed.sum(axis=0)) / max(len(directed_links), 1)
-    source, target = np.indices(observed.shape)
-    table = {
-        "source": source,
-        "target": target,
-        "links": observed,
-        "expected": expected,
-        "lift": _ratio(observed, expected),
-    }
-    return pd.DataFrame({name: column.ravel() for name, column in table.items()})
+    return observed, np.outer(observed.sum(axis=1), observed.sum(axis=0)) / max(len(links), 1)
 
 
 def _as_ranking(scores: Any, links: Any) -> tuple[np.ndarray, np.ndarray]:
@@ -98,5 +67,5 @@ def _as_ranking(scores: Any, links: Any) -> tuple[np.ndarray, np.ndarray]:
     return table, as_sparse("links", links, (len(table), table.shape[1]), axes).toarray() != 0
 
 
-def _ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
+def ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
     return np.divide(top, bottom, out=np.full(top.shape, np.nan), where=bottom > 0)

@@ -1,9 +1,10 @@
-"""How well topics predict tokens that the fit has not seen."""
+"""How well topics predict unseen words: perplexity, and the two scores of the NRT paper."""
 
 import numpy as np
 from scipy import sparse
 
 from jaxnrt.metrics.checks import as_model, as_sparse
+from jaxnrt.metrics.graph import neighbour_mean
 
 CHUNK_ENTRIES = 2**14
 
@@ -18,20 +19,72 @@ def perplexity(doc_topics: np.ndarray, topics: np.ndarray, counts: sparse.csr_ar
     entries = as_sparse("counts", counts, shape, "documents by words").tocoo()
     if not entries.data.any():
         return float("nan")
-    return perplexity_of_chances(word_chances(doc_topics, topics, entries), entries.data)
+    return perplexity_of(word_probabilities(doc_topics, topics, entries), entries.data)
 
 
-def word_chances(
+def word_probabilities(
     doc_topics: np.ndarray, topics: np.ndarray, entries: sparse.coo_array
 ) -> np.ndarray:
     """`doc_topics @ topics` at the places of `entries`."""
-    by_word, chances = np.ascontiguousarray(topics.T, np.float64), np.empty(entries.nnz)
+    by_word, probabilities = np.ascontiguousarray(topics.T, np.float64), np.empty(entries.nnz)
     for start in range(0, entries.nnz, CHUNK_ENTRIES):
         part = slice(start, start + CHUNK_ENTRIES)
         rows, columns = doc_topics[entries.row[part]], by_word[entries.col[part]]
-        chances[part] = np.einsum("ik,ik->i", rows, columns)
-    return chances
+        probabilities[part] = np.einsum("ik,ik->i", rows, columns)
+    return probabilities
 
 
-def perplexity_of_chances(chances: np.ndarray, counts: np.ndarray) -> float:
-    return float(np.exp(-(counts @ np.log(chances)) / counts.sum()))
+def perplexity_of(probabilities: np.ndarray, counts: np.ndarray) -> float:
+    return float(np.exp(-(counts @ np.log(probabilities)) / counts.sum()))
+
+
+def paper_link_score(
+    doc_topics: np.ndarray, topics: np.ndarray, counts: sparse.csr_array, links: sparse.csr_array
+) -> float:
+    """The link score of the NRT paper (equation 28), as printed. Higher is better.
+
+    It sums log cos(proportions, word's topics) over each link and each token of its hidden end.
+    `counts` are those of the hidden documents, and `links` is (hidden, training).
+    """
+    from sklearn.preprocessing import normalize
+
+    doc_topics, topics, counts, links = _checked(doc_topics, topics, counts, links)
+    documents, words = normalize(doc_topics), normalize(topics.T)
+    total = 0.0
+    for row in np.flatnonzero(np.diff(links.indptr)):
+        own = counts[[row]]
+        total += (np.log(documents[links[[row]].indices] @ words[own.indices].T) @ own.data).sum()
+    return float(total)
+
+
+def paper_word_score(
+    doc_topics: np.ndarray, topics: np.ndarray, counts: sparse.csr_array, links: sparse.csr_array
+) -> float:
+    """The word score of the NRT paper (equations 29 and 30), with the arguments of the link score.
+
+    It sums log(neighbours' mean proportion * the word's probability) over tokens and all topics.
+    That adds a negative term for each topic, so it favours few topics whatever they are.
+    """
+    doc_topics, topics, counts, links = _checked(doc_topics, topics, counts, links)
+    proportions, counts = from_links_alone(doc_topics, counts, links)
+    by_document = counts.sum(axis=1) @ np.log(proportions).sum(axis=1)
+    return float(by_document + counts.sum(axis=0) @ np.log(topics).sum(axis=0))
+
+
+def from_links_alone(
+    doc_topics: np.ndarray, counts: sparse.csr_array, links: sparse.csr_array
+) -> tuple[np.ndarray, sparse.csr_array]:
+    """For the hidden documents that have a link: their neighbours' mean, and their counts."""
+    has_link = np.diff(links.indptr) > 0
+    means = neighbour_mean(doc_topics, links[has_link], doc_topics[0])
+    return means, counts[has_link]
+
+
+def _checked(
+    doc_topics: np.ndarray, topics: np.ndarray, counts: sparse.csr_array, links: sparse.csr_array
+) -> tuple[np.ndarray, np.ndarray, sparse.csr_array, sparse.csr_array]:
+    doc_topics, topics = as_model(doc_topics, topics)
+    links = as_sparse("links", links, (None, len(doc_topics)), "hidden by training documents")
+    shape = links.shape[0], topics.shape[1]
+    counts = as_sparse("counts", counts, shape, "hidden documents by words")
+    return doc_topics, topics, counts, (links != 0).astype(np.int32)

@@ -4,16 +4,16 @@ import numpy as np
 from scipy import sparse
 
 
-def rarities(counts: sparse.csr_array) -> np.ndarray:
+def idf(counts: sparse.csr_array) -> np.ndarray:
     """Each word's smoothed inverse document frequency."""
     documents = np.bincount(counts.indices, minlength=counts.shape[1])
     return np.log((counts.shape[0] + 1) / (documents + 1)) + 1
 
 
-def tfidf(counts: sparse.csr_array, rarities: np.ndarray) -> sparse.csr_array:
+def tfidf(counts: sparse.csr_array, weights: np.ndarray) -> sparse.csr_array:
     """Rows of length 1, or empty."""
     values = np.log(counts.data, dtype=np.float64) + 1
-    values *= rarities[counts.indices]
+    values *= weights[counts.indices]
     weighted = sparse.csr_array((values, counts.indices, counts.indptr), counts.shape)
     sizes = np.diff(counts.indptr)
     lengths = np.sqrt(np.add.reduceat(values**2, counts.indptr[:-1][sizes > 0]))

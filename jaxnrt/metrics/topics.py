@@ -8,6 +8,7 @@ from sklearn.metrics import normalized_mutual_info_score
 
 from jaxnrt.corpus.names import as_name, as_ordered_list
 from jaxnrt.metrics.checks import as_sparse, as_table
+from jaxnrt.utils.arrays import largest
 from jaxnrt.utils.checks import check_whole
 
 
@@ -47,12 +48,10 @@ def label_nmi(doc_topics: np.ndarray, labels: Sequence[object]) -> float:
     names = np.array([as_name(label) for label in labels])
     if not (names != "").any():
         return float("nan")
-    largest = np.argmax(doc_topics, axis=1)
-    return float(normalized_mutual_info_score(names[names != ""], largest[names != ""]))
+    leading = np.argmax(doc_topics, axis=1)
+    return float(normalized_mutual_info_score(names[names != ""], leading[names != ""]))
 
 
 def _top_words(topics: np.ndarray, num_words: int) -> np.ndarray:
     check_whole("num_words", num_words, 1)
-    return np.argsort(-as_table("topics", topics).astype(float), axis=1, kind="stable")[
-        :, :num_words
-    ]
+    return np.array([largest(row, num_words) for row in as_table("topics", topics).astype(float)])

@@ -1,1 +1,1 @@
-"""The estimators, prediction and saving."""
+"""The four estimators, what a fit holds, its predictions and diagnostics, and the model file."""

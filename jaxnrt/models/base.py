@@ -1,56 +1,82 @@
-"""What all four estimators share."""
+"""The methods and attributes that all four estimators share."""
 
-import inspect
 import math
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils.validation import check_is_fitted
+import pandas as pd
 
 from jaxnrt.corpus import Corpus
-from jaxnrt.corpus.inputs import as_corpus
-from jaxnrt.corpus.notices import warn_at_caller
-from jaxnrt.metrics.convergence import match_topics, stability
-from jaxnrt.metrics.graph import smooth
-from jaxnrt.models.diagnostics import DiagnosticsMixin
-from jaxnrt.models.display import DisplayMixin
+from jaxnrt.corpus.inputs import NewDocuments, as_corpus
+from jaxnrt.corpus.notices import warn_at_caller, warn_dropped
+from jaxnrt.corpus.packing import own_copy
+from jaxnrt.fitting.estimate import Outcome
+from jaxnrt.metrics.convergence import central_chain, count_histogram, summarize
+from jaxnrt.metrics.graph import EVEN_SMOOTHING, neighbour_mean, smooth
+from jaxnrt.metrics.links import Ranking, best_targets, links_between, ratio
 from jaxnrt.models.fitted import Fitted
-from jaxnrt.models.model_file import FORMAT_VERSION
-from jaxnrt.models.overview import top_words
-from jaxnrt.models.pooling import completion_perplexity
-from jaxnrt.models.scikit_learn import (
-    RandomState,
-    as_seed,
-    check_links_belong,
-    is_cloned_for_a_fold,
-)
-from jaxnrt.models.updating import UpdateMixin
+from jaxnrt.models.predictor import Sources, is_blank, on_blank, with_progress
+from jaxnrt.models.scikit_learn import Estimator, as_seed
+from jaxnrt.models.updating import with_additions
 from jaxnrt.models.verdict import Verdict
-from jaxnrt.themes.annotations import Annotations
-from jaxnrt.utils.archive import write_archive
-from jaxnrt.utils.checks import check_flag, check_whole
+from jaxnrt.predict.link_features import row_batches
+from jaxnrt.predict.neighbours import as_linked
+from jaxnrt.predict.ranker import TEXT_EVIDENCE
+from jaxnrt.readers.additions import as_additions
+from jaxnrt.themes.themes import Themes
+from jaxnrt.utils.checks import check_choice, check_flag, check_number, check_whole
 from jaxnrt.utils.files import FilePath
 
 if TYPE_CHECKING:
     from jaxnrt.fitting.job import Job
 
 
-class TopicModel(
-    UpdateMixin,
-    DiagnosticsMixin,
-    DisplayMixin,
-    ClassNamePrefixFeaturesOutMixin,
-    TransformerMixin,
-    BaseEstimator,
-):
-    """A model supplies `_check_options` and `_fit`."""
+def found(read: Callable[[Fitted], Any]) -> Any:
+    """An attribute of a fitted estimator, which is read from its `Fitted`."""
+    return property(lambda model: read(model._fitted))
 
-    _kind: ClassVar[str]  # its name in a saved file
-    _parameter_ranks: ClassVar[dict[str, int]]
-    _is_for_a_fold = False
-    random_state: RandomState
+
+class TopicModel(Estimator):
+    """New documents, `X`, are texts, lists of tokens, gensim bags, counts or a `Corpus`.
+
+    `linked_to` has a list of known ids for each new document, or is a sparse (new, known) matrix.
+    Results that do not depend on topic labels pool all chains.
+    """
+
+    kind: ClassVar[str]  # its name in a saved file
     progress: bool
+
+    topics_ = components_ = found(lambda fitted: fitted.chain.topics)
+    num_topics_ = _n_features_out = found(lambda fitted: fitted.chain.num_topics)
+    doc_topics_ = found(lambda fitted: fitted.doc_topics)
+    topic_shares_ = found(lambda fitted: fitted.chain.shares)
+    topic_matches_ = found(lambda fitted: fitted.matching.partners)
+    topic_stability_ = found(lambda fitted: fitted.matching.stability)
+    representative_chain_ = found(lambda fitted: fitted.representative)
+    backend_ = found(lambda fitted: fitted.backend)
+    hyperparameters_ = found(lambda fitted: fitted.hyperparameters)
+    tuning_ = found(lambda fitted: fitted.tuning)
+    trace_ = found(lambda fitted: fitted.trace)
+    warmup_trace_ = found(lambda fitted: fitted.warmup_trace)
+    vocabulary_ = found(lambda fitted: fitted.corpus.vocabulary)
+    ids_ = found(lambda fitted: fitted.corpus.ids)
+    n_features_in_ = found(lambda fitted: fitted.corpus.num_words)
+
+    @property
+    def chains_(self) -> tuple[Self, ...]:
+        """Each chain as a fitted model."""
+        if (size := len(self._fitted.chains)) == 1:
+            return (self,)
+        return tuple(self._holding(self._fitted.only(number)) for number in range(size))
+
+    def check_options(self) -> None:
+        """Raise the ValueError that `fit` would for a bad option, before any data are read."""
+        check_flag("progress", self.progress)
+
+    def _fit(self, job: "Job") -> Outcome:
+        raise NotImplementedError
 
     def fit(
         self, X: Any, y: object = None, *, links: Any = None, checkpoint: FilePath | None = None
@@ -61,127 +87,251 @@ class TopicModel(
         """
         from jaxnrt.fitting.job import open_job  # so that opening a model does not load numba
 
-        self._check_options()
+        self.check_options()
         corpus = as_corpus(X, y, links)
-        if self._is_for_a_fold and links is not None:
-            check_links_belong(corpus, links)
-        self.__dict__.pop("_is_for_a_fold", None)  # a search hands its last clone to the user
+        self._check_fold(corpus, links)
         self._check_corpus(corpus)
         options = self.get_params() | {"random_state": as_seed(self.random_state)}
-        with open_job(self._kind, options, corpus, checkpoint) as job:
-            fitted, cautions = self._fit(job), job.cautions
+        with open_job(self.kind, options, corpus, checkpoint) as job:
+            chains, used, trace, num_warmup = self._fit(job)
+        tuning = {"has_structure": job.has_structure} | job.tuning
+        backend, cautions = job.backend.name, job.cautions
         del job  # it holds every token
-        self._adopt(fitted)
-        self._fitted_options = options
-        self._keep_catalogue(corpus.titles, corpus.metadata)
-        if finding := Verdict(fitted, options).on_structure():
-            cautions.append(f"{finding.headline} {finding.detail}")
+        kept, warmup = (
+            {name: draws[:, part] for name, draws in trace._asdict().items()}
+            for part in (slice(num_warmup, None), slice(num_warmup))
+        )
+        shown = central_chain([one.topics for one in chains])
+        self.fitted_ = Fitted(
+            self.kind, options, own_copy(corpus), chains, shown, used, kept, warmup, backend, tuning
+        )
+        self.fitted_.keep_catalogue(corpus.titles, corpus.metadata)
         # Last, so that a warning that is turned into an error cannot lose the fit.
-        for caution in cautions:
+        for caution in *cautions, *Verdict(self.fitted_).warnings():
             warn_at_caller(caution, UserWarning)
-        self._warn_if_chains_disagree()
         return self
+
+    def _check_corpus(self, corpus: Corpus) -> None:
+        """Most models take any corpus."""
 
     def fit_transform(
         self, X: Any, y: object = None, *, links: Any = None, checkpoint: FilePath | None = None
     ) -> np.ndarray:
         """Fit, and give `doc_topics_`; or with `NRT(features="text")`, `transform(X)`."""
-        self.fit(X, y, links=links, checkpoint=checkpoint)
-        if self._fitted_options.get("features") == "text":
-            return self._infer(self._fitted.corpus.counts)
-        return self.doc_topics_.copy()
+        fitted = self.fit(X, y, links=links, checkpoint=checkpoint).fitted_
+        if fitted.options.get("features") == "text":
+            return self._predictor.infer(fitted.corpus.counts)
+        return fitted.doc_topics.copy()
 
     def transform(self, X: Any, *, linked_to: Any = None) -> np.ndarray:
-        """The proportions of new documents (texts, counts or a `Corpus`).
+        """The topic proportions of new documents (texts, counts or a `Corpus`).
 
         `linked_to` has a list of known ids for each of them, or is a sparse (new, known) matrix.
         """
-        return self._proportions(X, linked_to)
+        return self._sources(self._fitted.count(X), linked_to).proportions
 
-    def score(self, X: Any, y: object = None) -> float:
-        """For new documents, the mean log chance of half of their words, given the other half.
+    def update(self, X: Any, *, ids: Any = None, links: Any = None, **reading: Any) -> Self:
+        """A new model that also holds these documents. This one is not changed.
 
-        Higher is better, and exp(-score) is a perplexity. The halves are the same at each call.
+        Topics learn from the new words and keep their numbers and names, and so do themes. No
+        topic, theme or word is added: for new subjects, fit again.
+
+        Parameters
+        ----------
+        X
+            A path or a list of `Path`s, read as the fit's files were unless `reading` has other
+            options of `read`; or texts, counts or a `Corpus`. A known document counts once.
+        ids
+            For texts or counts. By default they are numbered after the known documents.
+        links
+            (source, target) pairs of known and new ids; with files, also a file of them.
         """
-        return -math.log(completion_perplexity(self, X, 0.5, 0))
-
-    def top_words(self, num_words: int = 10) -> list[list[str]]:
-        """The most probable words of each topic."""
-        check_is_fitted(self)
-        check_whole("num_words", num_words, 1)
-        return top_words(self.topics_, self.vocabulary_, num_words)
+        fitted = self._fitted
+        more = as_additions(X, fitted.corpus, ids, links, list(fitted.notes.metadata), **reading)
+        return self._holding(with_additions(fitted, more)).set_params(progress=self.progress)
 
     def save(self, path: FilePath) -> None:
         """Write the model for `jaxnrt.load`. An earlier file stays whole if this fails."""
-        check_is_fitted(self)
-        description, arrays = self._fitted.pack()
-        heading = {"model": self._kind, "options": self._fitted_options}
-        notes, own_arrays = self._annotations.pack()
-        description = {"format_version": FORMAT_VERSION} | heading | description | notes
-        write_archive(path, description, arrays | own_arrays)
+        self._fitted.save(path)
 
-    @property
-    def chains_(self) -> tuple[Self, ...]:
-        check_is_fitted(self)
-        if len(self._fitted.chains) == 1:
-            return (self,)
-        options = self._fitted_options | {"num_chains": 1}
-        models = tuple(type(self)(**options) for _ in self._fitted.chains)
-        for chain, model in enumerate(models):
-            model._adopt(self._fitted.only(chain))
-            model._annotations.titles = self._annotations.titles
-            model._annotations.metadata = self._annotations.metadata
-        return models
+    def top_words(self, num_words: int = 10) -> list[list[str]]:
+        """The most probable words of each topic."""
+        return self._fitted.top_words(num_words)
 
-    def _check_options(self) -> None:
-        check_flag("progress", self.progress)
+    def themes(self, n: int | Literal["auto"] = "auto") -> Themes:
+        """The documents in `n` named groups, each with its topics. It needs no new fit.
 
-    def _check_corpus(self, corpus: Corpus) -> None:
-        """Most models take any corpus."""
+        "auto" is up to 25, by the size of the corpus, or the number last chosen with `--themes`.
+        The model keeps each grouping with its edits, also through `save` and `update`.
+        """
+        return self._fitted.themes(n)
 
-    def _fit(self, job: "Job") -> Fitted:
-        raise NotImplementedError
+    def score(self, X: Any, y: object = None) -> float:
+        """For new documents, the mean log probability of half of their words, given the rest.
 
-    def _adopt(self, fitted: Fitted) -> None:
-        self._fitted, self._annotations = fitted, Annotations()
-        self._fitted_options = self.get_params()  # `set_params` must not change what was fitted
-        chain, corpus = fitted.chain, fitted.corpus
-        self.backend_ = fitted.backend
-        self.representative_chain_ = fitted.representative
-        self.topics_ = self.components_ = chain.topics
-        self.num_topics_, self.n_features_in_ = chain.topics.shape
-        self._n_features_out = self.num_topics_
-        smoothing = fitted.hyperparameters.get("smoothing", 0)
-        self.doc_topics_ = smooth(chain.doc_topics, corpus.links, smoothing)
-        self.topic_shares_ = chain.shares
-        matching = match_topics([other.topics for other in fitted.chains], fitted.representative)
-        self.topic_matches_ = matching.partners
-        self.topic_stability_ = stability(matching, fitted.representative)
-        self.hyperparameters_ = dict(fitted.hyperparameters)
-        self.tuning_ = dict(fitted.tuning)
-        self.trace_ = fitted.trace
-        self.warmup_trace_ = fitted.warmup_trace
-        self.vocabulary_ = corpus.vocabulary
-        self.ids_ = corpus.ids
+        Higher is better, and exp(-score) is a perplexity. The halves are the same at each call.
+        """
+        return -math.log(self._predictor.completion_perplexity(X, 0.5, 0))
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        """A pickle of an earlier release lacks the later options, which take their defaults."""
-        options = inspect.signature(type(self)).parameters
-        defaults = {
-            name: one.default for name, one in options.items() if one.default is not one.empty
-        }
-        if "_fitted" in state:
-            backend = state["_fitted"].backend
-            defaults |= {"backend_": backend, "tuning_": {}, "_annotations": Annotations()}
-        super().__setstate__(defaults | state)
+    def count_unknown_words(self, X: Any) -> np.ndarray:
+        """How many of each new document's words are ignored as unknown, stop words aside."""
+        return self._fitted.count(X).unknown
 
-    def __sklearn_clone__(self) -> Self:
-        clone: Self = super().__sklearn_clone__()
-        if self._is_for_a_fold or is_cloned_for_a_fold():
-            clone._is_for_a_fold = True
-        return clone
+    def link_scores(self, X: Any, *, evidence: Iterable[str] = TEXT_EVIDENCE) -> np.ndarray:
+        """The log probability that a link of each new document is with each known one.
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = tags.input_tags.positive_only = True
-        return tags
+        `evidence` chooses among "topics", "words" and "degree".
+        """
+        kinds: Any = tuple(evidence) if pd.api.types.is_list_like(evidence) else (evidence,)
+        for kind in kinds or [None]:
+            check_choice("evidence", kind, TEXT_EVIDENCE)
+        return self._predictor.link_scores(self._fitted.count(X).counts, kinds)
+
+    def suggest_links(
+        self,
+        X: Any = None,
+        top: int = 10,
+        *,
+        linked_to: Any = None,
+        ids: Any = None,
+        explain: bool = False,
+    ) -> pd.DataFrame:
+        """The likeliest further links, as source, rank, target and score, in bounded memory.
+
+        Without `X`, the missing links of the known documents, or of those in `ids`.
+        `explain` adds target_title, and the shared_topics and shared_words that speak for the link.
+        """
+        check_whole("top", top, 1)
+        check_flag("explain", explain)
+        predictor = self._predictor
+        if X is not None:
+            sources = self._sources(self._count_named(X, ids), linked_to)
+        elif linked_to is None:
+            sources = predictor.known_sources(ids)
+        else:
+            raise ValueError("linked_to holds the links of new documents; give those as X")
+        best = predictor.rank(sources, top)
+        rankings = self._collect(best, sources, sources.is_blank, "ranking")
+        table = _ranking_table(rankings, sources.ids, self.ids_)
+        if explain:
+            self.themes()  # which tell the background topics
+            links = list(chain(*predictor.explain(sources, rankings)))
+            titles = self._fitted.catalogue().titles()
+            table["target_title"] = [titles[link.target] for link in links]
+            table["shared_topics"] = [link.topics for link in links]
+            table["shared_words"] = [link.words for link in links]
+        return table
+
+    def similar_documents(self, X: Any = None, top: int = 10, *, ids: Any = None) -> pd.DataFrame:
+        """The known documents closest in topics, as source, rank, target and a score up to 1.
+
+        The score is the Bhattacharyya coefficient. Without `X`, the sources are the known
+        documents, or those in `ids`.
+        """
+        check_whole("top", top, 1)
+        fitted, corpus = self._fitted, self._fitted.corpus
+        roots = np.sqrt(fitted.pooled_doc_topics())
+        # Without words, the proportions are the prior's, unless they borrow from linked documents.
+        borrows = fitted.hyperparameters.get("smoothing", 0) > 0
+        is_unknown = is_blank(corpus.counts, corpus.links if borrows else None)
+        if X is None:
+            sources: Any = self._predictor.known_sources(ids)
+            rows, own, is_left_out = sources.rows, roots[sources.rows], is_unknown[sources.rows]
+        else:
+            sources = self._count_named(X, ids)
+            rows, is_left_out = np.full(len(sources.ids), -1), is_blank(sources.counts, None)
+            own = np.sqrt(self._predictor.infer_pooled(sources.counts))
+
+        def best(batch: slice) -> Ranking:
+            is_itself = rows[batch, None] == np.arange(len(roots))
+            is_void = is_itself | is_unknown | is_left_out[batch, None]
+            return best_targets(np.where(is_void, -np.inf, own[batch] @ roots.T), top)
+
+        batches = map(best, row_batches(len(rows), len(roots)))
+        rankings = self._collect(batches, sources, is_left_out, "comparing")
+        return _ranking_table(rankings, sources.ids, corpus.ids)
+
+    def predict_words(self, linked_to: Any) -> np.ndarray:
+        """Word probabilities for new documents, from a list of the known ids that each links to.
+
+        A document without links gets those of the mean known document.
+        """
+        linked = as_linked(linked_to, self._predictor.index)
+        known, topics = self._fitted.pooled_doc_topics(), self._fitted.pooled_topics()
+        return np.asarray(neighbour_mean(known, linked, known.mean(axis=0)) @ topics)
+
+    def smoothed_features(self, smoothing: float = EVEN_SMOOTHING) -> np.ndarray:
+        """Features of the known documents for a classifier: rows of length 1.
+
+        They are the square roots of proportions that take `smoothing` from linked documents.
+        """
+        check_number("smoothing", smoothing, 0, 1)
+        return np.sqrt(smooth(self._fitted.chain.doc_topics, self._fitted.corpus.links, smoothing))
+
+    def topic_links(self) -> pd.DataFrame:
+        """For each source and target topic: its links, those expected by chance, and the ratio."""
+        # Smoothing would make linked documents look more alike than they are.
+        own, links = self._fitted.chain.doc_topics, self._fitted.corpus.directed_links
+        observed, expected = links_between(own, links)
+        tables = *np.indices(observed.shape), observed, expected, ratio(observed, expected)
+        names = "source", "target", "links", "expected", "lift"
+        return pd.DataFrame(dict(zip(names, map(np.ravel, tables), strict=True)))
+
+    def diagnostics(self) -> pd.DataFrame:
+        """The mean, sd, R-hat, effective sample sizes and drift of each quantity in `trace_`."""
+        return summarize(self.trace_)
+
+    def verdict(self) -> str:
+        """Whether the chains converged and agree, the remedy if not, and what the links added."""
+        return "\n".join(map(str, Verdict(self._fitted).findings()))
+
+    def topic_count_histogram(self) -> pd.DataFrame:
+        """The share of each chain's kept draws (a column) with each number of active topics."""
+        counts, shares = count_histogram(self.trace_["active_topics"])
+        chains = pd.RangeIndex(len(shares), name="chain")
+        return pd.DataFrame(shares.T, pd.Index(counts, name="active_topics"), chains)
+
+    def to_arviz(self) -> Any:
+        """The traces as an `xarray.DataTree` for ArviZ. It needs the extra `jaxnrt[arviz]`."""
+        groups: dict[Any, Any] = {"posterior": self.trace_}
+        if self.warmup_trace_["active_topics"].size:
+            groups["warmup_posterior"] = self.warmup_trace_
+        try:
+            from arviz_base import from_dict
+        except ModuleNotFoundError as error:
+            raise ModuleNotFoundError("to_arviz needs `pip install arviz-base`") from error
+        return from_dict(groups, save_warmup=True)
+
+    def _sources(self, new: NewDocuments, linked_to: Any) -> Sources:
+        if linked_to is not None:
+            linked_to = as_linked(linked_to, self._predictor.index, len(new.ids))
+        return self._predictor.new_sources(new, linked_to)
+
+    def _count_named(self, X: Any, ids: Any) -> NewDocuments:
+        new, index = self._fitted.count(X, ids), self._predictor.index
+        is_list = isinstance(X, list | tuple | pd.Series | pd.Index)
+        if is_list and all(isinstance(text, str) and text in index for text in X):
+            message = "X is read as texts, but holds known ids; give those as ids="
+            warn_at_caller(message, UserWarning)
+        return new
+
+    def _collect(
+        self, batches: Iterator[Ranking], sources: Sources, is_left_out: np.ndarray, label: str
+    ) -> list[Ranking]:
+        for notice in on_blank(sources.ids, is_left_out):
+            warn_dropped(notice)
+        return list(with_progress(batches, len(sources.ids), label, self.progress))
+
+
+def _ranking_table(
+    batches: list[Ranking], sources: Sequence[str], targets: Sequence[str]
+) -> pd.DataFrame:
+    best, scores = map(np.vstack, zip(*batches, strict=True))
+    rows, places = np.nonzero(np.isfinite(scores))
+    table = {
+        "source": pd.Series(np.array(sources, object)[rows], dtype=object),
+        "rank": places + 1,
+        "target": pd.Series(np.array(targets, object)[best[rows, places]], dtype=object),
+        "score": scores[rows, places],
+    }
+    return pd.DataFrame(table)

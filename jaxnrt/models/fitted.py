@@ -1,60 +1,55 @@
-"""Everything that a fit leaves behind, and its layout in a saved file."""
+"""What a fit found, with what its user has added since. It needs neither pandas nor sklearn."""
 
-import dataclasses
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, Self
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, BinaryIO, Self
 
 import numpy as np
 
 from jaxnrt.corpus import Corpus
-from jaxnrt.corpus.packing import own_copy, pack_corpus, unpack_corpus
+from jaxnrt.corpus.bibliography import METADATA
+from jaxnrt.corpus.inputs import NewDocuments, as_new_documents
+from jaxnrt.corpus.names import as_name
+from jaxnrt.corpus.notices import warn_at_caller
+from jaxnrt.corpus.packing import pack_corpus, unpack_corpus
 from jaxnrt.fitting.estimate import Estimate
-from jaxnrt.metrics.convergence import central_chain
-from jaxnrt.models.model_file import CHAIN_TABLES, read_chains
-from jaxnrt.models.pooling import pooled_proportions, pooled_topics
-from jaxnrt.predict.learned import Learned
+from jaxnrt.metrics.convergence import Matching, match_topics
+from jaxnrt.metrics.graph import smooth
+from jaxnrt.models.model_file import FORMAT_VERSION, pack_chains, read_chains, reading_model
+from jaxnrt.posterior.draws import Trace
+from jaxnrt.predict.link_weights import Learned
+from jaxnrt.themes.catalogue import Catalogue, Columns
+from jaxnrt.themes.grouping import Annotations
+from jaxnrt.themes.topic_words import TopicWords
+from jaxnrt.utils.archive import Arrays, write_archive
+from jaxnrt.utils.arrays import largest
+from jaxnrt.utils.checks import check_whole, is_whole
+from jaxnrt.utils.files import FilePath
 
-Arrays = dict[str, np.ndarray]
-TRACED = ("active_topics", "log_likelihood")
+if TYPE_CHECKING:
+    from jaxnrt.themes.themes import Themes
+
+MOST_THEMES = 200
+_TRACES = "trace", "warmup_trace"
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Fitted:
     """The corpus is kept because link prediction needs its words and links."""
 
+    kind: str  # NRT, LDA, RTM or CTM
+    options: dict[str, Any]  # as they were at the fit, whatever `set_params` does later
     corpus: Corpus
     chains: tuple[Estimate, ...]
-    representative: int
+    representative: int  # the chain whose topics are shown
     hyperparameters: dict[str, float]
     trace: Arrays
     warmup_trace: Arrays
     backend: str
-    tuning: dict[str, Any] = dataclasses.field(default_factory=dict)
-    # What prediction works out from the rest when it first needs it. Only `learned` is saved.
-    learned: Learned = dataclasses.field(default_factory=Learned, init=False, compare=False)
-    cache: dict[str, Any] = dataclasses.field(default_factory=dict, init=False, compare=False)
-
-    @classmethod
-    def from_chains(
-        cls,
-        corpus: Corpus,
-        chains: Sequence[Estimate],
-        hyperparameters: dict[str, float],
-        trace: Arrays,
-        warmup_trace: Arrays,
-        backend: str,
-    ) -> Self:
-        representative = central_chain([chain.topics for chain in chains])
-        corpus = own_copy(corpus)
-        return cls(
-            corpus, tuple(chains), representative, hyperparameters, trace, warmup_trace, backend
-        )
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        """A pickle of an earlier release lacks some fields, and has another cache."""
-        later = {"backend": "jax", "tuning": {}, "learned": Learned()}
-        vars(self).update(later | state | {"cache": {}})
+    tuning: dict[str, Any] = field(default_factory=dict)
+    learned: Learned = field(default_factory=Learned)
+    notes: Annotations = field(default_factory=Annotations)
 
     @property
     def chain(self) -> Estimate:
@@ -65,67 +60,188 @@ class Fitted:
         """Earlier releases did not test it."""
         return bool(self.tuning.get("has_structure", True))
 
+    @property
+    def learns_count(self) -> bool:
+        return self.options.get("num_topics") is None
+
+    @property
+    def is_sampled(self) -> bool:
+        """Or else optimised, by EM."""
+        return "num_iterations" not in self.options
+
+    @cached_property
+    def doc_topics(self) -> np.ndarray:
+        return self.smoothed(self.chain.doc_topics)
+
+    @cached_property
+    def matching(self) -> Matching:
+        return match_topics([chain.topics for chain in self.chains], self.representative)
+
+    @cached_property
+    def words(self) -> TopicWords:
+        tables = self.corpus.counts, self.corpus.details.phrases.counts
+        return TopicWords(self.chain, self.corpus.terms(), *tables)
+
+    def smoothed(self, proportions: np.ndarray) -> np.ndarray:
+        return smooth(proportions, self.corpus.links, self.hyperparameters.get("smoothing", 0))
+
     def pooled_proportions(self) -> np.ndarray:
         """Before any smoothing."""
-        return pooled_proportions([chain.doc_topics for chain in self.chains])
+        return pooled([chain.doc_topics for chain in self.chains])
+
+    def pooled_doc_topics(self) -> np.ndarray:
+        is_alone = len(self.chains) == 1
+        return self.doc_topics if is_alone else self.smoothed(self.pooled_proportions())
 
     def pooled_topics(self) -> np.ndarray:
-        return pooled_topics([chain.topics for chain in self.chains])
+        """With pooled proportions, they give the mean of the chains' word probabilities."""
+        topics = [chain.topics for chain in self.chains]
+        return topics[0] if len(topics) == 1 else np.vstack(topics)
+
+    def top_words(self, num_words: int) -> list[list[str]]:
+        check_whole("num_words", num_words, 1)
+        words = self.corpus.vocabulary
+        return [[words[word] for word in largest(topic, num_words)] for topic in self.chain.topics]
+
+    def count(self, documents: Any, ids: Any = None) -> NewDocuments:
+        """Texts, counts or a Corpus, in the model's words."""
+        new = as_new_documents(documents, self.corpus.vocabulary, self.corpus.tokenizer)
+        return new if ids is None else new.named(ids)
 
     def only(self, chain: int) -> Self:
         """The same fit, as if it had run this chain alone. The arrays are shared."""
-        return dataclasses.replace(
+        return replace(
             self,
+            options=self.options | {"num_chains": 1},
             chains=(self.chains[chain],),
             representative=0,
             trace={name: draws[chain, None] for name, draws in self.trace.items()},
             warmup_trace={name: draws[chain, None] for name, draws in self.warmup_trace.items()},
+            learned=Learned(),
+            notes=Annotations(titles=self.notes.titles, metadata=self.notes.metadata),
         )
 
+    def themes(self, number: int | str = "auto") -> "Themes":
+        """Each grouping is found once, and then kept in the notes."""
+        from jaxnrt.themes.themes import Statistics, Themes, automatic_number  # it loads pandas
+
+        notes, corpus = self.notes, self.corpus
+        if isinstance(number, str) and number == "auto":
+            most = self.chain.num_topics if self.has_structure else 1
+            searched = max(self.tuning.get("searched_topics", [0])) if self.learns_count else 0
+            number = notes.chosen = notes.chosen or automatic_number(len(corpus), most, searched)
+        else:
+            check_number_of_themes(number, len(corpus))
+        if (number := int(number)) not in notes.groupings:
+            from jaxnrt.themes.clustering import find_grouping  # it loads scikit-learn
+
+            # Links are not followed if the user switched smoothing off, as `coupling=0` does.
+            smoothing, coupling = map(self.options.get, ("smoothing", "coupling"))
+            follows_links = bool((coupling if smoothing == "auto" else smoothing) != 0)
+            chains = [chain.doc_topics for chain in self.chains]
+            notes.groupings[number] = find_grouping(corpus, chains, number, follows_links)
+            if (found := len(notes.groupings[number])) < number and number != notes.chosen:
+                message = f"the documents fall into only {found} of {number} themes"
+                warn_at_caller(message, UserWarning)
+        grouping, own_topics = notes.groupings[number], self.chain.doc_topics
+        return Themes(Statistics(grouping, corpus, own_topics, self.catalogue(), notes.topic_edits))
+
+    def default_topic_names(self) -> list[str]:
+        self.notes.default_topic_names = self.notes.default_topic_names or self.words.names()
+        return self.notes.default_topic_names
+
+    def topic_names(self) -> list[str]:
+        given = self.notes.topic_edits.names
+        return [given.get(topic, name) for topic, name in enumerate(self.default_topic_names())]
+
+    def catalogue(self) -> Catalogue:
+        fields, notes = self._fields_of_export(), self.notes
+        titles = notes.titles or fields.get("title")
+        return Catalogue(self.corpus.ids, titles, fields | notes.metadata)
+
+    def keep_catalogue(self, titles: Iterable[object] | None, metadata: Mapping[Any, Any]) -> None:
+        """Less what the corpus holds already."""
+        fields, notes = self._fields_of_export(), self.notes
+        own = None if titles is None else list(map(as_name, titles))
+        notes.titles = None if own == fields.get("title") else own
+        columns = {str(name): list(map(as_name, values)) for name, values in metadata.items()}
+        notes.metadata = {name: one for name, one in columns.items() if one != fields.get(name)}
+
+    def _fields_of_export(self) -> Columns:
+        works = self.corpus.details.works
+        return {name: getattr(works, name) for name in METADATA} if works else {}
+
+    def save(self, path: FilePath) -> None:
+        write_archive(path, *self.pack())
+
     def pack(self) -> tuple[dict[str, Any], Arrays]:
-        """A description for JSON, and named arrays."""
-        names, tables = pack_corpus(self.corpus)
+        """The description and the arrays of its file."""
+        of_corpus, corpus_arrays = pack_corpus(self.corpus)
+        of_notes, notes_arrays = self.notes.pack()
         description = {
+            "format_version": FORMAT_VERSION,
+            "model": self.kind,
+            "options": self.options,
             "num_chains": len(self.chains),
             "representative": self.representative,
             "backend": self.backend,
             "hyperparameters": self.hyperparameters,
             "tuning": self.tuning,
-            **names,
             "learned": self.learned.pack(),
         }
-        arrays = {
-            **{
-                f"chain{number}.{name}": table
-                for number, chain in enumerate(self.chains)
-                for name, table in (
-                    {name: getattr(chain, name) for name in CHAIN_TABLES} | chain.parameters
-                ).items()
-            },
-            **{f"trace.{name}": self.trace[name] for name in TRACED},
-            **{f"warmup_trace.{name}": self.warmup_trace[name] for name in TRACED},
-            **tables,
+        traces = {
+            f"{stage}.{name}": draws
+            for stage in _TRACES
+            for name, draws in getattr(self, stage).items()
         }
-        return description, arrays
+        arrays = pack_chains(self.chains) | traces | corpus_arrays | notes_arrays
+        return description | of_corpus | of_notes, arrays
 
     @classmethod
-    def unpack(
-        cls, description: Mapping[str, Any], arrays: Arrays, parameter_ranks: Mapping[str, int]
-    ) -> Self:
-        chains = tuple(
-            Estimate._make([*map(tables.pop, CHAIN_TABLES), tables])
-            for tables in read_chains(description, arrays, parameter_ranks)
-        )
-        fitted = cls(
-            corpus=unpack_corpus(description, arrays),
-            chains=chains,
-            representative=description["representative"],
-            backend=description.get("backend", "jax"),
-            hyperparameters=description["hyperparameters"],
-            tuning=dict(description.get("tuning", {})),
-            trace={name: arrays[f"trace.{name}"] for name in TRACED},
-            warmup_trace={name: arrays[f"warmup_trace.{name}"] for name in TRACED},
-        )
-        if description["format_version"] >= 2:
-            fitted.learned.unpack(description["learned"])
+    def load(cls, source: FilePath | BinaryIO) -> Self:
+        with reading_model(source) as (description, arrays):
+            trace, warmup_trace = (
+                {name: arrays[f"{stage}.{name}"] for name in Trace._fields} for stage in _TRACES
+            )
+            has_learned = description["format_version"] >= 2
+            return cls(
+                kind=description["model"],
+                options=dict(description["options"]),
+                corpus=unpack_corpus(description, arrays),
+                chains=read_chains(description, arrays),
+                representative=description["representative"],
+                hyperparameters=dict(description["hyperparameters"]),
+                trace=trace,
+                warmup_trace=warmup_trace,
+                backend=description.get("backend", "jax"),
+                tuning=dict(description.get("tuning", {})),
+                learned=Learned.unpack(description["learned"]) if has_learned else Learned(),
+                notes=Annotations.unpack(description, arrays),
+            )
+
+
+def fitted_of(model: Any) -> Fitted:
+    """That of an estimator, which a function was given as `model`."""
+    if isinstance(fitted := getattr(model, "fitted_", model), Fitted):
         return fitted
+    name = type(model).__name__
+    if hasattr(model, "check_options"):
+        raise ValueError(f"this {name} is not fitted yet; call fit first")
+    raise ValueError(
+        f"model must be a fitted NRT, LDA, RTM or CTM, not a {name}; "
+        "fit one, or open one with jaxnrt.load"
+    )
+
+
+def pooled(by_chain: list[np.ndarray]) -> np.ndarray:
+    """Proportions of several chains side by side, each with an equal share."""
+    return by_chain[0] if len(by_chain) == 1 else np.hstack(by_chain) / len(by_chain)
+
+
+def check_number_of_themes(number: Any, num_documents: int) -> None:
+    most = min(num_documents, MOST_THEMES)
+    if not is_whole(number, 1) or number > most:
+        raise ValueError(
+            f"the number of themes must be a whole number from 1 to {most}, not {number!r}; "
+            "leave it out for one that suits the corpus"
+        )

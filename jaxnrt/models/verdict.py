@@ -1,11 +1,12 @@
 """Whether a fit's chains have settled and agree, and what to do if not, in plain words."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from jaxnrt.fitting.estimate import shared_count
 from jaxnrt.metrics.convergence import similarity_agreement, steady_changes, summarize
 from jaxnrt.metrics.graph import LEAST_LIKENESS
 from jaxnrt.models.fitted import Fitted
@@ -16,6 +17,8 @@ LARGEST_R_HAT = 1.1
 LEAST_GAIN, LEAST_SHIFT, FEWEST_STEPS = 0.001, 0.02, 10
 # The warm-up that is advised is this many times the run so far.
 LONGER = 4
+STABLE, PARTLY_STABLE = 0.8, 0.5
+GRADES = "unstable", "partly stable", "stable"
 
 
 class Finding(NamedTuple):
@@ -23,9 +26,23 @@ class Finding(NamedTuple):
     headline: str
     detail: str
 
+    def __str__(self) -> str:
+        return f"{self.headline} {self.detail}"
+
+
+def grade(stability: float) -> str:
+    """In a word; empty for one chain."""
+    if np.isnan(stability):
+        return ""
+    return GRADES[int(stability >= PARTLY_STABLE) + int(stability >= STABLE)]
+
 
 def as_keyword(option: str, value: object) -> str:
     return f"{option}={value}"
+
+
+def as_flag(option: str, value: object) -> str:
+    return f"--{option.replace('_', '-')} {value}"
 
 
 @dataclass(frozen=True)
@@ -33,7 +50,6 @@ class Verdict:
     """`spell` writes an option and its value as the reader would give them."""
 
     fitted: Fitted
-    options: Mapping[str, Any]
     spell: Callable[[str, object], str] = as_keyword
 
     def findings(self) -> list[Finding]:
@@ -41,6 +57,29 @@ class Verdict:
             return [caution]
         found = self.on_settling(), self.on_count(), self.on_links(), self.on_agreement()
         return [finding for finding in found if finding]
+
+    def warnings(self) -> list[str]:
+        """What a user must hear at the end of a fit."""
+        said, asked = [], self.fitted.options.get("num_topics") or 0
+        if (kept := self.fitted.chain.num_topics) < asked:
+            said.append(
+                f"the data kept {kept} of the {asked} topics that num_topics asks for; "
+                "for a fixed number, use LDA or RTM"
+            )
+        if caution := self.on_structure():
+            said.append(str(caution))
+        if len(self.fitted.chains) == 1 or not (r_hat := self.worst_r_hat()) > LARGEST_R_HAT:
+            return said
+        figure = f"R-hat is {r_hat:.3g}" if r_hat < np.inf else "each stands still"
+        remedy = "raise num_warmup and num_samples, or "
+        # More sweeps do not bring together settled chains whose searches ended apart.
+        if "searched_topics" in self.fitted.tuning and self.on_settling().mood == "good":
+            remedy = "that is usual for real text, so "
+        return [
+            *said,
+            f"the chains disagree: {figure}; {remedy}rely on the topics of high stability, and on "
+            "the themes and predictions, which pool the chains",
+        ]
 
     def on_structure(self) -> Finding | None:
         if self.fitted.has_structure:
@@ -55,12 +94,12 @@ class Verdict:
 
     def on_settling(self) -> Finding:
         likelihoods, counts = self._likelihoods, self._counts
-        if "num_iterations" in self.options:  # EM climbs by design, so only a late rise counts
+        if not self.fitted.is_sampled:  # EM climbs by design, so only a late rise counts
             ending = likelihoods[:, -max(likelihoods.shape[1] // 4, 3) :]
             gain = steady_changes(ending).max(initial=0)
         else:
             gain = max(steady_changes(likelihoods), key=abs)
-        # Passing topics come and go in any one chain.
+        # Transient topics come and go in any one chain.
         shift = steady_changes(counts).mean()
         advice = f"The topics may still shift. To let them settle, fit again with {self._longer}."
         if gain >= LEAST_GAIN:
@@ -83,7 +122,7 @@ class Verdict:
 
     def on_count(self) -> Finding:
         counts = [len(chain.topics) for chain in self.fitted.chains]
-        if (asked := self.options.get("num_topics")) is not None:
+        if (asked := self.fitted.options.get("num_topics")) is not None:
             kept = len(self.fitted.chain.topics)
             return Finding(
                 "plain",
@@ -100,7 +139,7 @@ class Verdict:
             headline = f"Every run found {counted(counts[0], 'topic')}."
         low, high = np.quantile(self._counts, [0.05, 0.95], method="nearest")
         detail = (
-            f"The posterior count, with passing topics of a few words, was {_span(low, high)} in "
+            f"The posterior count, with transient topics of a few words, was {_span(low, high)} in "
             "nine draws of ten. Real text has no one true number, so read it as a level of detail."
         )
         if searched := self.fitted.tuning.get("searched_topics"):
@@ -140,8 +179,9 @@ class Verdict:
         alike = similarity_agreement([chain.doc_topics for chain in self.fitted.chains])
         meaning = (
             f"R-hat compares the runs: 1 is full agreement, and above {LARGEST_R_HAT} they differ."
-            + f" On which documents are alike, they correlate at {alike:.2f}." * (alike == alike)
         )
+        if not np.isnan(alike):
+            meaning += f" On which documents are alike, they correlate at {alike:.2f}."
         if np.isnan(r_hat):
             return Finding("caution", "The runs were too short to compare.", meaning)
         figure = f"R-hat {r_hat:.2f}" if r_hat < np.inf else "each stands still, apart"
@@ -177,13 +217,8 @@ class Verdict:
     @property
     def _longer(self) -> str:
         num_sweeps = self._counts.shape[1] + self.fitted.warmup_trace["active_topics"].shape[1]
-        option = "num_iterations" if "num_iterations" in self.options else "num_warmup"
+        option = "num_warmup" if self.fitted.is_sampled else "num_iterations"
         return self.spell(option, LONGER * num_sweeps)
-
-
-def shared_count(counts: list[int]) -> int:
-    """The median; with two in the middle, the mean of those, rounded down."""
-    return int(np.median(counts))
 
 
 def _span(low: object, high: object) -> str:

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from jaxnrt.corpus.text.terms import Terms
 from jaxnrt.metrics.links import Ranking
-from jaxnrt.metrics.tfidf import rarities, tfidf
+from jaxnrt.metrics.tfidf import idf, tfidf
 
 MOST_TOPICS, MOST_WORDS = 3, 5
 LEAST_SHARE = 0.03  # of both documents
@@ -24,22 +24,22 @@ class Suggestion(NamedTuple):
 
 
 class Explainer:
-    """`untold` topics, such as general wording, explain nothing."""
+    """`untold` topics, such as background ones, explain nothing."""
 
     def __init__(
         self, counts: sparse.csr_array, doc_topics: np.ndarray, terms: Terms, untold: list[int]
     ) -> None:
         self._joining, self._terms = joining_matrix(terms), terms.words
         joined = counts @ self._joining
-        self._rarities = rarities(joined)
-        self._words, self._doc_topics = tfidf(joined, self._rarities), doc_topics
+        self._idf = idf(joined)
+        self._words, self._doc_topics = tfidf(joined, self._idf), doc_topics
         self._is_told = ~np.isin(np.arange(doc_topics.shape[1]), untold)
 
     def explain(
         self, rankings: Iterable[Ranking], counts: sparse.csr_array, proportions: np.ndarray
     ) -> Iterator[list[Suggestion]]:
         """For each source in turn. `counts` and `proportions` have a row for each."""
-        words = tfidf(counts @ self._joining, self._rarities)
+        words = tfidf(counts @ self._joining, self._idf)
         by_source = (pair for ranking in rankings for pair in zip(*ranking, strict=True))
         for row, (targets, scores) in enumerate(by_source):
             own, entries = np.zeros(len(self._terms)), slice(*words.indptr[row : row + 2])

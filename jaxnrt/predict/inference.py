@@ -1,12 +1,14 @@
-"""The proportions of new documents, with the topics held fixed."""
+"""The proportions of new documents, and what the topics learn from those."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from jaxnrt.corpus import Corpus
+from jaxnrt.fitting.estimate import Estimate
+from jaxnrt.metrics.perplexity import word_probabilities
 from jaxnrt.posterior.draws import FLOOR
 from jaxnrt.utils.arrays import normalize_rows
 
@@ -14,13 +16,14 @@ ITERATIONS = 40
 # Enough for the training examples of link prediction, whose weights then rank as well.
 ROUGH_ITERATIONS = 15
 CHUNK_CELLS = 2**18
+LEARNING_ROUNDS = 3
 
 
 class GammaPrior(NamedTuple):
     """What an NRT fit says about a document before its words and links are seen."""
 
     pi: np.ndarray
-    usage: np.ndarray  # the chance that a document has the topic switched on
+    usage: np.ndarray  # the probability that a document has the topic's indicator on
     b0: float
     mean_length: float | None  # None without exposure
 
@@ -43,21 +46,26 @@ class DirichletPrior(NamedTuple):
 
 
 Prior = GammaPrior | DirichletPrior
-# The models that infer in this way, and the saved arrays that `prior_of` needs of each.
-PRIOR_RANKS = {"NRT": {"pi": 1, "usage": 1}, "LDA": {"alpha": 1}, "RTM": {"alpha": 1}}
 
 
-def has_prior(parameters: Mapping[str, np.ndarray]) -> bool:
-    return any(ranks.keys() <= parameters.keys() for ranks in PRIOR_RANKS.values())
+def infer(
+    counts: sparse.csr_array,
+    chain: Estimate,
+    settings: Mapping[str, Any],
+    corpus: Corpus,
+    iterations: int = ITERATIONS,
+) -> np.ndarray:
+    """Under the prior of `chain`, which was fitted to `corpus`."""
+    own = chain.parameters
+    if "covariance" in own:
+        from jaxnrt.fitting.backends.jax import ctm  # the other models need no JAX
 
-
-def prior_of(
-    parameters: Mapping[str, np.ndarray], settings: Mapping[str, Any], corpus: Corpus
-) -> Prior:
-    if "alpha" in parameters:
-        return DirichletPrior(parameters["alpha"])
+        return normalize_rows(ctm.infer(counts, chain.topics.T, own["mean"], own["covariance"]))
+    if "alpha" in own:
+        return infer_proportions(counts, chain.topics, DirichletPrior(own["alpha"]), iterations)
     mean_length = corpus.num_tokens / corpus.num_documents if settings["exposure"] else None
-    return GammaPrior(parameters["pi"], parameters["usage"], settings["b0"], mean_length)
+    prior = GammaPrior(own["pi"], own["usage"], settings["b0"], mean_length)
+    return infer_proportions(counts, chain.topics, prior, iterations)
 
 
 def infer_proportions(
@@ -103,3 +111,28 @@ def _infer_chunk(
         beliefs += update
         beliefs *= 0.5
     return normalize_rows(scale * (add_up @ beliefs + pseudo_counts))
+
+
+def learn_from(
+    topics: np.ndarray,
+    sizes: np.ndarray,
+    eta: float,
+    counts: sparse.csr_array,
+    infer: Callable[[np.ndarray], np.ndarray],
+    rounds: int = LEARNING_ROUNDS,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The topics, their `sizes` in tokens and the new documents' proportions, by incremental EM.
+
+    A topic's posterior is about a Dirichlet with its tokens and `eta` for each word. The expected
+    counts of the new documents are added to it. `infer` gives their proportions from topics.
+    """
+    entries, earlier = counts.tocoo(), topics * (sizes + eta * topics.shape[1])[:, None]
+    for _ in range(rounds):
+        proportions = infer(topics)
+        probabilities = np.maximum(
+            word_probabilities(proportions, topics, entries), np.finfo(float).tiny
+        )
+        surprises = sparse.csr_array((entries.data / probabilities, entries.coords), counts.shape)
+        added = (surprises.T @ proportions).T * topics
+        topics = normalize_rows(earlier + added)
+    return topics, sizes + added.sum(axis=1), proportions

@@ -99,8 +99,8 @@ class Network:
         one_step = self._step @ start
         return self._log_reach((start + one_step + self._step @ one_step) / 3)
 
-    def _log_reach(self, chances: np.ndarray) -> np.ndarray:
-        return np.log1p(chances * (self.size / UNREACHED))
+    def _log_reach(self, probabilities: np.ndarray) -> np.ndarray:
+        return np.log1p(probabilities * (self.size / UNREACHED))
 
 
 def row_batches(num_rows: int, width: int) -> list[slice]:

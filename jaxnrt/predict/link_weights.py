@@ -1,7 +1,9 @@
 """Learn the features' weights by hiding some of the training links and finding them again."""
 
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -41,9 +43,8 @@ def collect_examples(folds: Iterable[Fold], random: np.random.Generator) -> Exam
         likely, rest = targets[places], np.delete(targets, places)
         others = random.choice(rest, min(len(rest), OTHER_NEGATIVES), replace=False)
         negatives = np.concatenate([likely, others])
-        examples.features[row, : len(negatives)] = features[negatives] - features[answers].mean(
-            axis=0
-        )
+        right = features[answers].mean(axis=0)
+        examples.features[row, : len(negatives)] = features[negatives] - right
         examples.multiples[row, : len(likely)] = 1
         examples.multiples[row, len(likely) : len(negatives)] = len(rest) / max(len(others), 1)
     return examples
@@ -89,3 +90,33 @@ def _most_probable(features: np.ndarray, multiples: np.ndarray, prior: np.ndarra
         return loss, np.einsum("clr,lr->c", by_feature, odds / totals) + pull
 
     return np.asarray(minimize(loss_and_gradient, prior, jac=True, method="L-BFGS-B").x)
+
+
+@dataclass
+class Learned:
+    """The few numbers that prediction learns from a fit. They take seconds, so they are saved."""
+
+    # The features' weights, for each choice of the kinds of evidence that has been used.
+    weights: dict[frozenset[str], np.ndarray] = field(default_factory=dict)
+    worth_of_links: float | None = None
+
+    def pack(self) -> dict[str, Any]:
+        weights = {
+            " ".join(sorted(kinds)): dict(zip(FEATURES, values.tolist(), strict=True))
+            for kinds, values in self.weights.items()
+        }
+        return {"weights": dict(sorted(weights.items())), "worth_of_links": self.worth_of_links}
+
+    @classmethod
+    def unpack(cls, saved: Mapping[str, Any]) -> "Learned":
+        weights = {
+            frozenset(kinds.split()): np.array([_finite(values[name]) for name in FEATURES])
+            for kinds, values in saved["weights"].items()
+        }
+        return cls(weights, None if (worth := saved["worth_of_links"]) is None else _finite(worth))
+
+
+def _finite(number: float) -> float:
+    if not math.isfinite(number):
+        raise ValueError(f"it holds {number} among the weights for links")
+    return float(number)

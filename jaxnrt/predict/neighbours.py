@@ -10,7 +10,7 @@ from jaxnrt.corpus.links import adjacency_pairs
 from jaxnrt.corpus.matching import IdIndex
 from jaxnrt.corpus.names import as_name, as_ordered_list
 from jaxnrt.metrics.graph import neighbour_mean
-from jaxnrt.metrics.perplexity import perplexity_of_chances, word_chances
+from jaxnrt.metrics.perplexity import perplexity_of, word_probabilities
 from jaxnrt.predict.ranker import Infer
 from jaxnrt.utils.wording import counted, examples, quoted
 
@@ -86,15 +86,14 @@ def worth_of_links(
     if hidden.nnz == 0:
         return USUAL_WORTH * mean_length
     own = infer(counts)
-    # A word's chance is linear in the blend, so two tables serve every worth.
+    # A word's probability is linear in the blend, so two tables serve every worth.
     by_words, by_links = (
-        word_chances(proportions, topics, hidden)
+        word_probabilities(proportions, topics, hidden)
         for proportions in (own, neighbour_mean(doc_topics, corpus.links[rows], own))
     )
     lengths, worths = counts.sum(axis=1)[hidden.row], WORTHS * mean_length
     losses = [
-        perplexity_of_chances(_weigh(by_words, by_links, lengths, worth), hidden.data)
-        for worth in worths
+        perplexity_of(_weigh(by_words, by_links, lengths, worth), hidden.data) for worth in worths
     ]
     return float(worths[np.argmin(losses)])
 

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from jaxnrt.corpus import Corpus
-from jaxnrt.metrics.tfidf import rarities, tfidf
+from jaxnrt.metrics.tfidf import idf, tfidf
 from jaxnrt.predict.link_features import FEATURES, Network, Queries, Targets, row_batches
 from jaxnrt.predict.link_weights import (
     MOST_EXAMPLES,
@@ -33,8 +33,8 @@ class Ranker:
         self, corpus: Corpus, doc_topics: np.ndarray, weights: dict[frozenset[str], np.ndarray]
     ) -> None:
         self._corpus, self._weights = corpus, weights
-        self._rarities = rarities(corpus.counts)
-        self._targets = Targets(tfidf(corpus.counts, self._rarities), doc_topics)
+        self._idf = idf(corpus.counts)
+        self._targets = Targets(tfidf(corpus.counts, self._idf), doc_topics)
         self._examples: dict[bool, Examples] = {}
 
     @cached_property
@@ -49,23 +49,24 @@ class Ranker:
     ) -> Queries:
         size = counts.shape[0]
         linked = sparse.csr_array((size, len(self._corpus))) if linked is None else linked
-        return Queries(tfidf(counts, self._rarities), proportions, linked, np.full(size, -1))
+        return Queries(tfidf(counts, self._idf), proportions, linked, np.full(size, -1))
 
     def known_queries(self, rows: np.ndarray, network: Network | None = None) -> Queries:
         links = (network or self._network).links
-        words = tfidf(self._corpus.counts[rows], self._rarities)
+        words = tfidf(self._corpus.counts[rows], self._idf)
         return Queries(words, self._targets.doc_topics[rows], links[rows], rows)
 
     def scores(
         self, queries: Queries, infer: Infer, evidence: tuple[str, ...] = TEXT_EVIDENCE
     ) -> Iterator[np.ndarray]:
-        """Log chances, a batch of rows at a time. A target that is not open gets -inf."""
+        """Log probabilities, a batch of rows at a time. A target that is not open gets -inf."""
         for batch in row_batches(*queries.linked.shape):
             part = queries.take(batch)
             has_links = np.diff(part.linked.indptr) > 0
             weights = np.empty((len(has_links), len(FEATURES)))
             for linked in set(has_links.tolist()):
-                weights[has_links == linked] = self.learn(evidence + ("paths",) * linked, infer)
+                kinds = (*evidence, "paths") if linked else evidence
+                weights[has_links == linked] = self.learn(kinds, infer)
             features, is_open = self._network.features(part)
             yield _log_softmax(np.einsum("qdc,qc->qd", features, weights), is_open)
 

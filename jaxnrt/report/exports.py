@@ -8,23 +8,23 @@ from typing import Any
 import numpy as np
 import rustworkx
 
-from jaxnrt.models.base import TopicModel
-from jaxnrt.report.choices import Names, check_model, chosen_themes, topic_names
-from jaxnrt.report.ties import Ties
+from jaxnrt.models.fitted import Fitted, fitted_of
+from jaxnrt.report.arguments import Model, Names, chosen_themes, topic_names
+from jaxnrt.report.tables import Ties
 from jaxnrt.themes.themes import Themes
 from jaxnrt.utils.checks import check_choice
 from jaxnrt.utils.files import FilePath, replacing
 from jaxnrt.utils.text import one_line, printable
 
 
-def to_pyldavis(model: TopicModel) -> Any:
+def to_pyldavis(model: Model) -> Any:
     """Data for `pyLDAvis.display` and `pyLDAvis.save_html`. It needs `jaxnrt[pyldavis]`."""
-    check_model(model)
+    fitted = fitted_of(model)
     try:
         import pyLDAvis
     except ModuleNotFoundError as error:
         raise ModuleNotFoundError("to_pyldavis needs `pip install pyLDAvis`") from error
-    if model.num_topics_ < 2:
+    if fitted.chain.num_topics < 2:
         raise ValueError("pyLDAvis needs two topics or more; use write_html for this model")
 
     class Escaped(pyLDAvis.PreparedData):
@@ -32,13 +32,13 @@ def to_pyldavis(model: TopicModel) -> Any:
             """pyLDAvis pastes this into a script, which a word such as </script> would end."""
             return str(super().to_json()).replace("<", r"\u003c")
 
-    corpus = model._fitted.corpus
+    corpus = fitted.corpus
     prepared = pyLDAvis.prepare(
-        model.topics_,
+        fitted.chain.topics,
         # It uses the documents only to size the topics, so one that stands for them all will do.
-        [model.topic_shares_ / model.topic_shares_.sum()],
+        [fitted.chain.shares / fitted.chain.shares.sum()],
         [corpus.num_tokens],
-        list(map(printable, model.vocabulary_)),
+        list(map(printable, fitted.corpus.vocabulary)),
         corpus.counts.sum(axis=0),
         mds=lambda topics: pyLDAvis.js_PCoA(topics).real,  # complex under NumPy 2.5
         n_jobs=1,
@@ -51,7 +51,7 @@ def to_pyldavis(model: TopicModel) -> Any:
 
 
 def write_graphml(
-    model: TopicModel,
+    model: Model,
     path: FilePath,
     nodes: str = "topics",
     *,
@@ -63,15 +63,16 @@ def write_graphml(
 
     Themes get an edge if one cites the other, and topics if they are linked well above chance.
     """
+    fitted = fitted_of(model)
     check_choice("nodes", nodes, ("themes", "topics", "documents"))
-    labels = topic_names(model, names)
+    labels = topic_names(fitted, names)
     graph = rustworkx.PyDiGraph()
     if nodes == "topics":
-        _add_topics(graph, model, labels)
+        _add_topics(graph, fitted, labels)
     elif nodes == "themes":
-        _add_themes(graph, chosen_themes(model, themes))
+        _add_themes(graph, chosen_themes(fitted, themes))
     else:
-        _add_documents(graph, model, labels, chosen_themes(model, themes, titles))
+        _add_documents(graph, fitted, labels, chosen_themes(fitted, themes, titles))
     # rustworkx writes only to a path, and in place.
     with tempfile.TemporaryDirectory() as folder, replacing(path) as file:
         written = Path(folder, "graph.graphml")
@@ -106,37 +107,37 @@ def _add_themes(graph: rustworkx.PyDiGraph, themes: Themes) -> None:
         graph.add_edge(nodes[flow.source], nodes[flow.target], edge)
 
 
-def _add_topics(graph: rustworkx.PyDiGraph, model: TopicModel, labels: list[str]) -> None:
+def _add_topics(graph: rustworkx.PyDiGraph, fitted: Fitted, labels: list[str]) -> None:
     for topic, label in enumerate(labels):
-        node = {"id": str(topic), "label": label, "share": float(model.topic_shares_[topic])}
-        if not np.isnan(stability := model.topic_stability_[topic]):
+        node = {"id": str(topic), "label": label, "share": float(fitted.chain.shares[topic])}
+        if not np.isnan(stability := fitted.matching.stability[topic]):
             node["stability"] = float(stability)
         graph.add_node(node)
-    ties = Ties.of(model)
+    ties = Ties.of(fitted)
     for source, target in np.argwhere(ties.surprises()).tolist():
         links, expected = float(ties.links[source, target]), float(ties.expected[source, target])
         graph.add_edge(
             source, target, {"links": links, "expected": expected, "lift": links / expected}
         )
-    graph.remove_nodes_from(list(model._annotations.topic_edits.hidden))
+    graph.remove_nodes_from(list(fitted.notes.topic_edits.hidden))
 
 
 def _add_documents(
-    graph: rustworkx.PyDiGraph, model: TopicModel, labels: list[str], themes: Themes
+    graph: rustworkx.PyDiGraph, fitted: Fitted, labels: list[str], themes: Themes
 ) -> None:
-    titles, theme_labels = themes._catalogue.titles(), themes.labels.tolist()
-    theme_names = themes._grouping.names_by_label()
-    for row, topic in enumerate(model.doc_topics_.argmax(axis=1).tolist()):
+    titles, theme_labels = themes.statistics.catalogue.titles(), themes.labels.tolist()
+    theme_names = themes.statistics.grouping.names_by_label()
+    for row, topic in enumerate(fitted.doc_topics.argmax(axis=1).tolist()):
         node = {
             "id": str(row),
-            "document": printable(model.ids_[row]),
+            "document": printable(fitted.corpus.ids[row]),
             "label": one_line(titles[row]),
             "topic": topic,
             "topic_name": labels[topic],
-            "share": float(model.doc_topics_[row, topic]),
+            "share": float(fitted.doc_topics[row, topic]),
             "theme": theme_labels[row],
             "theme_name": one_line(theme_names[theme_labels[row]]),
         }
         graph.add_node(node)
-    links = model._fitted.corpus.directed_links.tolist()
+    links = fitted.corpus.directed_links.tolist()
     graph.add_edges_from([(source, target, {}) for source, target in links])

@@ -12,9 +12,10 @@ import jinja2
 
 from jaxnrt.corpus.names import as_ordered_list
 from jaxnrt.corpus.notices import summaries
-from jaxnrt.models.base import TopicModel
-from jaxnrt.report import evidence
-from jaxnrt.report.choices import Names, chosen_themes, topic_names
+from jaxnrt.metrics.convergence import summarize
+from jaxnrt.models.fitted import Fitted, fitted_of
+from jaxnrt.models.verdict import PARTLY_STABLE, STABLE, Finding, Verdict, as_flag
+from jaxnrt.report.arguments import Model, Names, chosen_themes, topic_names
 from jaxnrt.report.page_data import summary_data
 from jaxnrt.report.page_documents import catalogue_to_send, packed_documents
 from jaxnrt.themes.layout import lay_out
@@ -28,7 +29,7 @@ _EXPORT = re.compile(r"^export ", re.MULTILINE)
 
 
 def write_html(
-    model: TopicModel,
+    model: Model,
     path: FilePath,
     *,
     titles: Any = None,
@@ -55,13 +56,14 @@ def write_html(
     themes
         One of `model.themes(n)`, or its `n`.
     """
-    shown_names, shown = topic_names(model, names), chosen_themes(model, themes, titles)
-    groups = shown._groups(trend, "trend")
-    shown._catalogue = catalogue_to_send(model, shown)
-    layout = lay_out(shown._doc_topics, shown.labels, shown._grouping.shown)
-    findings = evidence.findings(model, shown)
-    is_withheld = model._annotations.is_withheld(len(model.ids_)) | shown._grouping.is_hidden
-    data = summary_data(model, shown, shown_names, groups, layout, is_withheld)
+    fitted = fitted_of(model)
+    shown_names, shown = topic_names(fitted, names), chosen_themes(fitted, themes, titles)
+    own = shown.statistics
+    groups, own.catalogue = own.groups(trend, "trend"), catalogue_to_send(fitted, own)
+    layout = lay_out(own.doc_topics, shown.labels, own.grouping.shown)
+    findings = _findings(fitted, shown)
+    is_withheld = fitted.notes.is_withheld(len(fitted.corpus.ids)) | own.grouping.is_hidden
+    data = summary_data(fitted, shown, shown_names, groups, layout, is_withheld)
     data["verdicts"] = [
         {"mood": one.mood, "headline": one.headline} for one in findings if one.mood != "plain"
     ]
@@ -70,9 +72,9 @@ def write_html(
         *summaries(line for one in groups for line in one.notices),
     ]
     page = _render(
-        model,
+        fitted,
         data=data,
-        documents=packed_documents(shown, groups, layout, is_withheld),
+        documents=packed_documents(own, groups, layout, is_withheld),
         findings=findings,
         notices=[one_line(str(line), 1000) for line in dict.fromkeys(lines) if line],
     )
@@ -80,7 +82,7 @@ def write_html(
         file.write(page.encode("utf-8", "backslashreplace"))
 
 
-def _render(model: TopicModel, **parts: Any) -> str:
+def _render(fitted: Fitted, **parts: Any) -> str:
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
@@ -89,10 +91,8 @@ def _render(model: TopicModel, **parts: Any) -> str:
     script = _bundled_script()
     return environment.from_string(_asset("page.html")).render(
         **parts,
-        model=model,
-        corpus=model._fitted.corpus,
-        is_sampled=evidence.takes_chains(model),
-        diagnostics=model.diagnostics(),
+        fitted=fitted,
+        diagnostics=summarize(fitted.trace),
         style=_asset("style.css"),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
@@ -115,3 +115,46 @@ def _bundled_script() -> str:
 
 def _asset(name: str) -> str:
     return (files("jaxnrt.report") / "assets" / name).read_text(encoding="utf-8")
+
+
+def _findings(fitted: Fitted, themes: Themes) -> list[Finding]:
+    """How far a fit can be trusted, with the remedies as flags of the command."""
+    found = Verdict(fitted, as_flag).findings()
+    if not fitted.has_structure:
+        return found
+    found.insert(0, _on_stability(fitted))
+    return [_on_themes(themes), *found] if len(fitted.chains) > 1 else found
+
+
+def _on_themes(themes: Themes) -> Finding:
+    stable = themes.table.query(f"stability >= {STABLE}")
+    return Finding(
+        "good" if len(stable) >= 0.8 * len(themes) else "caution",
+        f"{len(stable)} of {counted(len(themes), 'theme')} held much the same documents in "
+        "each run.",
+        "The themes come from all runs, and were found again from each alone. One that is not "
+        "stable may be a real subject whose borders could as well be drawn elsewhere.",
+    )
+
+
+def _on_stability(fitted: Fitted) -> Finding:
+    if (runs := len(fitted.chains)) == 1:
+        remedy = "with --chains 4" if fitted.is_sampled else "with another --seed and compare"
+        return Finding(
+            "caution",
+            "Not checked: the model was run only once.",
+            "A run starts from random guesses, and one run cannot show which themes and topics "
+            f"are accidents of its start. To find out, fit again {remedy}.",
+        )
+    stable = fitted.matching.stability >= STABLE
+    unstable = int((fitted.matching.stability < PARTLY_STABLE).sum())
+    thin = " Two runs are a thin check; four give a better one." if runs == 2 else ""
+    share = fitted.chain.shares[stable].sum() / fitted.chain.shares.sum()
+    return Finding(
+        "good" if share >= 0.8 else "caution",
+        f"{stable.sum()} of {counted(len(stable), 'topic')}, with {share:.0%} of the text, "
+        "came back much the same when the model was run again.",
+        f"The model was run {runs} times from different random starts. Rely on the stable topics, "
+        f"which had much the same words each time. Of the rest, {(~stable).sum() - unstable} came "
+        f"back in part and {unstable} did not.{thin}",
+    )

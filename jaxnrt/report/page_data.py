@@ -5,18 +5,17 @@ from typing import Any
 import numpy as np
 
 from jaxnrt.corpus.notices import summaries
-from jaxnrt.models.base import TopicModel
-from jaxnrt.report.documents import documents_about
-from jaxnrt.report.evidence import grade, learns_count
-from jaxnrt.report.files import THEMES, TOPICS
+from jaxnrt.metrics.convergence import count_histogram
+from jaxnrt.models.fitted import Fitted
+from jaxnrt.models.verdict import grade
+from jaxnrt.report.cells import Cells, theme_cells, topic_cells
 from jaxnrt.report.page_documents import MAP_SCALE
-from jaxnrt.report.tables import Cells, theme_cells, topic_cells
-from jaxnrt.themes.groups import Groups
+from jaxnrt.report.tables import documents_about
 from jaxnrt.themes.layout import Layout
-from jaxnrt.themes.subthemes import themes_of_topics
+from jaxnrt.themes.placing import themes_of_topics
 from jaxnrt.themes.themes import Themes
 from jaxnrt.themes.topic_words import LEAST_SHARE_ABOUT
-from jaxnrt.themes.trends import Trend, wilson_intervals
+from jaxnrt.themes.trends import Groups, Trend, wilson_intervals
 from jaxnrt.utils.text import LONGEST_NAME, LONGEST_TITLE, WITHHELD, one_line
 from jaxnrt.utils.wording import counted
 
@@ -24,15 +23,19 @@ MOST_TRACE_POINTS, WORDS, LONGEST_WORD = 400, 20, 60
 
 
 def summary_data(
-    model: TopicModel,
+    fitted: Fitted,
     themes: Themes,
     names: list[str],
     groups: list[Groups],
     layout: Layout,
     is_withheld: np.ndarray,
 ) -> dict[str, Any]:
-    corpus, grouping, hidden = themes._corpus, themes._grouping, themes._grouping.edits.hidden
-    trends = [themes._trend(one) for one in groups if len(one.labels) > 1]
+    corpus, grouping, hidden = (
+        themes.statistics.corpus,
+        themes.statistics.grouping,
+        themes.statistics.grouping.edits.hidden,
+    )
+    trends = [themes.statistics.trend(one) for one in groups if len(one.labels) > 1]
     timeline = next((trend for trend in trends if trend.groups.is_ordered), None)
     return {
         "heading": f"{counted(len(themes), 'theme')} in {counted(len(corpus), 'document')}",
@@ -43,14 +46,16 @@ def summary_data(
         "longestName": LONGEST_NAME,
         "aboutPercent": round(100 * LEAST_SHARE_ABOUT),
         "themes": _themes_data(themes, layout, is_withheld),
-        "topics": _topics_data(model, themes, names, timeline),
+        "topics": _topics_data(fitted, themes, names, timeline),
         "generalTopics": themes.general_topics,
         "trends": [_trend_data(trend, grouping.shown, is_withheld) for trend in trends],
         "flows": _flows_data(themes, groups) if corpus.num_links else None,
-        "traces": _traces_data(model),
+        "traces": _traces_data(fitted),
         "files": {
-            THEMES: _withheld(theme_cells(themes), np.isin(grouping.owners, [*hidden])),
-            TOPICS: _withheld(topic_cells(model, names), themes._is_topic_hidden()),
+            "themes.csv": _withheld(theme_cells(themes), np.isin(grouping.owners, [*hidden])),
+            "topics.csv": _withheld(
+                topic_cells(fitted, names), themes.statistics.is_topic_hidden()
+            ),
         },
     }
 
@@ -67,17 +72,18 @@ def _withheld(cells: Cells, is_hidden: np.ndarray) -> Cells:
 
 def _themes_data(themes: Themes, layout: Layout, is_withheld: np.ndarray) -> list[dict[str, Any]]:
     discs = MAP_SCALE * np.c_[layout.centres, layout.radii]
-    titles, leading = (
-        themes._catalogue.titles(),
-        themes._leading(1, themes._typicality() * ~is_withheld),
+    titles = themes.statistics.catalogue.titles()
+    rows = np.concatenate(
+        themes.statistics.leading(1, themes.statistics.typicality() * ~is_withheld)
     )
-    rows = np.concatenate(leading)
     typical = dict(zip(themes.labels[rows].tolist(), (titles[row] for row in rows), strict=True))
     return [
         {
             "number": row.Index,
             "name": one_line(row.name, LONGEST_NAME),
-            "defaultName": one_line(themes._grouping.default_names[row.Index], LONGEST_NAME),
+            "defaultName": one_line(
+                themes.statistics.grouping.default_names[row.Index], LONGEST_NAME
+            ),
             "share": row.share,
             "documents": row.documents,
             "phrases": _shortened(row.phrases),
@@ -92,22 +98,22 @@ def _themes_data(themes: Themes, layout: Layout, is_withheld: np.ndarray) -> lis
 
 
 def _topics_data(
-    model: TopicModel, themes: Themes, names: list[str], timeline: Trend | None
+    fitted: Fitted, themes: Themes, names: list[str], timeline: Trend | None
 ) -> list[dict[str, Any]]:
-    words, numbers = model._topic_words(), range(model.num_topics_)
+    words, numbers = fitted.words, range(fitted.chain.num_topics)
     columns: dict[str, Any] = {
         "number": numbers,
         "name": names,
-        "defaultName": [one_line(name, LONGEST_NAME) for name in model._default_topic_names()],
-        "share": _rounded(model.topic_shares_),
-        "theme": themes_of_topics(themes._topic_tokens()).tolist(),
-        "hidden": themes._is_topic_hidden().tolist(),
-        "grade": map(grade, model.topic_stability_),
+        "defaultName": [one_line(name, LONGEST_NAME) for name in fitted.default_topic_names()],
+        "share": _rounded(fitted.chain.shares),
+        "theme": themes_of_topics(themes.statistics.topic_tokens()).tolist(),
+        "hidden": themes.statistics.is_topic_hidden().tolist(),
+        "grade": map(grade, fitted.matching.stability),
         "distinctive": map(_shortened, words.distinctive(WORDS)),
         "frequent": [_shortened(words.frequent(topic, WORDS)) for topic in numbers],
     }
     if timeline:
-        columns["series"] = _series(documents_about(model, timeline.groups), timeline.totals)
+        columns["series"] = _series(documents_about(fitted, timeline.groups), timeline.totals)
     topics = (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
     return [
         {"number": one["number"], "name": WITHHELD, "hidden": True} if one["hidden"] else one
@@ -154,33 +160,33 @@ def _trend_data(trend: Trend, shown: list[int], is_withheld: np.ndarray) -> dict
 
 def _flows_data(themes: Themes, groups: list[Groups]) -> dict[str, Any]:
     pairs: dict[int, dict[int, Any]] = {}
-    for flow in themes._flow_table(groups).itertuples():
+    for flow in themes.statistics.flow_table(groups).itertuples():
         pairs.setdefault(flow.source, {})[flow.target] = {
             "citations": flow.citations,
             "expected": round(flow.expected, 6),
             "lift": None if np.isnan(flow.lift) else round(flow.lift, 6),
             "standsOut": flow.above_chance,
         }
-    ends = themes.labels[themes._corpus.directed_links]
+    ends = themes.labels[themes.statistics.corpus.directed_links]
     return {
         "pairs": pairs,
         "within": float((ends[:, 0] == ends[:, 1]).mean()),
         "isTimed": any(one.is_time for one in groups),
-        "shapedThemes": themes._grouping.onward > 0,
+        "shapedThemes": themes.statistics.grouping.damping > 0,
     }
 
 
-def _traces_data(model: TopicModel) -> dict[str, Any]:
-    num_sweeps = model.trace_["active_topics"].shape[1]
+def _traces_data(fitted: Fitted) -> dict[str, Any]:
+    num_sweeps = fitted.trace["active_topics"].shape[1]
     sweeps = np.unique(np.linspace(0, num_sweeps - 1, MOST_TRACE_POINTS).round().astype(int))
-    fit = np.nan_to_num(model.trace_["log_likelihood"][:, sweeps].astype(float))
+    fit = np.nan_to_num(fitted.trace["log_likelihood"][:, sweeps].astype(float))
     data = {"sweeps": (sweeps + 1).tolist(), "fit": [_rounded(chain, 7) for chain in fit]}
-    if learns_count(model):
-        histogram = model.topic_count_histogram()
+    if fitted.learns_count:
+        counts, shares = count_histogram(fitted.trace["active_topics"])
         data |= {
-            "counts": model.trace_["active_topics"][:, sweeps].tolist(),
-            "fewest": int(histogram.index[0]),
-            "histogram": list(map(_rounded, histogram.to_numpy().T)),
+            "counts": fitted.trace["active_topics"][:, sweeps].tolist(),
+            "fewest": counts[0],
+            "histogram": list(map(_rounded, shares)),
         }
     return data
 

@@ -11,15 +11,15 @@ import numpy as np
 
 from jaxnrt.corpus.bibliography import AUTHORS, VENUE, YEAR
 from jaxnrt.corpus.inputs import has_names
-from jaxnrt.metrics.tfidf import rarities, tfidf
-from jaxnrt.models.base import TopicModel
+from jaxnrt.metrics.tfidf import idf, tfidf
+from jaxnrt.models.fitted import Fitted
 from jaxnrt.predict.explanations import joining_matrix
 from jaxnrt.themes.catalogue import Catalogue
 from jaxnrt.themes.features import length_weights
-from jaxnrt.themes.groups import Groups
 from jaxnrt.themes.layout import Layout
-from jaxnrt.themes.themes import Themes
+from jaxnrt.themes.themes import Statistics
 from jaxnrt.themes.topic_words import LEAST_SHARE_ABOUT
+from jaxnrt.themes.trends import Groups
 from jaxnrt.utils.arrays import largest
 from jaxnrt.utils.text import LONGEST_TITLE, one_line, printable, unescaped
 
@@ -33,13 +33,13 @@ LEADING_WORDS, WORDS_FOR_TITLE = 20, 3
 _PRIVATE = re.compile(r"\S@|^(?:~?/[^/]+/|[A-Za-z]:[\\/]|\\\\|file:)")  # an address, or a full path
 
 
-def catalogue_to_send(model: TopicModel, themes: Themes) -> Catalogue:
+def catalogue_to_send(fitted: Fitted, themes: Statistics) -> Catalogue:
     """With no address or path, and with authors and a venue only beside a title.
 
     A document without a title gets its id and the topics' leading words that it has most of. None
     is in that document alone, so the page tells nothing that is its own.
     """
-    corpus, catalogue = themes._corpus, themes._catalogue
+    corpus, catalogue = themes.corpus, themes.catalogue
     titles = list(catalogue.given_titles or [""] * len(corpus))
     ids = (f"row {at}" if _PRIVATE.search(name) else name for at, name in enumerate(corpus.ids, 1))
     bylines = {
@@ -54,12 +54,12 @@ def catalogue_to_send(model: TopicModel, themes: Themes) -> Catalogue:
     rows = [row for row, title in enumerate(titles) if not title.strip()]
     if not rows or not has_names(corpus.vocabulary):
         return catalogue
-    terms, joining = model._topic_words().terms, joining_matrix(model._topic_words().terms)
+    terms, joining = fitted.words.terms, joining_matrix(fitted.words.terms)
     counts, is_open = corpus.counts @ joining, np.zeros(len(terms.words), bool)
-    for topic in np.flatnonzero(~themes._is_topic_hidden()):
-        is_open[largest(terms.joined(model.topics_[topic]), LEADING_WORDS)] = True
+    for topic in np.flatnonzero(~themes.is_topic_hidden()):
+        is_open[largest(terms.joined(fitted.chain.topics[topic]), LEADING_WORDS)] = True
     is_open &= np.bincount(counts.indices, minlength=len(is_open)) > 1
-    scores = tfidf(counts[rows], rarities(counts))[:, np.flatnonzero(is_open)]
+    scores = tfidf(counts[rows], idf(counts))[:, np.flatnonzero(is_open)]
     words = list(compress(terms.words, is_open))
     order = np.lexsort((-scores.data, np.repeat(np.arange(len(rows)), np.diff(scores.indptr))))
     for row, (first, last) in zip(rows, pairwise(scores.indptr.tolist()), strict=True):
@@ -70,15 +70,15 @@ def catalogue_to_send(model: TopicModel, themes: Themes) -> Catalogue:
 
 
 def packed_documents(
-    themes: Themes, groups: list[Groups], layout: Layout, is_withheld: np.ndarray
+    themes: Statistics, groups: list[Groups], layout: Layout, is_withheld: np.ndarray
 ) -> str:
     """Columns of JSON, compressed, in base 64."""
-    typicality, labels = themes._typicality(), themes.labels
+    typicality, labels = themes.typicality(), themes.labels
     order = np.lexsort((-typicality, labels))
     order = order[~is_withheld[order]]
     # A document's place in its theme, by typicality or by citations, whichever is better.
-    standing = np.minimum(_places(typicality, labels), _places(themes._times_cited, labels))
-    standing[themes._bridges(BRIDGES).rows] = 0
+    standing = np.minimum(_places(typicality, labels), _places(themes.times_cited, labels))
+    standing[themes.bridges(BRIDGES).rows] = 0
     standing[is_withheld] = np.inf
     most = MOST_DOCUMENTS
     while True:
@@ -97,24 +97,26 @@ def _places(scores: np.ndarray, labels: np.ndarray) -> np.ndarray:
     return np.where(scores > 0, places / sizes[labels + 1], 1)
 
 
-def _columns(themes: Themes, groups: list[Groups], layout: Layout, rows: np.ndarray) -> dict:
-    links, labels = themes._corpus.directed_links, themes.labels
+def _columns(themes: Statistics, groups: list[Groups], layout: Layout, rows: np.ndarray) -> dict:
+    links, labels = themes.corpus.directed_links, themes.labels
     held = np.full(len(labels), -1)
     held[rows] = np.arange(len(rows))
     periods = next((one for one in groups if one.is_time), None)
     timeline = next((one for one in groups if one.is_ordered and len(one.labels) > 1), None)
-    has_words, bridges = themes._lengths[rows, None] > 0, themes._bridges(BRIDGES)
+    has_words, bridges = themes.lengths[rows, None] > 0, themes.bridges(BRIDGES)
     x, y = np.nan_to_num(MAP_SCALE * layout.points[rows]).round().astype(int).T
     return {
         **_texts(themes, periods, rows),
         "theme": labels[rows].tolist(),
-        "themes": _mixes(themes.doc_themes[rows] * (labels[rows, None] >= 0), THEMES_HELD),
-        "topics": _mixes(themes._doc_topics[rows] * has_words, TOPICS_HELD),
-        "weight": (10 * length_weights(themes._lengths)[rows]).round().astype(int).tolist(),
+        "themes": _mixes(
+            themes.grouping.doc_themes()[rows] * (labels[rows, None] >= 0), THEMES_HELD
+        ),
+        "topics": _mixes(themes.doc_topics[rows] * has_words, TOPICS_HELD),
+        "weight": (10 * length_weights(themes.lengths)[rows]).round().astype(int).tolist(),
         "period": timeline.codes[rows].tolist() if timeline else [],
         "x": x.tolist(),
         "y": y.tolist(),
-        "citedBy": themes._times_cited[rows].tolist(),
+        "citedBy": themes.times_cited[rows].tolist(),
         "numCites": np.bincount(links[:, 0], minlength=len(labels))[rows].tolist(),
         "cites": _steps(held[links], len(rows)),
         "bridges": [
@@ -125,8 +127,8 @@ def _columns(themes: Themes, groups: list[Groups], layout: Layout, rows: np.ndar
     }
 
 
-def _texts(themes: Themes, periods: Groups | None, rows: np.ndarray) -> dict[str, list[Any]]:
-    catalogue = themes._catalogue
+def _texts(themes: Statistics, periods: Groups | None, rows: np.ndarray) -> dict[str, list[Any]]:
+    catalogue = themes.catalogue
 
     def shown(texts: list[str] | None) -> list[str]:
         return [one_line(unescaped(texts[row]), LONGEST_TITLE) if texts else "" for row in rows]
@@ -134,7 +136,7 @@ def _texts(themes: Themes, periods: Groups | None, rows: np.ndarray) -> dict[str
     ids, all_dois = [printable(catalogue.ids[row]) for row in rows], catalogue.dois()
     titles, authors = shown(catalogue.given_titles), shown(catalogue.field(AUTHORS))
     if len(rows) > MOST_WITH_ALL_AUTHORS:
-        authors = [names.partition("; ")[0] + " et al." * ("; " in names) for names in authors]
+        authors = [re.sub("; .*", " et al.", names) for names in authors]
     dois = (printable(all_dois[row]) for row in rows)
     dates = periods and list(np.where(periods.codes >= 0, np.array(periods.values, object), ""))
     return {
@@ -154,10 +156,8 @@ def _mixes(shares: np.ndarray, most: int) -> list[list[int]]:
     percents = (100 * np.take_along_axis(shares, numbers, axis=1)).round().astype(int)
     is_leading = (np.arange(numbers.shape[1]) < most) & (percents >= LEAST_PERCENT)
     sizes = (is_leading | (percents >= 100 * LEAST_SHARE_ABOUT)).sum(axis=1)
-    pairs = (
-        np.stack([numbers, percents], axis=2).reshape(len(shares), 2 * numbers.shape[1]).tolist()
-    )
-    return [row[: 2 * size] for row, size in zip(pairs, sizes.tolist(), strict=True)]
+    pairs = np.stack([numbers, percents], axis=2).reshape(len(shares), 2 * numbers.shape[1])
+    return [row[: 2 * size] for row, size in zip(pairs.tolist(), sizes.tolist(), strict=True)]
 
 
 def _steps(links: np.ndarray, size: int) -> list[list[int]]:

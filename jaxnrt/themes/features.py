@@ -4,10 +4,10 @@ import numpy as np
 from scipy import sparse
 
 from jaxnrt.metrics.graph import LEAST_LIKENESS, link_likeness, neighbour_mean
-from jaxnrt.metrics.tfidf import rarities, tfidf
+from jaxnrt.metrics.tfidf import idf, tfidf
 
 WORD_AXES = 64
-MOST_ONWARD, WALK_STEPS = 0.9, 10
+MOST_DAMPING, WALK_STEPS = 0.9, 10
 
 
 def unit_rows(table: np.ndarray) -> np.ndarray:
@@ -34,13 +34,13 @@ class WordSpace:
     def __init__(self, counts: sparse.csr_array, sample: np.ndarray) -> None:
         from sklearn.utils.extmath import randomized_svd
 
-        self._rarities = rarities(counts)
-        words = tfidf(counts[sample], self._rarities).astype(np.float32)
+        self._idf = idf(counts)
+        words = tfidf(counts[sample], self._idf).astype(np.float32)
         self._axes = randomized_svd(words, min(WORD_AXES, *words.shape), random_state=0)[2].T
         self._mean = (words @ self._axes).mean(axis=0)
 
     def project(self, counts: sparse.csr_array) -> np.ndarray:
-        words = tfidf(counts, self._rarities).astype(np.float32)
+        words = tfidf(counts, self._idf).astype(np.float32)
         return np.asarray(words @ self._axes - self._mean)
 
 
@@ -60,8 +60,8 @@ def are_linked_alike(counts: sparse.csr_array, links: sparse.csr_array, words: n
     return link_likeness(words * (np.diff(counts.indptr) > 0)[:, None], links) >= LEAST_LIKENESS
 
 
-def onward_chance(counts: sparse.csr_array, links: sparse.csr_array, space: WordSpace) -> float:
-    """How far to spread: the chance that a walk over the links takes another step.
+def damping_factor(counts: sparse.csr_array, links: sparse.csr_array, space: WordSpace) -> float:
+    """How far to spread: the probability that a walk over the links takes another step.
 
     Half of each document's words are predicted from its other half and from its neighbours. If
     the neighbours earn half of the weight, theirs are worth a visit too.
@@ -76,20 +76,20 @@ def onward_chance(counts: sparse.csr_array, links: sparse.csr_array, space: Word
         table[is_linked] - table[is_linked].mean(axis=0) for table in (own, hidden, near)
     )
     weights = np.linalg.lstsq(np.c_[own.ravel(), near.ravel()], hidden.ravel())[0].clip(1e-9)
-    return min(float(2 * weights[1] / weights.sum()), MOST_ONWARD)
+    return min(float(2 * weights[1] / weights.sum()), MOST_DAMPING)
 
 
-def spread(features: np.ndarray, links: sparse.csr_array, onward: float) -> np.ndarray:
+def spread(features: np.ndarray, links: sparse.csr_array, damping: float) -> np.ndarray:
     """The mean of the features where a walk from each document ends: personalised PageRank.
 
     A link to a much linked document says less about the subject, so the walk takes it less often.
     """
-    if not onward:
+    if not damping:
         return features
     with_stays = links + sparse.eye_array(len(features), format="csr")
     appeals = with_stays @ sparse.diags_array(np.diff(with_stays.indptr) ** -0.5)
-    step = (sparse.diags_array(onward / appeals.sum(axis=1)) @ appeals).astype(np.float32)
-    kept, reached = (1 - onward) * features, features
+    step = (sparse.diags_array(damping / appeals.sum(axis=1)) @ appeals).astype(np.float32)
+    kept, reached = (1 - damping) * features, features
     for _ in range(WALK_STEPS):
         reached = step @ reached
         reached += kept

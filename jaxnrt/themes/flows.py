@@ -6,7 +6,8 @@ import numpy as np
 from scipy import sparse
 from scipy.special import gammainc
 
-from jaxnrt.metrics.tfidf import rarities, tfidf
+from jaxnrt.metrics.links import ratio
+from jaxnrt.metrics.tfidf import idf, tfidf
 from jaxnrt.themes.trends import passes_holm
 
 FEWEST_BRIDGING_LINKS = 2
@@ -29,14 +30,13 @@ class Flows(NamedTuple):
         counts = np.zeros((periods.max() + 2, number, number), np.int64)
         np.add.at(counts, (periods[sources], labels[sources], labels[targets]), 1)
         citing, cited = counts.sum(axis=2), counts.sum(axis=1)
-        chances = cited / np.maximum(cited.sum(axis=1, keepdims=True), 1)
-        return cls(counts.sum(axis=0), citing.T @ chances)
+        probabilities = cited / np.maximum(cited.sum(axis=1, keepdims=True), 1)
+        return cls(counts.sum(axis=0), citing.T @ probabilities)
 
     @property
     def lifts(self) -> np.ndarray:
         """NaN where chance allows no citation."""
-        unknown = np.full(self.expected.shape, np.nan)
-        return np.asarray(np.divide(*self, out=unknown, where=self.expected > 0))
+        return ratio(*self)
 
     @property
     def stands_out(self) -> np.ndarray:
@@ -48,7 +48,7 @@ class Flows(NamedTuple):
 
 def labels_by_words(counts: sparse.csr_array, labels: np.ndarray, number: int) -> np.ndarray:
     """The theme whose other documents have the most similar words, or -1. No link has a say."""
-    words, rows = tfidf(counts, rarities(counts)), np.flatnonzero(np.diff(counts.indptr))
+    words, rows = tfidf(counts, idf(counts)), np.flatnonzero(np.diff(counts.indptr))
     own = labels[rows]
     members = sparse.csr_array((np.ones(len(rows)), (own, rows)), (number, len(labels)))
     sums = (members @ words).toarray()

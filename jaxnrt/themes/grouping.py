@@ -1,4 +1,4 @@
-"""One grouping of the documents, with what the user has made of it. It needs only NumPy."""
+"""The groupings of the documents, and what the user has made of them. It needs only NumPy."""
 
 import json
 import zlib
@@ -8,6 +8,8 @@ from itertools import chain, zip_longest
 from typing import Any, Self
 
 import numpy as np
+
+from jaxnrt.utils.text import WITHHELD
 
 
 def mark_of(names: Iterable[str]) -> str:
@@ -62,7 +64,7 @@ class Edits:
 @dataclass
 class Grouping:
     memberships: np.ndarray  # (documents, themes) before any merge; zeros for no theme
-    onward: float  # how far the links were followed
+    damping: float  # how far the links were followed
     default_names: list[str]
     default_phrases: list[list[str]]
     stability: list[float] | None  # how well other chains find each theme again, from 0 to 1
@@ -72,6 +74,11 @@ class Grouping:
 
     def __len__(self) -> int:
         return len(self.default_names)
+
+    def describe(self) -> list[Any]:
+        """Its fields in order, but for the arrays."""
+        texts = self.default_names, self.default_phrases
+        return [self.damping, *texts, self.stability, self.edits.pack()]
 
     @property
     def owners(self) -> np.ndarray:
@@ -122,7 +129,7 @@ class Grouping:
 
     def names_by_label(self) -> dict[int, str]:
         """For tables with a row for every document."""
-        return dict(enumerate(self.names)) | dict.fromkeys(self.edits.hidden, "(hidden)") | {-1: ""}
+        return dict(enumerate(self.names)) | dict.fromkeys(self.edits.hidden, WITHHELD) | {-1: ""}
 
     def doc_themes(self, memberships: np.ndarray | None = None) -> np.ndarray:
         """A document with no theme gets the themes' shares."""
@@ -176,3 +183,67 @@ class Grouping:
             if name not in self.names:
                 left[theme] = name
         return left
+
+
+@dataclass
+class Annotations:
+    # By the number of themes asked for. Each keeps its edits, so regrouping loses none.
+    groupings: dict[int, Grouping] = field(default_factory=dict)
+    chosen: int | None = None  # the number that "auto" stands for, once it is settled
+    default_topic_names: list[str] | None = None  # fixed by an update, which shifts the words
+    topic_edits: Edits = field(default_factory=Edits)
+    # What the corpus does not keep itself, as it does the fields of an export.
+    titles: list[str] | None = None
+    metadata: dict[str, list[str]] = field(default_factory=dict)
+
+    @property
+    def grouping(self) -> Grouping | None:
+        return self.groupings.get(self.chosen or 0)
+
+    def is_withheld(self, size: int) -> np.ndarray:
+        """For each document, whether any grouping hides it. Regrouping must not publish it."""
+        return np.any(
+            [np.zeros(size, bool), *(one.is_hidden for one in self.groupings.values())], 0
+        )
+
+    def describe(self) -> dict[str, Any]:
+        """All but the arrays and the documents' columns."""
+        groupings = [[number, *one.describe()] for number, one in self.groupings.items()]
+        return {
+            "groupings": groupings,
+            "chosen": self.chosen,
+            "default_topic_names": self.default_topic_names,
+            "topic_edits": self.topic_edits.pack(),
+        }
+
+    def pack(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+        arrays = {f"themes{number}": one.memberships for number, one in self.groupings.items()}
+        for number, one in self.groupings.items():
+            if one.overlaps is not None:
+                arrays[f"overlaps{number}"] = one.overlaps
+        # Apart from the description, so that a command that needs no titles need not parse them.
+        documents = json.dumps([self.titles, self.metadata]).encode()
+        arrays["documents"] = np.frombuffer(documents, np.uint8)
+        return {"annotations": self.describe()}, arrays
+
+    @classmethod
+    def unpack(
+        cls,
+        description: Mapping[str, Any],
+        arrays: Mapping[str, np.ndarray],
+        documents: bool = True,
+    ) -> Self:
+        """A model of an earlier release has none."""
+        if (own := description.get("annotations")) is None:
+            return cls()
+        groupings = {}
+        for number, *fields, edits in own["groupings"]:
+            memberships, overlaps = arrays[f"themes{number}"], arrays.get(f"overlaps{number}")
+            fields += [Edits.unpack(edits), overlaps]
+            groupings[number] = Grouping(memberships, *fields)
+        size = len(description["ids"])
+        if any(one.memberships.shape != (size, len(one)) for one in groupings.values()):
+            raise ValueError("its themes disagree in shape")
+        titles, metadata = json.loads(arrays["documents"].tobytes()) if documents else (None, {})
+        edits = Edits.unpack(own["topic_edits"])
+        return cls(groupings, own["chosen"], own["default_topic_names"], edits, titles, metadata)

@@ -1,6 +1,7 @@
 """The themes of a fitted model, as a user meets them."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
 
@@ -13,14 +14,146 @@ from jaxnrt.themes.catalogue import Catalogue
 from jaxnrt.themes.features import length_weights
 from jaxnrt.themes.flows import Bridges, Flows, labels_by_words
 from jaxnrt.themes.grouping import Edits, Grouping, labels_of
-from jaxnrt.themes.groups import Groups, find_groups
-from jaxnrt.themes.placing import likeness
-from jaxnrt.themes.subthemes import GENERAL, themes_of_topics, topic_tokens
-from jaxnrt.themes.trends import Trend
+from jaxnrt.themes.placing import BACKGROUND, likeness, sum_by_label, themes_of_topics
+from jaxnrt.themes.trends import Groups, Trend, find_groups
 from jaxnrt.utils.arrays import largest
 from jaxnrt.utils.checks import check_choice, check_whole, is_whole
 from jaxnrt.utils.text import printable
 from jaxnrt.utils.wording import quoted
+
+MOST_AUTOMATIC = 25
+
+
+def automatic_number(num_documents: int, num_topics: int, searched: int | None = None) -> int:
+    """Five more for every four times the documents: 12 for 330, 20 for 3,000.
+
+    If a search found few topics, those are the subjects. The chain may add copies of them.
+    """
+    wanted = max(round(2.5 * np.log2(num_documents / 12)), 2)
+    if searched and searched <= 2 * wanted:
+        wanted = searched
+    return int(min(wanted, MOST_AUTOMATIC, num_topics))
+
+
+@dataclass(eq=False)
+class Statistics:
+    """A grouping with its documents: the figures behind the tables of `Themes` and the report."""
+
+    grouping: Grouping
+    corpus: Corpus
+    doc_topics: np.ndarray  # before any smoothing
+    catalogue: Catalogue
+    topic_edits: Edits
+
+    def __post_init__(self) -> None:
+        self.lengths = np.asarray(self.corpus.counts.sum(axis=1), np.float64)
+        self.times_cited = np.bincount(self.corpus.directed_links[:, 1], minlength=len(self.corpus))
+
+    @property
+    def labels(self) -> np.ndarray:
+        return self.grouping.labels()
+
+    def named(self, themes: Any) -> np.ndarray:
+        return np.array(self.grouping.names, object)[themes]
+
+    def described(self, rows: np.ndarray) -> dict[str, pd.Series]:
+        columns = {"id": self.corpus.ids, "title": self.catalogue.titles()}
+        return {
+            name: pd.Series([texts[row] for row in rows], dtype=object)
+            for name, texts in columns.items()
+        }
+
+    def topic_tokens(self) -> np.ndarray:
+        return sum_by_label(self.doc_topics, self.lengths, self.labels, len(self.grouping))
+
+    def is_topic_hidden(self) -> np.ndarray:
+        """By the user, or with the theme that it stands under."""
+        homes = themes_of_topics(self.topic_tokens())
+        is_listed = np.isin(np.arange(len(homes)), list(self.topic_edits.hidden))
+        return is_listed | np.isin(homes, list(self.grouping.edits.hidden))
+
+    def subthemes(self) -> dict[int, list[int]]:
+        """The topics of each theme and of BACKGROUND, those with the most of its words first."""
+        tokens = self.topic_tokens()
+        homes = themes_of_topics(tokens)
+        held = np.where(
+            homes == BACKGROUND, tokens.sum(axis=0), tokens[homes, np.arange(len(homes))]
+        )
+        found: dict[int, list[int]] = {theme: [] for theme in range(BACKGROUND, len(self.grouping))}
+        for topic in np.argsort(-held, kind="stable").tolist():
+            if topic not in self.topic_edits.hidden:
+                found[homes[topic]].append(topic)
+        return found
+
+    def typicality(self) -> np.ndarray:
+        """The share alone would favour documents that are like no theme, but least unlike one."""
+        own = self.grouping.doc_themes()[np.arange(len(self.lengths)), self.labels]
+        return np.asarray(own * self._likeness * length_weights(self.lengths))
+
+    @cached_property
+    def _likeness(self) -> np.ndarray:
+        """Of each document's text to its theme before any merge, so no edit changes it."""
+        memberships, texts = self.grouping.memberships, (self.corpus.counts, self.doc_topics)
+        alike = likeness(memberships, *texts, *texts)
+        return np.asarray(alike[np.arange(len(alike)), memberships.argmax(axis=1)].clip(1e-6))
+
+    def leading(self, top: int, scores: np.ndarray) -> list[np.ndarray]:
+        labels = self.labels
+        members = (np.flatnonzero((labels == one) & (scores > 0)) for one in self.grouping.shown)
+        return [rows[largest(scores[rows], top)] if len(rows) else rows for rows in members]
+
+    def groups(self, given: Any, argument: str) -> list[Groups]:
+        columns = self.catalogue.columns(given, argument)
+        return [find_groups(name, values, self.labels >= 0) for name, values in columns.items()]
+
+    def trend(self, groups: Groups) -> Trend:
+        return Trend.of(groups, self.labels, len(self.grouping))
+
+    def trend_table(self, all_groups: list[Groups]) -> pd.DataFrame:
+        names = "column", "group", "theme", "name", "documents", "total", "share", "low", "high"
+        rows, theme_names = [], self.grouping.names
+        for trend in map(self.trend, all_groups):
+            tables, directions = (trend.shares, *trend.intervals()), trend.directions()
+            for theme in self.grouping.shown:
+                for group, label in enumerate(trend.groups.labels):
+                    where = trend.groups.name, label, theme, theme_names[theme]
+                    counts = trend.counts[group, theme], trend.totals[group]
+                    shares = (table[group, theme] for table in tables)
+                    rows.append((*where, *counts, *shares, directions[theme]))
+        return pd.DataFrame(rows, columns=[*names, "direction"])
+
+    @cached_property
+    def _labels_by_words(self) -> np.ndarray:
+        """Before any merge, so no edit changes them."""
+        grouping = self.grouping
+        return labels_by_words(self.corpus.counts, labels_of(grouping.memberships), len(grouping))
+
+    def flow_table(self, groups: list[Groups]) -> pd.DataFrame:
+        links, grouping, shown = self.corpus.directed_links, self.grouping, self.grouping.shown
+        undated = np.full(len(self.corpus), -1)
+        periods = next((one.codes for one in groups if one.is_time), undated)
+        # Links help to form themes, so even random ones could stay within them.
+        flows, unaided = (
+            Flows.of(links, labels, len(grouping), periods)
+            for labels in (self.labels, grouping.after_merges(self._labels_by_words))
+        )
+        pairs = sources, targets = np.repeat(shown, len(shown)), np.tile(shown, len(shown))
+        return pd.DataFrame(
+            {
+                "source": sources,
+                "target": targets,
+                "source_name": self.named(sources),
+                "target_name": self.named(targets),
+                "citations": flows.citations[pairs],
+                "expected": flows.expected[pairs],
+                "lift": flows.lifts[pairs],
+                "above_chance": (flows.stands_out & unaided.stands_out)[pairs],
+            }
+        )
+
+    def bridges(self, top: int) -> Bridges:
+        found = Bridges.of(self.corpus.links, self.labels, self.grouping.shown)
+        return Bridges._make(column[:top] for column in found)
 
 
 class Themes:
@@ -30,25 +163,19 @@ class Themes:
     in no table, but their documents keep their label and count in the totals.
     """
 
-    def __init__(
-        self,
-        grouping: Grouping,
-        corpus: Corpus,
-        doc_topics: np.ndarray,
-        catalogue: Catalogue,
-        topic_edits: Edits,
-    ) -> None:
-        self._grouping, self._corpus, self._doc_topics = grouping, corpus, doc_topics
-        self._catalogue, self._topic_edits = catalogue, topic_edits
-        self._lengths = np.asarray(corpus.counts.sum(axis=1), np.float64)
-        self._times_cited = np.bincount(corpus.directed_links[:, 1], minlength=len(corpus))
+    def __init__(self, statistics: Statistics) -> None:
+        self.statistics, self._grouping = statistics, statistics.grouping
 
     @property
     def table(self) -> pd.DataFrame:
         """Largest first: `name`, `share` of the documents, `documents`, `phrases` and `topics`."""
-        grouping, shown, subthemes = self._grouping, self._grouping.shown, self._subthemes()
+        grouping, shown, subthemes = (
+            self._grouping,
+            self._grouping.shown,
+            self.statistics.subthemes(),
+        )
         columns = {
-            "name": self._named(shown),
+            "name": self.statistics.named(shown),
             "share": grouping.sizes[shown] / grouping.sizes.sum(),
             "documents": grouping.sizes[shown],
             "phrases": list(map(grouping.phrases, shown)),
@@ -69,24 +196,26 @@ class Themes:
 
     @property
     def general_topics(self) -> list[int]:
-        """The topics that are wording common to all themes, and no subject."""
-        return self._subthemes()[GENERAL]
+        """The background topics: wording that is common to all themes, and no subject."""
+        return self.statistics.subthemes()[BACKGROUND]
 
     def documents(self, top: int = 10, *, by: str = "typical") -> pd.DataFrame:
         """Each theme's most `"typical"` or most `"cited"` documents."""
         check_whole("top", top, 1)
         check_choice("by", by, ("typical", "cited"))
-        by_theme = self._leading(top, self._typicality() if by == "typical" else self._times_cited)
+        by_theme = self.statistics.leading(
+            top, self.statistics.typicality() if by == "typical" else self.statistics.times_cited
+        )
         rows = np.concatenate(by_theme)
         themes = self.labels[rows]
         return pd.DataFrame(
             {
                 "theme": themes,
-                "name": self._named(themes),
+                "name": self.statistics.named(themes),
                 "rank": np.concatenate([np.arange(len(best)) + 1 for best in by_theme]),
-                **self._described(rows),
+                **self.statistics.described(rows),
                 "share": self.doc_themes[rows, themes],
-                "cited_by": self._times_cited[rows],
+                "cited_by": self.statistics.times_cited[rows],
             }
         )
 
@@ -96,46 +225,46 @@ class Themes:
         `by` is a column of the corpus's metadata, a value for each document, or a DataFrame or
         dict of several columns. By default it is the year.
         """
-        if not (groups := self._groups(by, "by")):
+        if not (groups := self.statistics.groups(by, "by")):
             raise ValueError(
                 "the model has no column 'year'; give by=, with a value for each document"
             )
         for notice in (notice for one in groups for notice in one.notices):
             warn_dropped(notice)
-        return self._trend_table(groups)
+        return self.statistics.trend_table(groups)
 
     def flows(self, time: Any = None) -> pd.DataFrame:
         """The `citations` from each theme to each, the number `expected` by chance, and the `lift`.
 
         With dates, by default the year, chance knows that documents cite no later ones.
         """
-        groups = self._groups(time, "time")
+        groups = self.statistics.groups(time, "time")
         if time is not None and not any(one.is_time for one in groups):
             raise ValueError("time holds no dates; give a year or a date for each document")
-        return self._flow_table(groups)
+        return self.statistics.flow_table(groups)
 
     def citations(self, source: int, target: int) -> pd.DataFrame:
         """The citations from one theme to another, each with its two documents."""
-        links = self._corpus.directed_links
+        links = self.statistics.corpus.directed_links
         wanted = self._grouping.owners[[self._checked(source), self._checked(target)]]
         sources, targets = links[(self.labels[links] == wanted).all(axis=1)].T
-        citing, cited = self._described(sources), self._described(targets)
+        citing, cited = self.statistics.described(sources), self.statistics.described(targets)
         titles = {"source_title": citing["title"], "target_title": cited["title"]}
         return pd.DataFrame({"source": citing["id"], "target": cited["id"], **titles})
 
     def bridges(self, top: int = 50) -> pd.DataFrame:
         """The documents with the most links both in their own theme and in one other."""
         check_whole("top", top, 1)
-        found = self._bridges(top)
+        found = self.statistics.bridges(top)
         themes = self.labels[found.rows]
         return pd.DataFrame(
             {
-                **self._described(found.rows),
+                **self.statistics.described(found.rows),
                 "theme": themes,
-                "name": self._named(themes),
+                "name": self.statistics.named(themes),
                 "links": found.own_links,
                 "other_theme": found.other_themes,
-                "other_name": self._named(found.other_themes),
+                "other_name": self.statistics.named(found.other_themes),
                 "other_links": found.other_links,
             }
         )
@@ -190,103 +319,3 @@ class Themes:
             last = len(self._grouping) - 1
             raise ValueError(f"there is no theme {theme!r}; give numbers from 0 to {last}")
         return int(theme)
-
-    def _named(self, themes: Any) -> np.ndarray:
-        return np.array(self._grouping.names, object)[themes]
-
-    def _described(self, rows: np.ndarray) -> dict[str, pd.Series]:
-        columns = {"id": self._corpus.ids, "title": self._catalogue.titles()}
-        return {
-            name: pd.Series([texts[row] for row in rows], dtype=object)
-            for name, texts in columns.items()
-        }
-
-    def _topic_tokens(self) -> np.ndarray:
-        return topic_tokens(self._doc_topics, self._lengths, self.labels, len(self._grouping))
-
-    def _is_topic_hidden(self) -> np.ndarray:
-        """By the user, or with the theme that it stands under."""
-        homes = themes_of_topics(self._topic_tokens())
-        is_listed = np.isin(np.arange(len(homes)), list(self._topic_edits.hidden))
-        return is_listed | np.isin(homes, list(self._grouping.edits.hidden))
-
-    def _subthemes(self) -> dict[int, list[int]]:
-        """The topics of each theme and of GENERAL, those with the most of its words first."""
-        tokens = self._topic_tokens()
-        homes = themes_of_topics(tokens)
-        held = np.where(homes == GENERAL, tokens.sum(axis=0), tokens[homes, np.arange(len(homes))])
-        found: dict[int, list[int]] = {theme: [] for theme in range(GENERAL, len(self._grouping))}
-        for topic in np.argsort(-held, kind="stable").tolist():
-            if topic not in self._topic_edits.hidden:
-                found[homes[topic]].append(topic)
-        return found
-
-    def _typicality(self) -> np.ndarray:
-        """The share alone would favour documents that are like no theme, but least unlike one."""
-        own = self.doc_themes[np.arange(len(self._lengths)), self.labels]
-        return np.asarray(own * self._likeness * length_weights(self._lengths))
-
-    @cached_property
-    def _likeness(self) -> np.ndarray:
-        """Of each document's text to its theme before any merge, so no edit changes it."""
-        memberships, texts = self._grouping.memberships, (self._corpus.counts, self._doc_topics)
-        alike = likeness(memberships, *texts, *texts)
-        return np.asarray(alike[np.arange(len(alike)), memberships.argmax(axis=1)].clip(1e-6))
-
-    def _leading(self, top: int, scores: np.ndarray) -> list[np.ndarray]:
-        labels = self.labels
-        members = (np.flatnonzero((labels == one) & (scores > 0)) for one in self._grouping.shown)
-        return [rows[largest(scores[rows], top)] if len(rows) else rows for rows in members]
-
-    def _groups(self, given: Any, argument: str) -> list[Groups]:
-        columns = self._catalogue.columns(given, argument)
-        return [find_groups(name, values, self.labels >= 0) for name, values in columns.items()]
-
-    def _trend(self, groups: Groups) -> Trend:
-        return Trend.of(groups, self.labels, len(self._grouping))
-
-    def _trend_table(self, all_groups: list[Groups]) -> pd.DataFrame:
-        names = "column", "group", "theme", "name", "documents", "total", "share", "low", "high"
-        rows, theme_names = [], self._grouping.names
-        for trend in map(self._trend, all_groups):
-            tables, directions = (trend.shares, *trend.intervals()), trend.directions()
-            for theme in self._grouping.shown:
-                for group, label in enumerate(trend.groups.labels):
-                    where = trend.groups.name, label, theme, theme_names[theme]
-                    counts = trend.counts[group, theme], trend.totals[group]
-                    shares = (table[group, theme] for table in tables)
-                    rows.append((*where, *counts, *shares, directions[theme]))
-        return pd.DataFrame(rows, columns=[*names, "direction"])
-
-    @cached_property
-    def _labels_by_words(self) -> np.ndarray:
-        """Before any merge, so no edit changes them."""
-        grouping = self._grouping
-        return labels_by_words(self._corpus.counts, labels_of(grouping.memberships), len(grouping))
-
-    def _flow_table(self, groups: list[Groups]) -> pd.DataFrame:
-        links, grouping, shown = self._corpus.directed_links, self._grouping, self._grouping.shown
-        undated = np.full(len(self._corpus), -1)
-        periods = next((one.codes for one in groups if one.is_time), undated)
-        # Links help to form themes, so even random ones could stay within them.
-        flows, unaided = (
-            Flows.of(links, labels, len(grouping), periods)
-            for labels in (self.labels, grouping.after_merges(self._labels_by_words))
-        )
-        pairs = sources, targets = np.repeat(shown, len(shown)), np.tile(shown, len(shown))
-        return pd.DataFrame(
-            {
-                "source": sources,
-                "target": targets,
-                "source_name": self._named(sources),
-                "target_name": self._named(targets),
-                "citations": flows.citations[pairs],
-                "expected": flows.expected[pairs],
-                "lift": flows.lifts[pairs],
-                "above_chance": (flows.stands_out & unaided.stands_out)[pairs],
-            }
-        )
-
-    def _bridges(self, top: int) -> Bridges:
-        found = Bridges.of(self._corpus.links, self.labels, self._grouping.shown)
-        return Bridges._make(column[:top] for column in found)

@@ -1,12 +1,12 @@
 """Topics' words as people read them, and the names made of them. It needs only NumPy."""
 
-from collections.abc import Mapping
 from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
 from jaxnrt.corpus.text.terms import Terms
+from jaxnrt.fitting.estimate import Estimate
 
 # The weight of frequency against lift in "relevance" (Sievert and Shirley, 2014).
 FREQUENCY_WEIGHT = 0.6
@@ -28,9 +28,9 @@ def relevance(topic: np.ndarray, overall: np.ndarray) -> np.ndarray:
 class TopicWords:
     """`words` and `phrases` are the documents' counts, with the three arrays of a CSR table."""
 
-    def __init__(self, chain: Mapping[str, Any], terms: Terms, words: Any, phrases: Any) -> None:
-        self.topics, self.shares, self.terms = chain["topics"], chain["shares"], terms
-        self._doc_topics, self._words, self._phrases = chain["doc_topics"], words, phrases
+    def __init__(self, chain: Estimate, terms: Terms, words: Any, phrases: Any) -> None:
+        self.topics, self.shares, self.terms = chain.topics, chain.shares, terms
+        self._doc_topics, self._words, self._phrases = chain.doc_topics, words, phrases
         self._found: dict[tuple[int, int | None], np.ndarray] = {}
 
     def frequent(self, topic: int, number: int) -> list[str]:
@@ -78,10 +78,8 @@ class TopicWords:
         for table in (self._words, self._phrases):
             lengths = np.diff(table.indptr)
             entries = np.repeat(is_taken, lengths)
-            rows, columns = (
-                np.repeat(is_taken.nonzero()[0], lengths[is_taken]),
-                table.indices[entries],
-            )
+            rows = np.repeat(is_taken.nonzero()[0], lengths[is_taken])
+            columns = table.indices[entries]
             columns = self.terms.term_of_word[columns] if table is self._words else columns
             order = np.argsort(columns, kind="stable")
             tables.append((columns[order], rows[order], table.data[entries][order]))

@@ -16,13 +16,15 @@ Arrays = dict[str, np.ndarray]
 CSR_PARTS = "data", "indices", "indptr"
 
 
-def write_archive(
-    path: FilePath, description: Mapping[str, Any], arrays: Mapping[str, np.ndarray]
-) -> None:
+def write_archive(path: FilePath, description: Mapping[str, Any], arrays: Arrays) -> None:
+    with replacing(path) as file:
+        dump_archive(file, description, arrays)
+
+
+def dump_archive(file: BinaryIO, description: Mapping[str, Any], arrays: Arrays) -> None:
     text = to_json(description)
     contents: dict[str, Any] = {"description": np.frombuffer(text.encode(), np.uint8), **arrays}
-    with replacing(path) as file:
-        np.savez(file, **contents)
+    np.savez(file, **contents)
 
 
 def to_json(description: Mapping[str, Any]) -> str:

@@ -21,7 +21,7 @@ from jaxnrt.fitting import checkpoint, checkpoint_file
 from jaxnrt.fitting.checkpoint_file import from_version_1
 from jaxnrt.fitting.driver import Progress
 from jaxnrt.fitting.search import MOST_ROUNDS, ROUND_SWEEPS
-from jaxnrt.report.files import FILES, RECORD
+from jaxnrt.results.files import FILES, RECORD
 from jaxnrt.utils.archive import read_archive, within, write_archive
 from tests import planted
 
@@ -43,7 +43,7 @@ def changed(model, **options):
 
 def assert_same(first, second):
     (description, arrays), (other_description, other_arrays) = (
-        model._fitted.pack() for model in (first, second)
+        model.fitted_.pack() for model in (first, second)
     )
     assert description == other_description
     np.testing.assert_equal(arrays, other_arrays)

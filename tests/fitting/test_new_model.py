@@ -1,13 +1,12 @@
 """A model that the driver has never heard of gets progress, Ctrl-C and checkpoints."""
 
 import signal
-from typing import ClassVar
 
 import numpy as np
 import pytest
 
 from jaxnrt.fitting.driver import Length
-from jaxnrt.fitting.estimate import largest_first
+from jaxnrt.fitting.estimate import Outcome, largest_first
 from jaxnrt.models.base import TopicModel
 from jaxnrt.posterior.draws import Trace
 from tests import planted
@@ -38,8 +37,7 @@ class UnigramChain:
 
 
 class Unigram(TopicModel):
-    _kind = "Unigram"
-    _parameter_ranks: ClassVar = {}
+    kind = "Unigram"
 
     def __init__(self, *, backend="native", random_state=None, progress=True):
         self.backend, self.random_state, self.progress = backend, random_state, progress
@@ -52,7 +50,7 @@ class Unigram(TopicModel):
         chain = UnigramChain(job.chain_seed, totals, self.after_chunk)
         trace, length = job.run(chain, lambda: [{"sums/theta": 0.0 * totals}], Length(10, 30))
         estimate = largest_first(chain.sums[None], np.ones((len(job.corpus), 1)), [1], {})
-        return job.fitted([estimate], {}, trace, length.num_warmup)
+        return Outcome((estimate,), {}, trace, length.num_warmup)
 
 
 @pytest.mark.usefixtures("_usual_control_c")

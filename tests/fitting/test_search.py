@@ -8,6 +8,7 @@ import pytest
 from scipy import sparse
 from sklearn.metrics import adjusted_rand_score
 
+from jaxnrt import LDA
 from jaxnrt.fitting import samples, starts
 from jaxnrt.fitting import search as path
 from jaxnrt.fitting.backends.jax.backend import FrozenSweeper
@@ -129,7 +130,7 @@ def test_limits_hold_on_a_long_text(truth, swept):
 def test_a_peak_is_flat_if_its_neighbours_are_close(truth, falls, is_flat):
     own = path.Search(np.random.default_rng(0), 1000, 1, ETA, True)
     wide = dataclasses.replace(truth, alpha=np.ones(100))
-    stops = [path.Point(-fall * own._step_price(wide), 0, wide) for fall in falls]
+    stops = [path.Point(-fall * own._step_penalty(wide), 0, wide) for fall in falls]
     assert own._is_flat(stops, 1) == is_flat
 
 
@@ -142,12 +143,11 @@ def test_a_given_count_is_reached(truth, start, wanted):
 
 
 def test_a_start_with_few_topics_finds_the_subjects_from_any_seed():
-    text = Text.of(planted.corpus().counts)
+    corpus, short = planted.corpus(), {"num_start_sweeps": 20, "num_warmup": 0, "num_samples": 1}
     for seed in range(20):
-        topics, _ = starts.start_as_lda(
-            np.random.default_rng(seed), text, 3, None, ETA, 20, Threads(), CollapsedSweeper(), id
-        )
-        assert adjusted_rand_score(planted.SUBJECT_OF_DOCUMENT[text.docs()], topics) > 0.95
+        model = LDA(3, eta=ETA, random_state=seed, progress=False, **short).fit(corpus)
+        labels = model.doc_topics_.argmax(axis=1)
+        assert adjusted_rand_score(planted.SUBJECT_OF_DOCUMENT, labels) > 0.95
 
 
 def test_limits_and_given_values_hold(truth):

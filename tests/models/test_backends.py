@@ -1,6 +1,5 @@
 """Which back end runs, and what does not depend on that."""
 
-import pickle
 import subprocess
 import sys
 from types import SimpleNamespace
@@ -118,7 +117,7 @@ def test_a_seed_and_a_number_of_threads_fix_the_result(num_threads, num_chains):
     options = {"num_threads": num_threads, "num_chains": num_chains, "backend": "native"}
     options |= {"num_start_sweeps": 30, "random_state": 0, "progress": False}
     first, second = (LDA(6, **options).fit(SEPARATED) for _ in range(2))
-    np.testing.assert_equal(first._fitted.pack(), second._fitted.pack())
+    np.testing.assert_equal(first.fitted_.pack(), second.fitted_.pack())
     assert len({draws.tobytes() for draws in first.trace_["log_likelihood"]}) == num_chains
 
 
@@ -144,19 +143,6 @@ def test_a_search_or_a_trial_that_cannot_fit_is_refused(options, monkeypatch, re
     monkeypatch.setattr("jaxnrt.fitting.memory.host_bytes", lambda: 10**9)
     with refused("use fewer topics", (MemoryError, ValueError)):
         NRT(backend="native", progress=False, **options).fit(SEPARATED)
-
-
-def test_a_pickle_that_lacks_the_later_options_takes_their_defaults(tmp_path):
-    model = NRT(**planted.QUICK).fit(planted.corpus())
-    for name in ("backend", "backend_", "num_threads", "num_topics"):
-        delattr(model, name)
-    for name in ("backend", "learned"):
-        del vars(model._fitted)[name]
-    copy = pickle.loads(pickle.dumps(model))
-    assert copy.get_params() == NRT(**planted.QUICK).get_params()
-    assert len(copy.suggest_links(top=1)) == 36
-    copy.save(tmp_path / "model.npz")
-    assert copy.backend_ == load(tmp_path / "model.npz").backend_ == "jax"
 
 
 @pytest.mark.parametrize(

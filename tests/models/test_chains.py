@@ -9,9 +9,9 @@ import pytest
 
 import jaxnrt
 from jaxnrt import NRT
-from jaxnrt.models.overview import read_overview
-from jaxnrt.report.folder import write_results
-from jaxnrt.report.listing import topics_text
+from jaxnrt.cli.listing import topics_text
+from jaxnrt.models.model_file import read_overview
+from jaxnrt.results.folder import write_results
 from tests import planted
 
 pytestmark = [pytest.mark.long, pytest.mark.usefixtures("_quick_compiling")]
@@ -72,10 +72,12 @@ def test_the_result_files_keep_every_chain(model, tmp_path):
     for chain, original in zip(loaded.chains_, model.chains_, strict=True):
         np.testing.assert_array_equal(chain.doc_topics_, original.doc_topics_)
     assert loaded.representative_chain_ == model.representative_chain_
-    overview = read_overview(tmp_path / "model.npz", 1)
-    np.testing.assert_array_equal(overview.stability, model.topic_stability_)
-    assert overview.words == model.top_words(1)
-    assert topics_text(overview).split()[:4] == ["topic", "share", "stability", "words"]
+    overview = read_overview(tmp_path / "model.npz")
+    np.testing.assert_array_equal(overview.matching.stability, model.topic_stability_)
+    assert [
+        overview.words.frequent(topic, 1) for topic in range(model.num_topics_)
+    ] == model.top_words(1)
+    assert topics_text(overview, 1).split()[:4] == ["topic", "share", "stability", "words"]
     summary = json.loads((tmp_path / "summary.json").read_text())
     assert summary["num_topics_by_chain"] == [3, 3, 3]
     r_hat = model.diagnostics().r_hat["active_topics"]

@@ -88,8 +88,11 @@ def test_save_and_load(model, tmp_path):
     model.save(tmp_path / "model.npz")
     for copy in (jaxnrt.load(tmp_path / "model.npz"), pickle.loads(pickle.dumps(model))):
         assert type(copy) is type(model)
-        assert vars(copy).keys() == vars(model).keys()
-        for name in vars(model).keys() - {"_fitted"}:
+        assert copy.get_params() == model.get_params()
+        np.testing.assert_equal(copy.fitted_.pack(), model.fitted_.pack())
+        for name in (one for one in dir(model) if one.endswith("_") and one[0] != "_"):
+            if name in ("fitted_", "chains_"):
+                continue
             np.testing.assert_equal(getattr(copy, name), getattr(model, name))
         np.testing.assert_array_equal(copy.transform(NEW), model.transform(NEW))
         np.testing.assert_array_equal(copy.link_scores(NEW), model.link_scores(NEW))

@@ -105,7 +105,7 @@ def test_the_test_of_structure_keeps_its_level():
 def test_random_links_stay_within_no_theme_above_chance(is_forced, monkeypatch):
     if is_forced:  # as RTM's topics, or a given coupling, follow any links
         monkeypatch.setattr("jaxnrt.themes.clustering.are_linked_alike", lambda *_: True)
-        monkeypatch.setattr("jaxnrt.themes.clustering.onward_chance", lambda *_: 0.9)
+        monkeypatch.setattr("jaxnrt.themes.clustering.damping_factor", lambda *_: 0.9)
     flows = LDA(16, **field.QUICK).fit(noise(0, 1000, 5, 500)).themes(16).flows()
     within = flows.query("source == target")
     assert (within.citations.sum() > 2 * within.expected.sum()) == is_forced

@@ -8,8 +8,9 @@ from scipy import sparse
 from sklearn.feature_extraction.text import TfidfTransformer
 
 from jaxnrt import LDA, Corpus
-from jaxnrt.metrics.tfidf import rarities, tfidf
-from jaxnrt.predict import link_features, progress
+from jaxnrt.metrics.tfidf import idf, tfidf
+from jaxnrt.models import predictor
+from jaxnrt.predict import link_features
 from jaxnrt.predict.link_features import FEATURES, Network, Queries, Targets
 from jaxnrt.predict.link_weights import PRIOR_WEIGHTS, Fold, collect_examples, fit_weights
 from jaxnrt.predict.ranker import Ranker
@@ -117,7 +118,7 @@ def test_words_are_weighed_as_by_scikit_learn():
     known = sparse.csr_array([[0, 0, 0], [3, 1, 0], [0, 0, 0], [1, 0, 0], [0, 0, 0]])
     theirs = TfidfTransformer(sublinear_tf=True).fit(known)
     for counts in (known, known[:1], sparse.csr_array([[0, 2, 5]])):
-        ours = tfidf(counts, rarities(known))
+        ours = tfidf(counts, idf(known))
         np.testing.assert_allclose(ours.toarray(), theirs.transform(counts).toarray())
 
 
@@ -126,7 +127,7 @@ def test_only_a_long_ranking_shows_its_progress(model, method, monkeypatch, caps
     monkeypatch.setattr(link_features, "BATCH_CELLS", 1)
     tables = []
     for seconds, shown, has_bar in ((np.inf, True, False), (0, False, False), (0, True, True)):
-        monkeypatch.setattr(progress, "QUICK_SECONDS", seconds)
+        monkeypatch.setattr(predictor, "QUICK_SECONDS", seconds)
         monkeypatch.setattr(model, "progress", shown)
         tables.append(getattr(model, method)())
         printed = capsys.readouterr()
@@ -140,7 +141,7 @@ def test_no_fold_shows_its_answers(model):
     for network, queries, hidden in ranker._hide_links(random):
         assert (network.links[queries.own_rows] * hidden).sum() == 0
         assert (queries.linked * hidden).sum() == 0
-    for network, queries, hidden in ranker._hide_documents(random, model._infer):
+    for network, queries, hidden in ranker._hide_documents(random, model._predictor.infer):
         is_open = network.features(queries)[1]
         assert is_open[hidden.toarray() > 0].all()
         assert network.links[~is_open[0]].nnz == 0 < (~is_open[0]).sum()

@@ -10,7 +10,7 @@ import pytest
 import jaxnrt
 from jaxnrt import NRT, Corpus, Tokenizer
 from jaxnrt.cli import main
-from jaxnrt.models import prediction
+from jaxnrt.models import predictor
 from jaxnrt.models.model_file import FORMAT_VERSION
 from jaxnrt.models.predictor import open_predictor
 from jaxnrt.predict import ranker
@@ -49,7 +49,7 @@ def test_everything_comes_back(model, saved):
     for name in vars(model).keys() - {"_fitted"}:
         np.testing.assert_equal(getattr(loaded, name), getattr(model, name))
     assert loaded.ids_ == tuple(IDS)
-    assert loaded._fitted.corpus.tokenizer == model._fitted.corpus.tokenizer
+    assert loaded.fitted_.corpus.tokenizer == model.fitted_.corpus.tokenizer
     np.testing.assert_array_equal(loaded.transform(["oven boat"]), model.transform(["oven boat"]))
 
 
@@ -88,8 +88,8 @@ def predictions(model):
 def test_what_was_learned_is_kept(tmp_path, monkeypatch, most_cells):
     on_use, ahead = (jaxnrt.load(FIXTURES / "version-1.npz") for _ in range(2))
     expected = predictions(on_use)
-    monkeypatch.setattr(prediction, "MOST_CELLS_FOR_THREADS", most_cells)
-    ahead._learn_ahead()
+    monkeypatch.setattr(predictor, "MOST_CELLS_FOR_THREADS", most_cells)
+    ahead._predictor.learn_ahead()
     monkeypatch.delattr(ranker, "collect_examples")
     monkeypatch.delattr(prediction, "worth_of_links")
     for model in (on_use, ahead):
@@ -99,7 +99,7 @@ def test_what_was_learned_is_kept(tmp_path, monkeypatch, most_cells):
 
 
 def test_a_file_of_version_2_brings_what_was_learned():
-    learned = jaxnrt.load(FIXTURES / "version-2.npz")._fitted.learned
+    learned = jaxnrt.load(FIXTURES / "version-2.npz").fitted_.learned
     assert [len(kinds) for kinds in learned.weights] == [4, 3]
     assert learned.worth_of_links > 0
 

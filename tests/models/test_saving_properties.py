@@ -41,10 +41,10 @@ def model():
 
 def refitted(model, tokenizer, links=(), **names):
     """The same topics, as if fitted under other names and rules."""
-    old, changed = model._fitted.corpus, copy.copy(model)
+    old, changed = model.fitted_.corpus, copy.copy(model)
     corpus = Corpus(old.counts, links, **{"vocabulary": old.vocabulary} | names)
     corpus.tokenizer = tokenizer
-    changed._adopt(dataclasses.replace(model._fitted, corpus=corpus))
+    changed.fitted_ = dataclasses.replace(model.fitted_, corpus=corpus)
     return changed
 
 
@@ -64,7 +64,7 @@ def test_names_links_and_rules_come_back(model, tmp_path, names, links, tokenize
     before = refitted(model, tokenizer, links, ids=ids, vocabulary=ids[:18])
     after = reloaded(before, tmp_path)
     assert (after.ids_, after.vocabulary_) == (tuple(ids), tuple(ids[:18]))
-    old, new = before._fitted.corpus, after._fitted.corpus
+    old, new = before.fitted_.corpus, after.fitted_.corpus
     assert new.tokenizer == tokenizer
     assert (new.counts != old.counts).nnz == 0
     np.testing.assert_array_equal(new.directed_links, old.directed_links)

@@ -53,7 +53,7 @@ def test_links_are_refused_in_folds_that_another_process_fits(refused):
 def test_a_clone_outside_any_fold_takes_pairs(tmp_path):
     pipeline = classifier().set_params(memory=str(tmp_path))
     pipeline.fit(CORPUS.counts, SUBJECTS, model__links=[(0, 1)])
-    assert pipeline["model"]._fitted.corpus.num_links == 1
+    assert pipeline["model"].fitted_.corpus.num_links == 1
 
 
 class PassingOn(jaxnrt.LDA):

@@ -79,7 +79,11 @@ def test_a_coupling_of_0_keeps_the_links_out_of_the_themes_too(model, corpus):
     alone = NRT(coupling=0, **SHORT).fit(corpus)
     unlinked = NRT(coupling=0, smoothing=0, **SHORT).fit(corpus)
     np.testing.assert_array_equal(alone.themes(4).doc_themes, unlinked.themes(4).doc_themes)
-    assert model.themes(4)._grouping.onward > alone.themes(4)._grouping.onward == 0
+    assert (
+        model.themes(4).statistics.grouping.damping
+        > alone.themes(4).statistics.grouping.damping
+        == 0
+    )
 
 
 def test_a_limit_that_holds_the_search_back_is_reported(corpus):

@@ -9,7 +9,7 @@ import jaxnrt
 from jaxnrt import Corpus, report
 from jaxnrt.corpus import hold_out_tokens
 from jaxnrt.metrics.perplexity import perplexity
-from jaxnrt.predict.updating import learn_from
+from jaxnrt.predict.inference import learn_from
 from tests import planted
 from tests.themes import field
 from tests.themes.field import FIELD
@@ -33,7 +33,7 @@ def test_numbers_themes_and_names_are_kept(model, tmp_path):
     updated = jaxnrt.load(tmp_path / "model.npz")
     assert (len(model.ids_), (model.topics_ == topics).all()) == (KNOWN, True)
     assert updated.ids_ == FIELD.corpus().ids
-    assert sorted(map(tuple, updated._fitted.corpus.directed_links.tolist())) == FIELD.links
+    assert sorted(map(tuple, updated.fitted_.corpus.directed_links.tolist())) == FIELD.links
     assert 0 < np.abs(updated.topics_ - topics).sum(axis=1).max() < 0.1
     assert report.topic_table(updated).name.equals(report.topic_table(model).name)
     assert (updated.themes().labels[:KNOWN] == model.themes().labels).all()
@@ -42,7 +42,7 @@ def test_numbers_themes_and_names_are_kept(model, tmp_path):
     of_subject = field.themes_of_subjects(model.themes(4).labels, FIELD.subjects[:KNOWN])
     assert themes.labels.tolist() == [of_subject[subject] for subject in FIELD.subjects]
     assert (
-        updated._fitted.corpus.details.phrases.counts != FIELD.corpus().details.phrases.counts
+        updated.fitted_.corpus.details.phrases.counts != FIELD.corpus().details.phrases.counts
     ).nnz == 0
     assert updated.suggest_links(ids=["p399"], top=1).target[0] in updated.ids_
 
@@ -67,8 +67,8 @@ def test_every_saved_model_takes_more_and_numbers_them_on(path):
     updated = model.update(Corpus.from_texts(["oven yeast bread"] * 3, [(0, 1)]))
     assert (type(updated), len(set(updated.ids_))) == (type(model), 39)
     assert updated.doc_topics_[-3:].argmax(axis=1).tolist() == [2] * 3
-    assert updated._fitted.corpus.directed_links[-1].tolist() == [36, 37]
-    assert updated._fitted.corpus.num_links == len(planted.links()) + 1
+    assert updated.fitted_.corpus.directed_links[-1].tolist() == [36, 37]
+    assert updated.fitted_.corpus.num_links == len(planted.links()) + 1
 
 
 def test_topics_learn_the_expected_counts():

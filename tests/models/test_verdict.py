@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from jaxnrt.metrics.convergence import similarity_agreement, summarize
+from jaxnrt.models.verdict import Verdict
 from tests.report import by_hand
 
 
@@ -32,8 +33,7 @@ def test_still_chains_agree_only_if_they_stand_together():
     assert "agree overall" in with_traces([[3] * 40] * 2, -5).verdict()
     apart = with_traces([[3] * 40, [4] * 40], -5)
     assert "different answers (each stands still, apart)" in apart.verdict()
-    with pytest.warns(UserWarning, match="the chains disagree: each stands still"):
-        apart._warn_if_chains_disagree()
+    assert Verdict(apart.fitted_).warnings()[0].startswith("the chains disagree: each stands still")
 
 
 def test_a_climbing_likelihood_gets_a_remedy():
@@ -45,7 +45,7 @@ def test_a_climbing_likelihood_gets_a_remedy():
 
 def test_the_chosen_count_stands_beside_the_posterior_one():
     model = with_traces([[5, 6] * 20] * 2)
-    model._fitted.tuning["searched_topics"] = [2, 4]
+    model.fitted_.tuning["searched_topics"] = [2, 4]
     assert "A search chose 2 to 4 for reading" in model.verdict()
     assert "went on from the median, 3" in model.verdict()
     assert "posterior count, with passing topics of a few words, was 5 to 6" in model.verdict()
@@ -72,12 +72,12 @@ def test_a_passing_topic_in_one_chain_is_no_drift():
 
 def test_a_number_that_the_data_did_not_keep_is_told_apart():
     model = with_traces([[3] * 40] * 2)
-    model._fitted_options["num_topics"] = 40
+    model.fitted_.options["num_topics"] = 40
     assert "The number of topics, 40, was set beforehand; the data kept 3." in model.verdict()
 
 
 def test_links_that_failed_their_test_are_reported_even_if_an_option_uses_them():
     model = with_traces([[3] * 40] * 2)
-    model._fitted.tuning["link_likeness"] = -1.0
-    model._fitted.hyperparameters.update(coupling=0, smoothing=0.3)
+    model.fitted_.tuning["link_likeness"] = -1.0
+    model.fitted_.hyperparameters.update(coupling=0, smoothing=0.3)
     assert "used only because an option asked" in model.verdict()

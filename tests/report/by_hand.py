@@ -49,7 +49,17 @@ def adopt(corpus, chains, counts=None):
     trace = {"active_topics": np.asarray(counts), "log_likelihood": noise - 1000}
     warmup = {name: draws[:, :0] for name, draws in trace.items()}
     model = NRT(num_chains=len(chains))
-    model._adopt(Fitted(corpus, estimates, 0, {"eta": 0.5, "b0": 1.0}, trace, warmup, "native"))
+    model.fitted_ = Fitted(
+        "NRT",
+        model.get_params(),
+        corpus,
+        estimates,
+        0,
+        {"eta": 0.5, "b0": 1.0},
+        trace,
+        warmup,
+        "native",
+    )
     return model
 
 

@@ -14,7 +14,7 @@ from selenium.webdriver.support.ui import WebDriverWait
 
 import jaxnrt
 from jaxnrt.report import write_html
-from jaxnrt.report.edit_files import apply_edits
+from jaxnrt.results.edits import apply_edits
 from tests.report import by_hand
 from tests.report.by_hand import NASTY
 from tests.themes import field
@@ -126,7 +126,7 @@ VIEWS += "topics", "topic/1", "document/p7", "search/boat", "trust", ""
 
 def open_field(page, width=1280, num_chains=1):
     model = field.model(num_chains)
-    model._annotations.metadata["doi"] = [f"10.1000/A<{row}>#x" for row in range(400)]
+    model.fitted_.notes.metadata["doi"] = [f"10.1000/A<{row}>#x" for row in range(400)]
     trend = {"year": FIELD.years, "venue": ["A", "B"] * 200}
     page.open(model, width, titles=TITLES, trend=trend, notices=["2 dropped"])
     return model.themes()
@@ -256,8 +256,12 @@ def test_text_stays_text_through_renaming_and_saving(page):
         assert not page.browser.execute_script(leaves)
         page.download(f"#save-{kind}", f"{kind}.csv")
     assert page.browser.execute_script(leaves)
-    apply_edits(page.folder, model._annotations, model._default_topic_names())
-    assert model.themes()._grouping.edits.names == model._annotations.topic_edits.names == {0: name}
+    apply_edits(page.folder, model.fitted_.notes, model.fitted_.default_topic_names())
+    assert (
+        model.themes().statistics.grouping.edits.names
+        == model.fitted_.notes.topic_edits.names
+        == {0: name}
+    )
     page.load(page.download("#save-page", "report.html"))
     assert page.texts("#themes bdi")[0] == page.texts(".plain-name")[0] == name
     page.assert_sound()

@@ -44,7 +44,7 @@ def test_a_topic_has_no_bar_before_any_document_is_about_it():
     model = by_hand.small()
     (trend,) = report.plot_trends(model, DOCUMENTS.year, topics=[1]).axes
     assert trend.patches[0].get_height() > 0
-    model._fitted.chain.doc_topics[0] = [0.97, 0.03, 0]
+    model.fitted_.chain.doc_topics[0] = [0.97, 0.03, 0]
     (trend,) = report.plot_trends(model, DOCUMENTS.year, topics=[1]).axes
     assert trend.patches[0].get_height() == 0
 

@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 from jaxnrt import LDA, Corpus, report
-from jaxnrt.report import documents
-from jaxnrt.report.evidence import findings, grade
-from jaxnrt.report.ties import Ties
+from jaxnrt.report import tables
+from jaxnrt.report.page import findings, grade
+from jaxnrt.report.tables import Ties
 from tests.report import by_hand
 from tests.report.by_hand import DOCUMENTS
 
@@ -39,7 +39,7 @@ def test_the_table_of_documents_is_a_copy(model):
 
 @pytest.mark.parametrize("batch_cells", [6, 2**23])
 def test_short_documents_are_less_typical_and_empty_ones_are_not(model, batch_cells, monkeypatch):
-    monkeypatch.setattr(documents, "_BATCH_CELLS", batch_cells)
+    monkeypatch.setattr(tables, "_BATCH_CELLS", batch_cells)
     table = report.typical_documents(model, titles=DOCUMENTS.title)
     assert table.groupby("topic").id.sum().tolist() == ["acb", "dca", "e"]
     assert table.iloc[2].tolist() == [0, 3, "b", "Boats", 1]

@@ -10,8 +10,9 @@ import pytest
 
 from jaxnrt import NRT, report
 from jaxnrt.cli import main
-from jaxnrt.report import files, page_data, page_documents
-from jaxnrt.report import folder as results
+from jaxnrt.report import page_data, page_documents
+from jaxnrt.results import files
+from jaxnrt.results import folder as results
 from tests.report import by_hand
 from tests.report.by_hand import DOCUMENTS, NASTY
 from tests.report.pages import data_of, documents_of
@@ -32,8 +33,8 @@ def fit(sample, folder, monkeypatch):
     """`jaxnrt fit` with the sampling replaced by a model made by hand."""
 
     def adopt(self, corpus, **_):
-        self._adopt(by_hand.small()._fitted)
-        self._keep_catalogue(corpus.titles, corpus.metadata)
+        self.fitted_ = by_hand.small().fitted_
+        self.fitted_.keep_catalogue(corpus.titles, corpus.metadata)
 
     monkeypatch.setattr(NRT, "fit", adopt)
 
@@ -124,10 +125,10 @@ def test_the_model_file_alone_is_enough(tmp_path):
 def test_users_text_survives_the_folder_and_is_no_formula(tmp_path):
     model = by_hand.nasty()
     titles, trend = NASTY[::-1], DOCUMENTS.year.replace("2001", "@x").rename("+year")
-    model._keep_catalogue(titles, {"+year": trend, "title": titles})
+    model.fitted_.keep_catalogue(titles, {"+year": trend, "title": titles})
     model.themes().rename({0: "=A1"})
-    results.write_results(tmp_path, model, [], ["+year"], None)
-    results.write_report(tmp_path, model)
+    results.write_results(tmp_path, model.fitted_, [], ["+year"], None)
+    results.write_report(tmp_path, model.fitted_)
     for path in tmp_path.glob("*.csv"):
         with open(path, encoding="utf-8", newline="") as file:
             assert not [c for row in csv.reader(file) for c in row if c.startswith(tuple("=+@"))]

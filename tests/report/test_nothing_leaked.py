@@ -10,7 +10,7 @@ import pytest
 import jaxnrt
 from jaxnrt import report
 from jaxnrt.cli import main
-from jaxnrt.report.edit_files import apply_edits
+from jaxnrt.results.edits import apply_edits
 from tests import planted
 from tests.report.pages import data_of, documents_of
 from tests.themes import field
@@ -109,8 +109,8 @@ def test_a_hidden_theme_takes_its_documents_names_and_topics_along(sample):
     themes, titles = model.themes(), [f"Title {row}." for row in range(400)]
     baking, astronomy = field.themes_of_subjects(themes.labels)[2:]
     themes.rename({baking: "Complaints"}).merge(baking, astronomy).hide(baking)
-    (topic, *_) = themes._subthemes()[baking]
-    model._annotations.topic_edits.names[topic] = "Grievances"
+    (topic, *_) = themes.statistics.subthemes()[baking]
+    model.fitted_.notes.topic_edits.names[topic] = "Grievances"
     report.write_html(model, "page.html", titles=titles)
     is_shown = [title.casefold() in whole("page.html") for title in titles]
     assert is_shown == (FIELD.subjects < 2).tolist()
@@ -118,11 +118,11 @@ def test_a_hidden_theme_takes_its_documents_names_and_topics_along(sample):
         assert secret not in whole("page.html")
 
     # The tables that the page saves lose none of it.
-    before = model._annotations.describe()
+    before = model.fitted_.notes.describe()
     for name, rows in data_of("page.html")["files"].items():
         sample.write(name, rows)
-    apply_edits(sample.folder, model._annotations, model._default_topic_names())
-    assert model._annotations.describe() == before
+    apply_edits(sample.folder, model.fitted_.notes, model.fitted_.default_topic_names())
+    assert model.fitted_.notes.describe() == before
 
 
 @pytest.mark.parametrize("text", ["content", "text"])

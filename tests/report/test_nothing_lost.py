@@ -15,7 +15,7 @@ import pytest
 import jaxnrt
 from jaxnrt import LDA
 from jaxnrt.cli import main
-from jaxnrt.report import files
+from jaxnrt.results import files
 from tests import planted
 
 OF_THE_RELEASE = Path(__file__).parent / "result-0.1"
@@ -165,7 +165,7 @@ def test_a_repeated_fit_keeps_an_update_that_added_only_links(sample):
     sample.write("links.csv", planted.links())
     for command in (FIT, ["update", "result", "docs.csv", "--links", "links.csv"], FIT):
         assert main(command) == 0
-    assert jaxnrt.load("result/earlier-1/model.npz")._fitted.corpus.num_links == 33
+    assert jaxnrt.load("result/earlier-1/model.npz").fitted_.corpus.num_links == 33
 
 
 @pytest.mark.parametrize("other", [["docs.csv", "--seed", "1"], ["new.csv"]])
@@ -321,7 +321,7 @@ def test_a_second_command_is_refused_while_a_fit_runs(second, monkeypatch, capsy
 
 
 def test_the_lock_of_a_killed_process_is_no_bar():
-    code = """import os, pathlib, jaxnrt.report.claiming as c
+    code = """import os, pathlib, jaxnrt.results.lock as c
 with c.claiming(pathlib.Path("result"), [], [], False): os._exit(1)"""
     root = Path(jaxnrt.__file__).parents[1]
     subprocess.run([sys.executable, "-c", code], env=os.environ | {"PYTHONPATH": str(root)})

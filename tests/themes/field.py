@@ -70,7 +70,7 @@ def fit(corpus, **options):
 @cache
 def _pickled(num_chains):
     (model := fit(FIELD.corpus(), num_chains=num_chains)).themes(4)
-    model._annotations.chosen = 4  # as --themes 4 would
+    model.fitted_.notes.chosen = 4  # as --themes 4 would
     return dumps(model)
 
 

@@ -67,4 +67,4 @@ def test_a_mistake_gets_one_line_and_changes_nothing(edit, cause, refused):
     themes = field.model().themes()
     with refused(cause):
         edit(themes)
-    assert not themes._grouping.edits
+    assert not themes.statistics.grouping.edits

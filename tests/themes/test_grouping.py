@@ -54,8 +54,8 @@ def test_the_most_cited_and_most_typical_documents():
 def test_a_document_about_nothing_much_is_not_typical():
     themes = field.model().themes()
     vague = int(np.argmax([sum(map(text.count, FILLER)) for text in FIELD.texts]))
-    themes._grouping.memberships[:] = np.eye(4)[themes.labels] * 0.96 + 0.01
-    themes._grouping.memberships[vague] = np.eye(4)[themes.labels[vague]]
+    themes.statistics.grouping.memberships[:] = np.eye(4)[themes.labels] * 0.96 + 0.01
+    themes.statistics.grouping.memberships[vague] = np.eye(4)[themes.labels[vague]]
     assert f"p{vague}" not in set(themes.documents(10).id)
 
 
@@ -93,7 +93,12 @@ def test_links_are_followed_only_if_they_tell_something():
         return field.fit(Corpus(counts, links)).themes(4)
 
     real, shuffled, none = map(themes, (FIELD.links, rng.permutation(400)[FIELD.links], None))
-    assert shuffled._grouping.onward == none._grouping.onward == 0 < real._grouping.onward
+    assert (
+        shuffled.statistics.grouping.damping
+        == none.statistics.grouping.damping
+        == 0
+        < real.statistics.grouping.damping
+    )
     assert nmi(FIELD.subjects, real.labels) > nmi(FIELD.subjects, none.labels)
     has_words = counts.any(axis=1)
     assert nmi(shuffled.labels[has_words], none.labels[has_words]) == pytest.approx(1)

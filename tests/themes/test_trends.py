@@ -5,8 +5,7 @@ import pandas as pd
 import pytest
 from scipy.stats import binomtest
 
-from jaxnrt.themes.groups import find_groups
-from jaxnrt.themes.trends import Trend
+from jaxnrt.themes.trends import Trend, find_groups
 from tests.themes import field
 from tests.themes.field import FIELD, SHARES
 

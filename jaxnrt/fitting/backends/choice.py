@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 from jaxnrt.corpus import Corpus
 from jaxnrt.corpus.notices import warn_at_caller
-from jaxnrt.fitting.partition import MOST_TOKENS
-from jaxnrt.utils.checks import check_choice, check_number, check_whole, is_whole
+from jaxnrt.fitting.plan import JAX_PACE, MOST_TOKENS, only_in_jax
+from jaxnrt.utils.checks import is_whole
 from jaxnrt.utils.nvidia import UnusedCardWarning, find_card
 from jaxnrt.utils.wording import counted
 
@@ -28,10 +28,9 @@ class Speeds(NamedTuple):
 SPEEDS = Speeds(2.6e-8, 600, 3e-4, 20)
 # So many topics double the time of a token.
 NATIVE_TOPICS, DEVICE_TOPICS = 400, 150
-# What a default fit comes to. JAX's uncollapsed sweeps mix more slowly, by the factor JAX_PACE.
+# What a default fit comes to.
 USUAL_TOPICS, SEARCH_SWEEPS, USUAL_SWEEPS = 200, 500, 350
 SHORT_WARMUP, LONG_WARMUP = 50, 1000
-JAX_PACE = 3
 # In GB/s, from the makers' figures. Any other card counts as the slowest.
 BANDWIDTHS = {"B200": 8000, "H200": 4800, "H100": 3350, "A100": 1555, "V100": 900, "L40S": 864}
 BANDWIDTHS |= {"TPU": 819, "A10G?": 600, "T4": 320, "L4": 300}
@@ -91,19 +90,6 @@ def bandwidth(card: str) -> float:
     return 1e9 * next(known, min(BANDWIDTHS.values()))
 
 
-BACKENDS = "auto", "native", "jax"
-MOST_THREADS = 1024
-
-
-def check_backend(options: Mapping[str, Any]) -> None:
-    check_choice("backend", options["backend"], BACKENDS)
-    if options["num_threads"] is not None:
-        check_whole("num_threads", options["num_threads"], 1)
-        check_number("num_threads", options["num_threads"], 1, MOST_THREADS)
-    if options["backend"] == "native" and (option := _only_in_jax(options)):
-        raise ValueError(f"{option} needs JAX; use backend='jax' or 'auto'")
-
-
 def choose_backend(
     options: Mapping[str, Any], corpus: Corpus, num_threads: int, chain_threads: int
 ) -> tuple[str, str]:
@@ -113,7 +99,7 @@ def choose_backend(
     """
     if (asked := options.get("backend", "jax")) != "auto":
         return str(asked), ""
-    if _only_in_jax(options):
+    if only_in_jax(options):
         return "jax", ""
     work, num_chains = Work.of(options, corpus.num_tokens), int(options["num_chains"])
     is_rtm = "link_function" in options  # whose chains have one thread each
@@ -177,9 +163,3 @@ def _is_cpu_chosen() -> bool:
         chosen = jax.default_device.value or jax.config.jax_platforms
     is_hidden = os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1")
     return is_hidden or str(getattr(chosen, "platform", chosen)).startswith("cpu")
-
-
-def _only_in_jax(options: Mapping[str, Any]) -> str:
-    if options.get("field") == "beta":
-        return "field='beta'"
-    return "" if options.get("devices", 1) == 1 else f"devices={options['devices']!r}"

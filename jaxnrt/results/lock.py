@@ -1,14 +1,14 @@
 """Find out before a long fit, not after it, that its results cannot go into a folder."""
 
-import os
-import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from jaxnrt.report.files import LOCK
-from jaxnrt.report.record import mark_as_edited, read_record
-from jaxnrt.report.staging import recover
+import filelock
+
+from jaxnrt.results.files import LOCK, NEW
+from jaxnrt.results.record import mark_as_edited, read_record
+from jaxnrt.results.staging import recover
 from jaxnrt.utils.wording import examples
 
 
@@ -27,17 +27,19 @@ def claiming(
     with ExitStack() as held:
         try:
             folder.mkdir(parents=True, exist_ok=True)
-            # It also shows that we can write here. TemporaryFile would try for ever on Windows.
-            held.enter_context(_locked(folder / LOCK))
-        except BlockingIOError:
+            held.enter_context(filelock.FileLock(folder / LOCK, blocking=False))
+            recover(folder)
+            # The lock's file may be an old one, so it does not show that we can write here.
+            (folder / NEW).mkdir()
+            (folder / NEW).rmdir()
+        except filelock.Timeout:
             raise OSError(
                 f"another jaxnrt command is writing into {folder}; wait until it ends, or use "
                 "another folder"
             ) from None
         except OSError as error:
-            reason = "it is a file" if folder.is_file() else error.strerror
+            reason = "it is a file" if folder.is_file() else error.strerror or error
             raise OSError(f"cannot write into {folder} ({reason}); use another folder") from None
-        recover(folder)
         _check_names(folder, names, outdated, inputs, overwrite)
         yield
 
@@ -66,40 +68,3 @@ def _check_names(
             f"results would replace {examples(others)} in {folder}, which jaxnrt did not write; "
             f"{remedy}"
         )
-
-
-if sys.platform == "win32":
-
-    @contextmanager
-    def _locked(path: Path) -> Iterator[None]:
-        """Windows deletes no file that is open, so one that can be deleted was left by a kill."""
-        try:
-            path.unlink(missing_ok=True)
-        except PermissionError:
-            raise BlockingIOError from None
-        file = path.open("xb")
-        try:
-            yield
-        finally:
-            file.close()
-            path.unlink(missing_ok=True)
-
-else:
-    import fcntl
-
-    @contextmanager
-    def _locked(path: Path) -> Iterator[None]:
-        """The system frees the lock of a process that is killed, so a file left over is no bar."""
-        with path.open("ab") as file:
-            try:
-                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise
-            except OSError:  # some network drives have no locks
-                pass
-            if not (path.exists() and os.path.samestat(os.fstat(file.fileno()), path.stat())):
-                raise BlockingIOError  # its holder deleted it just after we opened it
-            try:
-                yield
-            finally:
-                path.unlink(missing_ok=True)

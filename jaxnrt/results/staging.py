@@ -11,7 +11,7 @@ from collections.abc import Iterable, Mapping
 from itertools import count
 from pathlib import Path
 
-from jaxnrt.report.files import JOURNAL, MODEL, NEW, OLD
+from jaxnrt.results.files import JOURNAL, MODEL, NEW, OLD
 from jaxnrt.utils.files import cannot_write, replacing
 
 

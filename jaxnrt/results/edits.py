@@ -1,16 +1,15 @@
 """Read what a user made of themes.csv and topics.csv. It needs only NumPy."""
 
-import csv
-import io
 import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from jaxnrt.report.files import THEMES, TOPICS
-from jaxnrt.themes.annotations import Annotations
-from jaxnrt.themes.grouping import Edits, Grouping, mark_of
+from jaxnrt.readers.delimited import read_delimited
+from jaxnrt.results.files import THEMES, TOPICS
+from jaxnrt.results.record import is_as_written
+from jaxnrt.themes.grouping import Annotations, Edits, Grouping, mark_of
 from jaxnrt.utils.text import LONGEST_NAME, WITHHELD, from_text_cell, one_line
 from jaxnrt.utils.wording import counted, quoted
 
@@ -33,6 +32,11 @@ def apply_edits(
         notices += _on_equal_topics(topic_edits, topic_names)
         notes.topic_edits = topic_edits
     return notices
+
+
+def encoding_of(path: Path, encoding: str) -> str:
+    """The user's `encoding` is that of the files which they saved. Ours are UTF-8."""
+    return "utf-8" if is_as_written(path) else encoding
 
 
 def _apply_to_themes(path: Path, notes: Annotations, encoding: str) -> list[str]:
@@ -120,7 +124,7 @@ def _mark(rows: list[Row], column: str, known: list[str], path: Path) -> str:
 
 
 def _first_release_name(row: Row) -> str:
-    """What jaxnrt 0.1 wrote for a topic that the user had not named."""
+    """What the first release wrote for a topic that the user had not named."""
     by_stem: dict[str, str] = {}
     for word in from_text_cell(row.get("distinctive_words", "")).split()[:6]:
         by_stem.setdefault(word.removesuffix("s"), word)
@@ -139,9 +143,26 @@ def _is_among(row: Row, names: list[str]) -> bool:
 
 def _read_rows(path: Path, noun: str, encoding: str) -> list[Row] | None:
     """A spreadsheet may have sorted the rows, added some, or changed the delimiter."""
-    if not path.exists() or not (text := _read_text(path, encoding)).strip():
+    if not path.exists():
         return None
-    header, records = _table(text, noun, path)
+    try:
+        records = [one.cells for one in read_delimited(path, encoding_of(path, encoding))]
+    except ValueError as error:
+        if not isinstance(error.__context__, UnicodeError):
+            raise
+        remedy = f"save it as CSV UTF-8, or run `jaxnrt report {path.parent} --encoding cp1252`"
+        raise ValueError(f"{path} is not {encoding} text; {remedy}") from None
+    if not records:
+        return None
+    # The header is the first row that names one of our columns.
+    keys = (["_".join(cell.casefold().split()) for cell in cells] for cells in records)
+    for place, header in enumerate(keys, 1):
+        if sum(map(bool, header)) > 1 and {noun, "name"} & set(header):
+            records = records[place:]
+            break
+    else:
+        remedy = "put it back, or delete the file"
+        raise ValueError(f"{path} has no header with {noun!r} and 'name'; {remedy}")
     if "name" not in header and noun == "topic":  # as before topics had names
         return None
     for column in (noun, "name"):
@@ -149,10 +170,10 @@ def _read_rows(path: Path, noun: str, encoding: str) -> list[Row] | None:
             raise ValueError(f"{path} has no column {column!r}; put it back, or delete the file")
     rows = []
     for cells in records:
-        row = dict.fromkeys(header, "") | dict(zip(header, map(str.strip, cells), strict=False))
+        row = dict.fromkeys(header, "") | dict(zip(header, cells, strict=False))
         if row[noun].casefold() == noun or not (row["name"] or _WHOLE_NUMBER.fullmatch(row[noun])):
             continue  # a blank row, a total, a remark or the header again
-        if any(cell.strip() for cell in cells[len(header) :]):
+        if any(cells[len(header) :]):
             raise ValueError(
                 f"{_naming(path, row, noun)} {row[noun]} in a row of too many cells; put quotes "
                 "around it"
@@ -175,37 +196,6 @@ def _naming(path: Path, row: Row, noun: str) -> str:
     return f"{path} gives the name {quoted(row['name'])} to {noun}"
 
 
-def _read_text(path: Path, encoding: str) -> str:
-    """The files that we write again are UTF-8, whatever the user's others are."""
-    for attempt in ("utf-8", encoding):
-        try:
-            return path.read_bytes().decode(attempt).removeprefix("\ufeff")
-        except UnicodeError:
-            pass
-        except LookupError:
-            raise ValueError(f"--encoding {quoted(encoding)} is unknown; try cp1252") from None
-    raise ValueError(
-        f"{path} is not {encoding} text; save it as CSV UTF-8, or try --encoding cp1252"
-    )
-
-
-def _table(text: str, noun: str, path: Path) -> tuple[list[str], list[list[str]]]:
-    """The header is the first row that names one of our columns, with any usual delimiter."""
-    for delimiter in ",;\t|":
-        lines = io.StringIO(text, newline="")
-        try:
-            records = list(csv.reader(lines, delimiter=delimiter, skipinitialspace=True))
-        except csv.Error:
-            continue
-        for place, cells in enumerate(records):
-            header = ["_".join(cell.casefold().split()) for cell in cells]
-            if sum(map(bool, header)) > 1 and {noun, "name"} & set(header):
-                return header, records[place + 1 :]
-    raise ValueError(
-        f"{path} has no header with {noun!r} and 'name'; put it back, or delete the file"
-    )
-
-
 def _number(cell: str, size: int, said: str) -> int:
     if not (number := _WHOLE_NUMBER.fullmatch(cell)) or int(number[1]) >= size:
         raise ValueError(f"{said} {quoted(cell)}; use the numbers from 0 to {size - 1}")
@@ -221,11 +211,11 @@ def _is_yes(cell: str, path: Path) -> bool:
 def _changes(file: str, noun: str, before: Edits, after: Edits) -> list[str]:
     renamed = after.names.items() - before.names.items()
     merged = sorted(after.merged_into.items() - before.merged_into.items())
-    parts = [f"{counted(len(renamed), noun)} renamed"] * bool(renamed)
+    parts = [f"{counted(len(renamed), noun)} renamed"] if renamed else []
     parts += [f"{noun} {one} merged into {into}" for one, into in merged]
     if hidden := sorted(after.hidden - before.hidden):
         parts.append(f"{counted(len(hidden), noun)} hidden ({_listed(hidden)})")
-    return [f"{file}: {'; '.join(parts)}."] * bool(parts)
+    return [f"{file}: {'; '.join(parts)}."] if parts else []
 
 
 def _on_equal_topics(edits: Edits, defaults: Sequence[str]) -> list[str]:
@@ -241,4 +231,4 @@ def _on_equal_topics(edits: Edits, defaults: Sequence[str]) -> list[str]:
 
 
 def _listed(numbers: list[int]) -> str:
-    return ", ".join(map(str, numbers[:10])) + ", ..." * (len(numbers) > 10)
+    return ", ".join(map(str, numbers[:10])) + (", ..." if len(numbers) > 10 else "")

@@ -8,12 +8,14 @@ from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
 
-from jaxnrt.report import files
-from jaxnrt.report.staging import commit, copy_file, digest, recover, unused_name
+from jaxnrt.results import files
+from jaxnrt.results.staging import commit, copy_file, digest, recover, unused_name
 from jaxnrt.utils.files import recorded_results, replacing
 
-# By name, the digest of each file as we wrote it, or "" if it may hold the user's work.
+# By name, the digest of each file as we wrote it, after EDITED if it may hold the user's work.
+# A file that is known only to be ours has "".
 Record = dict[str, str]
+EDITED = "edited:"
 # What shows, near its start, that a file without a record is ours.
 _SIGNS = {
     files.SUMMARY: b'"num_topics_by_chain"',
@@ -26,7 +28,7 @@ _SIGNS = {
 
 
 def read_record(folder: Path) -> Record:
-    """Release 0.1 kept none, and a copy of a folder may have left the hidden file behind."""
+    """The first release kept none, and a copy of a folder may have left the hidden file behind."""
     names = [name for name, sign in _SIGNS.items() if sign in _start(folder / name)]
     if files.SUMMARY in names:
         names += files.FILES if files.THEMES in names else files.KEPT
@@ -71,11 +73,15 @@ def recording(
                 digests[place.name] = digest(old)
                 writing.notices.append(f"The earlier {name} may hold your work; it is now {place}.")
             if name in digests:
-                record[name] = "" if is_edited and name in taken_up else digests[name]
+                record[name] = (EDITED if is_edited and name in taken_up else "") + digests[name]
         _write_record(stage, record)
         commit(folder, digests | {files.RECORD: digest(stage / files.RECORD)}, outdated)
     finally:
         recover(folder)
+
+
+def is_as_written(path: Path) -> bool:
+    return read_record(path.parent).get(path.name, "").removeprefix(EDITED) == digest(path)
 
 
 def mark_as_edited(folder: Path, name: str) -> None:

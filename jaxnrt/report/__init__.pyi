@@ -1,0 +1,12 @@
+from .exports import to_pyldavis as to_pyldavis
+from .exports import write_graphml as write_graphml
+from .page import write_html as write_html
+from .plots import plot_evidence as plot_evidence
+from .plots import plot_links as plot_links
+from .plots import plot_themes as plot_themes
+from .plots import plot_topics as plot_topics
+from .plots import plot_trends as plot_trends
+from .tables import document_table as document_table
+from .tables import topic_table as topic_table
+from .tables import trend_table as trend_table
+from .tables import typical_documents as typical_documents
