@@ -108,7 +108,7 @@ def scopus_row(paper, abstract, cited):
 def wos_record(paper, abstract, cited):
     references = "\n   ".join(
         f"{one.authors[0]} AB, {one.year}, J {one.venue.upper()}, V{one.volume}, P{one.page}"
-        + f", DOI 10.5555/{one.number}" * (one.number % 2)
+        + (f", DOI 10.5555/{one.number}" if one.number % 2 else "")
         for one in cited
     )
     return (

@@ -18,15 +18,15 @@ from pathlib import Path
 
 from benchmarks.output import print_header, print_row
 from jaxnrt import read
+from jaxnrt.corpus.bibliography import DOI_PREFIX, find_doi
 from jaxnrt.corpus.matching import IdIndex
-from jaxnrt.readers.citations.matcher import Matcher
-from jaxnrt.readers.citations.parsing import dois, parse_reference, split_references
-from jaxnrt.readers.layout import Layout
+from jaxnrt.readers.citations import Matcher, parse_reference, split_references
+from jaxnrt.readers.documents import Layout
 from jaxnrt.readers.sources import read_documents
 
 # A record's own id, found with no parser.
 RECORD_ID = re.compile(rb"(?m)(?:^UT |\t|^@\w+\{ ?)((?:WOS|ISI):\w+)|(?:[,\"]|eid=)(2-s2\.0-\d+)")
-DOI_AND_LABEL = re.compile(r"(?i),? ?(?:DOI \[.*|(?:(?:DOI:? ?)+|https?://\S*?)?10\.\d{4,9}/\S+)")
+DOI_AND_LABEL = re.compile(rf"(?i),? ?(?:DOI \[.*|(?:(?:DOI:? ?)+|https?://\S*?)?{DOI_PREFIX}\S+)")
 
 
 def ids_in(path):
@@ -38,7 +38,7 @@ def citations(documents):
     """Those that the DOIs give, and those that the same references give without them."""
     matcher, due, found = Matcher(documents.works, IdIndex(documents.ids)), set(), {}
     for source, cell in enumerate(documents.references):
-        for text in filter(dois, split_references(cell)):
+        for text in filter(find_doi, split_references(cell)):
             due |= {(source, row) for row in matcher.by_name(text)[:1] if row != source}
             rows = [row for row in matcher.by_text(DOI_AND_LABEL.sub("", text)) if row != source]
             if len(rows) == 1:

@@ -10,4 +10,4 @@ from .models.lda import LDA as LDA
 from .models.nrt import NRT as NRT
 from .models.rtm import RTM as RTM
 from .models.saving import load as load
-from .readers.reading import read as read
+from .readers.sources import read as read

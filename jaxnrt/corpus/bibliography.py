@@ -1,7 +1,8 @@
-"""What a corpus keeps of a bibliography: its works, and their references as they were given."""
+"""What a corpus keeps of a bibliography: its works, their DOIs and their references."""
 
 import io
 import json
+import re
 from collections.abc import Sequence
 from itertools import compress
 from typing import Any, NamedTuple
@@ -10,6 +11,9 @@ import numpy as np
 
 # The columns of `Corpus.metadata` that every export gives.
 METADATA = TITLE, YEAR, AUTHORS, VENUE, DOI = "title", "year", "authors", "venue", "doi"
+DOI_PREFIX = r"10\.\d{4,9}/"
+# Older DOIs hold a semicolon, as in 3.0.CO;2-X. Otherwise it parts two references.
+_DOI = re.compile(rf"{DOI_PREFIX}(?:[^\s,;]|;(?=\d))+")
 
 
 class Works(NamedTuple):
@@ -79,3 +83,19 @@ def without_links(links: np.ndarray, others: np.ndarray) -> np.ndarray:
     """The (source, target) rows that are not among the `others`."""
     keys = np.array([2**32, 1])
     return np.asarray(links[~np.isin(links @ keys, others @ keys)])
+
+
+def find_dois(text: str) -> list[str]:
+    """The DOIs in a text, bare."""
+    return [_trimmed(doi) for doi in _DOI.findall(text)] if "10." in text else []
+
+
+def find_doi(text: str) -> str:
+    """The first DOI in a text, or ""."""
+    return next(iter(find_dois(text)), "")
+
+
+def _trimmed(doi: str) -> str:
+    """Less the punctuation that follows it in a sentence, and with a typesetter's dash undone."""
+    doi = doi.rstrip(".]'\"").replace("\u2013", "-")
+    return doi[:-1] if doi.endswith(")") and doi.count(")") > doi.count("(") else doi

@@ -9,17 +9,14 @@ import numpy as np
 from scipy import sparse
 
 from jaxnrt.corpus.bibliography import KeptReferences, References, Works
-from jaxnrt.corpus.counts import OpenCounts, canonical_counts
-from jaxnrt.corpus.foreign import is_graph, plain_counts, plain_links, plain_vocabulary
-from jaxnrt.corpus.links import RowPairs, canonical_links
+from jaxnrt.corpus.counts import OpenCounts, canonical_counts, plain_counts, plain_vocabulary
+from jaxnrt.corpus.links import RowPairs, canonical_links, is_graph, plain_links
 from jaxnrt.corpus.matching import IdIndex, as_id_pairs, match_links, unmatched
-from jaxnrt.corpus.names import as_ordered_list, as_title, distinct_names
+from jaxnrt.corpus.names import as_ordered_list, as_title, distinct_names, is_token_list
 from jaxnrt.corpus.notices import Notice, as_notices
-from jaxnrt.corpus.text.phrases import Phrases
+from jaxnrt.corpus.text.ngrams import Phrases
 from jaxnrt.corpus.text.terms import Terms
-from jaxnrt.corpus.text.tokens import is_token_list
-from jaxnrt.corpus.tokenizer import Tokenizer
-from jaxnrt.corpus.vocabulary import count_words
+from jaxnrt.corpus.tokenizer import Tokenizer, count_words
 from jaxnrt.utils.wording import counted, examples
 
 if TYPE_CHECKING:

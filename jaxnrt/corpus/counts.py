@@ -1,13 +1,19 @@
-"""Check a document-by-word matrix and bring it to one form."""
+"""Check a document-by-word matrix, its size included, and bring it to one form."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
 
-from jaxnrt.corpus.limits import MAX_TOKENS, check_shape
+MAX_DOCUMENTS = 50_000_000
+MAX_WORDS = 20_000_000
+MAX_TOKENS = 2**31 - 1
+# Every row and column gets a name, so a few entries must not pass for a vast, empty matrix.
+_ALWAYS_PLAUSIBLE = 2**21
+_MOST_EMPTY_PER_ENTRY = 10
 
 
 @dataclass(frozen=True)
@@ -109,4 +115,50 @@ def _check_values(values: np.ndarray, place: Callable[[int], tuple[Any, Any]]) -
         raise ValueError(
             f"counts holds {total:.4g} tokens and the limit is {MAX_TOKENS:,}; "
             "use fewer documents or drop the most frequent words"
+        )
+
+
+def plain_vocabulary(vocabulary: Any) -> Any:
+    """The words of a gensim Dictionary, or of any mapping from column numbers, in order."""
+    if isinstance(vocabulary, Mapping) and set(vocabulary) == set(range(len(vocabulary))):
+        return [vocabulary[column] for column in range(len(vocabulary))]
+    return vocabulary
+
+
+def plain_counts(counts: Any) -> Any:
+    """`OpenCounts` from a gensim corpus: for each document, (word number, count) pairs."""
+    is_array = sparse.issparse(counts) or getattr(counts, "ndim", 1) != 1
+    is_stream = isinstance(counts, Iterable) and not isinstance(counts, str | Mapping | set)
+    if is_array or not is_stream:
+        return counts
+    bags = list(counts)
+    if not all(isinstance(bag, list | tuple) for bag in bags):
+        return bags
+    entries = list(chain.from_iterable(bags))
+    if not bags or not all(isinstance(pair, list | tuple) for pair in entries):
+        return bags
+    requirement = "counts must be a 2-D matrix, or (word number, count) pairs for each document"
+    pairs = as_numbers(entries, requirement)
+    if entries and pairs.shape[1:] != (2,):
+        raise ValueError(requirement)
+    return OpenCounts.from_pairs("counts", pairs, list(map(len, bags)))
+
+
+def check_shape(source: object, num_documents: int, num_words: int, num_entries: int) -> None:
+    """A header is checked before memory is set aside for what it claims."""
+    _check_limit(source, num_documents, "documents", MAX_DOCUMENTS)
+    _check_limit(source, num_words, "words", MAX_WORDS)
+    _check_limit(source, num_entries, "entries", MAX_TOKENS)
+    if max(num_documents, num_words) > max(_ALWAYS_PLAUSIBLE, _MOST_EMPTY_PER_ENTRY * num_entries):
+        raise ValueError(
+            f"{source} claims {num_documents:,} x {num_words:,} cells with only {num_entries:,} "
+            "in use; mend its header, or number the documents and words without gaps"
+        )
+
+
+def _check_limit(source: object, number: int, things: str, limit: int) -> None:
+    if number > limit:
+        raise ValueError(
+            f"{source} claims {number:,} {things} and the limit is {limit:,}; "
+            "if it is not damaged, use a part of it"
         )

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from scipy import sparse
 
-from jaxnrt.corpus import Corpus, Tokenizer
-from jaxnrt.corpus.counts import OpenCounts, canonical_counts
-from jaxnrt.corpus.foreign import is_frame, is_graph, plain_counts
-from jaxnrt.corpus.names import as_ordered_list, distinct_names
-from jaxnrt.corpus.text.tokens import is_token_list
+from jaxnrt.corpus.corpus import Corpus
+from jaxnrt.corpus.counts import OpenCounts, canonical_counts, plain_counts
+from jaxnrt.corpus.links import is_graph
+from jaxnrt.corpus.names import as_ordered_list, distinct_names, is_frame, is_token_list
+from jaxnrt.corpus.tokenizer import Tokenizer
 from jaxnrt.utils.wording import counted
 
 

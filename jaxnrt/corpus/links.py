@@ -1,14 +1,20 @@
-"""Check links given by row number and bring them to one form."""
+"""Check links given as a matrix, pairs, a graph or a table, and bring them to one form."""
 
-from collections.abc import Iterator, Set
+import re
+from collections.abc import Iterable, Iterator, Set
+from itertools import product
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
 
 from jaxnrt.corpus.counts import as_numbers, nonzero_entries
+from jaxnrt.corpus.names import column_key
 from jaxnrt.corpus.notices import Notice
 from jaxnrt.utils.wording import counted
+
+_END_NAMES = (("source", "target"), ("from", "to"), ("citing", "cited"), ("src", "dst"))
+_NAME_PART = re.compile("[A-Z]?[a-z]+|[A-Z]+(?![a-z])")  # of cited_paper_id or CitedPaperID
 
 
 class RowPairs(NamedTuple):
@@ -125,3 +131,29 @@ def _symmetric(directed: np.ndarray, size: int) -> sparse.csr_array:
     adjacency.sum_duplicates()
     adjacency.data[:] = 1
     return adjacency
+
+
+def is_graph(links: Any) -> bool:
+    """A networkx graph is known by how it behaves, so that networkx need not be imported."""
+    return callable(getattr(links, "edges", None)) and hasattr(links, "is_directed")
+
+
+def plain_links(links: Any) -> Any:
+    """A graph's edges, or a DataFrame's source and target columns. Anything else stays."""
+    if is_graph(links):
+        return list(links.edges())
+    if hasattr(links, "iloc") and (ends := end_columns(getattr(links, "columns", ()))):
+        return links.iloc[:, list(ends)]
+    return links
+
+
+def end_columns(header: Iterable[Any]) -> tuple[int, int] | None:
+    """Where a header of links names the source and the target."""
+    cells = list(map(str, header))
+    whole_names = [{column_key(cell).removesuffix("id").strip()} for cell in cells]
+    words = [set(map(str.casefold, _NAME_PART.findall(cell))) for cell in cells]
+    for names, ends in product((whole_names, words), _END_NAMES):
+        sources, targets = ([at for at, own in enumerate(names) if end in own] for end in ends)
+        if len(sources) == len(targets) == 1 and sources != targets:
+            return sources[0], targets[0]
+    return None

@@ -8,12 +8,13 @@ from typing import Any
 
 import numpy as np
 
+from jaxnrt.corpus.bibliography import DOI_PREFIX
 from jaxnrt.corpus.names import as_name
 from jaxnrt.corpus.notices import Notice, warn_dropped
 from jaxnrt.utils.wording import counted, examples, quoted
 
-_DOI = re.compile(r"(?:https?://(?:dx\.)?doi\.org/|doi:\s*)?(10\.\d{4,9}/.+)", re.IGNORECASE)
-
+# All of such an id counts, with any punctuation that would end a DOI in a sentence.
+_DOI_AS_ID = re.compile(rf"(?i)(?:https?://(?:dx\.)?doi\.org/|doi:\s*)?({DOI_PREFIX}.+)")
 _PRINTED_FLOAT = re.compile(r"^(\d{1,15})\.0$")  # a gap makes pandas write the id 2 as 2.0
 
 # Many links may leave the corpus, so a low share alone is no mistake:
@@ -25,7 +26,7 @@ _FEW_PER_DOCUMENT = 0.5
 def id_key(name: str) -> str:
     """What the spellings of one id share: accents composed, and DOIs bare and in lower case."""
     name = unicodedata.normalize("NFC", name.strip())
-    doi = _DOI.fullmatch(name)
+    doi = _DOI_AS_ID.fullmatch(name)
     return doi[1].lower() if doi else name
 
 

@@ -1,11 +1,15 @@
-"""Ids and words as distinct strings."""
+"""Ids, words, titles and column names as strings, from the values that users give."""
 
+import sys
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeGuard
 
 import numpy as np
 
 from jaxnrt.utils.wording import counted, quoted
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _LONGEST_TITLE = 160
 
@@ -75,3 +79,17 @@ def distinct_names(values: Any, size: int, argument: str, noun: str) -> tuple[st
             f"{repeat[0]} and {repeat[1]}; rename or remove one"
         )
     return names
+
+
+def column_key(name: Any) -> str:
+    """What the spellings of a column's name share."""
+    return " ".join(str(name).replace("_", " ").casefold().split())
+
+
+def is_token_list(text: Any) -> bool:
+    return isinstance(text, list | tuple | np.ndarray)
+
+
+def is_frame(value: Any) -> TypeGuard["pd.DataFrame"]:
+    """Without importing pandas, which is slow."""
+    return "pandas" in sys.modules and isinstance(value, sys.modules["pandas"].DataFrame)

@@ -10,7 +10,7 @@ from scipy import sparse
 from jaxnrt.corpus.bibliography import KeptReferences, Works
 from jaxnrt.corpus.corpus import Corpus
 from jaxnrt.corpus.links import RowPairs
-from jaxnrt.corpus.text.phrases import Phrases
+from jaxnrt.corpus.text.ngrams import Phrases
 from jaxnrt.corpus.tokenizer import Tokenizer
 from jaxnrt.utils.archive import CSR_PARTS, Arrays
 

@@ -9,19 +9,17 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from jaxnrt.corpus import Corpus
 from jaxnrt.corpus.bibliography import References, Works, without_links
-from jaxnrt.corpus.duplicates import find_originals
-from jaxnrt.corpus.foreign import is_frame, plain_links
+from jaxnrt.corpus.corpus import Corpus
 from jaxnrt.corpus.inputs import NewDocuments, as_new_documents, by_names, holds_text
-from jaxnrt.corpus.links import RowPairs
+from jaxnrt.corpus.links import RowPairs, plain_links
 from jaxnrt.corpus.matching import IdIndex, as_id_pairs
-from jaxnrt.corpus.names import as_name, as_ordered_list, as_title
+from jaxnrt.corpus.names import as_name, as_ordered_list, as_title, is_frame
 from jaxnrt.corpus.notices import Notice, warn_dropped
-from jaxnrt.corpus.tokenizer import find_words
-from jaxnrt.corpus.vocabulary import count_phrases
+from jaxnrt.corpus.text.ngrams import find_originals
+from jaxnrt.corpus.tokenizer import count_phrases, find_words
+from jaxnrt.readers.documents import distinct_ids, known_works
 from jaxnrt.readers.link_sources import find_links, read_references
-from jaxnrt.readers.merging import distinct_ids, known_works
 from jaxnrt.readers.new_documents import read_as_fitted
 from jaxnrt.utils.wording import counted, examples
 

@@ -1,18 +1,34 @@
-"""Read a matrix from Matrix Market, UCI bag-of-words, LDA-C or SciPy's npz."""
+"""Files of word counts: Matrix Market, UCI bag-of-words, LDA-C, SciPy's npz and LINQS."""
 
 import io
 import re
 import zipfile
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from jaxnrt.corpus.counts import OpenCounts
-from jaxnrt.corpus.limits import check_bytes, check_shape
-from jaxnrt.readers.files import parsing, read_bytes, read_text, split_lines
+from jaxnrt.corpus.counts import OpenCounts, check_shape
+from jaxnrt.corpus.links import adjacency_pairs
+from jaxnrt.corpus.names import as_name, first_repeat
+from jaxnrt.corpus.notices import warn_dropped
+from jaxnrt.readers.documents import Documents, Layout
+from jaxnrt.readers.files import (
+    check_bytes,
+    decode,
+    list_files,
+    parsing,
+    read_bytes,
+    read_files,
+    read_text,
+    split_lines,
+    unpacked_name,
+)
+from jaxnrt.readers.formats import is_container
 from jaxnrt.utils.archive import check_shapes
-from jaxnrt.utils.wording import counted, quoted
+from jaxnrt.utils.wording import counted, examples, quoted
 
 _UCI_HEADER = re.compile(r"\s*(\d{1,30})\s*[\r\n]\s*(\d{1,30})\s*[\r\n]\s*(\d{1,30})[ \t]*[\r\n]")
 _LDAC_LINE = re.compile(r"\d+(?:\s++\d{1,18}:[^\s:]++)*+")
@@ -21,7 +37,58 @@ _SAVED_MATRIX = "a matrix from scipy.sparse.save_npz"
 _NUMBER = r"[-+]?(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d++)?"
 
 
-def read_matrix_market(path: Path, encoding: str) -> sparse.coo_array:
+def read_counts(path: Path, kind: str, layout: Layout) -> Documents:
+    columns = ["id_column", "text_columns", "links_column", "labels_column", "metadata_columns"]
+    layout.refuse([*columns, "skip_rows"], f"the counts in {path}")
+    if kind == "linqs":
+        documents = _read_linqs(path, layout.encoding, with_cites=not layout.has_links)
+    elif kind == "npz" and (graph := _read_graph_npz(path)):
+        documents = graph
+    else:
+        reader, first = _MATRIX_READERS[kind]
+        counts = reader(path, layout.encoding)
+        ids = list(map(str, range(first, first + counts.shape[0])))
+        documents = Documents(ids, counts, is_numbered=True)
+    if layout.vocabulary is None:
+        return documents
+    words = _read_vocabulary(layout.vocabulary, layout.encoding, documents.contents)
+    notices = list(documents.notices)
+    if unused := words[documents.contents.shape[1] :]:
+        notices.append(
+            warn_dropped(
+                f"the last {counted(len(unused), 'word')} of {layout.vocabulary} never used: "
+                f"{examples(unused)}; if line 1, {quoted(words[0])}, is a header, remove it, or "
+                "every word is misnamed"
+            )
+        )
+    return documents._replace(vocabulary=words, notices=notices)
+
+
+def _read_vocabulary(path: Path, encoding: str, counts: Any) -> list[str]:
+    words = split_lines(read_text(path, encoding))
+    if not words or "" in words:
+        line = [*words, ""].index("") + 1
+        raise ValueError(f"{path}, line {line} is blank; a vocabulary has one word on each line")
+    if repeat := first_repeat(words):
+        raise ValueError(
+            f"{path}: duplicate word {quoted(words[repeat[0]])} on lines {repeat[0] + 1} and "
+            f"{repeat[1] + 1}; rename one"
+        )
+    num_rows, num_columns = counts.shape
+    if len(words) == num_columns or (isinstance(counts, OpenCounts) and len(words) > num_columns):
+        return words
+    raise ValueError(
+        f"{path} has {counted(len(words), 'word')}, from {quoted(words[0])} to "
+        f"{quoted(words[-1])}, but the counts have {counted(num_columns, 'column')}; "
+        + (
+            "they seem to have a row for each word, so transpose them"
+            if len(words) == num_rows
+            else "give one line for each column, in order and with no header"
+        )
+    )
+
+
+def _read_matrix_market(path: Path, encoding: str) -> sparse.coo_array:
     from scipy.io import mminfo, mmread
 
     banner, _, body = io.StringIO(read_text(path, encoding), newline=None).read().partition("\n")
@@ -52,7 +119,7 @@ def _check_entries(path: Path, text: str, fields: list[str]) -> None:
         )
 
 
-def read_uci(path: Path, encoding: str) -> sparse.coo_array:
+def _read_uci(path: Path, encoding: str) -> sparse.coo_array:
     text = read_text(path, encoding)
     if not (header := _UCI_HEADER.match(text)):
         raise ValueError(
@@ -77,7 +144,7 @@ def read_uci(path: Path, encoding: str) -> sparse.coo_array:
     return sparse.coo_array((values, (documents - 1, words - 1)), (num_documents, num_words))
 
 
-def read_ldac(path: Path, encoding: str) -> OpenCounts:
+def _read_ldac(path: Path, encoding: str) -> OpenCounts:
     rows = []
     for number, line in enumerate(split_lines(read_text(path, encoding)) or [""], 1):
         if not _LDAC_LINE.fullmatch(line) or line.split(maxsplit=1)[0] != str(line.count(":")):
@@ -90,7 +157,7 @@ def read_ldac(path: Path, encoding: str) -> OpenCounts:
     return OpenCounts.from_pairs(path, np.concatenate(rows), [len(row) // 2 for row in rows])
 
 
-def open_npz(path: Path) -> io.BytesIO:
+def _open_npz(path: Path) -> io.BytesIO:
     data = io.BytesIO(read_bytes(path))
     with parsing(path, _SAVED_MATRIX):
         archive = zipfile.ZipFile(data)
@@ -100,8 +167,8 @@ def open_npz(path: Path) -> io.BytesIO:
     return data
 
 
-def read_npz(path: Path, encoding: str) -> sparse.coo_array:
-    data = open_npz(path)
+def _read_npz(path: Path, encoding: str) -> sparse.coo_array:
+    data = _open_npz(path)
     with parsing(path, _SAVED_MATRIX):
         matrix = sparse.load_npz(data)
         num_documents, num_words = matrix.shape
@@ -116,3 +183,119 @@ def _wrong_length(path: Path, declared: int, found: str) -> ValueError:
         f"{path} claims {declared:,} entries but {found}; copy it again if it was cut short, or "
         "mend its header"
     )
+
+
+def _read_graph_npz(path: Path) -> Documents | None:
+    """Links in the arrays adj_*, and counts in attr_*. None for a file without them."""
+    data = _open_npz(path)
+    with parsing(path, "a graph with the arrays adj_* and attr_*"), np.load(data) as archive:
+        stored = {name.replace("_matrix.", "_"): name for name in archive}
+        if "adj_indptr" not in stored:
+            return None
+
+        def matrix(prefix: str) -> sparse.csr_array:
+            parts = (archive[stored[f"{prefix}_{part}"]] for part in ("data", "indices", "indptr"))
+            table = sparse.csr_array(tuple(parts), tuple(archive[stored[f"{prefix}_shape"]]))
+            table.check_format()
+            return table
+
+        def names(array: str, size: int) -> list[str] | None:
+            try:
+                values = archive[array] if array in stored else ()
+            except ValueError:  # it is a pickle
+                return None
+            return list(map(as_name, values)) if np.shape(values) == (size,) else None
+
+        links = matrix("adj")
+        counts = archive["attr_matrix"] if "attr_matrix" in stored else matrix("attr")
+        size, num_words = counts.shape
+        if links.shape != (size, size):
+            raise ValueError(f"adj has the shape {links.shape} for {size:,} documents")
+        counts = sparse.csr_array(counts)
+        check_shape(path, size, num_words, counts.nnz)
+        given, labels = names("node_names", size), names("labels", size)
+        vocabulary = names("attr_names", num_words)
+    ids = given or list(map(str, range(size)))
+    pairs = [(ids[source], ids[target]) for source, target in adjacency_pairs(links).tolist()]
+    return Documents(ids, counts, vocabulary, pairs=pairs, labels=tuple(labels) if labels else None)
+
+
+# Each reader, and the number that its format gives the first document.
+_MATRIX_READERS: dict[str, tuple[Callable[[Path, str], Any], int]] = {
+    "mm": (_read_matrix_market, 1),
+    "uci": (_read_uci, 1),
+    "ldac": (_read_ldac, 0),
+    "npz": (_read_npz, 0),
+}
+
+
+def _read_linqs(path: Path, encoding: str, *, with_cites: bool) -> Documents:
+    """A .content file with the .cites file beside it, or a folder or archive of the two."""
+    name = _content_name(path) if is_container(path) else path.name
+    content, cites = _texts(path, name, encoding, with_cites)
+    with parsing(path, "LINQS"):
+        ids, counts, labels = _parse_content(content)
+    if repeat := first_repeat(ids):
+        raise ValueError(f"{path}: duplicate id {quoted(ids[repeat[0]])}; rename or remove one")
+    notices = []
+    if all(map(str.isdigit, labels)):
+        notices.append(warn_dropped(f"the last column of {path} taken as classes, not as counts"))
+    if with_cites and cites is None:
+        notices.append(f"no links read: there is no .cites file beside {quoted(name)}")
+    pairs = [] if cites is None else parse_cites(cites, f"the .cites file of {path}")
+    return Documents(ids, counts, labels=tuple(labels), pairs=pairs, notices=notices)
+
+
+def parse_cites(text: str, source: object) -> list[tuple[str, str]]:
+    """(citing, cited) pairs. The file has them the other way round."""
+    rows = [line.split() for line in split_lines(text)]
+    if not rows:
+        raise ValueError(f"{source} holds no links; copy it again, or remove it")
+    for number, row in enumerate(rows, 1):
+        if len(row) not in (0, 2):
+            raise ValueError(
+                f"{source}, line {number} is {examples(row)}; make it a cited and a citing id"
+            )
+    return [(citing, cited) for cited, citing in filter(None, rows)]
+
+
+def _content_name(path: Path) -> str:
+    names = [name for name in list_files(path) if unpacked_name(Path(name)).suffix == ".content"]
+    if len(names) != 1:
+        raise ValueError(
+            f"{path} holds {len(names)} .content files ({examples(names)}); give the path of one"
+        )
+    return names[0]
+
+
+def _texts(path: Path, name: str, encoding: str, with_cites: bool) -> tuple[str, str | None]:
+    partner = unpacked_name(Path(name)).with_suffix(".cites").as_posix()
+    if is_container(path) and not path.is_dir():
+        members = read_files(path, [name, partner] if with_cites else [name])
+        texts = {member: decode(data, encoding, f"{path}/{member}") for member, data in members}
+        return texts[name], texts.get(partner)
+    folder = path if path.is_dir() else path.parent
+    beside = (folder / (partner + suffix) for suffix in ("", ".gz", ".bz2", ".xz"))
+    cites = next(filter(Path.is_file, beside), None) if with_cites else None
+    return read_text(folder / name, encoding), None if cites is None else read_text(cites, encoding)
+
+
+def _parse_content(content: str) -> tuple[list[str], sparse.csr_array, list[str]]:
+    ids, labels, columns, values, widths = [], [], [], [], set()
+    for line in filter(None, split_lines(content)):
+        try:
+            name, rest = line.split(maxsplit=1)
+            numbers, label = rest.rsplit(maxsplit=1)
+            row = np.loadtxt([numbers], ndmin=1, comments=None)
+        except ValueError:
+            raise ValueError(f"{quoted(line)} is not an id, counts and a class") from None
+        ids.append(name)
+        labels.append(label)
+        columns.append(np.flatnonzero(row))
+        values.append(row[columns[-1]])
+        widths.add(len(row))
+    if len(widths) != 1:
+        raise ValueError("it needs documents, each with the same number of counts")
+    starts = np.cumsum([0, *map(len, columns)])
+    entries = np.concatenate(values), np.concatenate(columns), starts
+    return ids, sparse.csr_array(entries, shape=(len(ids), widths.pop())), labels

@@ -1,31 +1,101 @@
-"""Documents as they were read, and how to take them from a table."""
+"""Documents as they were read, the options that say how, and the merging of several files'."""
 
-import hashlib
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from dataclasses import replace
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain, count
+from numbers import Integral
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from jaxnrt.corpus.bibliography import VENUE, YEAR, Works
-from jaxnrt.corpus.names import as_title
-from jaxnrt.readers.facts import Facts
-from jaxnrt.readers.layout import (
-    ID,
-    ID_OPTION,
-    LABELS_OPTION,
-    LINKS_OPTION,
-    METADATA_OPTION,
-    TEXT,
-    TEXT_OPTION,
-    Layout,
-)
-from jaxnrt.readers.tables import Sheet, Table, column_key
-from jaxnrt.utils.wording import counted, examples, quoted
+from jaxnrt.corpus.bibliography import Works
+from jaxnrt.corpus.matching import id_key
+from jaxnrt.corpus.names import column_key
+from jaxnrt.corpus.notices import Notice
+from jaxnrt.readers.citations import first_author, letters
+from jaxnrt.readers.exports import DETAILS, export_of, lists_papers
+from jaxnrt.readers.formats import FORMAT_OPTION, FORMATS
+from jaxnrt.readers.tables import MADE_UP
+from jaxnrt.utils.wording import counted, examples, quoted, spelled
 
-_SAMPLE_ROWS = 30
-MADE_UP = "no-id-"
+ID_OPTION = spelled("id_column")
+TEXT_OPTION = "text_columns= (--text-column)"
+LINKS_OPTION = spelled("links_column")
+LABELS_OPTION = spelled("labels_column")
+METADATA_OPTION = "metadata_columns= (--title-column, --trend-column)"
+ID, TEXT = "id", "text"
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The options of `read` that say how the documents are stored."""
+
+    format: str | None = None
+    id_column: str | None = None
+    text_columns: tuple[str, ...] = ()
+    links_column: str | None = None
+    labels_column: str | None = None
+    metadata_columns: tuple[str, ...] = ()
+    vocabulary: Path | None = None
+    encoding: str = "utf-8"
+    skip_rows: int = 0
+    optional_columns: tuple[str, ...] = ()  # metadata, where a table has them
+    has_token_lists: bool = False
+    reads_markdown: bool = True
+    has_links: bool = False  # from elsewhere, in place of those that the format holds
+    fitted: Mapping[str, Any] | None = None  # the `choices` of the fit that these documents are for
+
+    def __post_init__(self) -> None:
+        if self.format is not None and self.format not in FORMATS:
+            raise ValueError(
+                f"{FORMAT_OPTION} must be one of {', '.join(FORMATS)}, not {quoted(self.format)}"
+            )
+        if not isinstance(self.skip_rows, Integral) or self.skip_rows < 0:
+            raise ValueError(
+                f"{spelled('skip_rows')} must be a whole number, 0 or more, "
+                f"not {quoted(self.skip_rows)}"
+            )
+
+    @property
+    def columns(self) -> list[str]:
+        """Those that a plain table needs, or none if that waits on its header."""
+        single = self.id_column or ID, self.links_column, self.labels_column
+        named = [*filter(None, single), *(self.text_columns or [TEXT]), *self.metadata_columns]
+        return [] if self.fitted or self.optional_columns else named
+
+    @property
+    def choices(self) -> dict[str, Any]:
+        """What a model keeps, to read new documents in the same way."""
+        names = "format", "id_column", "text_columns", "links_column"
+        return {name: value for name in names if (value := getattr(self, name))}
+
+    def for_header(self, header: Iterable[Any]) -> "Layout":
+        """With the fit's columns for those not given, and the optional ones that it has."""
+        present, fitted = set(map(column_key, header)), self.fitted or {}
+        taken = {
+            name: fitted[name]
+            for name in ("id_column", "links_column")
+            if name in fitted and not getattr(self, name) and column_key(fitted[name]) in present
+        }
+        if not self.text_columns and (texts := fitted.get("text_columns")):
+            is_there = [column_key(name) in present for name in texts]
+            if all(is_there) or not (
+                TEXT in present or export_of(present) or lists_papers(present)
+            ):
+                taken["text_columns"] = tuple(texts)
+        optional = (name for name in self.optional_columns if name not in DETAILS)  # any table's
+        found = (name for name in optional if column_key(name) in present)
+        return replace(self, **taken, metadata_columns=(*self.metadata_columns, *found))
+
+    def refuse(self, options: Iterable[str], source: str) -> None:
+        """An option that means nothing for a source must not pass as obeyed."""
+        spellings = {"text_columns": TEXT_OPTION, "metadata_columns": METADATA_OPTION}
+        for name in options:
+            if getattr(self, name) not in (getattr(Layout, name), ID, (TEXT,)):
+                option = spellings.get(name, spelled(name))
+                raise ValueError(f"{option} does not apply to {source}; leave it out")
 
 
 class Documents(NamedTuple):
@@ -46,145 +116,197 @@ class Documents(NamedTuple):
     advice: str = ""  # how to get the references of an export
 
 
-def table_documents(sheet: Sheet, layout: Layout) -> Documents:
-    """The columns that `layout` names."""
-    records = sheet.records
-    layout = layout.for_header(records[0].cells if records else ())
-    id_column, text_columns = layout.id_column or ID, layout.text_columns or (TEXT,)
-    if not sheet.has_header:
-        _check_header_is_first(sheet, [id_column, *text_columns])
-    table = filled_table(sheet)
-    if not any(map(table.has, text_columns)):
-        _check_not_numbers(table)
-    ids = table.strings(table.position(id_column, ID_OPTION))
-    facts = Facts(table, None)
-    details = {name: column for name, column in facts.details().items() if any(column)}
-    if set(map(column_key, facts.used(VENUE))) & set(map(column_key, text_columns)):
-        details.pop(VENUE, None)  # a diary's "journal" is its text
-    documents = named_columns(table, replace(layout, text_columns=text_columns), details)
-    metadata = dict(documents.metadata or {})
-    if YEAR not in map(column_key, metadata):
-        with suppress(ValueError):  # absent or odd, it is no reason to refuse the table
-            metadata[YEAR] = table.strings(table.position(YEAR, METADATA_OPTION))
-    if YEAR in map(column_key, metadata):
-        details.pop(YEAR, None)
-    ids, notices = _filled_ids(table, id_column, ids, documents.contents)
-    return documents._replace(
-        ids=ids,
-        metadata=metadata,
-        details=details,
-        is_numbered=all(name == str(row) for row, name in enumerate(ids)),
-        notices=[*sheet.notices, *notices],
-    )
+_SHORTEST_TITLE = 20  # letters; many papers are called "Introduction"
+_NUMBER = re.compile(r" \(\d+\)$")
+_NO_DIGITS = str.maketrans("", "", "0123456789")
 
 
-def filled_table(sheet: Sheet) -> Table:
-    records = sheet.records
-    table = Table(sheet, records[0], records[1:]) if records else None
-    if table is None or not table.rows:
-        raise ValueError(f"{sheet.name} holds no documents; give it a row for each")
-    return table
+def merge(parts: Sequence[Documents], has_links: bool) -> Documents:
+    if not parts[0].places and len(parts) == 1:
+        return parts[0]  # counts
+    documents = parts[0] if len(parts) == 1 else _end_to_end(parts)
+    works, has_links = documents.works, has_links or any(documents.references or ())
+    groups = _same_works(works, documents.contents) if works else _same_rows(documents)
+    notices = list(dict.fromkeys(documents.notices))
+    if repeated := [documents.ids[rows[0]] for rows in groups for _ in rows[1:]]:
+        kind = "repeated record" if documents.works else "identical row"
+        shown = examples(dict.fromkeys(repeated))
+        notices.append(Notice.of(f"{counted(len(repeated), kind)} counted once", shown))
+        documents = _combined(documents, groups)
+    if documents.works:
+        ids, renamed = distinct_ids(documents.ids, documents.works, has_links)
+        documents, notices = documents._replace(ids=ids), notices + renamed
+    return documents._replace(notices=notices)
 
 
-def named_columns(table: Table, layout: Layout, details: Mapping[str, list[str]]) -> Documents:
-    """The texts, references, labels and metadata that the user asked for. No ids yet."""
-    positions = dict.fromkeys(table.position(name, TEXT_OPTION) for name in layout.text_columns)
-    parts = list(zip(*map(table.strings_or_lists, positions), strict=True))
-    references = labels = None
-    if layout.links_column is not None:
-        references = table.strings_or_lists(table.position(layout.links_column, LINKS_OPTION))
-    if layout.labels_column is not None:
-        labels = tuple(table.strings(table.position(layout.labels_column, LABELS_OPTION)))
-    metadata = {
-        name: details[column_key(name)]
-        if column_key(name) in details and not table.has(name)
-        else list(map(_as_text, table.strings_or_lists(table.position(name, METADATA_OPTION))))
-        for name in layout.metadata_columns
-    }
+def known_works(known: Works, new: Works) -> np.ndarray:
+    """The row among the `known` of each of the `new`, or -1."""
+    size = len(known.title)
+    found = np.full(size + len(new.title), -1)
+    for rows in _same_works(known.followed_by(new), range(len(found)), size):
+        found[rows] = rows[0] if rows[0] < size else -1
+    return found[size:]
+
+
+def _end_to_end(parts: Sequence[Documents]) -> Documents:
+    if not all(part.places for part in parts):
+        raise ValueError("a file of counts cannot be joined to other files; give it alone")
+    exports = [part.works for part in parts if part.works]
+    if exports and (plain := next((part for part in parts if not part.works), None)):
+        raise ValueError(
+            f"{plain.places[0][0]} is no export of a database, and the other files are; read it "
+            "apart, or give all of them the same columns"
+        )
+
+    def joined(columns: Sequence[Sequence[Any] | None]) -> list[Any]:
+        filled = zip(columns, parts, strict=True)
+        return list(chain(*(column or [""] * len(part.ids) for column, part in filled)))
+
+    def field(name: str) -> Any:
+        columns = [getattr(part, name) for part in parts]
+        return None if all(column is None for column in columns) else joined(columns)
+
+    ids, is_numbered = field("ids"), all(part.is_numbered for part in parts)
+    names = dict.fromkeys(name for part in parts for name in part.metadata or {})
     return Documents(
-        [],
-        [_joined(cells, layout.has_token_lists) for cells in parts],
-        references=references,
-        labels=labels,
-        titles=tuple(as_title(next(filter(None, cells), "")) for cells in parts),
-        metadata=metadata,
-        columns=table.columns,
-        places=[(table.sheet.name, table.sheet.unit, row.line) for row in table.rows],
+        ids,
+        field("contents"),
+        references=field("references"),
+        pairs=[pair for part in parts for pair in part.pairs],
+        labels=(labels := field("labels")) and tuple(labels),
+        titles=tuple(field("titles")),
+        metadata={key: joined([(part.metadata or {}).get(key) for part in parts]) for key in names},
+        columns=list(dict.fromkeys(name for part in parts for name in part.columns)),
+        is_numbered=is_numbered,
+        notices=[notice for part in parts for notice in part.notices],
+        works=Works(*map(joined, zip(*exports, strict=True))) if exports else None,
+        places=field("places"),
     )
 
 
-def made_up_id(*facts: object) -> str:
-    """The same in any file and order, so that later files can be added."""
-    text = "\n".join(map(str, facts)).encode(errors="replace")
-    return f"{MADE_UP}{hashlib.sha256(text).hexdigest()[:12]}"
-
-
-def _joined(cells: Sequence[str | list[str]], as_tokens: bool) -> str | list[str]:
-    if as_tokens and all(isinstance(cell, list) or not cell for cell in cells):
-        return [token for cell in cells for token in cell]
-    return "\n\n".join(map(_as_text, cells))
-
-
-def _as_text(cell: str | list[str]) -> str:
-    return cell if isinstance(cell, str) else " ".join(cell)
-
-
-def _filled_ids(
-    table: Table, column: str, ids: list[str], texts: list[Any]
-) -> tuple[list[str], list[str]]:
-    missing = [row for row, name in enumerate(ids) if not name]
-    for row in missing:
-        if not "".join(texts[row]).strip() or len(missing) == len(ids):
-            raise ValueError(
-                f"{table.sheet.at(table.rows[row])} has no id; fill in {quoted(column)}, remove "
-                f"the row, or change {ID_OPTION}"
+def _same_rows(documents: Documents) -> list[list[int]]:
+    """The rows of each id, which must agree in all that was read."""
+    read = documents.contents, documents.references, documents.labels
+    columns: list[Any] = [*filter(None, read), *(documents.metadata or {}).values()]
+    groups: dict[str, list[int]] = {}
+    for row, name in enumerate(documents.ids):
+        rows = groups.setdefault(id_key(name), [])
+        if rows and any(column[row] != column[rows[0]] for column in columns):
+            (file, unit, first), (other, _, second) = (
+                documents.places[at] for at in (rows[0], row)
             )
-        ids[row] = made_up_id(*table.rows[row].cells)
-    if not missing:
-        return ids, []
-    return ids, [
-        f"{counted(len(missing), 'id')} made up where {quoted(column)} is blank, the first on "
-        f"{table.sheet.unit} {table.rows[missing[0]].line}: {examples(ids[row] for row in missing)}"
-    ]
+            where = f"{unit}s {first} and {second}"
+            if other != file:
+                where = f"{unit} {first}, and on {unit} {second} of {other}"
+            raise ValueError(
+                f"{file}: duplicate id {quoted(documents.ids[rows[0]])} on {where}; rename or "
+                f"remove one, or change {ID_OPTION}"
+            )
+        rows.append(row)
+    return list(groups.values())
 
 
-def _check_header_is_first(sheet: Sheet, wanted: list[str]) -> None:
-    """Point out a header that sits below a title."""
-    keys = set(map(column_key, wanted))
-    sample = sheet.records[:_SAMPLE_ROWS]
-    if not sample or keys <= set(map(column_key, sample[0].cells)):
-        return
-    named = [record for record in sample if keys <= set(map(column_key, record.cells))]
-    # With other column names, a title shows as a lone cell above a table.
-    filled = [record for record in sample if sum(map(bool, record.cells)) > 1]
-    is_lone = (
-        filled
-        and filled[0] is not sample[0]
-        and not keys & {column_key(c) for c in sample[0].cells}
+def _same_works(works: Works, texts: Sequence[Any], num_distinct: int = 0) -> list[list[int]]:
+    """The rows of each work, of which the first `num_distinct` are already merged.
+
+    Two ids of one database are two works, however alike they look.
+    """
+    groups: list[list[int]] = []
+    seen: dict[object, list[int]] = {}
+    for row in range(len(works.title)):
+        marks = [*_marks(works, row), (str(texts[row]), *(column[row] for column in works))]
+        alike = (seen[mark] for mark in marks if mark in seen and row >= num_distinct)
+        rows = next((rows for rows in alike if _may_join(works, row, rows)), [])
+        if not rows:
+            groups.append(rows)
+        rows.append(row)
+        for mark in marks:
+            seen.setdefault(mark, rows)
+    return groups
+
+
+def _marks(works: Works, row: int) -> Iterator[object]:
+    """What two records of one work may share, the surest first."""
+    title, surname = letters(works.title[row]), _surname(works, row)
+    yield from (keys := _keys(works, row))
+    if doi := works.doi[row]:
+        yield doi.lower(), title[:_SHORTEST_TITLE]  # a book's chapters may share its DOI
+    if keys and doi and surname:  # one database may cut a title short, or mark it as retracted
+        yield "by", surname, doi.lower()
+    if len(title) >= _SHORTEST_TITLE:
+        yield title, works.year[row], surname
+        yield title, works.year[row]  # for an export without authors
+
+
+def _may_join(works: Works, row: int, rows: list[int]) -> bool:
+    own, doi = _keys(works, row), works.doi[row].lower()
+    keys = {key for other in rows for key in _keys(works, other)}
+    if keys.intersection(own):
+        return True
+    dois = {works.doi[other].lower() for other in rows} - {""}
+    is_known_apart = not {*map(_database, own)}.isdisjoint(map(_database, keys))
+    if is_known_apart or (doi and dois):
+        return not is_known_apart and doi in dois
+    return len({_surname(works, one) for one in (row, *rows)} - {b""}) < 2
+
+
+def _keys(works: Works, row: int) -> list[str]:
+    return works.keys[row].lower().split()
+
+
+def _surname(works: Works, row: int) -> bytes:
+    """Its end, since databases disagree on where a surname begins."""
+    return first_author(works.authors[row]).surname[-3:]
+
+
+def _database(key: str) -> str:
+    """The ids of one database begin alike, but for their digits."""
+    return key.translate(_NO_DIGITS)[:2]
+
+
+def _combined(documents: Documents, groups: list[list[int]]) -> Documents:
+    """A work gets the longest text and all the references of its records."""
+
+    def first(column: Sequence[Any]) -> list[Any]:
+        return [next(filter(None, (column[row] for row in rows)), "") for rows in groups]
+
+    def every(column: Sequence[Any], joiner: str) -> list[Any]:
+        return [
+            joiner.join(dict.fromkeys(filter(None, (column[r] for r in rows)))) for rows in groups
+        ]
+
+    works, references = documents.works, documents.references
+    if references:
+        references = every(references, "; ") if works else first(references)
+    return documents._replace(
+        ids=first(documents.ids),
+        contents=[max((documents.contents[row] for row in rows), key=len) for rows in groups],
+        references=references,
+        labels=documents.labels and tuple(first(documents.labels)),
+        titles=documents.titles and tuple(first(documents.titles)),
+        metadata={name: first(column) for name, column in (documents.metadata or {}).items()},
+        works=works and Works(*map(first, works))._replace(keys=every(works.keys, " ")),
+        places=first(documents.places),
     )
-    if header := next(iter(named or (filled if is_lone else [])), None):
-        skip = header.line - 1
-        raise ValueError(
-            f"{sheet.at(sample[0])} is {examples(filter(None, sample[0].cells))}, and the "
-            f"header seems to be {sheet.unit} {header.line}; if so, pass skip_rows={skip} "
-            f"(--skip-rows {skip})"
-        )
 
 
-def _check_not_numbers(table: Table) -> None:
-    """Point out a document-by-word matrix given in place of texts."""
-    import pandas as pd
-
-    cells = [str(cell) or "0" for row in table.rows[:_SAMPLE_ROWS] for cell in row.cells[1:]]
-    values = np.asarray(pd.to_numeric([cell.replace(",", ".") for cell in cells], errors="coerce"))
-    if len(table.columns) < 4 or not np.isfinite(values).all():
-        return
-    if (values != np.floor(values)).any():
-        raise ValueError(
-            f"{table.sheet.name} is a table of fractions that look like weights, such as TF-IDF, "
-            "and whole counts are needed; give the texts, or raw counts to Corpus in Python"
-        )
-    raise ValueError(
-        f"{table.sheet.name} is a table of numbers with no text column; give the texts, or pass "
-        "word counts to Corpus(counts) in Python"
-    )
+def distinct_ids(
+    ids: list[str], works: Works, has_links: bool, taken: Sequence[str] = ()
+) -> tuple[list[str], list[str]]:
+    """Citation keys and even DOIs repeat among different works, so they are numbered."""
+    used, distinct, numbers = set(map(id_key, taken)), [], dict[str, Iterator[int]]()
+    for name, key in zip(ids, works.keys, strict=True):
+        if has_links and key.startswith(MADE_UP) and id_key(name) in used:
+            raise ValueError(
+                f"the id {quoted(name)} has another title too, so its links would be ambiguous; "
+                f"rename or remove one, or change {ID_OPTION}"
+            )
+        stem = _NUMBER.sub("", name)
+        while id_key(name) in used:
+            name = f"{stem} ({next(numbers.setdefault(id_key(stem), count(2)))})"
+        used.add(id_key(name))
+        distinct.append(name)
+    if not (renamed := [new for old, new in zip(ids, distinct, strict=True) if old != new]):
+        return distinct, []
+    summary = f"{counted(len(renamed), 'id')} numbered, since another work has it"
+    return distinct, [Notice.of(summary, examples(renamed))]

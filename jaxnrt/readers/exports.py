@@ -5,7 +5,8 @@ from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from jaxnrt.readers.tables import column_key
+from jaxnrt.corpus.bibliography import METADATA
+from jaxnrt.corpus.names import column_key
 
 # For each fact, the first of these columns that is filled counts. Case, spaces and punctuation
 # do not matter, and a dot may also lead into a nested object.
@@ -38,6 +39,8 @@ VAGUE = {
     "year": "date|published",
     "venue": "publication|conference",
 }
+KEYWORDS = "keywords"
+DETAILS = (*METADATA, KEYWORDS)  # what `Corpus.metadata` has of any table
 _SCOPUS_OR_WOS = r"2-s2\.0-\d+|\b(?:WOS|ISI):\w+"
 _NOT_ALPHANUMERIC = re.compile(r"[^\w#]|_")
 
@@ -53,7 +56,7 @@ class Export(NamedTuple):
     id_column: str = "id"  # it comes before all other ids
 
     def names(self, fact: str) -> list[str]:
-        return [name for names in (self.own, USUAL) for name in split(names.get(fact, ""))]
+        return [name for names in (self.own, USUAL) for name in alternatives(names.get(fact, ""))]
 
 
 SCOPUS = Export(
@@ -146,7 +149,7 @@ def export_of(header: Iterable[Any]) -> Export | None:
     if present >= {"id", "text"}:
         return None
     for export in SCOPUS, WEB_OF_SCIENCE, OPENALEX, LENS, DIMENSIONS, PUBMED:
-        if any(present.issuperset(split(sign)) for sign in export.signs):
+        if any(present.issuperset(alternatives(sign)) for sign in export.signs):
             return export
     return None
 
@@ -158,7 +161,7 @@ def lists_papers(header: Iterable[Any], *, has_text: bool = False) -> bool:
         fact: present.intersection(map(name_key, PAPERS.names(fact)))
         for fact in (*USUAL, *PAPERS.own)
     }
-    has_text = has_text or not present.isdisjoint(map(name_key, split(VAGUE["abstract"])))
+    has_text = has_text or not present.isdisjoint(map(name_key, alternatives(VAGUE["abstract"])))
     is_cited = any(found[fact] for fact in ("venue", "doi", "keys"))
     is_all_known = present == set().union(*found.values())
     return bool(found["abstract"] or (found["title"] and (has_text or is_cited or is_all_known)))
@@ -170,5 +173,5 @@ def name_key(name: str) -> str:
     return _NOT_ALPHANUMERIC.sub("", name).casefold()
 
 
-def split(names: str) -> list[str]:
+def alternatives(names: str) -> list[str]:
     return names.split("|") if names else []

@@ -1,18 +1,108 @@
-"""Get the bytes or the text of a file, compressed or not."""
+"""The bytes or the text of a file: plain, compressed or in an archive. Nothing goes to disk."""
 
 import bz2
 import gzip
 import io
 import lzma
 import re
-from collections.abc import Callable, Iterator
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
+from functools import cache, partial
+from pathlib import Path, PurePosixPath
 from typing import Any
 
-from jaxnrt.corpus.limits import check_bytes, check_rate
-from jaxnrt.readers.archives import list_files, read_files, unpacking
+from jaxnrt.utils.files import recorded_results
 from jaxnrt.utils.wording import examples, quoted
+
+MAX_BYTES = 16 * 2**30
+_DAMAGE = (
+    OSError,
+    EOFError,
+    RuntimeError,
+    lzma.LZMAError,
+    zlib.error,
+    tarfile.TarError,
+    zipfile.BadZipFile,
+)
+Member = tuple[str, int, Callable[[], bytes]]  # name, size, and the means to read it
+
+
+def check_bytes(source: object, size: int) -> None:
+    if size > MAX_BYTES:
+        raise ValueError(
+            f"{source} unpacks to more than the limit of {MAX_BYTES / 2**30:g} GiB; if it is not "
+            "damaged, count its words in parts and give the counts"
+        )
+
+
+def check_rate(source: object, foreseen: int) -> None:
+    """A compressed file is refused by how it begins, long before it has filled the memory."""
+    if foreseen > MAX_BYTES:
+        raise ValueError(
+            f"{source} would unpack to about {foreseen / 2**30:,.0f} GiB if it goes on as it "
+            f"begins, and the limit is {MAX_BYTES / 2**30:g} GiB; if it is smaller, unpack it "
+            "first, or else count its words in parts and give the counts"
+        )
+
+
+@contextmanager
+def unpacking(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except _DAMAGE as error:
+        cause = " ".join(str(error).split())
+        raise OSError(f"cannot unpack {path} ({cause}); copy or compress it again") from None
+
+
+def list_files(path: Path) -> list[str]:
+    """The relative names of the files at any depth, hidden ones aside."""
+    with unpacking(path):
+        return [name for name, _, _ in _visible(path)]
+
+
+def read_files(path: Path, names: Iterable[str]) -> Iterator[tuple[str, bytes]]:
+    wanted, total = set(names), 0
+    with unpacking(path):
+        for name, size, read in _visible(path):
+            if name in wanted:
+                check_bytes(path, total := total + size)
+                yield name, read()
+
+
+def _visible(path: Path) -> Iterator[Member]:
+    walk = _in_folder if path.is_dir() else _in_zip if path.suffix.lower() == ".zip" else _in_tar
+    for name, size, read in walk(path):
+        parts = PurePosixPath(name).parts
+        if not any(part.startswith((".", "__MACOSX")) and part != ".." for part in parts):
+            yield "/".join(parts), size, read
+
+
+def _in_folder(path: Path) -> Iterator[Member]:
+    """Results may have been written among the documents, and are not documents."""
+    results_in = cache(recorded_results)
+    for file in filter(Path.is_file, path.rglob("*")):
+        if file.name not in results_in(file.parent):
+            yield file.relative_to(path).as_posix(), file.stat().st_size, file.read_bytes
+
+
+def _in_zip(path: Path) -> Iterator[Member]:
+    with zipfile.ZipFile(path) as archive:
+        for member in archive.infolist():
+            if not member.is_dir():
+                yield member.filename, member.file_size, partial(archive.read, member)
+
+
+def _in_tar(path: Path) -> Iterator[Member]:
+    with tarfile.open(path) as archive:
+        for member in archive:
+            # Passing over a member decompresses it too.
+            check_bytes(path, member.offset_data + member.size)
+            if member.isfile() and (file := archive.extractfile(member)):
+                yield member.name, member.size, file.read
+
 
 _DECOMPRESSORS: dict[str, Callable[[Any], io.BufferedIOBase]] = {
     ".gz": gzip.open,

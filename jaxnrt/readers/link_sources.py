@@ -1,6 +1,7 @@
-"""Gather the links of documents that were read, from wherever they are given."""
+"""Gather links from wherever they are given: a column of ids, an edge list or a graph file."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -8,21 +9,18 @@ import numpy as np
 from scipy import sparse
 
 from jaxnrt.corpus.bibliography import KeptReferences, References, Works, without_links
-from jaxnrt.corpus.foreign import plain_links
+from jaxnrt.corpus.links import end_columns, plain_links
 from jaxnrt.corpus.matching import IdIndex, as_id_pairs, match_links, unmatched
+from jaxnrt.corpus.names import as_name, column_key
 from jaxnrt.corpus.notices import warn_dropped
-from jaxnrt.readers.citations.matcher import find_citations
-from jaxnrt.readers.documents import Documents
-from jaxnrt.readers.edge_lists import edge_list_pairs
-from jaxnrt.readers.files import read_text, unpacked_name
-from jaxnrt.readers.formats import TAGGED_FORMATS, format_of
-from jaxnrt.readers.graph_files import GRAPH_SUFFIXES, graph_pairs
-from jaxnrt.readers.layout import LINKS_OPTION
-from jaxnrt.readers.linqs import parse_cites
-from jaxnrt.readers.references import reference_pairs
-from jaxnrt.readers.sources import read_sheet
-from jaxnrt.readers.tables import column_key
-from jaxnrt.utils.wording import quoted
+from jaxnrt.readers.citations import find_citations
+from jaxnrt.readers.count_files import parse_cites
+from jaxnrt.readers.delimited import Record
+from jaxnrt.readers.documents import LINKS_OPTION, Documents
+from jaxnrt.readers.files import parsing, read_bytes, read_text, split_lines, unpacked_name
+from jaxnrt.readers.formats import TAGGED_FORMATS, format_of, read_sheet
+from jaxnrt.readers.tables import Sheet, Table
+from jaxnrt.utils.wording import counted, examples, quoted
 
 _LIKELY_LINK_COLUMNS = ("references", "links", "citations", "cites", "parent id")
 Pairs = list[tuple[str, str]]
@@ -61,12 +59,6 @@ def read_references(
     elif documents.references is not None and not any(documents.references):
         return References(pairs), [*notices, f"the column of {LINKS_OPTION} is empty"]
     return References(pairs, by_id=cells), notices
-
-
-def pairs_in_cells(references: References, sources: Sequence[str], index: IdIndex) -> Pairs:
-    """Those of a column of ids. `sources` has the id of each row."""
-    names = [sources[row] for row, _ in references.by_id]
-    return reference_pairs(names, [cell for _, cell in references.by_id], index)
 
 
 def find_links(
@@ -110,8 +102,8 @@ def doubt_numbering(pairs: Pairs, ids: Sequence[str]) -> list[str]:
 
 def _from_file(path: Path, encoding: str, index: IdIndex) -> tuple[Pairs, list[str]]:
     suffix = unpacked_name(path).suffix.lower()
-    if suffix in GRAPH_SUFFIXES:
-        return graph_pairs(path, encoding, index), []
+    if suffix in _GRAPH_SUFFIXES:
+        return _graph_pairs(path, encoding, index), []
     if suffix == ".cites":
         return parse_cites(read_text(path, encoding), path), []
     kind = format_of(path)
@@ -121,5 +113,221 @@ def _from_file(path: Path, encoding: str, index: IdIndex) -> tuple[Pairs, list[s
             "each row"
         )
     sheet = read_sheet(path, kind, encoding)
-    pairs, notices = edge_list_pairs(sheet, index)
+    pairs, notices = _edge_list_pairs(sheet, index)
     return pairs, [*sheet.notices, *notices]
+
+
+_SEPARATORS = (";", "|", ",")
+# How pandas writes a column of Python lists.
+_PRINTED_LIST = re.compile(r"\[(.*)\]", re.DOTALL)
+_PRINTED_ITEM = re.compile(r"""'([^']*)'|"([^"]*)"|([^\s,;]+)""")
+_MOST_SEPARATORS_IN_AN_ID = 4
+
+
+def pairs_in_cells(references: References, ids: Sequence[str], index: IdIndex) -> Pairs:
+    """(citing, cited) from a column of ids. `ids` are the rows'; `index` has those to be cited."""
+    sources = [ids[row] for row, _ in references.by_id]
+    cells = [cell for _, cell in references.by_id]
+    separator = _separator([cell for cell in cells if isinstance(cell, str)], index)
+    # In Reddit's parent_id, t1_ comes before the id of a comment and t3_ before that of a post.
+    prefixes = {
+        source: "t1_" if cell else "t3_" for source, cell in zip(sources, cells, strict=True)
+    }
+
+    def bare(target: str) -> str:
+        kind, name = target[:3], target[3:]
+        is_prefixed = kind in ("t1_", "t3_") and target not in index
+        return (
+            name if is_prefixed and prefixes.get(name, kind) == kind and name in index else target
+        )
+
+    return [
+        (source, bare(target))
+        for source, cell in zip(sources, cells, strict=True)
+        for target in _split_cell(cell, separator, index)
+        if target
+    ]
+
+
+def _separator(cells: list[str], index: IdIndex) -> str:
+    """One for the whole column, so that 'Smith, 12, 2001; ...' does not cite document 12."""
+    lists = [cell for cell in cells if cell not in index]
+    if found := next((mark for mark in _SEPARATORS if any(mark in cell for cell in lists)), None):
+        return found
+    are_ids = [word in index for cell in lists if " " in cell for word in cell.split()]
+    return " " if 2 * sum(are_ids) > len(are_ids) else ";"
+
+
+def _split_cell(cell: str | list[str], separator: str, index: IdIndex) -> list[str]:
+    if isinstance(cell, list):
+        return cell
+    if cell in index:
+        return [cell]
+    if printed := _PRINTED_LIST.fullmatch(cell):
+        return ["".join(groups) for groups in _PRINTED_ITEM.findall(printed[1])]
+    return [
+        name
+        for line in cell.splitlines()
+        for name in _rejoin(line.split(separator), separator, index)
+    ]
+
+
+def _rejoin(pieces: list[str], separator: str, index: IdIndex) -> Iterator[str]:
+    """Mend the ids that hold the separator, as older DOIs hold a semicolon."""
+    start = 0
+    while start < len(pieces):
+        end = start + 1
+        if pieces[start].strip() not in index:
+            ends = range(end + 1, min(len(pieces), end + _MOST_SEPARATORS_IN_AN_ID) + 1)
+            end = next((stop for stop in ends if separator.join(pieces[start:stop]) in index), end)
+        yield separator.join(pieces[start:end]).strip()
+        start = end
+
+
+_TITLE_ROWS = 10
+_WEIGHT = re.compile(r"[-+]?[\d.]+(?:e[-+]?\d+)?")
+_WEIGHT_NAMES = "weight", "count", "value"
+
+
+def _edge_list_pairs(sheet: Sheet, index: IdIndex) -> tuple[list[tuple[str, str]], list[str]]:
+    """Pairs of ids, and notices. `index` tells a header from a first link."""
+    sheet = _split_at_spaces(sheet)
+    table, source, target, notices = _under_known_header(sheet, index) or _two_columns(sheet, index)
+    pairs = list(zip(table.strings(source), table.strings(target), strict=True))
+    if all("" in pair for pair in pairs):
+        raise ValueError(
+            f"{sheet.name} holds no links; give it a source and a target in each row, or leave out "
+            "links= (--links)"
+        )
+    if incomplete := [row.line for row, pair in zip(table.rows, pairs, strict=True) if "" in pair]:
+        notices.append(
+            warn_dropped(
+                f"{counted(len(incomplete), 'link')} dropped for lacking a source or a target, "
+                f"the first on {sheet.unit} {incomplete[0]} of {sheet.name}"
+            )
+        )
+    return [pair for pair in pairs if "" not in pair], notices
+
+
+def _split_at_spaces(sheet: Sheet) -> Sheet:
+    """A file with no other delimiter, as networkx writes it, less its `{attributes}`."""
+    if sheet.has_header or not all(_is_one_cell(record) for record in sheet.records):
+        return sheet
+    texts = ((line, cells[0].partition(" {")[0]) for line, cells in sheet.records)
+    return sheet._replace(records=[Record(line, text.split()) for line, text in texts])
+
+
+def _is_one_cell(record: Record) -> bool:
+    first = record.cells[0]
+    return isinstance(first, str) and (len(record.cells) == 1 or " {'" in first)
+
+
+def _under_known_header(sheet: Sheet, index: IdIndex) -> tuple[Table, int, int, list[str]] | None:
+    records = sheet.records
+    for above, record in enumerate(records[:_TITLE_ROWS]):
+        if ends := _named_ends(record, index):
+            table = Table(sheet, record, records[above + 1 :])
+            notices = [f"{counted(above, 'row')} above the header of {sheet.name} skipped"]
+            return table, *ends, notices if above else []
+        if sum(isinstance(cell, str) and cell in index for cell in record.cells) >= 2:
+            break
+    return None
+
+
+def _named_ends(record: Record, index: IdIndex) -> tuple[int, int] | None:
+    ends = end_columns(record.cells)
+    return None if not ends or all(str(record.cells[end]) in index for end in ends) else ends
+
+
+def _two_columns(sheet: Sheet, index: IdIndex) -> tuple[Table, int, int, list[str]]:
+    records = sheet.records
+    if not records:
+        return Table(sheet, Record(0, ["source", "target"]), []), 0, 1, []
+    first = records[0]
+    # Weights or remarks may follow. A further id means a row index or an adjacency list.
+    rows = records[1:] if sheet.has_header else records
+    has_weights = len(first.cells) == 3 and column_key(first.cells[2]) in _WEIGHT_NAMES
+    has_third_id = not (has_weights or _are_weighted(records)) and any(
+        str(cell) in index for record in rows for cell in record.cells[2:]
+    )
+    if len(first.cells) < 2 or has_third_id:
+        raise ValueError(
+            f"{sheet.at(first)} has {counted(len(first.cells), 'field')}: "
+            f"{examples(first.cells)}; links need two, separated by a comma, semicolon, tab or "
+            "space, or a header that names the columns source and target, and any third weight"
+        )
+    ends = list(map(str, first.cells[:2]))
+    is_link = any(cell in index for cell in ends) or _are_spelled_like_ids(ends, index)
+    if is_link and not sheet.has_header:
+        names = ["source", "target", *first.cells[2:]]
+        doubt = f"{sheet.at(first)} taken as a link from 0 to 1; if it is pandas' header, remove it"
+        return Table(sheet, Record(0, names), records), 0, 1, [doubt] * (ends == ["0", "1"])
+    notice = f"{examples(ends)} in {sheet.name} taken as a header, of the source and the target"
+    return Table(sheet, first, records[1:]), 0, 1, [notice]
+
+
+def _are_weighted(records: list[Record]) -> bool:
+    """Whether each row ends in a number that is neither a target after an index nor a neighbour.
+
+    An index and an adjacency list both begin each row with another id.
+    """
+    rows = [record.cells for record in records]
+    if not all(len(row) == 3 for row in rows):
+        return False
+    weights = [str(row[2]) for row in rows[1:]]
+    has_fractions = any("." in weight for weight in weights)
+    repeats_a_source = len({str(row[0]) for row in rows}) < len(rows)
+    is_constant = len(set(weights)) == 1 < len(weights)
+    return all(map(_WEIGHT.fullmatch, weights)) and (
+        has_fractions or repeats_a_source or is_constant
+    )
+
+
+def _are_spelled_like_ids(names: list[str], index: IdIndex) -> bool:
+    """Names that differ from the ids only in digits or case make a link, not a header."""
+
+    def letters(name: str) -> str:
+        return "".join(filter(str.isalpha, name.casefold()))
+
+    spellings = set(map(letters, index.ids))
+    return all(letters(name) in spellings for name in names)
+
+
+_GRAPH_SUFFIXES = {".graphml": "GraphML", ".gml": "GML", ".net": "Pajek", ".pajek": "Pajek"}
+_NAME_ATTRIBUTES = "label", "name", "id", "doi"
+_GML_GRAPH = re.compile(r"\bgraph\s*\[")
+_PAJEK_SECTION = re.compile(r"(?im)^\*(?:edges|arcs)\b.*\n?")
+
+
+def _graph_pairs(path: Path, encoding: str, index: IdIndex) -> list[tuple[str, str]]:
+    """Nodes are named by whichever of their label, name and id matches the most documents."""
+    kind = _GRAPH_SUFFIXES[unpacked_name(path).suffix.lower()]
+    content = read_bytes(path) if kind == "GraphML" else read_text(path, encoding)
+    with parsing(path, kind, "mend it, or save the links as a table of source and target ids"):
+        graph = _parse_graph(kind, content)
+    if not graph.number_of_edges():
+        raise ValueError(f"{path} holds no links; save it again, or leave out links= (--links)")
+    nodes = {node: {key.lower(): own[key] for key in own} for node, own in graph.nodes.items()}
+    namings = [
+        {node: as_name(own.get(attribute, node)) for node, own in nodes.items()}
+        # Pajek's nodes are already their labels, and its ids only count them.
+        for attribute in (*_NAME_ATTRIBUTES[: 0 if kind == "Pajek" else None], None)
+    ]
+    names = max(namings, key=lambda names: sum(name in index for name in set(names.values())))
+    return [(names[source], names[target]) for source, target in graph.edges()]
+
+
+def _parse_graph(kind: str, content: Any) -> Any:
+    import networkx as nx
+
+    if kind == "GraphML":
+        return nx.parse_graphml(content)
+    if kind == "GML":  # or a repeated edge is an error
+        return nx.parse_gml(_GML_GRAPH.sub(r"\g<0> multigraph 1 ", content, 1), label=None)
+    # networkx reads one section of links, and takes a blank line for a vertex.
+    lines = [line for line in split_lines(content) if line and not line.startswith("%")]
+    vertices, *sections = _PAJEK_SECTION.split("\n".join(lines))
+    listed = vertices.splitlines()
+    if listed[-1].lower().startswith("*vertices"):  # they need not be listed
+        listed += [f"{number} {number}" for number in range(1, int(listed[-1].split()[1]) + 1)]
+    return nx.parse_pajek([*listed, "*arcs", *"".join(sections).splitlines()])

@@ -9,15 +9,12 @@ from scipy import sparse
 
 from jaxnrt.corpus.bibliography import Works
 from jaxnrt.corpus.corpus import Corpus
-from jaxnrt.corpus.foreign import is_frame
 from jaxnrt.corpus.matching import IdIndex
-from jaxnrt.readers.citations.matcher import find_citations
-from jaxnrt.readers.documents import Documents
-from jaxnrt.readers.layout import ID, Layout
+from jaxnrt.corpus.names import column_key, is_frame
+from jaxnrt.readers.citations import find_citations
+from jaxnrt.readers.documents import ID, Documents, Layout
 from jaxnrt.readers.link_sources import pairs_in_cells, read_references
-from jaxnrt.readers.reading import as_paths, column_names
-from jaxnrt.readers.sources import read_documents
-from jaxnrt.readers.tables import column_key
+from jaxnrt.readers.sources import as_paths, column_names, read_documents
 from jaxnrt.utils.wording import counted, examples
 
 # One paper may well cite no known document. When this many miss, the ids must be spelled apart.

@@ -1,49 +1,186 @@
-"""Send each kind of source to its reader."""
+"""`read`: send each file or DataFrame to its reader, and make one corpus of them."""
 
+import os
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from itertools import compress, count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
 
-from jaxnrt.corpus.counts import OpenCounts
-from jaxnrt.corpus.foreign import is_frame
-from jaxnrt.corpus.matching import id_key
-from jaxnrt.corpus.names import as_title, first_repeat
-from jaxnrt.corpus.notices import warn_dropped
-from jaxnrt.readers import count_files
-from jaxnrt.readers.bibliographies import export_documents, what_is_missing
-from jaxnrt.readers.bibtex import bibtex_sheet
-from jaxnrt.readers.contents import HEAD_BYTES, format_by_content, tables_in, unread_export
-from jaxnrt.readers.documents import Documents, table_documents
+from jaxnrt.corpus.bibliography import KeptReferences
+from jaxnrt.corpus.corpus import Corpus
+from jaxnrt.corpus.links import RowPairs
+from jaxnrt.corpus.matching import IdIndex, id_key
+from jaxnrt.corpus.names import as_ordered_list, as_title, column_key, is_frame
+from jaxnrt.corpus.notices import as_notices
+from jaxnrt.corpus.text.words import RULES
+from jaxnrt.corpus.tokenizer import Tokenizer
+from jaxnrt.readers.count_files import read_counts
+from jaxnrt.readers.documents import ID, TEXT, Documents, Layout, merge
 from jaxnrt.readers.exports import export_of, lists_papers
-from jaxnrt.readers.files import check_exists, read_start, read_text, split_lines
-from jaxnrt.readers.formats import COUNT_FORMATS, FORMAT_OPTION, TAGGED_FORMATS, format_of
-from jaxnrt.readers.frames import frame_sheet, workbook_sheet
-from jaxnrt.readers.graph_files import read_graph_npz
-from jaxnrt.readers.layout import ID, TEXT, Layout
-from jaxnrt.readers.linqs import read_linqs
-from jaxnrt.readers.mail import mbox_sheet
-from jaxnrt.readers.merging import merge
-from jaxnrt.readers.parquet import parquet_frame
-from jaxnrt.readers.records import text_sheet
-from jaxnrt.readers.tables import Sheet, column_key
-from jaxnrt.readers.tagged import pubmed_xml_sheet, tagged_sheet
-from jaxnrt.readers.text_files import folder_sheet, lines_sheet, skipped_files
-from jaxnrt.utils.wording import counted, examples, quoted
+from jaxnrt.readers.files import check_exists, read_start
+from jaxnrt.readers.formats import (
+    COUNT_FORMATS,
+    FORMAT_OPTION,
+    HEAD_BYTES,
+    TAGGED_FORMATS,
+    format_by_content,
+    format_of,
+    read_sheet,
+    tables_in,
+    unread_export,
+)
+from jaxnrt.readers.link_sources import doubt_numbering, find_links, read_references
+from jaxnrt.readers.table_documents import (
+    export_documents,
+    sheet_documents,
+    table_documents,
+    what_is_missing,
+)
+from jaxnrt.readers.text_files import folder_sheet, skipped_files
+from jaxnrt.readers.typed_tables import frame_sheet
+from jaxnrt.utils.files import FilePath
+from jaxnrt.utils.wording import examples
 
 if TYPE_CHECKING:
     import pandas as pd
 
-# Each reader, and the number that its format gives the first document.
-MATRIX_READERS: dict[str, tuple[Callable[[Path, str], Any], int]] = {
-    "mm": (count_files.read_matrix_market, 1),
-    "uci": (count_files.read_uci, 1),
-    "ldac": (count_files.read_ldac, 0),
-    "npz": (count_files.read_npz, 0),
-}
+
+def read(
+    documents: "FilePath | Iterable[FilePath] | pd.DataFrame",
+    links: Any = None,
+    *,
+    format: str | None = None,
+    id_column: str | None = None,
+    text_columns: str | Sequence[str] | None = None,
+    links_column: str | None = None,
+    labels_column: str | None = None,
+    metadata_columns: str | Sequence[str] = (),
+    vocabulary: FilePath | None = None,
+    encoding: str = "utf-8",
+    skip_rows: int = 0,
+    tokenizer: Tokenizer | None = None,
+) -> Corpus:
+    """Read texts or word counts, and the links between their documents.
+
+    Parameters
+    ----------
+    documents
+        An export of a bibliographic database, a table with a row for each document (a file or a
+        DataFrame), a mailbox, a folder or archive of text files, or a file of counts. Several
+        exports or tables, in a list or a folder, make one corpus. Files may be compressed.
+    links
+        (source, target) ids: a table with or without a header, a GraphML, GML or Pajek file,
+        a DataFrame, pairs or a networkx graph.
+    format
+        Of `documents`, if its name does not tell: "csv", "jsonl", "parquet", "xlsx", "xls",
+        "folder", "lines" (one text a line), "bibtex", "ris", "wos", "pubmed", "pubmed-xml",
+        "mbox", or for counts "mm", "uci", "ldac", "npz" or "linqs".
+    id_column, text_columns
+        The names of the columns; by default `id` and `text`, or the usual ones of a table of
+        papers. Several texts are joined.
+    links_column
+        A column of the ids that each document links to, separated by semicolons.
+    labels_column
+        A column of classes, for `Corpus.labels`. No model sees them.
+    metadata_columns
+        Columns to keep as text in `Corpus.metadata`, besides any title, year, authors, venue,
+        DOI and keywords. No model sees them.
+    vocabulary
+        For counts: a file with the word of each column, one a line.
+    encoding
+        The encoding of all the files.
+    skip_rows
+        The number of lines above the header of `documents`.
+    tokenizer
+        The rules for counting the words of texts; `Tokenizer()` by default.
+
+    Returns
+    -------
+    Corpus
+        Its `notices` say what was dropped. Links to unknown ids also raise a warning.
+    """
+    import pandas as pd
+
+    layout = Layout(
+        format,
+        id_column,
+        column_names(text_columns, "text_columns"),
+        links_column,
+        labels_column,
+        column_names(metadata_columns, "metadata_columns"),
+        None if vocabulary is None else _as_path(vocabulary, "vocabulary"),
+        encoding,
+        skip_rows,
+        has_token_lists=isinstance(tokenizer, Tokenizer) and tokenizer.split == "lists",
+        reads_markdown=not isinstance(tokenizer, Tokenizer) or tokenizer.rules > 1,
+        has_links=links is not None,
+    )
+    if isinstance(links, str | os.PathLike):
+        links = _as_path(links, "links")
+    found = read_documents(documents if is_frame(documents) else as_paths(documents), layout)
+    rows, references, notices = _link_rows(found, links, encoding)
+    found = found._replace(references=None)  # they may be most of the memory
+    if isinstance(found.contents, list):
+        corpus = Corpus.from_texts(found.contents, rows, ids=found.ids, tokenizer=tokenizer)
+    elif tokenizer in (None, *(Tokenizer(rules=rules) for rules in RULES)):
+        corpus = Corpus(found.contents, rows, vocabulary=found.vocabulary, ids=found.ids)
+    else:
+        raise ValueError(
+            "counts are used as they are, so tokenizer= (--stop-words, --min-df and the other "
+            "options for words) does not apply; leave it out"
+        )
+    corpus.labels, corpus.titles = found.labels, found.titles
+    corpus.metadata = pd.DataFrame(found.metadata or {}, corpus.metadata.index, dtype=str)
+    corpus.notices = as_notices(*found.notices, *corpus.notices, *notices)
+    corpus.details.works, corpus.details.references, corpus.details.columns = (
+        found.works,
+        references,
+        layout.choices,
+    )
+    return corpus
+
+
+def as_paths(documents: Any) -> list[Path]:
+    """One path, or several."""
+    is_several = isinstance(documents, Iterable) and not isinstance(documents, str | bytes)
+    paths = [_as_path(one, "documents") for one in (documents if is_several else [documents])]
+    if not paths:
+        raise ValueError("documents is empty; give at least one file")
+    are_files = (os.path.exists(path) or path.suffix[1:].isalnum() for path in paths)
+    if is_several and not any(are_files) and any(" " in path.name for path in paths):
+        raise ValueError(
+            f"documents must be the paths of files, not {examples(paths, 3)}; for texts in memory "
+            "use Corpus.from_texts"
+        )
+    return paths
+
+
+def _link_rows(
+    found: Documents, links: Any, encoding: str
+) -> tuple[RowPairs, KeptReferences | None, list[str]]:
+    index = IdIndex(found.ids)
+    references, notices = read_references(found, links, encoding, index)
+    rows, named, kept, unknown = find_links(references, found.works, index)
+    doubts = doubt_numbering(named, found.ids) if found.is_numbered else []
+    return RowPairs(rows), kept, [*unknown, *notices, *doubts]
+
+
+def column_names(names: str | Sequence[str] | None, argument: str) -> tuple[str, ...]:
+    if isinstance(names, str):
+        return (names,)
+    return () if names is None else tuple(as_ordered_list(names, argument))
+
+
+def _as_path(value: Any, argument: str) -> Path:
+    if not isinstance(value, str | os.PathLike):
+        raise ValueError(
+            f"{argument} must be the path of a file, not a {type(value).__name__}; "
+            "for data in memory use Corpus or Corpus.from_texts"
+        )
+    return Path(value).expanduser()
 
 
 def read_documents(sources: "Sequence[Path] | pd.DataFrame", layout: Layout) -> Documents:
@@ -56,7 +193,7 @@ def read_documents(sources: "Sequence[Path] | pd.DataFrame", layout: Layout) -> 
         if layout.id_column in (None, ID) and ID not in names and not is_papers:
             sources = sources.assign(id=sources.index)
         sheet = frame_sheet(sources, "the DataFrame", layout.columns)
-        return _merged([_from_sheet(sheet, layout)], layout, [])
+        return _merged([sheet_documents(sheet, layout)], layout, [])
     found = [_files_of(source, layout) for source in sources]
     files = [file for tables, _ in found for file in tables]
     parts, notices = [_read_file(*file, layout) for file in files], list[str]()
@@ -97,26 +234,6 @@ def _papers_in(path: Path, kind: str | None, layout: Layout) -> Documents | None
     return None
 
 
-def read_sheet(
-    path: Path, kind: str | None, encoding: str, skip_rows: int = 0, wanted: Sequence[str] = ()
-) -> Sheet:
-    if kind == "parquet":
-        return frame_sheet(parquet_frame(path), str(path), wanted)
-    if kind in ("xlsx", "xls"):
-        return workbook_sheet(path, kind, skip_rows)
-    if kind == "mbox":
-        return mbox_sheet(path, encoding)
-    if kind == "pubmed-xml":
-        return pubmed_xml_sheet(path)
-    if kind == "lines":
-        return lines_sheet(path, encoding, skip_rows)
-    if kind == "bibtex":
-        return bibtex_sheet(path, encoding)
-    if kind in TAGGED_FORMATS:
-        return tagged_sheet(path, encoding, kind)
-    return text_sheet(path, encoding, skip_rows, is_json=kind == "jsonl")
-
-
 def _files_of(
     source: Path, layout: Layout
 ) -> tuple[list[tuple[Path, str | None]], dict[str, str | None]]:
@@ -148,7 +265,7 @@ def _files_of(
 def _read_file(path: Path, kind: str | None, layout: Layout) -> Documents:
     try:
         if kind in COUNT_FORMATS:
-            return _read_counts(path, kind, layout)
+            return read_counts(path, kind, layout)
         return _read_texts(path, kind, layout)
     except MemoryError:
         raise MemoryError(
@@ -173,60 +290,5 @@ def _read_texts(path: Path, kind: str | None, layout: Layout) -> Documents:
         titles = tuple(as_title(unquote(name)) for name in documents.ids)
         return documents._replace(titles=titles, pairs=pairs)
     sheet = read_sheet(path, kind, layout.encoding, layout.skip_rows, layout.columns)
-    documents = _from_sheet(sheet, layout)
+    documents = sheet_documents(sheet, layout)
     return documents._replace(is_numbered=True) if kind == "lines" else documents
-
-
-def _from_sheet(sheet: Sheet, layout: Layout) -> Documents:
-    return export_documents(sheet, layout) or table_documents(sheet, layout)
-
-
-def _read_counts(path: Path, kind: str, layout: Layout) -> Documents:
-    columns = ["id_column", "text_columns", "links_column", "labels_column", "metadata_columns"]
-    layout.refuse([*columns, "skip_rows"], f"the counts in {path}")
-    if kind == "linqs":
-        documents = read_linqs(path, layout.encoding, with_cites=not layout.has_links)
-    elif kind == "npz" and (graph := read_graph_npz(path)):
-        documents = graph
-    else:
-        reader, first = MATRIX_READERS[kind]
-        counts = reader(path, layout.encoding)
-        ids = list(map(str, range(first, first + counts.shape[0])))
-        documents = Documents(ids, counts, is_numbered=True)
-    if layout.vocabulary is None:
-        return documents
-    words = _read_vocabulary(layout.vocabulary, layout.encoding, documents.contents)
-    notices = list(documents.notices)
-    if unused := words[documents.contents.shape[1] :]:
-        notices.append(
-            warn_dropped(
-                f"the last {counted(len(unused), 'word')} of {layout.vocabulary} never used: "
-                f"{examples(unused)}; if line 1, {quoted(words[0])}, is a header, remove it, or "
-                "every word is misnamed"
-            )
-        )
-    return documents._replace(vocabulary=words, notices=notices)
-
-
-def _read_vocabulary(path: Path, encoding: str, counts: Any) -> list[str]:
-    words = split_lines(read_text(path, encoding))
-    if not words or "" in words:
-        line = [*words, ""].index("") + 1
-        raise ValueError(f"{path}, line {line} is blank; a vocabulary has one word on each line")
-    if repeat := first_repeat(words):
-        raise ValueError(
-            f"{path}: duplicate word {quoted(words[repeat[0]])} on lines {repeat[0] + 1} and "
-            f"{repeat[1] + 1}; rename one"
-        )
-    num_rows, num_columns = counts.shape
-    if len(words) == num_columns or (isinstance(counts, OpenCounts) and len(words) > num_columns):
-        return words
-    raise ValueError(
-        f"{path} has {counted(len(words), 'word')}, from {quoted(words[0])} to "
-        f"{quoted(words[-1])}, but the counts have {counted(num_columns, 'column')}; "
-        + (
-            "they seem to have a row for each word, so transpose them"
-            if len(words) == num_rows
-            else "give one line for each column, in order and with no header"
-        )
-    )

@@ -1,25 +1,28 @@
-"""Rows under a header, with columns found by name."""
+"""Rows under a header, with columns found by their name or by the fact that they hold."""
 
+import ast
+import hashlib
+import json
 import re
-from collections.abc import Iterable, Sequence
-from itertools import product
-from typing import TYPE_CHECKING, Any, NamedTuple
+import unicodedata
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from functools import cache
+from typing import Any, NamedTuple
 
+import numpy as np
+
+from jaxnrt.corpus.bibliography import find_doi
+from jaxnrt.corpus.dates import year_of
+from jaxnrt.corpus.names import as_name, column_key
+from jaxnrt.corpus.text.cleaning import without_html
+from jaxnrt.readers.delimited import Record
+from jaxnrt.readers.exports import KEYWORDS, PAPERS, SCOPUS, VAGUE, Export, alternatives, name_key
 from jaxnrt.utils.wording import counted, examples, quoted
 
-if TYPE_CHECKING:
-    from jaxnrt.readers.exports import Export
-
+MADE_UP = "no-id-"
 _LISTED_COLUMNS = 40
-_END_NAMES = (("source", "target"), ("from", "to"), ("citing", "cited"), ("src", "dst"))
-_NAME_PART = re.compile("[A-Z]?[a-z]+|[A-Z]+(?![a-z])")  # of cited_paper_id or CitedPaperID
-
-
-class Record(NamedTuple):
-    """A row. Its cells are strings, except for lists and for values with no faithful text."""
-
-    line: int
-    cells: list[Any]
 
 
 class Sheet(NamedTuple):
@@ -30,27 +33,10 @@ class Sheet(NamedTuple):
     unit: str = "line"
     has_header: bool = False  # the format says so; otherwise it has to be seen
     notices: tuple[str, ...] = ()
-    export: "Export | None" = None  # if its format has shown that
+    export: Export | None = None  # if its format has shown that
 
     def at(self, record: Record) -> str:
         return f"{self.name}, {self.unit} {record.line}"
-
-
-def column_key(name: Any) -> str:
-    """What the spellings of a column's name share."""
-    return " ".join(str(name).replace("_", " ").casefold().split())
-
-
-def end_columns(header: Iterable[Any]) -> tuple[int, int] | None:
-    """Where a header of links names the source and the target."""
-    cells = list(map(str, header))
-    whole_names = [{column_key(cell).removesuffix("id").strip()} for cell in cells]
-    words = [set(map(str.casefold, _NAME_PART.findall(cell))) for cell in cells]
-    for names, ends in product((whole_names, words), _END_NAMES):
-        sources, targets = ([at for at, own in enumerate(names) if end in own] for end in ends)
-        if len(sources) == len(targets) == 1 and sources != targets:
-            return sources[0], targets[0]
-    return None
 
 
 def sheet_of_fields(name: str, rows: Sequence[tuple[int, dict[str, Any]]], **options: Any) -> Sheet:
@@ -139,3 +125,217 @@ class Table:
                     f"{width}: {examples(row.cells, 4)}; complete or remove the row, and put "
                     "quotation marks around text that holds the delimiter or a line break"
                 )
+
+
+def made_up_id(*facts: object) -> str:
+    """The same in any file and order, so that later files can be added."""
+    text = "\n".join(map(str, facts)).encode(errors="replace")
+    return f"{MADE_UP}{hashlib.sha256(text).hexdigest()[:12]}"
+
+
+# How R, pandas, spreadsheets and databases write that a value is missing.
+MISSING = frozenset(
+    ["NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "None", "none"]
+)
+_INDEX = "abstract_inverted_index"  # OpenAlex's abstract, as {word: [positions]}
+# The field that stands for an object, such as a reference or a journal.
+_LABELS = alternatives("lensid|paperid|patcit|nplcit|title|name|collectivename|literal|value|text")
+
+_STRING = r"""'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+\""""
+_PRINTED_OBJECT = re.compile(r"""\[?\{['"}]|\[\[['"]""")
+_PRINTED_LIST = re.compile(rf"\[(?:(?:{_STRING}|\d+),?\s*)*+\]")
+_ITEM = re.compile(rf"{_STRING}|\d+")
+_WORD_AND_PLACES = re.compile(rf"({_STRING}): ?(\[[\d, ]+\])")
+
+_LAST_STOP = re.compile(r"(?<=\w\w)\.$")  # PubMed ends each title with one
+_THOUSANDS = re.compile(r"(?<=^\d)[,.'\s](?=\d{3}(?!\d))")  # a spreadsheet's, as in 2.015
+UNKNOWN = re.compile(r"\[(?:no [a-z ]+ available|anonymous)\]", re.IGNORECASE)
+_AFTER_INITIALS = re.compile(r"(?<=\.), (?!Jr|Sr|I+\b)")  # Scopus joined authors so until 2022
+# In 2025 it wrote "A., Quill, Ada".
+_INITIALS_FIRST = re.compile(r"(?:^|(?<=; ))(?:[^\W\d_]\.[ -]?)+, (?=[^,;]+, )")
+_KEYWORD_SEPARATOR = re.compile(r"[;|\n]")
+
+
+class Facts:
+    """The columns of a table, by what they hold. Without an export, only usual names count."""
+
+    def __init__(self, table: Table, export: Export | None, missing: frozenset[str] = MISSING):
+        self.table, self.export, self._missing = table, export, missing
+        self._positions: dict[str, list[int]] = defaultdict(list)
+        for at, name in enumerate(table.columns):
+            self._positions[name_key(name)].append(at)
+        self._used: dict[str, list[str]] = {}
+
+    def column(
+        self, fact: str, convert: Callable[[str], str] = str, names: Sequence[str] = ()
+    ) -> list[str]:
+        """From the first of the fact's columns that is filled, in each row."""
+        values = [""] * len(self.table.rows)
+        self._used[fact], present = [], []
+        vague = alternatives(VAGUE.get(fact, "")) if self.export is PAPERS else []
+        vague.sort(key=self._characters, reverse=True)  # a teaser may stand beside the text
+        for name in [*(names or (self.export or PAPERS).names(fact)), *vague]:
+            if all(values) or (name in vague and any(values)):
+                break
+            for column, cells, path in self._sources(name):
+                gaps = values.count("")
+                values = [
+                    value or (convert(text) if (text := self._text(cell, path)) else "")
+                    for value, cell in zip(values, cells, strict=True)
+                ]
+                self._used[fact] += [".".join([column, *path])] * (values.count("") < gaps)
+                present += [column] * (not path)
+        if len(values) == 1:  # one paper may well lack what the others in its folder have
+            self._used[fact] += present
+        return values
+
+    def used(self, *facts: str) -> list[str]:
+        return [name for fact in facts for name in self._used.get(fact, [])[:1]]
+
+    def titles(self) -> list[str]:
+        return [_LAST_STOP.sub("", _one_line(title)) for title in self.column("title")]
+
+    def years(self) -> list[str]:
+        return self.column("year", _year)
+
+    def authors(self) -> list[str]:
+        return list(map(self._authors, self.column("authors")))
+
+    def details(self) -> dict[str, list[str]]:
+        return {
+            "title": self.titles(),
+            "year": self.years(),
+            "authors": self.authors(),
+            "venue": list(map(_one_line, self.column("venue"))),
+            "doi": self.column("doi", find_doi),
+            KEYWORDS: _keywords(self.column(KEYWORDS)),
+        }
+
+    def _characters(self, name: str) -> int:
+        return sum(len(str(cell)) for _, cells, _ in self._sources(name) for cell in cells)
+
+    def _sources(self, name: str) -> Iterator[tuple[str, list[Any], list[str]]]:
+        """Each column that has the name or its start, its cells, and the rest of the name."""
+        parts, rows = name.split("."), self.table.rows
+        for end in range(len(parts), 0, -1):
+            for at in self._positions.get(name_key("".join(parts[:end])), ()):
+                column, cells = self.table.columns[at], [row.cells[at] for row in rows]
+                is_index = name_key(column) == name_key(_INDEX)
+                yield column, list(map(_abstract, cells)) if is_index else cells, parts[end:]
+        if name_key(name) == name_key(_INDEX):  # pandas.json_normalize gives each word a column
+            columns = enumerate(column.partition(".") for column in self.table.columns)
+            words = {at: word for at, (start, _, word) in columns if word and start == _INDEX}
+            if words:
+                found = (
+                    {words[at]: row.cells[at] for at in words if row.cells[at]} for row in rows
+                )
+                yield _INDEX, list(map(_abstract, found)), []
+
+    def _text(self, cell: Any, path: Sequence[str]) -> str:
+        text = _text_at(cell, path) if cell else ""
+        return "" if len(text) < 5 and text in self._missing else text
+
+    def _authors(self, names: str) -> str:
+        names = _INITIALS_FIRST.sub("", names)
+        if ";" not in names and self.export is SCOPUS:
+            names = _AFTER_INITIALS.sub("; ", names)
+        elif ";" not in names and "," in names and self.export in (PAPERS, None):
+            names = names.replace(" and ", "; ")
+        return _one_line(names.replace("|", "; "))
+
+
+def flattened(fields: dict[str, Any]) -> dict[str, Any]:
+    """A work's abstract as text, which takes a twentieth of the memory. Other objects stay."""
+    if isinstance(fields.get(_INDEX), dict):
+        fields[_INDEX] = _abstract(fields[_INDEX])
+    return fields
+
+
+def _text_at(value: Any, path: Sequence[str]) -> str:
+    """The text under these keys of nested objects. The items of lists are joined by "; "."""
+    if isinstance(value, str):
+        return _printed_text(value, path) if value[:1] in "[{" else "" if path else value
+    if isinstance(value, dict):
+        if path and (key := path[0].replace(" ", "_")) in value:  # as most are spelled
+            return _text_at(value[key], path[1:])
+        fields = {name_key(str(key)): field for key, field in value.items()}
+        if path:
+            return _text_at(fields.get(name_key(path[0])), path[1:])
+        if surname := fields.get("lastname") or fields.get("family"):
+            return _name([surname, fields.get("firstname") or fields.get("given")])
+        return _text_at(next(filter(None, map(fields.get, _LABELS)), ""), ())
+    if isinstance(value, list | tuple | np.ndarray):
+        items = list(value)
+        if items and isinstance(items[0], dict) and "lang" in items[0]:  # translations
+            items = [item for item in items if item.get("lang") == "en"][:1] or items[:1]
+        texts = (_name(one) if isinstance(one, list) else _text_at(one, path) for one in items)
+        return "; ".join(filter(None, texts))
+    return "" if path else as_name(value)
+
+
+def _printed_text(text: str, path: Sequence[str]) -> str:
+    """Of a list or an object as pandas prints it. Patterns are tried first, for their speed."""
+    if _PRINTED_LIST.fullmatch(text):
+        return "" if path else "; ".join(map(_unquoted, _ITEM.findall(text)))
+    if _PRINTED_OBJECT.match(text):
+        if path and (found := _printed_field(*path[-2:]).findall(text)):
+            return "; ".join(map(_unquoted, found))
+        for parse in json.loads, ast.literal_eval:
+            with suppress(SyntaxError, TypeError, ValueError, RecursionError):
+                return _text_at(parse(text), path)
+    return "" if path else text
+
+
+def _name(parts: list[Any]) -> str:
+    """From the surname and the given names."""
+    return ", ".join(filter(None, map(as_name, parts)))
+
+
+@cache
+def _printed_field(*keys: str) -> re.Pattern[str]:
+    names = (f"""['"]{key.replace(" ", "_?")}['"]: ?""" for key in keys)
+    return re.compile(r"\{[^{}]*?".join(names) + f"({_STRING})", re.IGNORECASE)
+
+
+def _unquoted(string: str) -> str:
+    if "\\" in string:
+        with suppress(SyntaxError, ValueError):
+            text = str(ast.literal_eval(string.replace("\\/", "/")))
+            return text.encode("utf-16", "surrogatepass").decode("utf-16")  # JSON's pairs
+    return string if string.isdigit() else string[1:-1]
+
+
+def _abstract(index: Any) -> str:
+    """From each word's positions."""
+    if isinstance(index, str):
+        if not index.startswith("{"):
+            return index
+        index = {_unquoted(word): places for word, places in _WORD_AND_PLACES.findall(index)}
+    try:
+        words = {
+            float(place): word
+            for word, places in dict(index).items()
+            if places is not None
+            for place in (places[1:-1].split(",") if isinstance(places, str) else places)
+        }
+    except (TypeError, ValueError):
+        raise ValueError(
+            f"an {_INDEX} is {quoted(index)}; it needs a list of positions for each word"
+        ) from None
+    return " ".join(words[place] for place in sorted(words))
+
+
+def _keywords(cells: list[str]) -> list[str]:
+    """Commas divide them only in a column that has no other separator."""
+    if not any(map(_KEYWORD_SEPARATOR.search, cells)):
+        cells = [cell.replace(",", ";") for cell in cells]
+    lists = (_KEYWORD_SEPARATOR.split(without_html(cell)) for cell in cells)
+    return ["; ".join(filter(None, map(str.strip, keywords))) for keywords in lists]
+
+
+def _year(text: str) -> str:
+    return year_of(_THOUSANDS.sub("", unicodedata.normalize("NFKC", text)))
+
+
+def _one_line(text: str) -> str:
+    return " ".join(UNKNOWN.sub("", without_html(text)).split())

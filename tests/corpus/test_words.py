@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from jaxnrt.corpus import Corpus, Tokenizer
 from jaxnrt.corpus.splits import split_documents
 from jaxnrt.corpus.text.terms import singulars
-from jaxnrt.corpus.vocabulary import count_phrases
+from jaxnrt.corpus.tokenizer import count_phrases
 from jaxnrt.themes.topic_words import TopicWords
 
 FILLER = "apple " * 150

@@ -1,0 +1,397 @@
+"""Take references apart and find the documents that they cite, in time linear in their number."""
+
+import re
+import unicodedata
+from array import array
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from difflib import SequenceMatcher
+from functools import lru_cache
+from string import ascii_lowercase, ascii_uppercase, digits
+from typing import NamedTuple
+
+import numpy as np
+from anyascii import anyascii
+
+from jaxnrt.corpus.bibliography import Works, find_doi, find_dois
+from jaxnrt.corpus.matching import IdIndex
+from jaxnrt.corpus.notices import Notice
+from jaxnrt.utils.wording import counted, examples
+
+_LOWER = bytes.maketrans(f'{ascii_uppercase}.:?()"'.encode(), f"{ascii_lowercase},,,,,,".encode())
+_NOISE = bytes(
+    code for code in range(256) if chr(_LOWER[code]) not in f"{ascii_lowercase}{digits},"
+)
+_PLAIN_LETTERS = dict(zip("øØłŁđĐæÆß\u0131", [*"oolldd", "ae", "ae", "ss", "i"], strict=True))
+_WITHOUT_ACCENT = re.compile(f"[{''.join(_PLAIN_LETTERS)}]")  # that NFKD could take off
+_LATIN_LETTER, _OTHER_LETTER = re.compile("[a-zA-Z]"), re.compile(r"[^\x00-\u036f\W]")
+
+_SEPARATOR = re.compile(r";(?<!\.[Cc][Oo];)\s*")  # older DOIs end as in 3.0.CO;2-X
+_INITIALS = r"(?:[^\W\d_a-z]\.?[ -]{0,2}){1,4}"
+_AUTHOR_ALONE = re.compile(rf"[^\d,;]{{1,50}},? {_INITIALS}(?:,? [JS]r\.?)?|[^\d,; ]{{1,30}}")
+_INITIALS_LAST = re.compile(rf"(.+?)\.?\s({_INITIALS})(?:\s[JS]r\.?)?")
+# Web of Science: Name AB, 2016, JOURNAL, V92, P242, DOI 10...
+_SHORT_FORM = re.compile(
+    r"(?:([^0-9,(]++(?:,[^0-9,(]++)?), )?(\d{4}), (?!DOI )([^,]*+)"
+    r"(?:, (?![VP]\w*\d|DOI |ARTN )[^,]*+)*+(?:, V([^,]+))?(?:, (?:P|ARTN |UNSP )\[?([^,]+))?",
+    re.IGNORECASE,
+)
+_YEAR = re.compile(r".*\((\d{4})[a-z]?\)|.*\b((?:19|20)\d\d)\b", re.DOTALL)
+# Scopus: "Journal, 3 (7), pp. 366-374", or "Journal, 3, 7, pp. 366-374, (2018)".
+_VOLUME = re.compile(r", (\d{1,5})(?=(?:-\d+)?(?:[,.]| \(|$| [A-Z]+,))")
+_PAGE = re.compile(r".*, [Pp][Pp]?\. (\w+)", re.DOTALL)
+_ARTICLE_NUMBER = re.compile(r"(?<=[,.] )[a-z]?\d{5,8}(?=[ ,.]|$)")
+_LONGEST_VOLUME_AND_ISSUE = 30
+_LETTERS_OF_SURNAME = 5
+
+
+class Author(NamedTuple):
+    surname: bytes  # its last letters, since "van", "de" and first surnames come and go
+    initial: bytes
+
+
+class Reference(NamedTuple):
+    """With "" for what it does not say."""
+
+    text: str  # from the first author on
+    year: str
+    volume: str
+    page: str
+    venue: str  # if it has no title
+    clauses: bytes  # if it may have a title
+
+    @property
+    def author(self) -> Author:
+        return first_author(self.text[:80], is_surname_first=not self.clauses)
+
+
+def clauses(text: str) -> bytes:
+    """ASCII letters and digits in lower case, with a comma for any mark that ends a title."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFKD", _WITHOUT_ACCENT.sub(_plain_letter, text))
+        # Amid Latin letters, others are symbols or a translation, which references leave out.
+        others = len(_OTHER_LETTER.findall(text))
+        if others > 2 and others > len(_LATIN_LETTER.findall(text)) * 2:
+            text = anyascii(text)
+    return text.encode("ascii", "ignore").translate(_LOWER, _NOISE)
+
+
+def _plain_letter(letter: re.Match[str]) -> str:
+    return _PLAIN_LETTERS[letter[0]]
+
+
+def letters(text: str) -> bytes:
+    return clauses(text).replace(b",", b"")
+
+
+def split_references(cell: str, is_id: Callable[[str], bool] | None = None) -> Iterator[str]:
+    """Since 2025 Scopus puts "; " between the authors of a reference too. No id is an author."""
+    authors = ""
+    for piece in _SEPARATOR.split(cell.replace("\xa0", " ")):
+        if " " not in piece and (authors or not piece[-1:].isdigit()) and is_id and is_id(piece):
+            yield from filter(None, (authors.removesuffix(", "), piece))
+            authors = ""
+        elif not piece[-1:].isdigit() and piece[-1:] != ")" and _AUTHOR_ALONE.fullmatch(piece):
+            authors += f"{piece}, "
+        elif piece:
+            yield authors + piece
+            authors = ""
+    if authors:
+        yield authors.removesuffix(", ")
+
+
+def parse_reference(text: str) -> Reference:
+    if short := _SHORT_FORM.match(text):
+        name, year, venue, volume, page = short.groups("")
+        return Reference(name, year, number(volume), number(page), venue, b"")
+    dated, paged = _YEAR.match(text), _PAGE.match(text)
+    start = max(0, paged.start(1) - _LONGEST_VOLUME_AND_ISSUE) if paged else 0
+    bound = _VOLUME.search(text, start)
+    page = paged[1] if paged else ""
+    if bound and not paged and (article := _ARTICLE_NUMBER.search(text, bound.end())):
+        page = article[0]
+    return Reference(
+        text,
+        dated[1] or dated[2] if dated else "",
+        bound[1].lstrip("0") if bound else "",
+        page.lstrip("0").lower(),
+        "",
+        clauses(text),
+    )
+
+
+def number(text: str) -> str:
+    """A volume or a page, less what follows it, as in "12 LNCS" and "272-276"."""
+    return text.partition(" ")[0].partition("-")[0].rstrip(".").lstrip("0").lower()
+
+
+def first_author(authors: str, *, is_surname_first: bool = False) -> Author:
+    """Of "Quill AB", "Quill A.B., Pen C.", "Quill, Ada B.; Pen, C." or "Ada B. Quill".
+
+    "Quill Ada" needs `is_surname_first`.
+    """
+    name, _, given = authors.partition(";")[0].partition(",")
+    return _author(name.strip(), given.strip()[:1], is_surname_first)
+
+
+@lru_cache(2**16)
+def _author(name: str, initial: str, is_surname_first: bool) -> Author:
+    if name.lower() == "[anonymous]":
+        return Author(b"", b"")
+    if last := _INITIALS_LAST.fullmatch(name.upper() if name.islower() else name):
+        # In "VAN DYKE, A", the capitals are no initials.
+        if not (initial and name.isupper() and "." not in name):
+            name, initial = last[1], last[2][0]
+    elif not initial and " " in name:
+        start, _, end = name.rpartition(" ")
+        name, initial = (start, end[0]) if is_surname_first else (end, start[0])
+    return Author(letters(name)[-_LETTERS_OF_SURNAME:], letters(initial))
+
+
+_LETTERS_OF_KEY = 24  # of a title
+_TELLING_TITLE = 40  # letters, from which a title needs no author
+_LEAST_SIMILARITY = 0.93  # of two spellings of a title
+_YEARS_IN_PRESS = 2
+_MOST_CANDIDATES = 20  # a key that more works share tells nothing, and would cost their number
+_CLAUSE_KEY = re.compile(rb"([^,]{2,%d}+)[^,]*+" % _LETTERS_OF_KEY)
+_WORD = re.compile(r"[^\W_]+")
+# How sure a match is. Of several works, the surest is taken if it is alone.
+_NONE, _PLAUSIBLE, _LIKELY, _SURE = range(4)
+
+
+def find_citations(
+    cells: Sequence[str | list[str]],
+    works: Works,
+    index: IdIndex,
+    sources: Sequence[int] | None = None,
+) -> tuple[np.ndarray, list[str]]:
+    """(citing, cited) rows of `works`, and notices. `sources` has the row of each cell."""
+    if not any(cells):
+        return np.zeros((0, 2), int), []
+    matcher, pairs = Matcher(works, index), array("i")
+    # A paper is mostly cited in the same words. Those of outside papers would fill the memory.
+    seen, outside = dict[str, tuple[bool, list[int]]](), set[int]()
+    total, by_name, ambiguous = 0, 0, list[str]()
+    for source, cell in zip(range(len(cells)) if sources is None else sources, cells, strict=True):
+        cited = {source}
+        for text in split_references(str(cell), index.__contains__):
+            total += 1
+            if hash(text) in outside:
+                continue
+            named, rows = seen.get(text) or matcher.find(text)
+            if not rows:
+                outside.add(hash(text))
+                continue
+            seen[text] = named, rows
+            if source in rows:
+                rows = [row for row in rows if row != source]
+            if len(rows) > 1:
+                ambiguous.append(text)
+            elif rows and rows[0] not in cited:
+                cited.add(rows[0])
+                pairs.extend((source, rows[0]))
+                by_name += named
+    found = len(pairs) // 2
+    summary = (
+        f"{found:,} of {counted(total, 'reference')} cite a document of the set ({by_name:,} by "
+        f"id or DOI, {found - by_name:,} by their text); the others are left out"
+    )
+    notices: list[str] = [Notice.of(summary)]
+    if ambiguous:
+        summary = f"{counted(len(ambiguous), 'ambiguous reference')} left out, each fitting several"
+        notices.append(Notice.of(f"{summary} documents", examples(ambiguous, 3)))
+    return np.asarray(pairs, int).reshape(-1, 2), notices
+
+
+class _Agreement(NamedTuple):
+    """Of a reference with a work. None where either does not say."""
+
+    author: bool
+    years_later: int | None
+    volume: bool | None
+    page: bool | None
+
+
+class Matcher:
+    """A reference is compared only with the few works that share one of its keys."""
+
+    def __init__(self, works: Works, index: IdIndex) -> None:
+        self._works, self._index = works, index
+        self._authors = list(map(first_author, works.authors))
+        self._volumes, self._pages = (list(map(number, own)) for own in (works.volume, works.page))
+        self._titles = list(map(letters, works.title))
+        self._by_name: dict[str, list[int]] = defaultdict(list)
+        by_key: dict[object, list[int]] = defaultdict(list)
+        for row, author in enumerate(self._authors):
+            names = works.doi[row], find_doi(index.ids[row]), *works.keys[row].split()
+            for name in set(map(str.lower, filter(None, names))):
+                self._by_name[name].append(row)
+            year, volume, page = works.year[row], self._volumes[row], self._pages[row]
+            starts = self._titles[row], clauses(works.title[row]).strip(b",").partition(b",")[0]
+            keys: set[object] = {start[:_LETTERS_OF_KEY] for start in starts if start}
+            if volume and page:
+                years = [str(int(year) + off) for off in (-1, 0, 1)] if year else [""]
+                keys |= {(cited_year, volume, page) for cited_year in years}
+            keys |= {(author.surname, key) for key in keys}
+            for key in (*keys, *_author_keys(author, year, volume, page), (author, year)):
+                by_key[key].append(row)
+        # None marks a key that is too common.
+        self._by_key = {
+            key: rows if len(rows) <= _MOST_CANDIDATES else None for key, rows in by_key.items()
+        }
+        self._title_keys = {key for key in by_key if isinstance(key, bytes)}
+
+    def find(self, text: str) -> tuple[bool, list[int]]:
+        """Whether the reference names its works, and those that fit it best."""
+        rows = self.by_name(text)
+        return bool(rows), rows or self.by_text(text)
+
+    def by_name(self, text: str) -> list[int]:
+        """The works whose id or DOI the reference is or holds."""
+        if ", " not in text:
+            if (row := self._index.row(text)) >= 0:
+                return [row]
+            if rows := self._by_name.get(text.lower()):
+                return rows
+        for doi in find_dois(text):
+            if rows := self._by_name.get(doi.lower()):
+                return rows if len(rows) == 1 else self.by_text(text, among=rows) or rows
+        return []
+
+    def by_text(self, text: str, among: Sequence[int] = ()) -> list[int]:
+        """The works that fit the reference best, if any fits."""
+        if " " not in text:
+            return []
+        reference = parse_reference(text)
+        if not (rows := among or self._candidates(reference)):
+            return []
+        # With a DOI that is no work's, the reference is to an outside paper or has a misprint.
+        has_other_doi = not among and bool(find_dois(text))
+        grades = {
+            row: grade
+            for row in rows
+            if (grade := self._grade(reference, row))
+            and (grade >= _SURE or not (has_other_doi and self._works.doi[row]))
+        }
+        return [row for row in grades if grades[row] == max(grades.values())]
+
+    def _candidates(self, reference: Reference) -> set[int]:
+        _, year, volume, page, venue, parts = reference
+        keys: list[object] = [(year, volume, page)]
+        if parts:
+            keys += self._title_keys.intersection(_CLAUSE_KEY.findall(parts))
+        else:
+            author = reference.author
+            keys += _author_keys(author, year, volume, page)
+            if venue and not volume:  # a paper that is online first gets its year and volume later
+                keys += [(author, str(int(year) + later)) for later in range(_YEARS_IN_PRESS + 1)]
+        found: set[int] = set()
+        for key in keys:
+            if key in self._by_key:
+                found.update(
+                    self._by_key[key] or self._by_key.get((reference.author.surname, key)) or ()
+                )
+        return found
+
+    def _grade(self, reference: Reference, row: int) -> int:
+        author, year = self._authors[row], self._works.year[row]
+        is_online_first = not reference.volume and bool(self._volumes[row])
+        page = "" if is_online_first and reference.page == "1" else reference.page
+        agreement = _Agreement(
+            _same_surname(reference.author.surname, author.surname),
+            int(year) - int(reference.year) if year and reference.year else None,
+            _compare(reference.volume, self._volumes[row]),
+            _compare(page, self._pages[row]),
+        )
+        if not -1 <= (agreement.years_later or 0) <= (_YEARS_IN_PRESS if is_online_first else 1):
+            return _NONE
+        grade = self._grade_with_title if reference.clauses else self._grade_without_title
+        return grade(reference, row, agreement)
+
+    def _grade_with_title(self, reference: Reference, row: int, agreement: _Agreement) -> int:
+        author, years_later, volume, page = agreement
+        title, is_telling = (
+            self._title_fit(reference, row),
+            len(self._titles[row]) >= _TELLING_TITLE,
+        )
+        # Another volume and page mean another version, such as the conference's.
+        is_this_version = volume is not False or page
+        is_this_work = (author and page is not False) or (
+            is_telling and (author or years_later == 0)
+        )
+        if title == _SURE and is_this_work and is_this_version:
+            return _SURE + (years_later == 0) + bool(volume) + bool(page)
+        if volume and page and (title or (author and years_later == 0)):
+            return _SURE
+        if volume and page and (author or (years_later == 0 and self._names_venue(reference, row))):
+            return _LIKELY
+        is_likely = title and author and years_later == 0 and False not in (volume, page)
+        return _LIKELY if is_likely else _NONE
+
+    def _grade_without_title(self, reference: Reference, row: int, agreement: _Agreement) -> int:
+        author, years_later, volume, page = agreement
+        if author and page and (volume or (volume is None and years_later == 0)):
+            return _SURE if volume and years_later == 0 else _LIKELY
+        if False in (volume, page) or not self._has_venue(reference, row):
+            return _NONE
+        if volume and page:  # each issue may begin at page 1, so the name must be a co-author's
+            is_among = reference.author.surname in letters(self._works.authors[row])
+            return _LIKELY if is_among and years_later == 0 else _NONE
+        if not author or _compare(reference.author.initial, self._authors[row].initial) is False:
+            return _NONE
+        if years_later == 0:
+            return _LIKELY if volume else _PLAUSIBLE
+        return _PLAUSIBLE if self._volumes[row] else _NONE  # a conference is another each year
+
+    def _title_fit(self, reference: Reference, row: int) -> int:
+        title, parts, spellings = self._titles[row], reference.clauses.split(b","), []
+        for start, part in enumerate(parts):
+            if part and title.startswith(part[:_LETTERS_OF_KEY]):
+                written = b""
+                for clause in parts[start:]:
+                    written += clause
+                    if written == title:
+                        return _SURE
+                    if len(written) >= _LEAST_SIMILARITY * len(title):
+                        break
+                if b"".join(parts[start:]).startswith(title) and len(title) >= _TELLING_TITLE:
+                    return _LIKELY
+                if len(part) > 3:  # not an initial
+                    spellings.append(written)
+        ratios = (SequenceMatcher(None, written, title, False).ratio() for written in spellings)
+        return _LIKELY if any(ratio >= _LEAST_SIMILARITY for ratio in ratios) else _NONE
+
+    def _names_venue(self, reference: Reference, row: int) -> bool:
+        """And nothing before it but the year: each issue may begin at page 1, under other names."""
+        written = reference.clauses.replace(b",", b"").removeprefix(reference.year.encode())
+        names = self._works.abbreviation[row], self._works.venue[row]
+        return any(name and written.startswith(letters(name)) for name in names)
+
+    def _has_venue(self, reference: Reference, row: int) -> bool:
+        names = self._works.abbreviation[row], self._works.venue[row]
+        return any(_abbreviates(reference.venue, name) for name in names)
+
+
+def _author_keys(author: Author, year: str, volume: str, page: str) -> list[object]:
+    """For a reference without a title, which may lack its volume or page, or mistake its year."""
+    if volume and page:
+        return [(author.surname, year, volume, ""), (author.surname, "", volume, page)]
+    return [(author.surname, year, volume, page)] if volume or page else []
+
+
+def _compare(one: str | bytes, other: str | bytes) -> bool | None:
+    """None if either is unknown."""
+    return one == other if one and other else None
+
+
+def _same_surname(surname: bytes, other: bytes) -> bool:
+    """A short surname may have lost its "de"."""
+    shorter, longer = sorted((surname, other), key=len)
+    return bool(shorter) and (shorter == longer or (len(shorter) > 2 and longer.endswith(shorter)))
+
+
+@lru_cache(2**16)
+def _abbreviates(short: str, name: str) -> bool:
+    """Whether the words of "J INVENT TIDES" begin words of the name, in their order."""
+    words, wanted = iter(_WORD.findall(name.lower())), _WORD.findall(short.lower())
+    return bool(wanted) and all(any(word.startswith(start) for word in words) for start in wanted)
