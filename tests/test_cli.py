@@ -14,6 +14,7 @@ import pytest
 import jaxnrt
 from jaxnrt.cli import main
 from jaxnrt.fitting.backends.jax.compile_cache import prune
+from jaxnrt.models import predictor
 from jaxnrt.predict import ranker
 from tests import planted
 
@@ -68,7 +69,7 @@ def test_fit_leaves_its_results(tmp_path, capsys):
 def test_predict_after_fit_has_nothing_to_learn(sample, monkeypatch, capsys):
     assert main(FIT) == 0
     monkeypatch.delattr(ranker, "collect_examples")
-    monkeypatch.delattr(prediction, "worth_of_links")
+    monkeypatch.delattr(predictor, "worth_of_links")
     sample.write("new.csv", [["id", "text", "cited"], ["a", "boat", "d3"], ["b", "oven", ""]])
     assert main(["predict", "result", "new.csv", "--links-column", "cited", "--top", "2"]) == 0
     assert capsys.readouterr().out.count("link to") == 4

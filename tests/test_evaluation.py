@@ -1,7 +1,5 @@
 """Folds hide what they should, and the protocols score what they hide."""
 
-from types import SimpleNamespace
-
 import numpy as np
 import pytest
 from sklearn.base import BaseEstimator
@@ -17,6 +15,8 @@ from jaxnrt.evaluation import (
     link_recall,
     score_fold,
 )
+from jaxnrt.fitting.estimate import Estimate
+from jaxnrt.models.fitted import Fitted
 from tests import planted
 
 pytestmark = pytest.mark.usefixtures("_quick_compiling")
@@ -70,9 +70,6 @@ class Parrot(BaseEstimator):
     def transform(self, counts):
         return (counts.toarray() + 1) / (counts.sum(axis=1)[:, None] + 2)
 
-    def _read(self, corpus):
-        return SimpleNamespace(counts=corpus.counts)
-
 
 def test_both_perplexities_score_only_the_tokens_that_the_model_did_not_see():
     corpus = Corpus([[30, 10]])
@@ -80,7 +77,10 @@ def test_both_perplexities_score_only_the_tokens_that_the_model_did_not_see():
     chances = np.array([31 - first, 11 - second]) / (42 - first - second)
     expected = pytest.approx(np.prod(chances ** [first, second]) ** (-1 / (first + second)))
     assert held_out_perplexity(Parrot(), corpus, 0.25, random_state=3) == expected
-    assert completion_perplexity(Parrot(), corpus, 0.75, random_state=3) == expected
+    # With alpha = 1, LDA infers the parrot's proportions.
+    chain = Estimate(np.eye(2), np.ones((1, 2)) / 2, np.ones(2) / 2, {"alpha": np.ones(2)})
+    parrot = Fitted("LDA", {}, corpus, (chain,), 0, {}, {}, {}, "native")
+    assert completion_perplexity(parrot, corpus, 0.75, random_state=3) == expected
 
 
 def test_a_row_of_cross_validation_is_the_score_of_its_fold(monkeypatch, refused):

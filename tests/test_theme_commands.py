@@ -160,9 +160,16 @@ def test_a_spreadsheet_changes_nothing(change, encoding, dialect):
     )
     rows = rows_of("themes.csv")
     write("result/themes.csv", change(rows), encoding, **dialect)
-    assert main(["report", "result", "--encoding", encoding]) == 0
-    names = {theme["number"]: theme["name"] for theme in data_of("result/report.html")["themes"]}
-    assert names == {0: rows[1][1], 1: "Côtes; mers, îles", 2: "=x"}
+    for _ in range(2):  # the second finds our own UTF-8
+        assert main(["report", "result", "--encoding", encoding]) == 0
+        names = {one["number"]: one["name"] for one in data_of("result/report.html")["themes"]}
+        assert names == {0: rows[1][1], 1: "Côtes; mers, îles", 2: "=x"}
+
+
+def test_the_encoding_of_new_documents_is_not_that_of_the_edits():
+    edit("themes.csv", {(1, "name"): "Côtes"})
+    assert main(["update", "result", "new.csv", "--encoding", "cp1252"]) == 0
+    assert "Côtes" in set(table("themes.csv").name)
 
 
 @pytest.mark.parametrize(

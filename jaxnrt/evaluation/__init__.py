@@ -52,7 +52,7 @@ def held_out_perplexity(
 def completion_perplexity(
     model: TopicModel, documents: Corpus, observed: float = 0.5, *, random_state: Seed = 0
 ) -> float:
-    """Show a fitted `model` a random share, `observed`, of new documents' tokens; score the rest."""
+    """Show a fitted `model` the share `observed` of new documents' tokens, and score the rest."""
     check_fraction("observed", observed)
     return Predictor(fitted_of(model)).completion_perplexity(documents, observed, random_state)
 

@@ -1,7 +1,7 @@
 """The methods and attributes that all four estimators share."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
@@ -18,7 +18,7 @@ from jaxnrt.metrics.graph import EVEN_SMOOTHING, neighbour_mean, smooth
 from jaxnrt.metrics.links import Ranking, best_targets, links_between, ratio
 from jaxnrt.models.fitted import Fitted
 from jaxnrt.models.predictor import Sources, is_blank, on_blank, with_progress
-from jaxnrt.models.scikit_learn import Estimator, as_seed
+from jaxnrt.models.scikit_learn import Estimator, as_seed, found
 from jaxnrt.models.updating import with_additions
 from jaxnrt.models.verdict import Verdict
 from jaxnrt.predict.link_features import row_batches
@@ -31,11 +31,6 @@ from jaxnrt.utils.files import FilePath
 
 if TYPE_CHECKING:
     from jaxnrt.fitting.job import Job
-
-
-def found(read: Callable[[Fitted], Any]) -> Any:
-    """An attribute of a fitted estimator, which is read from its `Fitted`."""
-    return property(lambda model: read(model._fitted))
 
 
 class TopicModel(Estimator):
@@ -212,7 +207,7 @@ class TopicModel(Estimator):
             raise ValueError("linked_to holds the links of new documents; give those as X")
         best = predictor.rank(sources, top)
         rankings = self._collect(best, sources, sources.is_blank, "ranking")
-        table = _ranking_table(rankings, sources.ids, self.ids_)
+        table = ranking_table(rankings, sources.ids, self.ids_)
         if explain:
             self.themes()  # which tell the background topics
             links = list(chain(*predictor.explain(sources, rankings)))
@@ -249,7 +244,7 @@ class TopicModel(Estimator):
 
         batches = map(best, row_batches(len(rows), len(roots)))
         rankings = self._collect(batches, sources, is_left_out, "comparing")
-        return _ranking_table(rankings, sources.ids, corpus.ids)
+        return ranking_table(rankings, sources.ids, corpus.ids)
 
     def predict_words(self, linked_to: Any) -> np.ndarray:
         """Word probabilities for new documents, from a list of the known ids that each links to.
@@ -323,7 +318,7 @@ class TopicModel(Estimator):
         return list(with_progress(batches, len(sources.ids), label, self.progress))
 
 
-def _ranking_table(
+def ranking_table(
     batches: list[Ranking], sources: Sequence[str], targets: Sequence[str]
 ) -> pd.DataFrame:
     best, scores = map(np.vstack, zip(*batches, strict=True))

@@ -13,10 +13,10 @@ from scipy.special import expit
 from jaxnrt.corpus import Corpus
 from jaxnrt.fitting.estimate import Outcome
 from jaxnrt.fitting.plan import check_backend, check_options, check_prior, check_sweeps, plan
-from jaxnrt.models.base import TopicModel, found
+from jaxnrt.models.base import TopicModel
 from jaxnrt.models.fitted import Fitted
 from jaxnrt.models.model_file import blaming
-from jaxnrt.models.scikit_learn import RandomState
+from jaxnrt.models.scikit_learn import RandomState, found
 from jaxnrt.posterior.priors import LARGEST, LINK_FUNCTIONS, SMALLEST
 from jaxnrt.utils.checks import check_choice, check_number, check_whole
 from jaxnrt.utils.files import FilePath

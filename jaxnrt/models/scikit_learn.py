@@ -126,6 +126,11 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         return page.encode("utf-8", "backslashreplace").decode()
 
 
+def found(read: Callable[[Fitted], Any]) -> Any:
+    """An attribute of a fitted estimator, which is read from its `Fitted`."""
+    return property(lambda model: read(model._fitted))
+
+
 def as_seed(random_state: Any) -> int | None:
     """A generator gives up one number, which a saved model or a checkpoint can hold."""
     if isinstance(random_state, np.random.RandomState | np.random.Generator):

@@ -61,11 +61,11 @@ def write_html(
     own = shown.statistics
     groups, own.catalogue = own.groups(trend, "trend"), catalogue_to_send(fitted, own)
     layout = lay_out(own.doc_topics, shown.labels, own.grouping.shown)
-    findings = _findings(fitted, shown)
+    found = findings(fitted, shown)
     is_withheld = fitted.notes.is_withheld(len(fitted.corpus.ids)) | own.grouping.is_hidden
     data = summary_data(fitted, shown, shown_names, groups, layout, is_withheld)
     data["verdicts"] = [
-        {"mood": one.mood, "headline": one.headline} for one in findings if one.mood != "plain"
+        {"mood": one.mood, "headline": one.headline} for one in found if one.mood != "plain"
     ]
     lines = [
         *(getattr(line, "summary", line) for line in as_ordered_list(notices, "notices")),
@@ -75,7 +75,7 @@ def write_html(
         fitted,
         data=data,
         documents=packed_documents(own, groups, layout, is_withheld),
-        findings=findings,
+        findings=found,
         notices=[one_line(str(line), 1000) for line in dict.fromkeys(lines) if line],
     )
     with replacing(path) as file:
@@ -117,7 +117,7 @@ def _asset(name: str) -> str:
     return (files("jaxnrt.report") / "assets" / name).read_text(encoding="utf-8")
 
 
-def _findings(fitted: Fitted, themes: Themes) -> list[Finding]:
+def findings(fitted: Fitted, themes: Themes) -> list[Finding]:
     """How far a fit can be trusted, with the remedies as flags of the command."""
     found = Verdict(fitted, as_flag).findings()
     if not fitted.has_structure:

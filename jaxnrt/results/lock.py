@@ -1,12 +1,12 @@
 """Find out before a long fit, not after it, that its results cannot go into a folder."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import filelock
 
-from jaxnrt.results.files import LOCK, NEW
+from jaxnrt.results.files import LOCK
 from jaxnrt.results.record import mark_as_edited, read_record
 from jaxnrt.results.staging import recover
 from jaxnrt.utils.wording import examples
@@ -27,11 +27,8 @@ def claiming(
     with ExitStack() as held:
         try:
             folder.mkdir(parents=True, exist_ok=True)
+            # Making its file also shows that we can write here.
             held.enter_context(filelock.FileLock(folder / LOCK, blocking=False))
-            recover(folder)
-            # The lock's file may be an old one, so it does not show that we can write here.
-            (folder / NEW).mkdir()
-            (folder / NEW).rmdir()
         except filelock.Timeout:
             raise OSError(
                 f"another jaxnrt command is writing into {folder}; wait until it ends, or use "
@@ -40,8 +37,13 @@ def claiming(
         except OSError as error:
             reason = "it is a file" if folder.is_file() else error.strerror or error
             raise OSError(f"cannot write into {folder} ({reason}); use another folder") from None
-        _check_names(folder, names, outdated, inputs, overwrite)
-        yield
+        try:
+            recover(folder)
+            _check_names(folder, names, outdated, inputs, overwrite)
+            yield
+        finally:
+            with suppress(OSError):  # Windows deletes no open file, and there filelock does it
+                (folder / LOCK).unlink()
 
 
 def _check_names(

@@ -8,7 +8,8 @@ import pytest
 from scipy import sparse
 
 from jaxnrt import Corpus, evaluation
-from jaxnrt.metrics.links import best_targets, ranking_table, topic_link_table
+from jaxnrt.metrics.links import best_targets, links_between
+from jaxnrt.models.base import ranking_table
 
 SCORES = np.array([[4, 3, 2, 1], [1, 1, 1, 0], [1, 2, 3, 4]])
 LINKS = [[1, 0, 1, 0], [0, 1, 0, 0], [0, 0, 0, 0]]
@@ -94,10 +95,7 @@ def test_label_nmi_leaves_out_blanks():
 
 
 def test_topic_links_keep_their_direction():
-    table = topic_link_table(np.eye(2)[[0, 0, 1, 1]], np.array([[0, 2], [1, 2], [0, 1], [2, 3]]))
-    assert table.to_numpy().tolist() == [
-        [0, 0, 1, 3 / 4, 4 / 3],
-        [0, 1, 2, 9 / 4, 8 / 9],
-        [1, 0, 0, 1 / 4, 0],
-        [1, 1, 1, 3 / 4, 4 / 3],
-    ]
+    links = np.array([[0, 2], [1, 2], [0, 1], [2, 3]])
+    observed, expected = links_between(np.eye(2)[[0, 0, 1, 1]], links)
+    assert observed.tolist() == [[1, 2], [0, 1]]
+    assert expected.tolist() == [[3 / 4, 9 / 4], [1 / 4, 3 / 4]]

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from jaxnrt.metrics.convergence import central_chain, match_topics, stability, summarize
+from jaxnrt.metrics.convergence import central_chain, match_topics, summarize
 
 A, B, C = np.eye(3)
 HALF = (A + B) / 2
@@ -34,11 +34,11 @@ def test_topics_are_matched_one_to_one_whatever_their_order():
     chains = [np.array([A, B, C]), np.array([C, A, B]), np.array([HALF, B])]
     matching = match_topics(chains, 0)
     assert matching.partners.tolist() == [[0, 1, 2], [1, 2, 0], [0, 1, -1]]
-    np.testing.assert_allclose(stability(matching, 0), [(1 + 0.5**0.5) / 2, 1, 0.5])
+    np.testing.assert_allclose(matching.stability, [(1 + 0.5**0.5) / 2, 1, 0.5])
 
 
 def test_a_lone_chain_has_no_stability():
-    assert np.isnan(stability(match_topics([np.eye(3)], 0), 0)).all()
+    assert np.isnan(match_topics([np.eye(3)], 0).stability).all()
 
 
 def test_the_central_chain_has_neither_too_few_topics_nor_too_many():

@@ -9,6 +9,7 @@ from benchmarks.noise import count_empty_answers, noise, recover, with_subjects
 from jaxnrt import LDA, NRT, Corpus, Tokenizer
 from jaxnrt.cli import main
 from jaxnrt.corpus.structure import _quadrilaterals, has_structure
+from jaxnrt.fitting.estimate import Estimate
 from jaxnrt.themes.grouping import Grouping, found_again
 from jaxnrt.themes.topic_words import TopicWords
 from tests import planted
@@ -191,7 +192,7 @@ def test_a_topic_shows_only_the_phrases_of_its_own_documents():
     corpus = Corpus.from_texts(fields + splines)
     doc_topics = np.eye(2)[[0] * 10 + [1] * 50] * 0.98 + 0.01
     topics = doc_topics.T @ corpus.counts
-    chain = {"topics": topics / topics.sum(1, keepdims=True), "doc_topics": doc_topics, "shares": 0}
+    chain = Estimate(topics / topics.sum(1, keepdims=True), doc_topics, 0, {})
     words = TopicWords(chain, corpus.terms(), corpus.counts, corpus.details.phrases.counts)
     phrases = [[one for one in words.frequent(topic, 4) if " " in one] for topic in range(2)]
     assert phrases == [["tensor field"], ["tensor product"]]

@@ -1,7 +1,9 @@
 """Saved models come back whole, and a bad file or a failed write loses nothing."""
 
 import errno
+import io
 import json
+import pickle
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +14,6 @@ from jaxnrt import NRT, Corpus, Tokenizer
 from jaxnrt.cli import main
 from jaxnrt.models import predictor
 from jaxnrt.models.model_file import FORMAT_VERSION
-from jaxnrt.models.predictor import open_predictor
 from jaxnrt.predict import ranker
 from tests import planted
 
@@ -45,8 +46,9 @@ def rewrite(path, *, description=(), **arrays):
 
 def test_everything_comes_back(model, saved):
     loaded = jaxnrt.load(saved)
-    assert vars(loaded).keys() == vars(model).keys()
-    for name in vars(model).keys() - {"_fitted"}:
+    assert loaded.get_params() == model.get_params()
+    np.testing.assert_equal(loaded.fitted_.pack(), model.fitted_.pack())
+    for name in ("topics_", "doc_topics_", "topic_shares_", "trace_", "hyperparameters_"):
         np.testing.assert_equal(getattr(loaded, name), getattr(model, name))
     assert loaded.ids_ == tuple(IDS)
     assert loaded.fitted_.corpus.tokenizer == model.fitted_.corpus.tokenizer
@@ -84,14 +86,14 @@ def predictions(model):
     return model.suggest_links(texts, linked_to=linked_to), model.suggest_links()
 
 
-@pytest.mark.parametrize("most_cells", [0, prediction.MOST_CELLS_FOR_THREADS])
+@pytest.mark.parametrize("most_cells", [0, predictor.MOST_CELLS_FOR_THREADS])
 def test_what_was_learned_is_kept(tmp_path, monkeypatch, most_cells):
     on_use, ahead = (jaxnrt.load(FIXTURES / "version-1.npz") for _ in range(2))
     expected = predictions(on_use)
     monkeypatch.setattr(predictor, "MOST_CELLS_FOR_THREADS", most_cells)
     ahead._predictor.learn_ahead()
     monkeypatch.delattr(ranker, "collect_examples")
-    monkeypatch.delattr(prediction, "worth_of_links")
+    monkeypatch.delattr(predictor, "worth_of_links")
     for model in (on_use, ahead):
         model.save(tmp_path / "model.npz")
         found = predictions(jaxnrt.load(tmp_path / "model.npz"))
@@ -105,11 +107,27 @@ def test_a_file_of_version_2_brings_what_was_learned():
 
 
 @pytest.mark.parametrize("path", sorted(FIXTURES.glob("version-*")), ids=lambda path: path.stem)
-def test_a_file_opened_only_to_predict_predicts_the_same(path):
-    light, whole = open_predictor(path), jaxnrt.load(path)
-    np.testing.assert_array_equal(light.doc_topics_, whole.doc_topics_)
-    for found, expected in zip(predictions(light), predictions(whole), strict=True):
-        assert found.equals(expected)
+def test_a_pickle_names_only_the_estimator_and_predicts_the_same(path):
+    model = jaxnrt.load(path)
+    expected, named = predictions(model), []
+
+    class Noting(pickle.Unpickler):
+        def find_class(self, module, name):
+            named.append(f"{module}.{name}")
+            return super().find_class(module, name)
+
+    copy = Noting(io.BytesIO(pickle.dumps(model))).load()
+    assert named == [f"jaxnrt.{type(model).__name__}"]
+    for found, table in zip(predictions(copy), expected, strict=True):
+        assert found.equals(table)
+
+
+def test_a_pickle_keeps_a_function_that_splits_and_options_set_later():
+    corpus = jaxnrt.Corpus.from_texts(planted.texts(), tokenizer=jaxnrt.Tokenizer(split=str.split))
+    model = jaxnrt.LDA(3, num_samples=5, progress=False).fit(corpus).set_params(eta=2.0)
+    copy = pickle.loads(pickle.dumps(model))
+    assert copy.get_params() == model.get_params()
+    np.testing.assert_array_equal(copy.transform(["boat sail"]), model.transform(["boat sail"]))
 
 
 def test_a_full_disk_leaves_the_earlier_file(model, saved, monkeypatch, refused):

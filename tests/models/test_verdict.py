@@ -48,7 +48,7 @@ def test_the_chosen_count_stands_beside_the_posterior_one():
     model.fitted_.tuning["searched_topics"] = [2, 4]
     assert "A search chose 2 to 4 for reading" in model.verdict()
     assert "went on from the median, 3" in model.verdict()
-    assert "posterior count, with passing topics of a few words, was 5 to 6" in model.verdict()
+    assert "posterior count, with transient topics of a few words, was 5 to 6" in model.verdict()
 
 
 def test_agreement_on_documents_ignores_the_topics_numbers():

@@ -5,8 +5,9 @@ import pandas as pd
 import pytest
 
 from jaxnrt import LDA, Corpus, report
+from jaxnrt.models.verdict import grade
 from jaxnrt.report import tables
-from jaxnrt.report.page import findings, grade
+from jaxnrt.report.page import findings
 from jaxnrt.report.tables import Ties
 from tests.report import by_hand
 from tests.report.by_hand import DOCUMENTS
@@ -87,15 +88,15 @@ def test_rare_categories_are_pooled():
 
 def test_a_topic_spread_thinly_is_no_clear_subject(model):
     # Topic 0 has 9, 2 and 5 words in documents that it fills by 0.9, 1 and 0.5.
-    np.testing.assert_allclose(documents.focus(model), [12.6 / 16, 32.6 / 36, 1])
+    np.testing.assert_allclose(tables.focus(model.fitted_), [12.6 / 16, 32.6 / 36, 1])
     thin = [[0.4, 0.6, 0], [0.4, 0, 0.6]], [0.4, 0.3, 0.3]
     spread = by_hand.adopt(Corpus(np.ones((2, 8))), [(by_hand.TOPICS, *thin)])
-    assert documents.clearest_first(spread).tolist() == [1, 2, 0]
+    assert tables.clearest_first(spread.fitted_).tolist() == [1, 2, 0]
 
 
 def test_a_link_is_shared_among_topics(model):
     # d -> b is 1 -> 0, e -> d is 2 -> 1, b -> a is 0 -> (0.9, 0.1), e -> c is 2 -> (0.5, 0.5).
-    ties, unit = Ties.of(model), 32.6 / 36
+    ties, unit = Ties.of(model.fitted_), 32.6 / 36
     np.testing.assert_allclose(ties.links, [[0.9, 0.1, 0], [1, 0, 0], [0.5, 1.5, 0]])
     np.testing.assert_allclose(ties.expected, np.outer([1, 1, 2], [2.4, 1.6, 0]) / 4)
     assert ties.shades()[2, 1] == pytest.approx(np.log2((1.5 + unit) / (0.8 + unit)))
@@ -104,7 +105,7 @@ def test_a_link_is_shared_among_topics(model):
 
 def test_only_ties_beyond_chance_are_listed():
     # Chance gives 3.3 links from topic 2 to 1, and 6.7 from 1 to 0. Both have 10.
-    assert np.argwhere(Ties.of(by_hand.citing()).surprises()).tolist() == [[2, 1]]
+    assert np.argwhere(Ties.of(by_hand.citing().fitted_).surprises()).tolist() == [[2, 1]]
 
 
 def test_the_map_puts_linked_topics_together():
@@ -115,13 +116,13 @@ def test_the_map_puts_linked_topics_together():
 
 def test_the_findings_say_what_the_chains_show(model):
     assert list(map(grade, model.topic_stability_)) == ["stable", "partly stable", "unstable"]
-    _, stability, _, count, agreement = findings(model, model.themes())
+    _, stability, _, count, agreement = findings(model.fitted_, model.themes())
     assert stability.headline.startswith("1 of 3 topics, with 50% of the text, came back")
     assert "1 came back in part and 1 did not" in stability.detail
     assert count.headline == "The runs found from 2 to 3 topics."
     assert (stability.mood, agreement.mood) == ("caution", "caution")
     agreeing = by_hand.small(counts=[[3] * 40] * 2)
-    assert findings(agreeing, agreeing.themes())[-1].mood == "good"
+    assert findings(agreeing.fitted_, agreeing.themes())[-1].mood == "good"
 
 
 @pytest.mark.parametrize(
@@ -135,12 +136,12 @@ def test_the_findings_say_what_the_chains_show(model):
 def test_a_fit_that_has_not_settled_is_flagged(name, change, words):
     model = by_hand.small(counts=[[100] * 40] * 2)
     model.trace_[name][1] += np.linspace(0, change, 40).astype(model.trace_[name].dtype)
-    assert words in findings(model, model.themes())[2].headline
+    assert words in findings(model.fitted_, model.themes())[2].headline
 
 
 def test_one_chain_claims_nothing():
     model = by_hand.small(num_chains=1)
-    stability, *_ = findings(model, model.themes())
+    stability, *_ = findings(model.fitted_, model.themes())
     assert stability.headline.startswith("Not checked")
     assert "--chains 4" in stability.detail
 

@@ -35,6 +35,8 @@ def fit(sample, folder, monkeypatch):
     def adopt(self, corpus, **_):
         self.fitted_ = by_hand.small().fitted_
         self.fitted_.keep_catalogue(corpus.titles, corpus.metadata)
+        self.fitted_.options = self.get_params()
+        return self
 
     monkeypatch.setattr(NRT, "fit", adopt)
 
@@ -88,11 +90,12 @@ def test_names_come_back_from_a_spreadsheet(fit, folder, encoding, delimiter, op
         row[header.index("name")] = name
     with open(folder / "topics.csv", "w", encoding=encoding, newline="") as file:
         csv.writer(file, delimiter=delimiter).writerows([header, *rows[::-1], [""] * len(header)])
-    edited = (folder / "topics.csv").read_bytes()
-    assert main(["report", str(folder), *options]) == 0
-    names = [topic["name"] for topic in data_of(folder / "report.html")["topics"]]
-    assert names == ["Côtes; mers, îles", "cello, piano, study", "=bread"]
-    assert (folder / "topics.csv").read_bytes() == edited
+    edited = (folder / "topics.csv").read_bytes().decode(encoding)
+    for flags in (options, options, []):  # the first leaves it as UTF-8
+        assert main(["report", str(folder), *flags]) == 0
+        names = [topic["name"] for topic in data_of(folder / "report.html")["topics"]]
+        assert names == ["Côtes; mers, îles", "cello, piano, study", "=bread"]
+        assert (folder / "topics.csv").read_bytes().decode("utf-8-sig") == edited
 
 
 @pytest.mark.parametrize(

@@ -339,15 +339,10 @@ def test_a_folder_without_write_access_is_tried_once(monkeypatch, capsys):
         raise PermissionError(13, "Permission denied")
 
     monkeypatch.setattr(tempfile, "_mkstemp_inner", None)
-    opens = Path.open
-    monkeypatch.setattr(
-        Path,
-        "open",
-        lambda path, *a, **k: refuse(path) if RESULT in path.parents else opens(path, *a, **k),
-    )
+    monkeypatch.setattr(os, "open", refuse)
     assert main(FIT) == 2
     assert "cannot write into result (Permission denied)" in capsys.readouterr().err
-    assert len(tries) == 1
+    assert [Path(path).name for path in tries].count(files.LOCK) == 1
 
 
 def test_no_command_fails_when_nobody_reads_its_results(monkeypatch):

@@ -8,9 +8,9 @@ from sklearn.metrics import normalized_mutual_info_score as nmi
 
 import jaxnrt
 from jaxnrt import Corpus
-from jaxnrt.themes.clustering import automatic_number
 from jaxnrt.themes.layout import lay_out
 from jaxnrt.themes.naming import names_from
+from jaxnrt.themes.themes import automatic_number
 from tests.report import by_hand
 from tests.themes import field
 from tests.themes.field import FIELD, FILLER, SUBJECTS
