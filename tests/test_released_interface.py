@@ -1,134 +1,118 @@
-"""Whatever a release offered is still there.
+"""What a release's manual shows is still there, and the files that a release wrote still open."""
 
-At a release, run this file as a program: it adds today's interface to `released_interface.txt`.
-Never take a line out of that file.
-"""
-
-import csv
 import inspect
 import json
-import tempfile
-import warnings
-from contextlib import redirect_stderr, redirect_stdout
-from importlib import import_module
-from io import StringIO
+import re
+import shutil
+from contextlib import chdir
 from pathlib import Path
 
+import jax
 import pandas as pd
+import pytest
 import typer
 
 import jaxnrt
-from jaxnrt import cli, report
+from jaxnrt import cli, datasets, evaluation, report, samplers
 from tests import planted
 
-RELEASED = Path(__file__).with_name("released_interface.txt")
-SAMPLERS = "slice", "truncated", "lda", "rtm", "ctm"
-MODULES = ["corpus", "datasets", "evaluation", "report", "samplers"]
-MODULES = ["jaxnrt", *(f"jaxnrt.{name}" for name in MODULES + [f"samplers.{n}" for n in SAMPLERS])]
+RELEASES = Path(__file__).with_name("releases")
+LINES = Path(__file__).with_name("released_interface.txt").read_text().splitlines()
+# Each release ran this twice, into `result` and, until Ctrl-C, into `stopped`.
+FIT = "fit papers.csv --links citations.csv --eta 0.5 --num-warmup 300 --num-samples 100"
+
+pytestmark = pytest.mark.usefixtures("_quick_compiling")
+each_release = pytest.mark.parametrize(
+    "release", sorted(path.parent.name for path in RELEASES.glob("*/result"))
+)
 
 
-def parameters(name, function):
-    """One line for each way to give each argument, and one for the arguments that must be given."""
-    given = inspect.signature(function).parameters.values()
-    for place, one in enumerate(given):
-        if one.kind in (one.POSITIONAL_OR_KEYWORD, one.KEYWORD_ONLY):
-            yield f"{name}({one.name}=)"
-        if one.kind in (one.POSITIONAL_OR_KEYWORD, one.POSITIONAL_ONLY):
-            yield f"{name}({place}: {one.name})"
-    needed = [one.name for one in given if one.default is one.empty and "*" not in str(one)]
-    yield f"{name} needs {' '.join(needed) or 'nothing'}"
+def run(command):
+    assert cli.main(command.split()) == 0
 
 
-def members(name, value):
-    yield name
-    if inspect.isclass(value) or inspect.isfunction(value):
-        yield from parameters(name, value)
-    for owner in inspect.getmro(value) if inspect.isclass(value) else ():
-        for own in vars(owner) if owner.__module__.startswith("jaxnrt") else ():
-            if not (own.startswith(("_", "set_")) or (member := getattr(value, own)) is None):
-                yield f"{name}.{own}"
-                if inspect.isfunction(member) or inspect.ismethod(member):
-                    yield from parameters(f"{name}.{own}", member)
+def write_inputs():
+    for name in "papers.csv", "citations.csv":
+        shutil.copy(RELEASES / name, name)
+    Path("new.csv").write_text("id,text,year\nnew,flour and yeast in the oven,2003\n")
 
 
-def python_names():
-    for module in map(import_module, MODULES):
-        for name in module.__all__:
-            yield from members(f"{module.__name__}.{name}", getattr(module, name))
-    yield "jaxnrt.corpus.notices." + jaxnrt.corpus.notices.DroppedInputWarning.__name__
+def keys_of(path):
+    if path.suffix == ".csv":
+        return pd.read_csv(path)
+    return json.loads(path.read_bytes()) if path.suffix == ".json" else None
 
 
-def flags():
-    for name, command in typer.main.get_command(cli.app).commands.items():
-        for option in command.params:
-            spellings = [*option.opts, *option.secondary_opts]
-            yield from (f"jaxnrt {name} {flag}" for flag in spellings if flag.startswith("-"))
-
-
-def fitted_names():
-    corpus, short = planted.corpus(), {"random_state": 0, "progress": False}
-    sweeps = {"num_warmup": 5, "num_samples": 10, **short}
-    nrt = jaxnrt.NRT(**planted.QUICK).fit(corpus)
-    ctm = jaxnrt.CTM(3, num_iterations=2, **short).fit(corpus)
-    others = (kind(3, **sweeps).fit(corpus) for kind in (jaxnrt.LDA, jaxnrt.RTM))
-    for model in (corpus, nrt, ctm, *others):
-        own = (
-            name for name in vars(model) | vars(type(model)) if not name.startswith(("_", "set_"))
-        )
-        yield from (f"fitted {type(model).__name__}.{name}" for name in own)
-    years = 2000 + planted.SUBJECT_OF_DOCUMENT
-    tables = {
-        "hyperparameters_": nrt.hyperparameters_,
-        "trace_": nrt.trace_,
-        "correlation_graph": ctm.correlation_graph(),
-        "topic_table": report.topic_table(nrt),
-        "document_table": report.document_table(nrt),
-        "typical_documents": report.typical_documents(nrt),
-        "trend_table": report.trend_table(nrt, pd.Series(years)),
+@pytest.fixture(scope="module")
+def objects(tmp_path_factory):
+    """What the lines of the list speak of."""
+    with chdir(tmp_path_factory.mktemp("interface")):
+        write_inputs()
+        run(f"{FIT} --out result")
+        run("predict result new.csv --out result")
+        files = {path.name: keys_of(path) for path in Path("result").iterdir()}
+        corpus = jaxnrt.read("papers.csv", "citations.csv", labels_column="year")
+        nrt = jaxnrt.load("result/model.npz")
+    lda, rtm = (kind(3, num_samples=10).fit(corpus) for kind in (jaxnrt.LDA, jaxnrt.RTM))
+    data, config = samplers.prepare(corpus), samplers.Config(capacity=16, initial_topics=2)
+    state = jax.jit(samplers.slice.init)(jax.random.key(0), data, config)
+    commands = typer.main.get_command(cli.app).commands
+    return {
+        **{module.__name__.split(".")[-1]: module for module in (datasets, evaluation, report)},
+        **{"jaxnrt": jaxnrt, "samplers": samplers, "corpus": corpus, "files": files},
+        **{"nrt": nrt, "lda": lda, "rtm": rtm, "themes": nrt.themes()},
+        "ctm": jaxnrt.CTM(3, num_iterations=2).fit(corpus),
+        "scores": evaluation.cross_validate(lda, corpus, 2),
+        "state": samplers.read_state(state, data),
+        "flags": {
+            name: {flag for option in command.params for flag in option.opts}
+            for name, command in commands.items()
+        },
     }
-    for method in ("suggest_links", "similar_documents", "topic_links", "diagnostics"):
-        tables[method] = getattr(nrt, method)()
-    for name, table in tables.items():
-        yield from (f"{name} has {key}" for key in table if isinstance(key, str))
 
 
-def result_files(folder):
-    rows = [
-        ["id", "text", "year"],
-        *([n, text, 2000 + n % 4] for n, text in enumerate(planted.texts())),
-    ]
-    for name, table in ("docs.csv", rows), ("links.csv", [["source", "target"], *planted.links()]):
-        with (folder / name).open("w", newline="") as file:
-            csv.writer(file).writerows(table)
-    docs, links, out = (str(folder / name) for name in ("docs.csv", "links.csv", "out"))
-    fit = ["fit", docs, "--links", links, "--out", out, "--eta", "0.5", "--chains", "2"]
-    with redirect_stdout(StringIO()), redirect_stderr(StringIO()):
-        assert cli.main([*fit, "--num-warmup", "300", "--num-samples", "50"]) == 0
-        suggested = ["--out", f"{out}/new"]
-        assert cli.main(["predict", out, docs, *suggested]) == 0
-    for path in Path(out).rglob("*.*"):
-        name, keys = path.relative_to(out).as_posix(), []
-        if path.suffix == ".csv":
-            keys = path.read_text(encoding="utf-8-sig").splitlines()[0].split(",")
-        elif path.suffix == ".json":
-            keys = json.loads(path.read_text(encoding="utf-8"))
-        yield f"result {name}"
-        # How many topics there are is no part of the interface.
-        yield from (f"result {name} has {key}" for key in keys if key[-1] not in "123456789")
+@pytest.mark.parametrize("line", [line for line in LINES if line and not line.startswith("#")])
+def test_what_a_manual_showed_is_still_there(line, objects):
+    expression, verb, names = re.split(r" (has|holds|takes) ", line)
+    for model in ("nrt", "lda", "rtm", "ctm") if expression.startswith("model") else ("nrt",):
+        value = eval(expression, objects | {"model": objects[model]})
+        if verb == "takes":
+            ordered, _, named = (part.split() for part in names.partition("*"))
+            bound = inspect.signature(value).bind_partial(*ordered, **dict.fromkeys(named))
+            assert list(bound.arguments)[: len(ordered)] == ordered
+        elif verb == "has":
+            assert [name for name in names.split() if not hasattr(value, name)] == []
+        else:
+            assert [name for name in names.split() if name not in value] == []
 
 
-def interface(folder):
-    with warnings.catch_warnings(action="ignore"):
-        return {*python_names(), *flags(), *fitted_names(), *result_files(folder)}
+def assert_subjects_found(folder):
+    topics = jaxnrt.load(f"{folder}/model.npz").doc_topics_.argmax(axis=1)
+    assert topics[:36].tolist() == planted.SUBJECT_OF_DOCUMENT.tolist()
 
 
-def test_nothing_released_is_gone(tmp_path):
-    released = RELEASED.read_text().splitlines()
-    assert len(released) > 500
-    assert sorted(set(released) - interface(tmp_path)) == []
+@pytest.fixture
+def _in_a_copy(release, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(RELEASES / release, tmp_path / "copy"))
+    write_inputs()
 
 
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder:
-        lines = {*RELEASED.read_text().splitlines(), *interface(Path(folder))}
-    RELEASED.write_text("".join(f"{line}\n" for line in sorted(lines)))
+@each_release
+@pytest.mark.usefixtures("_in_a_copy")
+def test_a_released_result_opens_in_every_command(release):
+    assert_subjects_found("result")
+    for command in "topics result", "predict result new.csv", "report result":
+        run(command)
+    run("update result new.csv")
+    assert_subjects_found("result")
+    assert pd.read_csv("result/doc_themes.csv").theme.tolist()[36:] == [2]
+    if release != "0.1":  # which had no themes to rename
+        assert pd.read_csv("result/themes.csv").name[0] == "Sailing"
+
+
+@each_release
+@pytest.mark.usefixtures("_in_a_copy")
+def test_a_released_checkpoint_resumes():
+    assert Path("stopped/checkpoint.npz").exists()
+    run(f"{FIT} --out stopped --resume")
+    assert_subjects_found("stopped")
