@@ -7,12 +7,15 @@ RESULTS ?= accelerator-results.txt
 COLAB_PYTHON ?= python3.13
 WORKERS ?= 2
 
-.PHONY: demo test test-long test-colab lint benchmark accelerator
+.PHONY: demo docs test test-long test-colab lint benchmark accelerator
 
-test test-long test-colab: export JAX_PLATFORMS = cpu
+docs test test-long test-colab: export JAX_PLATFORMS = cpu
 
 demo: $(VENV)/.package
 	$(VENV)/bin/jaxnrt demo
+
+docs: $(VENV)/.package
+	$(VENV)/bin/python docs/reference.py
 
 test: $(VENV)/.dev
 	$(VENV)/bin/pytest --numprocesses=2 --dist=loadfile -m "not long"

@@ -14,7 +14,7 @@ def anchors(page):
 
 
 @pytest.mark.parametrize(
-    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name
+    "page", sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]), ids=lambda page: page.name
 )
 def test_each_link_has_one_target(page):
     prose = re.sub(r"(?s)(`+).*?\1", "", page.read_text(encoding="utf-8"))
