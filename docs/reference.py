@@ -41,8 +41,9 @@ def entry(name, value):
 def members(kind):
     """The public methods and properties that jaxnrt gives a class."""
     ours = [base for base in kind.__mro__ if base.__module__.startswith("jaxnrt")]
-    names = sorted({name for base in ours for name in vars(base) if not name.startswith("_")})
-    values = {name: getattr(kind, name) for name in names}
+    names = sorted({name for base in ours for name in vars(base)} - {"check_options"})
+    # Attributes that end in an underscore are in their class's docstring.
+    values = {name: getattr(kind, name) for name in names if name == name.strip("_")}
     return {
         name: value
         for name, value in values.items()

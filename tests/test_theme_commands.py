@@ -166,6 +166,17 @@ def test_a_spreadsheet_changes_nothing(change, encoding, dialect):
         assert names == {0: rows[1][1], 1: "Côtes; mers, îles", 2: "=x"}
 
 
+def test_an_encoding_is_not_that_of_earlier_edits():
+    edit("topics.csv", {(0, "name"): "Îles"})
+    assert main(["report", "result"]) == 0
+    edit("themes.csv", {(1, "name"): "Côtes"})
+    write("result/themes.csv", rows_of("themes.csv"), "cp1252")
+    assert main(["report", "result", "--encoding", "cp1252"]) == 0
+    data = data_of("result/report.html")
+    assert data["topics"][0]["name"] == "Îles"
+    assert "Côtes" in [theme["name"] for theme in data["themes"]]
+
+
 def test_the_encoding_of_new_documents_is_not_that_of_the_edits():
     edit("themes.csv", {(1, "name"): "Côtes"})
     assert main(["update", "result", "new.csv", "--encoding", "cp1252"]) == 0

@@ -15,7 +15,7 @@ from jaxnrt.utils.archive import Arrays, under, within
 
 # A run that stops by itself checks its averages from the first to the last of these times.
 FEWEST_CHECKS, MOST_CHECKS = 4, 40
-# In nats for a token. docs/benchmarks.md shows what longer runs gain in perplexity.
+# In nats for a token. `benchmarks.topic_count --studies lengths` shows what longer runs gain.
 SETTLED = 7.5e-4
 PROBED_DOCS, PROBED_WORDS = 256, 512
 # A warm-up that grows ends at this check at the latest. It is level once its trend would move the

@@ -11,8 +11,8 @@ import numpy as np
 from jaxnrt.corpus import Corpus
 from jaxnrt.corpus.structure import has_structure
 from jaxnrt.fitting import memory
+from jaxnrt.fitting.backends import Backend
 from jaxnrt.fitting.backends.choice import choose_backend, warn_of_unused_card
-from jaxnrt.fitting.backends.interface import Backend
 from jaxnrt.fitting.backends.native import NativeBackend
 from jaxnrt.fitting.checkpoint import Checkpoint
 from jaxnrt.fitting.checkpoint_file import open_checkpoint, shared_seed

@@ -32,12 +32,14 @@ class NRT(TopicModel):
     Parameters
     ----------
     sampler : "slice" or "truncated"
-        The slice sampler has no limit on the number of topics.
+        The slice sampler has no limit on the number of topics. The truncated one has `max_topics`
+        slots and slightly faster sweeps.
     num_topics : int, optional
         The count for the search to end at, in place of the best one. It is also the limit, unless
         `max_topics` is given.
     max_topics : int, optional
-        The truncation, or a ceiling for the slice sampler. A fit warns if it binds.
+        The truncation, or a ceiling for the slice sampler. A fit warns if a draw uses 80% of it,
+        or 95% without the search.
     initial_topics : int, "auto" or "paper"
         Tokens start at random in this many topics.
     search : bool
@@ -46,8 +48,8 @@ class NRT(TopicModel):
     detail : float
         Below 1, the search prefers fewer and broader topics; above 1, more and finer ones.
     num_warmup : int or "auto"
-        Sweeps that are discarded. "auto" is 25 after a search (200 on JAX), and 1,000 without one.
-        Several chains then go on until their log-likelihood is level.
+        Burn-in: sweeps that are discarded. "auto" is 25 after a search (200 on JAX), and 1,000
+        without one. Several chains then go on until their log-likelihood is level.
     num_samples : int or "auto"
         Sweeps that are then averaged. "auto" stops once more of them change the estimates little.
     num_chains : int
@@ -75,7 +77,7 @@ class NRT(TopicModel):
     b0 : float or "auto"
         How evenly a topic is used by the documents that keep it.
     eta : float or "auto"
-        How evenly a topic is spread over the words.
+        The Dirichlet prior of a topic's words; larger is more even.
     mass, rate : float
         The gamma process over the topics' weights. `mass` may be "auto".
     backend : "auto", "native" or "jax"
@@ -191,13 +193,13 @@ class LDA(TopicModel):
     ----------
     num_topics : int
     alpha : float or "auto"
-        How evenly a document is spread over the topics. "auto" fits a value for each topic.
+        The Dirichlet prior of a document's topics. "auto" fits a value for each topic.
     eta : float
-        How evenly a topic is spread over the words.
+        The Dirichlet prior of a topic's words; larger is more even.
     num_start_sweeps : int
         Sweeps that find the start and any "auto".
     num_warmup : int
-        Sweeps that are then discarded.
+        Burn-in: sweeps that are then discarded.
     num_samples : int or "auto"
         Sweeps that are then averaged. "auto" stops once more of them change the estimates little.
     num_chains : int
@@ -281,7 +283,7 @@ class RTM(LDA):
     def link_probabilities(self, X: Any) -> np.ndarray:
         """RTM's own link function, for each new document and each known one.
 
-        The probabilities are those of a world with `non_links` unlinked pairs for each link.
+        The probabilities assume `non_links` unlinked pairs for each link.
         """
         predictor = self.intercept_ + (self.transform(X) * self.link_weights_) @ self.doc_topics_.T
         is_exponential = self._fitted.options["link_function"] == "exponential"
@@ -308,7 +310,7 @@ class CTM(TopicModel):
     num_topics : int
         At least 2.
     eta : float
-        How evenly a topic is spread over the words.
+        The Dirichlet prior of a topic's words; larger is more even.
     shrinkage : float
         The covariance is fitted as if this many more documents had uncorrelated topics.
     num_start_sweeps : int

@@ -6,7 +6,7 @@ from jaxnrt.models.fitted import Fitted
 from jaxnrt.report.arguments import topic_names
 from jaxnrt.report.tables import distinctive_words
 from jaxnrt.themes.grouping import mark_of
-from jaxnrt.themes.themes import Themes
+from jaxnrt.themes.themes import Statistics
 from jaxnrt.utils.text import as_text_cell, printable
 
 WORDS_IN_CSV = 20
@@ -32,12 +32,12 @@ def topic_cells(fitted: Fitted, names: list[str] | None = None) -> Cells:
     return [list(columns), *(list(row) for topic, row in enumerate(rows) if topic not in hidden)]
 
 
-def theme_cells(themes: Themes) -> Cells:
+def theme_cells(themes: Statistics) -> Cells:
     """themes.csv. Merged and hidden themes come last, so that the edit can be undone there."""
-    grouping, edits = themes.statistics.grouping, themes.statistics.grouping.edits
+    grouping, edits = themes.grouping, themes.grouping.edits
     header = "theme name share documents phrases topics stability merge_into hidden grouping"
     cells = [header.split()]
-    for row in themes.table.itertuples():
+    for row in themes.table().itertuples():
         phrases, topics = "; ".join(row.phrases), " ".join(map(str, row.topics))
         figures = f"{row.share:.6g}", row.documents, phrases, topics, _stability_cell(row.stability)
         cells.append(list(map(as_cell, (row.Index, row.name, *figures, "", "", grouping.mark))))

@@ -62,8 +62,8 @@ def write_html(
     groups, own.catalogue = own.groups(trend, "trend"), catalogue_to_send(fitted, own)
     layout = lay_out(own.doc_topics, shown.labels, own.grouping.shown)
     found = findings(fitted, shown)
-    is_withheld = fitted.notes.is_withheld(len(fitted.corpus.ids)) | own.grouping.is_hidden
-    data = summary_data(fitted, shown, shown_names, groups, layout, is_withheld)
+    is_withheld = fitted.notes.is_withheld(len(fitted.corpus)) | own.grouping.is_hidden
+    data = summary_data(fitted, own, shown_names, groups, layout, is_withheld)
     data["verdicts"] = [
         {"mood": one.mood, "headline": one.headline} for one in found if one.mood != "plain"
     ]

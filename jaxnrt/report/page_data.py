@@ -12,8 +12,8 @@ from jaxnrt.report.cells import Cells, theme_cells, topic_cells
 from jaxnrt.report.page_documents import MAP_SCALE
 from jaxnrt.report.tables import documents_about
 from jaxnrt.themes.layout import Layout
-from jaxnrt.themes.placing import themes_of_topics
-from jaxnrt.themes.themes import Themes
+from jaxnrt.themes.placing import BACKGROUND, themes_of_topics
+from jaxnrt.themes.themes import Statistics
 from jaxnrt.themes.topic_words import LEAST_SHARE_ABOUT
 from jaxnrt.themes.trends import Groups, Trend, wilson_intervals
 from jaxnrt.utils.text import LONGEST_NAME, LONGEST_TITLE, WITHHELD, one_line
@@ -24,38 +24,33 @@ MOST_TRACE_POINTS, WORDS, LONGEST_WORD = 400, 20, 60
 
 def summary_data(
     fitted: Fitted,
-    themes: Themes,
+    themes: Statistics,
     names: list[str],
     groups: list[Groups],
     layout: Layout,
     is_withheld: np.ndarray,
 ) -> dict[str, Any]:
-    corpus, grouping, hidden = (
-        themes.statistics.corpus,
-        themes.statistics.grouping,
-        themes.statistics.grouping.edits.hidden,
-    )
-    trends = [themes.statistics.trend(one) for one in groups if len(one.labels) > 1]
+    corpus, grouping, size = themes.corpus, themes.grouping, len(themes.grouping.shown)
+    is_hidden = np.isin(grouping.owners, [*grouping.edits.hidden])
+    trends = [themes.trend(one) for one in groups if len(one.labels) > 1]
     timeline = next((trend for trend in trends if trend.groups.is_ordered), None)
     return {
-        "heading": f"{counted(len(themes), 'theme')} in {counted(len(corpus), 'document')}",
+        "heading": f"{counted(size, 'theme')} in {counted(len(corpus), 'document')}",
         "numDocuments": len(corpus),
         "numShown": int((~is_withheld).sum()),
         "numLinks": corpus.num_links,
-        "numHidden": len(set(grouping.owners.tolist())) - len(themes),
+        "numHidden": len(set(grouping.owners.tolist())) - size,
         "longestName": LONGEST_NAME,
         "aboutPercent": round(100 * LEAST_SHARE_ABOUT),
         "themes": _themes_data(themes, layout, is_withheld),
         "topics": _topics_data(fitted, themes, names, timeline),
-        "generalTopics": themes.general_topics,
+        "generalTopics": themes.subthemes()[BACKGROUND],
         "trends": [_trend_data(trend, grouping.shown, is_withheld) for trend in trends],
         "flows": _flows_data(themes, groups) if corpus.num_links else None,
         "traces": _traces_data(fitted),
         "files": {
-            "themes.csv": _withheld(theme_cells(themes), np.isin(grouping.owners, [*hidden])),
-            "topics.csv": _withheld(
-                topic_cells(fitted, names), themes.statistics.is_topic_hidden()
-            ),
+            "themes.csv": _withheld(theme_cells(themes), is_hidden),
+            "topics.csv": _withheld(topic_cells(fitted, names), themes.is_topic_hidden()),
         },
     }
 
@@ -70,20 +65,18 @@ def _withheld(cells: Cells, is_hidden: np.ndarray) -> Cells:
     ]
 
 
-def _themes_data(themes: Themes, layout: Layout, is_withheld: np.ndarray) -> list[dict[str, Any]]:
+def _themes_data(
+    themes: Statistics, layout: Layout, is_withheld: np.ndarray
+) -> list[dict[str, Any]]:
     discs = MAP_SCALE * np.c_[layout.centres, layout.radii]
-    titles = themes.statistics.catalogue.titles()
-    rows = np.concatenate(
-        themes.statistics.leading(1, themes.statistics.typicality() * ~is_withheld)
-    )
+    titles = themes.catalogue.titles()
+    rows = np.concatenate(themes.leading(1, themes.typicality() * ~is_withheld))
     typical = dict(zip(themes.labels[rows].tolist(), (titles[row] for row in rows), strict=True))
     return [
         {
             "number": row.Index,
             "name": one_line(row.name, LONGEST_NAME),
-            "defaultName": one_line(
-                themes.statistics.grouping.default_names[row.Index], LONGEST_NAME
-            ),
+            "defaultName": one_line(themes.grouping.default_names[row.Index], LONGEST_NAME),
             "share": row.share,
             "documents": row.documents,
             "phrases": _shortened(row.phrases),
@@ -93,12 +86,12 @@ def _themes_data(themes: Themes, layout: Layout, is_withheld: np.ndarray) -> lis
             "typical": one_line(typical.get(row.Index, ""), LONGEST_TITLE),
             "disc": _rounded(disc),
         }
-        for row, disc in zip(themes.table.itertuples(), discs, strict=True)
+        for row, disc in zip(themes.table().itertuples(), discs, strict=True)
     ]
 
 
 def _topics_data(
-    fitted: Fitted, themes: Themes, names: list[str], timeline: Trend | None
+    fitted: Fitted, themes: Statistics, names: list[str], timeline: Trend | None
 ) -> list[dict[str, Any]]:
     words, numbers = fitted.words, range(fitted.chain.num_topics)
     columns: dict[str, Any] = {
@@ -106,8 +99,8 @@ def _topics_data(
         "name": names,
         "defaultName": [one_line(name, LONGEST_NAME) for name in fitted.default_topic_names()],
         "share": _rounded(fitted.chain.shares),
-        "theme": themes_of_topics(themes.statistics.topic_tokens()).tolist(),
-        "hidden": themes.statistics.is_topic_hidden().tolist(),
+        "theme": themes_of_topics(themes.topic_tokens()).tolist(),
+        "hidden": themes.is_topic_hidden().tolist(),
         "grade": map(grade, fitted.matching.stability),
         "distinctive": map(_shortened, words.distinctive(WORDS)),
         "frequent": [_shortened(words.frequent(topic, WORDS)) for topic in numbers],
@@ -158,21 +151,21 @@ def _trend_data(trend: Trend, shown: list[int], is_withheld: np.ndarray) -> dict
     }
 
 
-def _flows_data(themes: Themes, groups: list[Groups]) -> dict[str, Any]:
+def _flows_data(themes: Statistics, groups: list[Groups]) -> dict[str, Any]:
     pairs: dict[int, dict[int, Any]] = {}
-    for flow in themes.statistics.flow_table(groups).itertuples():
+    for flow in themes.flow_table(groups).itertuples():
         pairs.setdefault(flow.source, {})[flow.target] = {
             "citations": flow.citations,
             "expected": round(flow.expected, 6),
             "lift": None if np.isnan(flow.lift) else round(flow.lift, 6),
             "standsOut": flow.above_chance,
         }
-    ends = themes.labels[themes.statistics.corpus.directed_links]
+    ends = themes.labels[themes.corpus.directed_links]
     return {
         "pairs": pairs,
         "within": float((ends[:, 0] == ends[:, 1]).mean()),
         "isTimed": any(one.is_time for one in groups),
-        "shapedThemes": themes.statistics.grouping.damping > 0,
+        "shapedThemes": themes.grouping.damping > 0,
     }
 
 

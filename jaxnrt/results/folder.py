@@ -23,13 +23,15 @@ from jaxnrt.results.doc_info import lists_others, take_up_doc_info, write_doc_in
 from jaxnrt.results.edits import apply_edits, encoding_of
 from jaxnrt.results.record import read_record, recording
 from jaxnrt.themes.placing import BACKGROUND
-from jaxnrt.themes.themes import Themes
+from jaxnrt.themes.themes import Statistics, Themes
 from jaxnrt.themes.trends import Groups
 from jaxnrt.utils.files import replacing
 from jaxnrt.utils.wording import counted, examples
 
 READ_BACK = files.MODEL, files.THEMES, files.TOPICS, files.DOC_INFO
 UPDATED = "added by an update, with no new fit"  # in the notices of every release
+_FIELDS = YEAR, AUTHORS, VENUE, DOI
+_OF_THEME_TOPICS = ["theme", "name", "topic", "topic_name"]
 
 
 def write_results(
@@ -85,7 +87,7 @@ def write_report(
         notices += _draw(writing.stage, fitted, trends, summary["report_notices"])
         if json.dumps(notes.describe()) != saved:
             fitted.save(writing.stage / files.MODEL)
-        # Commands that take no encoding for it must be able to read it.
+        # Other commands read it as UTF-8.
         if (path := folder / files.TOPICS).exists() and encoding_of(path, encoding) != "utf-8":
             (writing.stage / files.TOPICS).write_bytes(read_text(path, encoding).encode())
     return notices + writing.notices
@@ -173,10 +175,6 @@ def _write_summary(path: Path, fitted: Fitted, history: dict[str, Any]) -> None:
         file.write(f"{json.dumps(summary, indent=2)}\n".encode())
 
 
-_FIELDS = YEAR, AUTHORS, VENUE, DOI
-_OF_THEME_TOPICS = ["theme", "name", "topic", "topic_name"]
-
-
 def _write_cells(path: Path, cells: Cells) -> None:
     write_csv(path, cells[0], cells[1:])
 
@@ -185,15 +183,16 @@ def _write_theme_tables(
     folder: Path, themes: Themes, names: list[str], groups: list[Groups]
 ) -> None:
     """`names` are the topics'. A table with nothing to hold still gets its header."""
-    _write_cells(folder / files.THEMES, theme_cells(themes))
+    own = themes.statistics
+    _write_cells(folder / files.THEMES, theme_cells(own))
     leading = (themes.documents(by=order).assign(order=order) for order in ("typical", "cited"))
-    flows = themes.statistics.flow_table(groups)
+    flows = own.flow_table(groups)
     tables = {
-        files.DOC_THEMES: _doc_themes(themes),
-        files.THEME_TOPICS: pd.DataFrame(_theme_topics(themes, names), columns=_OF_THEME_TOPICS),
+        files.DOC_THEMES: _doc_themes(own),
+        files.THEME_TOPICS: pd.DataFrame(_theme_topics(own, names), columns=_OF_THEME_TOPICS),
         files.THEME_DOCUMENTS: pd.concat(leading),
-        files.THEME_TRENDS: themes.statistics.trend_table(groups),
-        files.THEME_FLOWS: flows if themes.statistics.corpus.num_links else flows[:0],
+        files.THEME_TRENDS: own.trend_table(groups),
+        files.THEME_FLOWS: flows if own.corpus.num_links else flows[:0],
         files.BRIDGES: themes.bridges(),
     }
     for name, table in tables.items():
@@ -201,18 +200,18 @@ def _write_theme_tables(
         write_csv(folder / name, list(table), rows)
 
 
-def _theme_topics(themes: Themes, names: list[str]) -> Iterator[tuple[object, ...]]:
-    subthemes = themes.statistics.subthemes()
-    for theme in themes.statistics.grouping.shown:
-        name = themes.statistics.grouping.names[theme]
+def _theme_topics(themes: Statistics, names: list[str]) -> Iterator[tuple[object, ...]]:
+    subthemes = themes.subthemes()
+    for theme in themes.grouping.shown:
+        name = themes.grouping.names[theme]
         yield from ((theme, name, topic, names[topic]) for topic in subthemes[theme])
     yield from (("", "general wording", topic, names[topic]) for topic in subthemes[BACKGROUND])
 
 
-def _doc_themes(themes: Themes) -> pd.DataFrame:
+def _doc_themes(themes: Statistics) -> pd.DataFrame:
     """Every document keeps its row, and a hidden theme its number."""
-    labels, shares, catalogue = themes.labels, themes.doc_themes, themes.statistics.catalogue
-    names = themes.statistics.grouping.names_by_label()
+    labels, shares, catalogue = themes.labels, themes.grouping.doc_themes(), themes.catalogue
+    names = themes.grouping.names_by_label()
     fields = {name: catalogue.field(name) for name in _FIELDS}
     texts = {
         "id": catalogue.ids,
@@ -222,6 +221,6 @@ def _doc_themes(themes: Themes) -> pd.DataFrame:
         **{name: column for name, column in fields.items() if column},
     }
     columns = {name: pd.Series(column, dtype=object) for name, column in texts.items()}
-    kept = np.unique(themes.statistics.grouping.owners)
+    kept = np.unique(themes.grouping.owners)
     numbers = {f"theme_{theme}": shares[:, theme] for theme in kept}
-    return pd.DataFrame(columns | {"cited_by": themes.statistics.times_cited} | numbers)
+    return pd.DataFrame(columns | {"cited_by": themes.times_cited} | numbers)

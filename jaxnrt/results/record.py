@@ -74,6 +74,9 @@ def recording(
                 writing.notices.append(f"The earlier {name} may hold your work; it is now {place}.")
             if name in digests:
                 record[name] = (EDITED if is_edited and name in taken_up else "") + digests[name]
+        for name in {*taken_up} & record.keys() - {*replaced}:
+            if (folder / name).is_file() and not is_as_written(folder / name):
+                record[name] = EDITED + digest(folder / name)  # it has been read as UTF-8
         _write_record(stage, record)
         commit(folder, digests | {files.RECORD: digest(stage / files.RECORD)}, outdated)
     finally:

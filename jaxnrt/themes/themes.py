@@ -53,6 +53,18 @@ class Statistics:
     def labels(self) -> np.ndarray:
         return self.grouping.labels()
 
+    def table(self) -> pd.DataFrame:
+        grouping, shown, subthemes = self.grouping, self.grouping.shown, self.subthemes()
+        columns = {
+            "name": self.named(shown),
+            "share": grouping.sizes[shown] / grouping.sizes.sum(),
+            "documents": grouping.sizes[shown],
+            "phrases": list(map(grouping.phrases, shown)),
+            "topics": [subthemes[theme] for theme in shown],
+            "stability": list(map(grouping.stability_of, shown)),
+        }
+        return pd.DataFrame(columns, pd.Index(shown, name="theme"))
+
     def named(self, themes: Any) -> np.ndarray:
         return np.array(self.grouping.names, object)[themes]
 
@@ -76,9 +88,8 @@ class Statistics:
         """The topics of each theme and of BACKGROUND, those with the most of its words first."""
         tokens = self.topic_tokens()
         homes = themes_of_topics(tokens)
-        held = np.where(
-            homes == BACKGROUND, tokens.sum(axis=0), tokens[homes, np.arange(len(homes))]
-        )
+        at_home = tokens[homes, np.arange(len(homes))]
+        held = np.where(homes == BACKGROUND, tokens.sum(axis=0), at_home)
         found: dict[int, list[int]] = {theme: [] for theme in range(BACKGROUND, len(self.grouping))}
         for topic in np.argsort(-held, kind="stable").tolist():
             if topic not in self.topic_edits.hidden:
@@ -138,18 +149,17 @@ class Statistics:
             for labels in (self.labels, grouping.after_merges(self._labels_by_words))
         )
         pairs = sources, targets = np.repeat(shown, len(shown)), np.tile(shown, len(shown))
-        return pd.DataFrame(
-            {
-                "source": sources,
-                "target": targets,
-                "source_name": self.named(sources),
-                "target_name": self.named(targets),
-                "citations": flows.citations[pairs],
-                "expected": flows.expected[pairs],
-                "lift": flows.lifts[pairs],
-                "above_chance": (flows.stands_out & unaided.stands_out)[pairs],
-            }
-        )
+        columns = {
+            "source": sources,
+            "target": targets,
+            "source_name": self.named(sources),
+            "target_name": self.named(targets),
+            "citations": flows.citations[pairs],
+            "expected": flows.expected[pairs],
+            "lift": flows.lifts[pairs],
+            "above_chance": (flows.stands_out & unaided.stands_out)[pairs],
+        }
+        return pd.DataFrame(columns)
 
     def bridges(self, top: int) -> Bridges:
         found = Bridges.of(self.corpus.links, self.labels, self.grouping.shown)
@@ -169,20 +179,7 @@ class Themes:
     @property
     def table(self) -> pd.DataFrame:
         """Largest first: `name`, `share` of the documents, `documents`, `phrases` and `topics`."""
-        grouping, shown, subthemes = (
-            self._grouping,
-            self._grouping.shown,
-            self.statistics.subthemes(),
-        )
-        columns = {
-            "name": self.statistics.named(shown),
-            "share": grouping.sizes[shown] / grouping.sizes.sum(),
-            "documents": grouping.sizes[shown],
-            "phrases": list(map(grouping.phrases, shown)),
-            "topics": [subthemes[theme] for theme in shown],
-            "stability": list(map(grouping.stability_of, shown)),
-        }
-        return pd.DataFrame(columns, pd.Index(shown, name="theme"))
+        return self.statistics.table()
 
     @property
     def labels(self) -> np.ndarray:
@@ -196,28 +193,26 @@ class Themes:
 
     @property
     def general_topics(self) -> list[int]:
-        """The background topics: wording that is common to all themes, and no subject."""
+        """The background topics, whose words are common to all themes."""
         return self.statistics.subthemes()[BACKGROUND]
 
     def documents(self, top: int = 10, *, by: str = "typical") -> pd.DataFrame:
         """Each theme's most `"typical"` or most `"cited"` documents."""
         check_whole("top", top, 1)
         check_choice("by", by, ("typical", "cited"))
-        by_theme = self.statistics.leading(
-            top, self.statistics.typicality() if by == "typical" else self.statistics.times_cited
-        )
+        own = self.statistics
+        by_theme = own.leading(top, own.typicality() if by == "typical" else own.times_cited)
         rows = np.concatenate(by_theme)
         themes = self.labels[rows]
-        return pd.DataFrame(
-            {
-                "theme": themes,
-                "name": self.statistics.named(themes),
-                "rank": np.concatenate([np.arange(len(best)) + 1 for best in by_theme]),
-                **self.statistics.described(rows),
-                "share": self.doc_themes[rows, themes],
-                "cited_by": self.statistics.times_cited[rows],
-            }
-        )
+        columns = {
+            "theme": themes,
+            "name": self.statistics.named(themes),
+            "rank": np.concatenate([np.arange(len(best)) + 1 for best in by_theme]),
+            **self.statistics.described(rows),
+            "share": self.doc_themes[rows, themes],
+            "cited_by": self.statistics.times_cited[rows],
+        }
+        return pd.DataFrame(columns)
 
     def trends(self, by: Any = None) -> pd.DataFrame:
         """Each theme's share of the documents of each group, with a 90% interval.
@@ -236,7 +231,7 @@ class Themes:
     def flows(self, time: Any = None) -> pd.DataFrame:
         """The `citations` from each theme to each, the number `expected` by chance, and the `lift`.
 
-        With dates, by default the year, chance knows that documents cite no later ones.
+        With dates, by default the year, `expected` allows for documents citing no later ones.
         """
         groups = self.statistics.groups(time, "time")
         if time is not None and not any(one.is_time for one in groups):
@@ -257,23 +252,20 @@ class Themes:
         check_whole("top", top, 1)
         found = self.statistics.bridges(top)
         themes = self.labels[found.rows]
-        return pd.DataFrame(
-            {
-                **self.statistics.described(found.rows),
-                "theme": themes,
-                "name": self.statistics.named(themes),
-                "links": found.own_links,
-                "other_theme": found.other_themes,
-                "other_name": self.statistics.named(found.other_themes),
-                "other_links": found.other_links,
-            }
-        )
+        columns = {
+            **self.statistics.described(found.rows),
+            "theme": themes,
+            "name": self.statistics.named(themes),
+            "links": found.own_links,
+            "other_theme": found.other_themes,
+            "other_name": self.statistics.named(found.other_themes),
+            "other_links": found.other_links,
+        }
+        return pd.DataFrame(columns)
 
     def rename(self, names: Mapping[int, str]) -> Self:
         """Themes with one name are merged. An empty name goes back to the theme's phrases."""
-        if not hasattr(names, "items") or not all(
-            isinstance(name, str) for _, name in names.items()
-        ):
+        if not (hasattr(names, "items") and all(isinstance(n, str) for _, n in names.items())):
             raise ValueError(f"names must be a dict such as {{0: 'Maps'}}, not {quoted(names)}")
         owners, edits = self._grouping.owners.tolist(), self._grouping.edits
         given = {owners[self._checked(theme)]: name.strip() for theme, name in names.items()}

@@ -12,8 +12,7 @@ from jaxnrt.metrics.tfidf import idf, tfidf
 from jaxnrt.models import predictor
 from jaxnrt.predict import link_features
 from jaxnrt.predict.link_features import FEATURES, Network, Queries, Targets
-from jaxnrt.predict.link_weights import PRIOR_WEIGHTS, Fold, collect_examples, fit_weights
-from jaxnrt.predict.ranker import Ranker
+from jaxnrt.predict.ranker import PRIOR_WEIGHTS, Fold, Ranker, collect_examples, fit_weights
 from tests import planted
 from tests.planted import SUBJECT_OF_DOCUMENT
 
