@@ -50,13 +50,12 @@ class Corpus:
 
     Parameters
     ----------
-    counts
-        Whole, non-negative counts, documents by words, dense or sparse, or a gensim corpus.
-        They are copied.
-    links
+    counts : array-like or sparse matrix of shape (documents, words)
+        Whole, non-negative counts, or a gensim corpus. They are copied.
+    links : array-like, sparse matrix, DataFrame or networkx graph, optional
         An adjacency matrix, dense or sparse, or (source, target) pairs of row numbers.
         The nodes of a networkx graph are `ids` if those are given, and else row numbers.
-    vocabulary, ids
+    vocabulary, ids : sequence of str, optional
         Distinct names for the columns and the rows; their numbers by default. The column names
         of a DataFrame are its vocabulary, and a gensim Dictionary is one.
 
@@ -69,6 +68,7 @@ class Corpus:
     directed_links : numpy.ndarray
         The distinct (source, target) rows in the order given, with no self links.
     vocabulary, ids : tuple of str
+        The name of each column, and of each row.
     labels : tuple of str, or None
         Each document's class, if it was read or the data set has one.
     titles : tuple of str, or None
@@ -118,12 +118,23 @@ class Corpus:
         ids: Iterable[object] | None = None,
         tokenizer: Tokenizer | None = None,
     ) -> Self:
-        """Count the words of `texts`. A missing text (None, NaN) is an empty document.
+        """Make a corpus by counting the words of texts.
 
-        Texts may also be lists of tokens, which are kept as they are spelled.
-        `links` holds (source, target) pairs of ids, or of row numbers when there are no `ids`;
-        a networkx graph or a sparse adjacency matrix does too. Links to unknown ids are dropped
-        with a warning.
+        Parameters
+        ----------
+        texts : iterable of str, or of lists of str
+            Lists of tokens are kept as they are spelled. None or NaN is an empty document.
+        links : pairs, DataFrame, networkx graph or sparse adjacency matrix, optional
+            Pairs are (source, target) ids, or row numbers when there are no `ids`. Links to
+            unknown ids are dropped with a warning.
+        ids : sequence of str, optional
+            A distinct name for each text; its row number by default.
+        tokenizer : Tokenizer, optional
+            The rules for counting words; `Tokenizer()` by default.
+
+        Returns
+        -------
+        Corpus
         """
         tokenizer = Tokenizer() if tokenizer is None else tokenizer
         if not isinstance(tokenizer, Tokenizer):
@@ -166,6 +177,7 @@ class Corpus:
 
     @property
     def num_documents(self) -> int:
+        """The number of documents, empty ones included; also `len(corpus)`."""
         return int(self.counts.shape[0])
 
     @property

@@ -162,3 +162,13 @@ def _check_limit(source: object, number: int, things: str, limit: int) -> None:
             f"{source} claims {number:,} {things} and the limit is {limit:,}; "
             "if it is not damaged, use a part of it"
         )
+
+
+def by_names(
+    counts: sparse.csr_array, names: Sequence[str], wanted: Sequence[str]
+) -> sparse.csr_array:
+    """The `wanted` columns of `counts`, with zeros for those that it lacks."""
+    columns = {name: column for column, name in enumerate(wanted)}
+    shared = [(own, columns[name]) for own, name in enumerate(names) if name in columns]
+    entries = np.ones(len(shared), np.int32), np.array(shared, int).reshape(-1, 2).T
+    return sparse.csr_array(counts @ sparse.csr_array(entries, (len(names), len(wanted))))

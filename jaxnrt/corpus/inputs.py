@@ -7,10 +7,10 @@ import numpy as np
 from scipy import sparse
 
 from jaxnrt.corpus.corpus import Corpus
-from jaxnrt.corpus.counts import OpenCounts, canonical_counts, plain_counts
+from jaxnrt.corpus.counts import OpenCounts, by_names, canonical_counts, plain_counts
 from jaxnrt.corpus.links import is_graph
-from jaxnrt.corpus.names import as_ordered_list, distinct_names, is_frame, is_token_list
-from jaxnrt.corpus.tokenizer import Tokenizer
+from jaxnrt.corpus.names import distinct_names, is_frame, is_token_list
+from jaxnrt.corpus.tokenizer import Tokenizer, count_known
 from jaxnrt.utils.wording import counted
 
 
@@ -52,7 +52,9 @@ def _count(
         documents = Corpus(documents)
     if isinstance(documents, Corpus):
         if has_names(vocabulary) and has_names(documents.vocabulary):
-            counts = _match_words(documents, vocabulary)
+            if set(vocabulary).isdisjoint(documents.vocabulary):
+                raise ValueError("this Corpus has no word in common with the model's vocabulary_")
+            counts = canonical_counts(by_names(documents.counts, documents.vocabulary, vocabulary))
             return counts, documents.counts.sum(axis=1) - counts.sum(axis=1)
         documents = documents.counts
     documents = plain_counts(documents)
@@ -70,7 +72,7 @@ def _count(
                 "this model was fitted on counts, so it has no rules for texts; "
                 "count their words as you did for fit"
             )
-        return tokenizer._count_known(as_ordered_list(documents, "texts"), vocabulary)
+        return count_known(documents, tokenizer, vocabulary)
     counts = canonical_counts(documents)
     if counts.shape[1] != len(vocabulary):
         raise ValueError(
@@ -103,19 +105,3 @@ def _looks_like_links(targets: Any, num_documents: int) -> bool:
         return True
     shape = targets.shape if hasattr(targets, "shape") else np.array(targets, object).shape
     return len(shape) == 2 and shape[1] in (2, num_documents)
-
-
-def _match_words(corpus: Corpus, vocabulary: tuple[str, ...]) -> sparse.csr_array:
-    if set(vocabulary).isdisjoint(corpus.vocabulary):
-        raise ValueError("this Corpus has no word in common with the model's vocabulary_")
-    return canonical_counts(by_names(corpus.counts, corpus.vocabulary, vocabulary))
-
-
-def by_names(
-    counts: sparse.csr_array, names: tuple[str, ...], wanted: tuple[str, ...]
-) -> sparse.csr_array:
-    """The `wanted` columns of `counts`, with zeros for those that it lacks."""
-    columns = {name: column for column, name in enumerate(wanted)}
-    shared = [(own, columns[name]) for own, name in enumerate(names) if name in columns]
-    entries = np.ones(len(shared), np.int32), np.array(shared, int).reshape(-1, 2).T
-    return sparse.csr_array(counts @ sparse.csr_array(entries, (len(names), len(wanted))))

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
@@ -25,7 +26,7 @@ def own_copy(corpus: Corpus) -> Corpus:
 def pack_corpus(corpus: Corpus) -> tuple[dict[str, Any], Arrays]:
     """A description for JSON, and named arrays."""
     description = {
-        "tokenizer": corpus.tokenizer and corpus.tokenizer._saved_form(),
+        "tokenizer": corpus.tokenizer and _pack_tokenizer(corpus.tokenizer),
         "vocabulary": corpus.vocabulary,
         "ids": corpus.ids,
         "phrases": corpus.details.phrases.names,
@@ -61,7 +62,7 @@ def unpack_corpus(description: Mapping[str, Any], arrays: Arrays) -> Corpus:
     links = RowPairs(arrays["links"])
     corpus = Corpus(table("counts", len(vocabulary)), links, vocabulary=vocabulary, ids=ids)
     if rules := description["tokenizer"]:
-        corpus.tokenizer = Tokenizer._from_saved(rules)
+        corpus.tokenizer = _unpack_tokenizer(rules)
     if phrases := description.get("phrases"):
         corpus.details.phrases = Phrases(tuple(phrases), table("phrase_counts", len(phrases)))
     if "works" in arrays:
@@ -69,8 +70,22 @@ def unpack_corpus(description: Mapping[str, Any], arrays: Arrays) -> Corpus:
     if "references" in arrays:
         corpus.details.references = KeptReferences(arrays["references"], arrays["references.links"])
     corpus.details.originals = arrays.get("originals", corpus.details.originals)
-    corpus.details.forms, corpus.details.columns = (
-        description.get("forms"),
-        description.get("columns"),
-    )
+    corpus.details.forms = description.get("forms")
+    corpus.details.columns = description.get("columns")
     return corpus
+
+
+def _pack_tokenizer(tokenizer: Tokenizer) -> dict[str, Any]:
+    """Plain values. A function is code, so the saved rules ask for its results instead."""
+    options = asdict(replace(tokenizer, split="lists") if callable(tokenizer.split) else tokenizer)
+    return options | {"language_stop_words": sorted(tokenizer.language_stop_words)}
+
+
+def _unpack_tokenizer(form: Mapping[str, Any]) -> Tokenizer:
+    """A model brings its language's stop list, which spares an import and may have changed."""
+    options = {"rules": 1, **form}
+    words = options.pop("language_stop_words", None)
+    tokenizer = Tokenizer(**options)
+    if words is not None:
+        vars(tokenizer)["language_stop_words"] = frozenset(words)
+    return tokenizer

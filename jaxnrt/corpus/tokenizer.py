@@ -1,35 +1,39 @@
 """The rules that turn texts into counts, and the choice of the vocabulary."""
 
 import math
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import KW_ONLY, asdict, dataclass, replace
-from functools import cached_property
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import KW_ONLY, dataclass
+from functools import cached_property, partial
 from itertools import compress
-from numbers import Integral, Real
-from typing import Any, Literal, NamedTuple, Self
+from numbers import Real
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from jaxnrt.corpus.counts import canonical_counts
+from jaxnrt.corpus.counts import by_names, canonical_counts
 from jaxnrt.corpus.names import as_ordered_list, distinct_names
 from jaxnrt.corpus.notices import Notice
 from jaxnrt.corpus.text.ngrams import Phrases, find_originals, find_phrases
 from jaxnrt.corpus.text.terms import JOINER, has_lemmas, lemmas, singulars
 from jaxnrt.corpus.text.words import (
     ENGLISH,
+    LANGUAGES,
     RULES,
     Tokens,
     find_clauses,
     is_word,
-    languages,
     normalize,
     other_language,
     split_texts,
     stop_list,
 )
-from jaxnrt.utils.checks import check_flag
+from jaxnrt.utils.checks import check_flag, is_whole
 from jaxnrt.utils.wording import counted, examples, quoted, spelled
+
+# By default, a word is common if it is in over half of the texts, and in more than so many.
+FEWEST_COMMON = 50
+_AT_SPACES = "words", "spaces"  # the values of `split` that need spaces between words
 
 
 @dataclass(frozen=True)
@@ -38,29 +42,30 @@ class Tokenizer:
 
     Parameters
     ----------
-    stop_words
+    stop_words : "english", sequence of str or None
         A list of words to drop, or None. The default, "english", takes the list of `language`.
-    min_df
+    min_df : float or "auto"
         Drop words in fewer documents than this; below 1 it is a share of the documents.
         "auto" is 1, plus 1 for every 250 documents, up to 5.
-    max_df
+    max_df : float or "auto"
         Drop words in more than this share of the documents; above 1 it is a number of them.
         "auto" is 0.5 from 100 documents on, and no limit for fewer.
-    max_words
+    max_words : int or None
         Keep at most this many words, the most frequent. None keeps all.
-    split
+    split : {"words", "spaces", "lists"} or callable
         "words" normalises a text and finds its words. The others keep tokens as they are:
         "spaces" splits at white space, a function takes a text and gives its tokens, and
         "lists" needs each document as a list of tokens. A function is saved as "lists".
-    extra_stop_words
+    extra_stop_words : sequence of str
         Words and phrases to drop as well. The words of a phrase stay where they stand apart.
-    language
-        Its name in English, or its two-letter code. It chooses the stop list and the word forms.
-    lemmatize
-        Count a plural as its singular; outside English, any word as its dictionary form.
-    phrases
+    language : str
+        The texts' language, by its English name or two-letter code, for stop words and word forms.
+    lemmatize : bool
+        Count a plural as its singular; outside English, any word as its dictionary form. Without
+        it they are counted apart, and shown as one in the names of topics and themes.
+    phrases : bool
         Count a frequent phrase as one word, such as `volume_rendering`.
-    rules
+    rules : {1, 2, 3}
         Earlier rules, for saved models and checkpoints. 2 keeps licence notices, takes other
         languages' stop lists as they come, and counts every near-duplicate for `max_df`. With 1,
         only HTML is removed, every hyphen splits, and the English list is scikit-learn's as it is.
@@ -80,86 +85,57 @@ class Tokenizer:
 
     def __post_init__(self) -> None:
         # Plain, hashable values, so that a copy made through JSON is equal.
-        object.__setattr__(self, "stop_words", _checked_stop_words(self.stop_words))
-        object.__setattr__(self, "min_df", _checked_limit(self.min_df, "min_df"))
-        object.__setattr__(self, "max_df", _checked_limit(self.max_df, "max_df"))
-        object.__setattr__(self, "max_words", _checked_max_words(self.max_words))
+        store = partial(object.__setattr__, self)
+        if not (isinstance(self.stop_words, str | None) and self.stop_words in (ENGLISH, None)):
+            wanted = "'english', None or a list of words"
+            store("stop_words", _checked_words(self.stop_words, "stop_words", wanted))
+        store("min_df", _checked_limit(self.min_df, "min_df"))
+        store("max_df", _checked_limit(self.max_df, "max_df"))
+        if not (self.max_words is None or is_whole(self.max_words, 1)):
+            raise ValueError(
+                f"{spelled('max_words')} must be a whole number of at least 1, or None, "
+                f"not {quoted(self.max_words)}"
+            )
+        store("max_words", self.max_words and int(self.max_words))
         if not callable(self.split) and self.split not in ("words", "spaces", "lists"):
             raise ValueError(
                 f"{spelled('split')} must be 'words', 'spaces', 'lists' or a function, "
                 f"not {quoted(self.split)}"
             )
         extra = _checked_words(self.extra_stop_words, "extra_stop_words", "a list of words")
-        object.__setattr__(self, "extra_stop_words", extra)
-        object.__setattr__(self, "language", _checked_language(self.language))
+        store("extra_stop_words", extra)
+        store("language", _checked_language(self.language))
         for name in ("lemmatize", "phrases"):
             check_flag(name, getattr(self, name))
-            object.__setattr__(self, name, bool(getattr(self, name)))
+            store(name, bool(getattr(self, name)))
         if self.rules not in tuple(RULES):
             raise ValueError(f"{spelled('rules')} must be 1, 2 or 3, not {quoted(self.rules)}")
-        object.__setattr__(self, "rules", int(self.rules))
-        if self.lemmatize and not has_lemmas(languages()[self.language]):
+        store("rules", int(self.rules))
+        if self.lemmatize and not has_lemmas(LANGUAGES[self.language]):
             raise ValueError(
                 f"there is no dictionary of {self.language.title()} word forms; "
                 f"leave out {spelled('lemmatize')}"
             )
 
     def count(self, texts: Iterable[Any], vocabulary: Sequence[str]) -> sparse.csr_array:
-        """Count new texts against a fixed vocabulary, ignoring all other words."""
-        return self._count_known(texts, vocabulary)[0]
+        """Count new texts against a fixed vocabulary, ignoring all other words.
 
-    def _count_known(
-        self, texts: Iterable[Any], vocabulary: Sequence[str]
-    ) -> tuple[sparse.csr_array, np.ndarray]:
-        """The counts, and each text's number of other words that are not stop words."""
-        vocabulary = as_ordered_list(vocabulary, "vocabulary")
-        vocabulary = distinct_names(vocabulary, len(vocabulary), "vocabulary", "word")
-        spellings = map(normalize, vocabulary) if self.split == "words" else ()
-        columns = {word: at for words in (spellings, vocabulary) for at, word in enumerate(words)}
-        parts = {word: tuple(word.split(JOINER)) if self.phrases else (word,) for word in columns}
-        words = find_words(texts, self, known={part for own in parts.values() for part in own})
-        phrases = {own: word for word, own in parts.items() if len(own) > 1 and all(own)}
-        words = words._replace(tokens=words.tokens.replaced(phrases))
-        counts, runs = words.tokens.counts(), words.tokens.runs
-        targets = np.array([columns.get(run, -1) for run in runs], np.int64)
-        known = np.flatnonzero(targets >= 0)
-        if self._splits_at_spaces:  # or unsegmented text would pass for text with no known word
-            find_clauses(runs, counts.sum(axis=0), known=columns)
-        placement = sparse.csr_array(
-            (np.ones(len(known), np.int32), (known, targets[known])),
-            shape=(len(runs), len(vocabulary)),
-        )
-        is_unknown = words.is_word() & ~words.is_stop_word() & (targets < 0)
-        return canonical_counts(counts @ placement), counts @ is_unknown.astype(np.int64)
+        Parameters
+        ----------
+        texts : iterable of str, or of lists of tokens
+        vocabulary : sequence of str
+            The word of each column, such as a model's `vocabulary_`.
 
-    @property
-    def _splits_at_spaces(self) -> bool:
-        return self.split in ("words", "spaces")
+        Returns
+        -------
+        scipy.sparse.csr_array of shape (texts, words)
+        """
+        return count_known(texts, self, vocabulary)[0]
 
     @cached_property
-    def _language_stop_words(self) -> frozenset[str]:
+    def language_stop_words(self) -> frozenset[str]:
+        """The stop list of `language`; empty if `stop_words` is None or replaces it."""
         return stop_list(self.language, self.rules) if self.stop_words == ENGLISH else frozenset()
-
-    @classmethod
-    def _from_saved(cls, form: Mapping[str, Any]) -> Self:
-        """A model brings its language's stop list, which spares an import and may have changed."""
-        options = {"rules": 1, **form}
-        words = options.pop("language_stop_words", None)
-        tokenizer = cls(**options)
-        if words is not None:
-            vars(tokenizer)["_language_stop_words"] = frozenset(words)
-        return tokenizer
-
-    def _saved_form(self) -> dict[str, Any]:
-        """Plain values. A function is code, so the saved rules ask for its results instead."""
-        options = asdict(replace(self, split="lists") if callable(self.split) else self)
-        return options | {"language_stop_words": sorted(self._language_stop_words)}
-
-
-def _checked_stop_words(value: Any) -> str | tuple[str, ...] | None:
-    if value is None or (isinstance(value, str) and value == "english"):
-        return value
-    return _checked_words(value, "stop_words", "'english', None or a list of words")
 
 
 def _checked_words(value: Any, option: str, wanted: str) -> tuple[str, ...]:
@@ -167,17 +143,17 @@ def _checked_words(value: Any, option: str, wanted: str) -> tuple[str, ...]:
         words = [] if value is None else list(value)
         if all(isinstance(word, str) for word in words):
             return tuple(sorted(set(map(str, words))))
-    is_language = isinstance(value, str) and value.lower() in languages()
+    is_language = isinstance(value, str) and value.lower() in LANGUAGES
     hint = f"; for that language's list, set {spelled('language')}" if is_language else ""
     raise ValueError(f"{spelled(option)} must be {wanted}, not {quoted(value)}{hint}")
 
 
 def _checked_language(value: Any) -> str:
-    for name, code in languages().items():
+    for name, code in LANGUAGES.items():
         if isinstance(value, str) and value.lower() in (name, code):
             return name
     raise ValueError(
-        f"{spelled('language')} must be one of {', '.join(sorted(languages()))}, not "
+        f"{spelled('language')} must be one of {', '.join(sorted(LANGUAGES))}, not "
         f"{quoted(value)}; for another, give its words as {spelled('stop_words')}"
     )
 
@@ -197,16 +173,6 @@ def _checked_limit(value: Any, option: str) -> float | str:
     )
 
 
-def _checked_max_words(value: Any) -> int | None:
-    if value is None:
-        return None
-    if isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= 1:
-        return int(value)
-    raise ValueError(
-        f"{spelled('max_words')} must be a whole number of at least 1, or None, not {quoted(value)}"
-    )
-
-
 class Words(NamedTuple):
     """Tokens in the forms that are counted, less the phrases of the stop list."""
 
@@ -221,15 +187,18 @@ class Words(NamedTuple):
         keys = self.tokens.runs if self.is_own else map(_stop_key, self.tokens.runs)
         return np.array([key in self.stops for key in keys])
 
+    def is_content(self) -> np.ndarray:
+        return self.is_word() & ~self.is_stop_word()
 
-def find_words(texts: Iterable[Any], tokenizer: "Tokenizer", known: Collection[str] = ()) -> Words:
+
+def find_words(texts: Iterable[Any], tokenizer: Tokenizer, known: Collection[str] = ()) -> Words:
     """`known` words keep their form."""
     is_own = tokenizer.split == "words"
     tokens = split_texts(texts, tokenizer.split, RULES[tokenizer.rules])
-    common, entries = tokenizer._language_stop_words, _own_entries(tokenizer)
+    common, entries = tokenizer.language_stop_words, _own_entries(tokenizer)
     if tokenizer.lemmatize:
         words = {*filter(is_word, tokens.runs), *known, *(run for runs in entries for run in runs)}
-        forms = lemmas(words - common, languages()[tokenizer.language])
+        forms = lemmas(words - common, LANGUAGES[tokenizer.language])
         # "wells" must not become the stop word "well".
         forms = {w: head for w, head in forms.items() if head not in common and w not in known}
         tokens = tokens.renamed(forms)
@@ -238,21 +207,15 @@ def find_words(texts: Iterable[Any], tokenizer: "Tokenizer", known: Collection[s
     return Words(tokens.replaced(phrases), common.union(map(" ".join, entries)), is_own)
 
 
-def word_forms(words: Sequence[str], language: str) -> dict[str, str]:
+def _word_forms(words: Sequence[str], language: str) -> dict[str, str]:
     """The words that are shown as one with another, and that other."""
     if language == ENGLISH:
         return singulars(words, set(words))
-    code = languages()[language]
+    code = LANGUAGES[language]
     return lemmas(words, code) if has_lemmas(code) else {}
 
 
-def content_forms(words: Words, language: str) -> tuple[np.ndarray, Mapping[str, str]]:
-    """Which runs may be in a phrase, and the forms among those."""
-    is_content = words.is_word() & ~words.is_stop_word()
-    return is_content, word_forms(list(compress(words.tokens.runs, is_content)), language)
-
-
-def _own_entries(tokenizer: "Tokenizer") -> list[list[str]]:
+def _own_entries(tokenizer: Tokenizer) -> list[list[str]]:
     """The runs of each word or phrase that the user has listed."""
     listed = () if tokenizer.stop_words in (ENGLISH, None) else tokenizer.stop_words or ()
     if tokenizer.split != "words":
@@ -269,10 +232,6 @@ def _stop_key(token: str) -> str:
     return normalize(token).strip() or token
 
 
-# By default, a word is common if it is in over half of the texts, and in more than so many.
-FEWEST_COMMON = 50
-
-
 class WordCounts(NamedTuple):
     counts: sparse.csr_array
     vocabulary: list[str]  # in alphabetical order
@@ -285,7 +244,8 @@ class WordCounts(NamedTuple):
 def count_words(texts: Iterable[Any], tokenizer: Tokenizer) -> WordCounts:
     words = find_words(texts, tokenizer)
     size = len(words.tokens.starts) - 1
-    is_content, forms = content_forms(words, tokenizer.language)
+    is_content = words.is_content()
+    forms = _word_forms(list(compress(words.tokens.runs, is_content)), tokenizer.language)
     phrases = Phrases.none(size)
     # The user's own tokens may be in no order.
     if words.is_own or tokenizer.phrases:
@@ -301,12 +261,34 @@ def count_words(texts: Iterable[Any], tokenizer: Tokenizer) -> WordCounts:
     return WordCounts(counts, vocabulary, phrases, kept_forms, originals, notices)
 
 
+def count_known(
+    texts: Iterable[Any], tokenizer: Tokenizer, vocabulary: Sequence[str]
+) -> tuple[sparse.csr_array, np.ndarray]:
+    """The counts of `vocabulary`, and each text's number of other words that are no stop words."""
+    vocabulary = as_ordered_list(vocabulary, "vocabulary")
+    vocabulary = distinct_names(vocabulary, len(vocabulary), "vocabulary", "word")
+    spellings = map(normalize, vocabulary) if tokenizer.split == "words" else ()
+    names = {
+        own: vocabulary[at] for words in (spellings, vocabulary) for at, own in enumerate(words)
+    }
+    parts = {word: tuple(word.split(JOINER)) if tokenizer.phrases else (word,) for word in names}
+    words = find_words(texts, tokenizer, known={part for own in parts.values() for part in own})
+    phrases = {own: word for word, own in parts.items() if len(own) > 1 and all(own)}
+    words = words._replace(tokens=words.tokens.replaced(phrases))
+    counts, runs = words.tokens.counts(), words.tokens.runs
+    if tokenizer.split in _AT_SPACES:  # or unsegmented text would pass for text with no known word
+        find_clauses(runs, counts.sum(axis=0), known=names)
+    is_unknown = words.is_content() & [run not in names for run in runs]
+    known = by_names(counts, [names.get(run, "") for run in runs], vocabulary)
+    return canonical_counts(known), counts @ is_unknown.astype(np.int64)
+
+
 def count_phrases(texts: Iterable[Any], tokenizer: Tokenizer, names: Iterable[str]) -> Phrases:
     """The uses of a corpus's phrases in other texts."""
     names = list(names)
     known = {word for name in names for word in name.split(" ")}
     words = find_words(texts, tokenizer, known)
-    forms = word_forms(sorted(known.union(words.tokens.runs) - {""}), tokenizer.language)
+    forms = _word_forms(sorted(known.union(words.tokens.runs) - {""}), tokenizer.language)
     return Phrases.counting(names, words.tokens, forms)
 
 
@@ -316,7 +298,7 @@ def _choose_words(
     counts, runs, is_word = words.tokens.counts(), words.tokens.runs, words.is_word()
     frequencies = counts.sum(axis=0)
     kept, notices = frequencies > 0, list[str]()
-    if tokenizer._splits_at_spaces:
+    if tokenizer.split in _AT_SPACES:
         clauses, notices = find_clauses(runs, frequencies)
         kept &= ~clauses
     if not (kept & is_word).any():

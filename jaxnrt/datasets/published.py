@@ -29,7 +29,7 @@ VISPUB = Origin(
 
 
 def load_cora() -> Corpus:
-    """2,708 machine learning papers with 5,278 citation links, in 7 classes (`labels`).
+    """Load Cora: 2,708 machine learning papers with 5,278 citation links, in 7 classes (`labels`).
 
     Counts are 0 or 1, and the 1,433 words are not published. By McCallum, Nigam, Rennie and
     Seymore (2000), as prepared by the LINQS group (Sen et al., 2008).
@@ -38,7 +38,7 @@ def load_cora() -> Corpus:
 
 
 def load_citeseer() -> Corpus:
-    """3,312 computer science papers with 4,536 citation links, in 6 classes (`labels`).
+    """Load Citeseer: 3,312 computer science papers with 4,536 links, in 6 classes (`labels`).
 
     Counts are 0 or 1, and the 3,703 words are not published. By Giles, Bollacker and
     Lawrence (1998), as prepared by the LINQS group (Sen et al., 2008).
@@ -47,10 +47,11 @@ def load_citeseer() -> Corpus:
 
 
 def load_vispub() -> Corpus:
-    """Titles and abstracts of 2,752 IEEE VIS papers (1990-2015) with 9,963 citation links.
+    """Load the titles and abstracts of 2,752 IEEE VIS papers (1990-2015) with 9,963 citation links.
 
     Ids are DOIs, `labels` are the conferences and `metadata` has the Year. From vispubdata.org,
     whose authors ask for a citation: Isenberg et al. (2017), doi:10.1109/TVCG.2016.2615308.
+    Words are counted with `Tokenizer(rules=1)`, so that figures remain comparable.
     """
     return read(
         locate(VISPUB, f"vispub/{VISPUB.name}"),
@@ -59,7 +60,7 @@ def load_vispub() -> Corpus:
         links_column="References",
         labels_column="Conference",
         metadata_columns=["Year"],
-        tokenizer=Tokenizer(rules=1),  # a benchmark's counts must not move
+        tokenizer=Tokenizer(rules=1),
     )
 
 

@@ -40,7 +40,7 @@ _DOCTEST = re.compile(r"^[ \t]*>>>.*(?:\n[ \t]*\S.*)*", re.MULTILINE)
 
 
 def load_standard_library() -> Corpus:
-    """The modules of the running Python's standard library. Needs no download.
+    """Load the modules of the running Python's standard library. Needs no download.
 
     A module's id is its dotted name, its text is all its docstrings, and it links to the
     modules it imports. The source is parsed, never imported.

@@ -33,20 +33,30 @@ def make_planted(
     link_threshold: float = 0.2,
     random_state: int | None = None,
 ) -> Planted:
-    """Synthetic data; with the defaults, as in the NRT paper.
+    """Draw a linked corpus from known topics; with the defaults, as in the NRT paper.
 
-    Topics and proportions are symmetric Dirichlet draws, and lengths are uniform from half of
-    `max_length` to all of it. Two documents are linked if the inner product of their proportions
-    exceeds `link_threshold`, which with few topics links most pairs.
+    Parameters
+    ----------
+    num_topics, num_documents, num_words : int
+        The time grows with the square of `num_documents`.
+    max_length : int
+        Documents' numbers of tokens are uniform from half of this to all of it.
+    topic_concentration, mix_concentration : float
+        Of the symmetric Dirichlet distributions of the topics, and of documents' proportions.
+    link_threshold : float
+        Two documents are linked if the inner product of their proportions exceeds this, which
+        with few topics links most pairs.
+    random_state : int, optional
+
+    Returns
+    -------
+    Planted
+        The `corpus`, and the `topics` and `doc_topics` that it was drawn from.
     """
-    sizes = {
-        "num_topics": num_topics,
-        "num_documents": num_documents,
-        "num_words": num_words,
-        "max_length": max_length,
-    }
-    for name, size in sizes.items():
-        check_whole(name, size, 1)
+    check_whole("num_topics", num_topics, 1)
+    check_whole("num_documents", num_documents, 1)
+    check_whole("num_words", num_words, 1)
+    check_whole("max_length", max_length, 1)
     check_number("topic_concentration", topic_concentration, *POSITIVE)
     check_number("mix_concentration", mix_concentration, *POSITIVE)
     check_number("link_threshold", link_threshold, 0, 1)
@@ -77,11 +87,29 @@ def make_nrt(
     coupling: float = 3.0,
     random_state: int | None = None,
 ) -> Planted:
-    """A draw from NRT itself, given `links` as `Corpus` takes them.
+    """Draw a corpus from NRT itself, with a binary field of even odds and normalised degrees.
 
-    The field is binary, with even odds and normalised degrees. The topics' weights are scaled so
-    that documents have `mean_length` tokens on average. A larger `mass` gives more topics; those
-    that get a token are returned.
+    Parameters
+    ----------
+    num_documents, num_words : int
+    mean_length : int
+        The topics' weights are scaled so that documents have this many tokens on average.
+    links : optional
+        As `Corpus` takes them.
+    mass : float
+        Of the gamma process. More gives more topics; those that get a token are returned.
+    eta : float
+        The concentration of each topic's symmetric Dirichlet distribution over words.
+    b0 : float
+        The shape of the gamma distribution of a document's weight for a topic.
+    coupling : float
+        How strongly linked documents tend to keep the same topics.
+    random_state : int, optional
+
+    Returns
+    -------
+    Planted
+        The `corpus`, and the `topics` and `doc_topics` that it was drawn from.
     """
     check_whole("num_documents", num_documents, 1)
     check_whole("num_words", num_words, 1)
@@ -92,7 +120,7 @@ def make_nrt(
     check_number("coupling", coupling, 0, POSITIVE[1])
     graph = Corpus(np.ones((num_documents, 1)), links)
     random, num_tokens = np.random.default_rng(random_state), num_documents * mean_length
-    # Break sticks until what is left has one chance in a thousand of a token.
+    # Break sticks until what is left gets a token with a probability of 0.001.
     sticks, left = [], 1.0
     while left * num_tokens > 1e-3:
         sticks.append(left * random.beta(1, mass))
@@ -116,7 +144,7 @@ def make_nrt(
 
 
 def draw_field(links: sparse.csr_array, coupling: float, random: np.random.Generator) -> np.ndarray:
-    """One topic's switches, by the cluster sweeps of Swendsen and Wang (1987)."""
+    """One topic's indicators, by the cluster sweeps of Swendsen and Wang (1987)."""
     pairs, degrees = sparse.triu(links, format="coo"), np.diff(links.indptr).astype(float)
     strengths = coupling / np.sqrt(degrees[pairs.row] * degrees[pairs.col])
     is_on = np.zeros(len(degrees), bool)

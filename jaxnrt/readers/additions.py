@@ -11,7 +11,8 @@ from scipy import sparse
 
 from jaxnrt.corpus.bibliography import References, Works, without_links
 from jaxnrt.corpus.corpus import Corpus
-from jaxnrt.corpus.inputs import NewDocuments, as_new_documents, by_names, holds_text
+from jaxnrt.corpus.counts import by_names
+from jaxnrt.corpus.inputs import NewDocuments, as_new_documents, holds_text
 from jaxnrt.corpus.links import RowPairs, plain_links
 from jaxnrt.corpus.matching import IdIndex, as_id_pairs
 from jaxnrt.corpus.names import as_name, as_ordered_list, as_title, is_frame
@@ -92,7 +93,7 @@ def _from_files(paths: Any, known: Corpus, links: Any, reading: dict[str, Any]) 
     new = as_new_documents(found.contents, known.vocabulary, known.tokenizer).named(found.ids)
     if found.is_numbered and not any(references):
         new = _numbered_on(new, known, found.contents)
-    details = found.titles, found.metadata or {}, found.works
+    details = found.titles, found.metadata, found.works
     return Incoming(new, found.contents, references, *details, notices=[*found.notices, *notices])
 
 
@@ -272,8 +273,7 @@ def _originals(texts: Any, known: Corpus, size: int) -> np.ndarray:
         return texts.details.originals
     if known.tokenizer and holds_text(texts):
         words = find_words(texts, known.tokenizer)
-        is_content = words.is_word() & ~words.is_stop_word()
-        return find_originals(words.tokens, is_content, words.tokens.counts())
+        return find_originals(words.tokens, words.is_content(), words.tokens.counts())
     return np.arange(size)
 
 

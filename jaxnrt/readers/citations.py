@@ -68,16 +68,13 @@ class Reference(NamedTuple):
 def clauses(text: str) -> bytes:
     """ASCII letters and digits in lower case, with a comma for any mark that ends a title."""
     if not text.isascii():
-        text = unicodedata.normalize("NFKD", _WITHOUT_ACCENT.sub(_plain_letter, text))
+        text = _WITHOUT_ACCENT.sub(lambda letter: _PLAIN_LETTERS[letter[0]], text)
+        text = unicodedata.normalize("NFKD", text)
         # Amid Latin letters, others are symbols or a translation, which references leave out.
         others = len(_OTHER_LETTER.findall(text))
         if others > 2 and others > len(_LATIN_LETTER.findall(text)) * 2:
             text = anyascii(text)
     return text.encode("ascii", "ignore").translate(_LOWER, _NOISE)
-
-
-def _plain_letter(letter: re.Match[str]) -> str:
-    return _PLAIN_LETTERS[letter[0]]
 
 
 def letters(text: str) -> bytes:

@@ -4,6 +4,7 @@ import io
 import re
 import zipfile
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -17,11 +18,9 @@ from jaxnrt.corpus.notices import warn_dropped
 from jaxnrt.readers.documents import Documents, Layout
 from jaxnrt.readers.files import (
     check_bytes,
-    decode,
     list_files,
     parsing,
     read_bytes,
-    read_files,
     read_text,
     split_lines,
     unpacked_name,
@@ -231,8 +230,15 @@ _MATRIX_READERS: dict[str, tuple[Callable[[Path, str], Any], int]] = {
 
 def _read_linqs(path: Path, encoding: str, *, with_cites: bool) -> Documents:
     """A .content file with the .cites file beside it, or a folder or archive of the two."""
-    name = _content_name(path) if is_container(path) else path.name
-    content, cites = _texts(path, name, encoding, with_cites)
+    folder, name = path.parent, path.name
+    if is_container(path):
+        names = [one for one in list_files(path) if unpacked_name(Path(one)).suffix == ".content"]
+        if len(names) != 1:
+            found = f"{len(names)} .content files ({examples(names)})"
+            raise ValueError(f"{path} holds {found}; give the path of one")
+        folder, name = path, names[0]
+    content = read_text(folder / name, encoding)
+    cites = _cites_beside(folder, name, encoding) if with_cites else None
     with parsing(path, "LINQS"):
         ids, counts, labels = _parse_content(content)
     if repeat := first_repeat(ids):
@@ -246,6 +252,14 @@ def _read_linqs(path: Path, encoding: str, *, with_cites: bool) -> Documents:
     return Documents(ids, counts, labels=tuple(labels), pairs=pairs, notices=notices)
 
 
+def _cites_beside(folder: Path, name: str, encoding: str) -> str | None:
+    partner = unpacked_name(Path(name)).with_suffix(".cites")
+    for suffix in ("", ".gz", ".bz2", ".xz") if folder.is_dir() else ("",):
+        with suppress(FileNotFoundError, IsADirectoryError):
+            return read_text(folder / f"{partner}{suffix}", encoding)
+    return None
+
+
 def parse_cites(text: str, source: object) -> list[tuple[str, str]]:
     """(citing, cited) pairs. The file has them the other way round."""
     rows = [line.split() for line in split_lines(text)]
@@ -257,27 +271,6 @@ def parse_cites(text: str, source: object) -> list[tuple[str, str]]:
                 f"{source}, line {number} is {examples(row)}; make it a cited and a citing id"
             )
     return [(citing, cited) for cited, citing in filter(None, rows)]
-
-
-def _content_name(path: Path) -> str:
-    names = [name for name in list_files(path) if unpacked_name(Path(name)).suffix == ".content"]
-    if len(names) != 1:
-        raise ValueError(
-            f"{path} holds {len(names)} .content files ({examples(names)}); give the path of one"
-        )
-    return names[0]
-
-
-def _texts(path: Path, name: str, encoding: str, with_cites: bool) -> tuple[str, str | None]:
-    partner = unpacked_name(Path(name)).with_suffix(".cites").as_posix()
-    if is_container(path) and not path.is_dir():
-        members = read_files(path, [name, partner] if with_cites else [name])
-        texts = {member: decode(data, encoding, f"{path}/{member}") for member, data in members}
-        return texts[name], texts.get(partner)
-    folder = path if path.is_dir() else path.parent
-    beside = (folder / (partner + suffix) for suffix in ("", ".gz", ".bz2", ".xz"))
-    cites = next(filter(Path.is_file, beside), None) if with_cites else None
-    return read_text(folder / name, encoding), None if cites is None else read_text(cites, encoding)
 
 
 def _parse_content(content: str) -> tuple[list[str], sparse.csr_array, list[str]]:

@@ -12,7 +12,7 @@ import numpy as np
 
 from jaxnrt.corpus.bibliography import Works
 from jaxnrt.corpus.matching import id_key
-from jaxnrt.corpus.names import column_key
+from jaxnrt.corpus.names import as_ordered_list, column_key
 from jaxnrt.corpus.notices import Notice
 from jaxnrt.readers.citations import first_author, letters
 from jaxnrt.readers.exports import DETAILS, export_of, lists_papers
@@ -28,26 +28,35 @@ METADATA_OPTION = "metadata_columns= (--title-column, --trend-column)"
 ID, TEXT = "id", "text"
 
 
-@dataclass(frozen=True)
+_SHORTEST_TITLE = 20  # letters; many papers are called "Introduction"
+_NUMBER = re.compile(r" \(\d+\)$")
+_NO_DIGITS = str.maketrans("", "", "0123456789")
+
+
+@dataclass
 class Layout:
     """The options of `read` that say how the documents are stored."""
 
     format: str | None = None
     id_column: str | None = None
-    text_columns: tuple[str, ...] = ()
+    text_columns: Any = ()  # this and the other lists of names become tuples
     links_column: str | None = None
     labels_column: str | None = None
-    metadata_columns: tuple[str, ...] = ()
+    metadata_columns: Any = ()
     vocabulary: Path | None = None
     encoding: str = "utf-8"
     skip_rows: int = 0
-    optional_columns: tuple[str, ...] = ()  # metadata, where a table has them
+    optional_columns: Any = ()  # metadata, where a table has them
     has_token_lists: bool = False
     reads_markdown: bool = True
     has_links: bool = False  # from elsewhere, in place of those that the format holds
     fitted: Mapping[str, Any] | None = None  # the `choices` of the fit that these documents are for
 
     def __post_init__(self) -> None:
+        for option in ("text_columns", "metadata_columns", "optional_columns"):
+            names = getattr(self, option)
+            names = [names] if isinstance(names, str) else () if names is None else names
+            setattr(self, option, tuple(as_ordered_list(names, option)))
         if self.format is not None and self.format not in FORMATS:
             raise ValueError(
                 f"{FORMAT_OPTION} must be one of {', '.join(FORMATS)}, not {quoted(self.format)}"
@@ -106,22 +115,18 @@ class Documents(NamedTuple):
     pairs: Sequence[tuple[str, str]] = ()  # links that the format itself holds
     labels: tuple[str, ...] | None = None
     titles: tuple[str, ...] | None = None
-    metadata: Mapping[str, list[str]] | None = None
+    metadata: Mapping[str, list[str]] = {}
     columns: Sequence[str] = ()
     is_numbered: bool = False  # the ids are only positions
     notices: Sequence[str] = ()
     works: Works | None = None  # of an export
     places: Sequence[tuple[str, str, int]] = ()  # each document's file, and its "line" 7
-    details: Mapping[str, list[str]] | None = None  # metadata in which repeated rows may differ
+    details: Mapping[str, list[str]] = {}  # metadata in which repeated rows may differ
     advice: str = ""  # how to get the references of an export
 
 
-_SHORTEST_TITLE = 20  # letters; many papers are called "Introduction"
-_NUMBER = re.compile(r" \(\d+\)$")
-_NO_DIGITS = str.maketrans("", "", "0123456789")
-
-
 def merge(parts: Sequence[Documents], has_links: bool) -> Documents:
+    """With each document once. `details` join the metadata last, so that they may differ."""
     if not parts[0].places and len(parts) == 1:
         return parts[0]  # counts
     documents = parts[0] if len(parts) == 1 else _end_to_end(parts)
@@ -136,7 +141,11 @@ def merge(parts: Sequence[Documents], has_links: bool) -> Documents:
     if documents.works:
         ids, renamed = distinct_ids(documents.ids, documents.works, has_links)
         documents, notices = documents._replace(ids=ids), notices + renamed
-    return documents._replace(notices=notices)
+    metadata = dict(documents.metadata)
+    for name, column in documents.details.items():
+        pairs = zip(metadata.get(name, column), column, strict=True)
+        metadata[name] = [own or detail for own, detail in pairs]
+    return documents._replace(metadata=metadata, notices=notices)
 
 
 def known_works(known: Works, new: Works) -> np.ndarray:
@@ -166,18 +175,22 @@ def _end_to_end(parts: Sequence[Documents]) -> Documents:
         columns = [getattr(part, name) for part in parts]
         return None if all(column is None for column in columns) else joined(columns)
 
-    ids, is_numbered = field("ids"), all(part.is_numbered for part in parts)
-    names = dict.fromkeys(name for part in parts for name in part.metadata or {})
+    def table(name: str) -> dict[str, list[str]]:
+        tables = [getattr(part, name) for part in parts]
+        names = dict.fromkeys(chain(*tables))
+        return {key: joined([own.get(key) for own in tables]) for key in names}
+
     return Documents(
-        ids,
+        field("ids"),
         field("contents"),
         references=field("references"),
         pairs=[pair for part in parts for pair in part.pairs],
         labels=(labels := field("labels")) and tuple(labels),
         titles=tuple(field("titles")),
-        metadata={key: joined([(part.metadata or {}).get(key) for part in parts]) for key in names},
+        metadata=table("metadata"),
+        details=table("details"),
         columns=list(dict.fromkeys(name for part in parts for name in part.columns)),
-        is_numbered=is_numbered,
+        is_numbered=all(part.is_numbered for part in parts),
         notices=[notice for part in parts for notice in part.notices],
         works=Works(*map(joined, zip(*exports, strict=True))) if exports else None,
         places=field("places"),
@@ -187,7 +200,7 @@ def _end_to_end(parts: Sequence[Documents]) -> Documents:
 def _same_rows(documents: Documents) -> list[list[int]]:
     """The rows of each id, which must agree in all that was read."""
     read = documents.contents, documents.references, documents.labels
-    columns: list[Any] = [*filter(None, read), *(documents.metadata or {}).values()]
+    columns: list[Any] = [*filter(None, read), *documents.metadata.values()]
     groups: dict[str, list[int]] = {}
     for row, name in enumerate(documents.ids):
         rows = groups.setdefault(id_key(name), [])
@@ -284,7 +297,8 @@ def _combined(documents: Documents, groups: list[list[int]]) -> Documents:
         references=references,
         labels=documents.labels and tuple(first(documents.labels)),
         titles=documents.titles and tuple(first(documents.titles)),
-        metadata={name: first(column) for name, column in (documents.metadata or {}).items()},
+        metadata={name: first(column) for name, column in documents.metadata.items()},
+        details={name: first(column) for name, column in documents.details.items()},
         works=works and Works(*map(first, works))._replace(keys=every(works.keys, " ")),
         places=first(documents.places),
     )

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from jaxnrt.corpus.bibliography import KeptReferences, References, Works, without_links
-from jaxnrt.corpus.links import end_columns, plain_links
+from jaxnrt.corpus.links import RowPairs, end_columns, plain_links
 from jaxnrt.corpus.matching import IdIndex, as_id_pairs, match_links, unmatched
 from jaxnrt.corpus.names import as_name, column_key
 from jaxnrt.corpus.notices import warn_dropped
@@ -80,24 +80,29 @@ def find_links(
         listed, cited, waiting = np.vstack([listed, cited]), cited[:0], waiting._replace(by_id=[])
     if works and references.by_text:
         sources, cells = zip(*references.by_text, strict=True)
-        by_text, said = find_citations(cells, works, index, sources)
-        cited, notices = np.vstack([cited, by_text]), notices + said
+        by_text, matched = find_citations(cells, works, index, sources)
+        cited, notices = np.vstack([cited, by_text]), notices + matched
     listed = listed if known is None else np.vstack([known, listed])
     kept = waiting.kept(without_links(cited, listed))
     return Found(np.vstack([listed, cited]), [*references.pairs, *in_cells], kept, notices)
 
 
-def doubt_numbering(pairs: Pairs, ids: Sequence[str]) -> list[str]:
-    """Only a link to document 0, or to the last of those from 1, shows how links are numbered."""
-    proof = ids[0] if ids[0] == "0" else ids[-1]
-    if not pairs or any(proof in pair for pair in pairs):
-        return []
-    return [
-        warn_dropped(
-            f"the documents are numbered from {ids[0]} and no link names {proof}; check that the "
-            "links are numbered in the same way"
-        )
-    ]
+def link_rows(
+    documents: Documents, links: Any, encoding: str
+) -> tuple[RowPairs, KeptReferences | None, list[str]]:
+    """The links of a new corpus, the references that later documents may match, and notices."""
+    ids, index = documents.ids, IdIndex(documents.ids)
+    references, notices = read_references(documents, links, encoding, index)
+    rows, named, kept, unknown = find_links(references, documents.works, index)
+    # Only a link to document 0, or to the last of those from 1, shows how links are numbered.
+    if documents.is_numbered and named:
+        proof = ids[0] if ids[0] == "0" else ids[-1]
+        if not any(proof in pair for pair in named):
+            doubt = f"the documents are numbered from {ids[0]} and no link names {proof}"
+            notices.append(
+                warn_dropped(f"{doubt}; check that the links are numbered in the same way")
+            )
+    return RowPairs(rows), kept, [*unknown, *notices]
 
 
 def _from_file(path: Path, encoding: str, index: IdIndex) -> tuple[Pairs, list[str]]:
@@ -189,7 +194,7 @@ _WEIGHT = re.compile(r"[-+]?[\d.]+(?:e[-+]?\d+)?")
 _WEIGHT_NAMES = "weight", "count", "value"
 
 
-def _edge_list_pairs(sheet: Sheet, index: IdIndex) -> tuple[list[tuple[str, str]], list[str]]:
+def _edge_list_pairs(sheet: Sheet, index: IdIndex) -> tuple[Pairs, list[str]]:
     """Pairs of ids, and notices. `index` tells a header from a first link."""
     sheet = _split_at_spaces(sheet)
     table, source, target, notices = _under_known_header(sheet, index) or _two_columns(sheet, index)
@@ -211,7 +216,7 @@ def _edge_list_pairs(sheet: Sheet, index: IdIndex) -> tuple[list[tuple[str, str]
 
 def _split_at_spaces(sheet: Sheet) -> Sheet:
     """A file with no other delimiter, as networkx writes it, less its `{attributes}`."""
-    if sheet.has_header or not all(_is_one_cell(record) for record in sheet.records):
+    if sheet.has_header or not all(map(_is_one_cell, sheet.records)):
         return sheet
     texts = ((line, cells[0].partition(" {")[0]) for line, cells in sheet.records)
     return sheet._replace(records=[Record(line, text.split()) for line, text in texts])
@@ -225,18 +230,14 @@ def _is_one_cell(record: Record) -> bool:
 def _under_known_header(sheet: Sheet, index: IdIndex) -> tuple[Table, int, int, list[str]] | None:
     records = sheet.records
     for above, record in enumerate(records[:_TITLE_ROWS]):
-        if ends := _named_ends(record, index):
+        ends = end_columns(record.cells)
+        if ends and not all(str(record.cells[end]) in index for end in ends):
             table = Table(sheet, record, records[above + 1 :])
             notices = [f"{counted(above, 'row')} above the header of {sheet.name} skipped"]
             return table, *ends, notices if above else []
         if sum(isinstance(cell, str) and cell in index for cell in record.cells) >= 2:
             break
     return None
-
-
-def _named_ends(record: Record, index: IdIndex) -> tuple[int, int] | None:
-    ends = end_columns(record.cells)
-    return None if not ends or all(str(record.cells[end]) in index for end in ends) else ends
 
 
 def _two_columns(sheet: Sheet, index: IdIndex) -> tuple[Table, int, int, list[str]]:
@@ -261,7 +262,7 @@ def _two_columns(sheet: Sheet, index: IdIndex) -> tuple[Table, int, int, list[st
     if is_link and not sheet.has_header:
         names = ["source", "target", *first.cells[2:]]
         doubt = f"{sheet.at(first)} taken as a link from 0 to 1; if it is pandas' header, remove it"
-        return Table(sheet, Record(0, names), records), 0, 1, [doubt] * (ends == ["0", "1"])
+        return Table(sheet, Record(0, names), records), 0, 1, [doubt] if ends == ["0", "1"] else []
     notice = f"{examples(ends)} in {sheet.name} taken as a header, of the source and the target"
     return Table(sheet, first, records[1:]), 0, 1, [notice]
 
@@ -299,7 +300,7 @@ _GML_GRAPH = re.compile(r"\bgraph\s*\[")
 _PAJEK_SECTION = re.compile(r"(?im)^\*(?:edges|arcs)\b.*\n?")
 
 
-def _graph_pairs(path: Path, encoding: str, index: IdIndex) -> list[tuple[str, str]]:
+def _graph_pairs(path: Path, encoding: str, index: IdIndex) -> Pairs:
     """Nodes are named by whichever of their label, name and id matches the most documents."""
     kind = _GRAPH_SUFFIXES[unpacked_name(path).suffix.lower()]
     content = read_bytes(path) if kind == "GraphML" else read_text(path, encoding)

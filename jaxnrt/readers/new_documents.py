@@ -13,8 +13,8 @@ from jaxnrt.corpus.matching import IdIndex
 from jaxnrt.corpus.names import column_key, is_frame
 from jaxnrt.readers.citations import find_citations
 from jaxnrt.readers.documents import ID, Documents, Layout
-from jaxnrt.readers.link_sources import pairs_in_cells, read_references
-from jaxnrt.readers.sources import as_paths, column_names, read_documents
+from jaxnrt.readers.link_sources import Pairs, pairs_in_cells, read_references
+from jaxnrt.readers.sources import read_documents
 from jaxnrt.utils.wording import counted, examples
 
 # One paper may well cite no known document. When this many miss, the ids must be spelled apart.
@@ -33,15 +33,13 @@ def read_as_fitted(
     paths: Any, known: Corpus, has_links: bool, **options: Any
 ) -> tuple[Documents, str]:
     """And the encoding. The options are those of `read`; those not given are the fit's."""
-    for name in ("text_columns", "metadata_columns", "optional_columns"):
-        options[name] = column_names(options.get(name), name)
     layout = Layout(
         reads_markdown=known.tokenizer is None or known.tokenizer.rules > 1,
         has_links=has_links,
         fitted=known.details.columns,
         **options,
     )
-    table = read_documents(paths if is_frame(paths) else as_paths(paths), layout)
+    table = read_documents(paths, layout)
     if table.vocabulary:
         table = table._replace(contents=Corpus(table.contents, vocabulary=table.vocabulary))
     # Ids in a column are the user's own, even if they count from 0.
@@ -82,11 +80,18 @@ def read_new_documents(
 
 
 def _to_known(
-    pairs: list[tuple[str, str]], new: IdIndex, known: IdIndex, *, either_way: bool, must_join: bool
+    pairs: Pairs, new: IdIndex, known: IdIndex, *, either_way: bool, must_join: bool
 ) -> tuple[sparse.csr_array | None, list[str]]:
     if not pairs:
         return None, []
-    rows = [_new_and_known([pair, pair[::-1]][: 1 + either_way], new, known) for pair in pairs]
+
+    def new_and_known(source: str, target: str) -> tuple[int, int] | None:
+        ends = new.row(source), known.row(target)
+        if min(ends) < 0 and either_way:
+            ends = new.row(target), known.row(source)
+        return ends if min(ends) >= 0 else None
+
+    rows = [new_and_known(*pair) for pair in pairs]
     matched = {ends for ends in rows if ends}
     dropped = [" -> ".join(pair) for pair, ends in zip(pairs, rows, strict=True) if not ends]
     is_among_new = any(source in new and target in new for source, target in pairs)
@@ -102,11 +107,4 @@ def _to_known(
         f"one: {examples(dropped, 3)}; known ids look like {examples(known.ids, 3)}"
     )
     entries = np.ones(len(matched)), np.array(sorted(matched), int).reshape(-1, 2).T
-    return sparse.csr_array(entries, (len(new.ids), len(known.ids))), [notice] * bool(dropped)
-
-
-def _new_and_known(
-    readings: list[tuple[str, str]], new: IdIndex, known: IdIndex
-) -> tuple[int, int] | None:
-    found = ((new.row(first), known.row(second)) for first, second in readings)
-    return next((rows for rows in found if min(rows) >= 0), None)
+    return sparse.csr_array(entries, (len(new.ids), len(known.ids))), [notice] if dropped else []

@@ -1,19 +1,15 @@
 """`read`: send each file or DataFrame to its reader, and make one corpus of them."""
 
 import os
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from itertools import compress, count
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
 
-from jaxnrt.corpus.bibliography import KeptReferences
 from jaxnrt.corpus.corpus import Corpus
-from jaxnrt.corpus.links import RowPairs
-from jaxnrt.corpus.matching import IdIndex, id_key
-from jaxnrt.corpus.names import as_ordered_list, as_title, column_key, is_frame
+from jaxnrt.corpus.names import as_title, column_key, is_frame
 from jaxnrt.corpus.notices import as_notices
 from jaxnrt.corpus.text.words import RULES
 from jaxnrt.corpus.tokenizer import Tokenizer
@@ -25,6 +21,7 @@ from jaxnrt.readers.formats import (
     COUNT_FORMATS,
     FORMAT_OPTION,
     HEAD_BYTES,
+    TABLE_FORMATS,
     TAGGED_FORMATS,
     format_by_content,
     format_of,
@@ -32,11 +29,11 @@ from jaxnrt.readers.formats import (
     tables_in,
     unread_export,
 )
-from jaxnrt.readers.link_sources import doubt_numbering, find_links, read_references
+from jaxnrt.readers.link_sources import link_rows
 from jaxnrt.readers.table_documents import (
     export_documents,
+    plain_documents,
     sheet_documents,
-    table_documents,
     what_is_missing,
 )
 from jaxnrt.readers.text_files import folder_sheet, skipped_files
@@ -67,34 +64,34 @@ def read(
 
     Parameters
     ----------
-    documents
+    documents : path, list of paths or DataFrame
         An export of a bibliographic database, a table with a row for each document (a file or a
         DataFrame), a mailbox, a folder or archive of text files, or a file of counts. Several
         exports or tables, in a list or a folder, make one corpus. Files may be compressed.
-    links
-        (source, target) ids: a table with or without a header, a GraphML, GML or Pajek file,
-        a DataFrame, pairs or a networkx graph.
-    format
+    links : path, DataFrame, pairs or networkx graph, optional
+        (source, target) ids. A file is a table with or without a header, GraphML, GML or Pajek.
+    format : str, optional
         Of `documents`, if its name does not tell: "csv", "jsonl", "parquet", "xlsx", "xls",
         "folder", "lines" (one text a line), "bibtex", "ris", "wos", "pubmed", "pubmed-xml",
         "mbox", or for counts "mm", "uci", "ldac", "npz" or "linqs".
-    id_column, text_columns
-        The names of the columns; by default `id` and `text`, or the usual ones of a table of
-        papers. Several texts are joined.
-    links_column
+    id_column : str, optional
+        The column of ids; by default `id`, or the database's ids in a table of papers.
+    text_columns : str or list of str, optional
+        The columns of text, which are joined; by default `text`, or a paper's title and abstract.
+    links_column : str, optional
         A column of the ids that each document links to, separated by semicolons.
-    labels_column
+    labels_column : str, optional
         A column of classes, for `Corpus.labels`. No model sees them.
-    metadata_columns
+    metadata_columns : str or list of str
         Columns to keep as text in `Corpus.metadata`, besides any title, year, authors, venue,
         DOI and keywords. No model sees them.
-    vocabulary
+    vocabulary : path, optional
         For counts: a file with the word of each column, one a line.
-    encoding
+    encoding : str
         The encoding of all the files.
-    skip_rows
+    skip_rows : int
         The number of lines above the header of `documents`.
-    tokenizer
+    tokenizer : Tokenizer, optional
         The rules for counting the words of texts; `Tokenizer()` by default.
 
     Returns
@@ -107,10 +104,10 @@ def read(
     layout = Layout(
         format,
         id_column,
-        column_names(text_columns, "text_columns"),
+        text_columns,
         links_column,
         labels_column,
-        column_names(metadata_columns, "metadata_columns"),
+        metadata_columns,
         None if vocabulary is None else _as_path(vocabulary, "vocabulary"),
         encoding,
         skip_rows,
@@ -120,8 +117,8 @@ def read(
     )
     if isinstance(links, str | os.PathLike):
         links = _as_path(links, "links")
-    found = read_documents(documents if is_frame(documents) else as_paths(documents), layout)
-    rows, references, notices = _link_rows(found, links, encoding)
+    found = read_documents(documents, layout)
+    rows, references, notices = link_rows(found, links, encoding)
     found = found._replace(references=None)  # they may be most of the memory
     if isinstance(found.contents, list):
         corpus = Corpus.from_texts(found.contents, rows, ids=found.ids, tokenizer=tokenizer)
@@ -133,17 +130,14 @@ def read(
             "options for words) does not apply; leave it out"
         )
     corpus.labels, corpus.titles = found.labels, found.titles
-    corpus.metadata = pd.DataFrame(found.metadata or {}, corpus.metadata.index, dtype=str)
+    corpus.metadata = pd.DataFrame(found.metadata, corpus.metadata.index, dtype=str)
     corpus.notices = as_notices(*found.notices, *corpus.notices, *notices)
-    corpus.details.works, corpus.details.references, corpus.details.columns = (
-        found.works,
-        references,
-        layout.choices,
-    )
+    corpus.details.works, corpus.details.references = found.works, references
+    corpus.details.columns = layout.choices
     return corpus
 
 
-def as_paths(documents: Any) -> list[Path]:
+def _as_paths(documents: Any) -> list[Path]:
     """One path, or several."""
     is_several = isinstance(documents, Iterable) and not isinstance(documents, str | bytes)
     paths = [_as_path(one, "documents") for one in (documents if is_several else [documents])]
@@ -158,22 +152,6 @@ def as_paths(documents: Any) -> list[Path]:
     return paths
 
 
-def _link_rows(
-    found: Documents, links: Any, encoding: str
-) -> tuple[RowPairs, KeptReferences | None, list[str]]:
-    index = IdIndex(found.ids)
-    references, notices = read_references(found, links, encoding, index)
-    rows, named, kept, unknown = find_links(references, found.works, index)
-    doubts = doubt_numbering(named, found.ids) if found.is_numbered else []
-    return RowPairs(rows), kept, [*unknown, *notices, *doubts]
-
-
-def column_names(names: str | Sequence[str] | None, argument: str) -> tuple[str, ...]:
-    if isinstance(names, str):
-        return (names,)
-    return () if names is None else tuple(as_ordered_list(names, argument))
-
-
 def _as_path(value: Any, argument: str) -> Path:
     if not isinstance(value, str | os.PathLike):
         raise ValueError(
@@ -183,17 +161,29 @@ def _as_path(value: Any, argument: str) -> Path:
     return Path(value).expanduser()
 
 
-def read_documents(sources: "Sequence[Path] | pd.DataFrame", layout: Layout) -> Documents:
-    """Of all the sources, with those that come twice counted once."""
+def read_documents(sources: Any, layout: Layout) -> Documents:
+    """Of a DataFrame, a path or several paths, with those that come twice counted once."""
     if is_frame(sources):
-        layout.refuse(["format", "skip_rows", "vocabulary"], "a DataFrame")
-        names = set(map(column_key, [*sources.columns, *sources.index.names]))
-        has_text = TEXT in names or layout.for_header(names).text_columns
-        is_papers = export_of(names) or (not has_text and lists_papers(names))
-        if layout.id_column in (None, ID) and ID not in names and not is_papers:
-            sources = sources.assign(id=sources.index)
-        sheet = frame_sheet(sources, "the DataFrame", layout.columns)
-        return _merged([sheet_documents(sheet, layout)], layout, [])
+        parts, skipped = [_read_frame(sources, layout)], list[str]()
+    else:
+        parts, skipped = _read_files(_as_paths(sources), layout)
+    documents = merge(parts, layout.has_links)
+    missing = what_is_missing(parts, documents, layout)
+    return documents._replace(notices=[*documents.notices, *missing, *skipped])
+
+
+def _read_frame(frame: "pd.DataFrame", layout: Layout) -> Documents:
+    layout.refuse(["format", "skip_rows", "vocabulary"], "a DataFrame")
+    names = set(map(column_key, [*frame.columns, *frame.index.names]))
+    has_text = TEXT in names or layout.for_header(names).text_columns
+    is_papers = export_of(names) or (not has_text and lists_papers(names))
+    if layout.id_column in (None, ID) and ID not in names and not is_papers:
+        frame = frame.assign(id=frame.index)
+    return sheet_documents(frame_sheet(frame, "the DataFrame", layout.columns), layout)
+
+
+def _read_files(sources: list[Path], layout: Layout) -> tuple[list[Documents], list[str]]:
+    """The documents of each file, and notices of the files that were skipped."""
     found = [_files_of(source, layout) for source in sources]
     files = [file for tables, _ in found for file in tables]
     parts, notices = [_read_file(*file, layout) for file in files], list[str]()
@@ -204,25 +194,7 @@ def read_documents(sources: "Sequence[Path] | pd.DataFrame", layout: Layout) -> 
     if all(kind == "lines" for _, kind in files):
         numbers = map(str, count())
         parts = [part._replace(ids=[next(numbers) for _ in part.ids]) for part in parts]
-    return _merged(parts, layout, notices)
-
-
-def _merged(parts: list[Documents], layout: Layout, notices: list[str]) -> Documents:
-    """A plain table's details are added last, so that they make no repeated id an error."""
-    documents = merge(parts, layout.has_links)
-    details: dict[str, dict[str, str]] = defaultdict(dict)
-    for part in reversed(parts):
-        keys = list(map(id_key, part.ids)) if part.details else []
-        for name, column in (part.details or {}).items():
-            filled = compress(zip(keys, column, strict=True), column)
-            details[name].update(reversed(list(filled)))
-    keys = list(map(id_key, documents.ids)) if details else []
-    metadata = dict(documents.metadata or {})
-    for name, values in details.items():
-        own = zip(metadata.get(name) or [""] * len(keys), keys, strict=True)
-        metadata[name] = [value or values.get(key, "") for value, key in own]
-    notices = [*documents.notices, *what_is_missing(parts, documents, layout), *notices]
-    return documents._replace(metadata=metadata or documents.metadata, notices=notices)
+    return parts, notices
 
 
 def _papers_in(path: Path, kind: str | None, layout: Layout) -> Documents | None:
@@ -247,18 +219,12 @@ def _files_of(
         kind = format_by_content(start) or kind or fitted
         if kind is None and (remedy := unread_export(start)):
             raise ValueError(f"{source} is {remedy}")
-    may_hold_tables = source.is_dir() and layout.format in (
-        *TAGGED_FORMATS,
-        "csv",
-        "jsonl",
-        "xlsx",
-        "xls",
-    )
-    if may_hold_tables or (kind == "folder" and not layout.format):
+    # A folder of Parquet files is one table.
+    is_table = layout.format in (*TABLE_FORMATS, *TAGGED_FORMATS) and layout.format != "parquet"
+    if (is_table and source.is_dir()) or (kind == "folder" and not layout.format):
         tables, others = tables_in(source)
         if tables:
-            files = [(source / name, layout.format or tables[name]) for name in tables]
-            return list(files), others
+            return [(source / name, layout.format or tables[name]) for name in tables], others
     return [(source, kind)], {}
 
 
@@ -286,7 +252,7 @@ def _read_texts(path: Path, kind: str | None, layout: Layout) -> Documents:
         layout.refuse(["skip_rows"], f"the format {kind}")
     if kind == "folder":
         sheet, pairs = folder_sheet(path, layout.encoding, layout.reads_markdown)
-        documents = table_documents(sheet, layout)
+        documents = plain_documents(sheet, layout)
         titles = tuple(as_title(unquote(name)) for name in documents.ids)
         return documents._replace(titles=titles, pairs=pairs)
     sheet = read_sheet(path, kind, layout.encoding, layout.skip_rows, layout.columns)

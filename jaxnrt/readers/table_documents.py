@@ -51,10 +51,10 @@ _BETWEEN_IDS, _BETWEEN_TEXTS = re.compile(r"[,|\s]+"), re.compile(r"\s*[|\n]\s*"
 
 
 def sheet_documents(sheet: Sheet, layout: Layout) -> Documents:
-    return export_documents(sheet, layout) or table_documents(sheet, layout)
+    return export_documents(sheet, layout) or plain_documents(sheet, layout)
 
 
-def table_documents(sheet: Sheet, layout: Layout) -> Documents:
+def plain_documents(sheet: Sheet, layout: Layout) -> Documents:
     """The columns that `layout` names."""
     records = sheet.records
     layout = layout.for_header(records[0].cells if records else ())
@@ -70,7 +70,7 @@ def table_documents(sheet: Sheet, layout: Layout) -> Documents:
     if set(map(column_key, facts.used(VENUE))) & set(map(column_key, text_columns)):
         details.pop(VENUE, None)  # a diary's "journal" is its text
     documents = _named_columns(table, replace(layout, text_columns=text_columns), details)
-    metadata = dict(documents.metadata or {})
+    metadata = dict(documents.metadata)
     if YEAR not in map(column_key, metadata):
         with suppress(ValueError):  # absent or odd, it is no reason to refuse the table
             metadata[YEAR] = table.strings(table.position(YEAR, METADATA_OPTION))
@@ -240,7 +240,7 @@ def export_documents(sheet: Sheet, layout: Layout) -> Documents | None:
         "ids": id_columns,
         "text": list(layout.text_columns) or facts.used("title", "abstract"),
         "years": facts.used("year"),
-        "references": facts.used("references") * (len(ids) == 1 or any(references or ())),
+        "references": facts.used("references") if len(ids) == 1 or any(references or ()) else [],
     }
     if not any(details[KEYWORDS]):
         del details[KEYWORDS]
@@ -251,7 +251,7 @@ def export_documents(sheet: Sheet, layout: Layout) -> Documents | None:
         titles=tuple(
             title or as_title(text) for title, text in zip(works.title, texts, strict=True)
         ),
-        metadata=details | dict(documents.metadata or {}),
+        metadata=details | dict(documents.metadata),
         works=works,
         notices=[_what_was_taken(export, taken), *sheet.notices, *skipped, *cut],
         advice=export.advice,
@@ -269,7 +269,8 @@ def what_is_missing(parts: Sequence[Documents], merged: Documents, layout: Layou
             files[part.advice].append(part.places[0][0])
     notices: list[str] = [
         Notice(
-            f"{_files(names)} no references, so it gives no links{'; ' * bool(advice)}{advice}",
+            f"{_files(names)} no references, so it gives no links"
+            + (f"; {advice}" if advice else ""),
             f"{counted(len(names), 'file')} without references gave no links",
         )
         for advice, names in files.items()
@@ -286,7 +287,8 @@ def what_is_missing(parts: Sequence[Documents], merged: Documents, layout: Layou
 
 
 def _files(names: list[str]) -> str:
-    return f"{names[0]}{f', like {len(names) - 1:,} more,' * (len(names) > 1)} has"
+    others = len(names) - 1
+    return f"{names[0]}, like {others:,} more, has" if others else f"{names[0]} has"
 
 
 def _find_header(sheet: Sheet, layout: Layout) -> tuple[Export | None, Sheet]:
@@ -377,13 +379,12 @@ def _references(facts: Facts, export: Export, layout: Layout) -> tuple[list[str]
     if export is PAPERS and not names and all(map(str.isdigit, cells)):
         return [""] * len(cells), []  # they are counts: some paper would cite none, or several
     cut = [row for row, cell in enumerate(cells) if len(cell) in _LONGEST_CELLS]
-    notices = [
-        warn_dropped(
-            f"{counted(len(cut), 'cell')} of references cut at {len(cells[row]):,} characters, the "
-            f"first on {table.sheet.at(table.rows[row])}; for the rest, export JSON or plain text"
-        )
-        for row in cut[:1]
-    ]
+    notices = []
+    if cut:
+        length, where = len(cells[cut[0]]), table.sheet.at(table.rows[cut[0]])
+        lost = f"{counted(len(cut), 'cell')} of references cut at {length:,} characters"
+        remedy = "for the rest, export JSON or plain text"
+        notices.append(warn_dropped(f"{lost}, the first on {where}; {remedy}"))
     for row in cut:  # half an id may be another paper's
         cells[row] = cells[row][: max(map(cells[row].rfind, ";|"))]
     return [_separated(export, cell) for cell in cells], notices

@@ -25,6 +25,29 @@ MADE_UP = "no-id-"
 _LISTED_COLUMNS = 40
 
 
+# How R, pandas, spreadsheets and databases write that a value is missing.
+MISSING = frozenset(
+    ["NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "None", "none"]
+)
+_INDEX = "abstract_inverted_index"  # OpenAlex's abstract, as {word: [positions]}
+# The field that stands for an object, such as a reference or a journal.
+_LABELS = alternatives("lensid|paperid|patcit|nplcit|title|name|collectivename|literal|value|text")
+
+_STRING = r"""'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+\""""
+_PRINTED_OBJECT = re.compile(r"""\[?\{['"}]|\[\[['"]""")
+_PRINTED_LIST = re.compile(rf"\[(?:(?:{_STRING}|\d+),?\s*)*+\]")
+_ITEM = re.compile(rf"{_STRING}|\d+")
+_WORD_AND_PLACES = re.compile(rf"({_STRING}): ?(\[[\d, ]+\])")
+
+_LAST_STOP = re.compile(r"(?<=\w\w)\.$")  # PubMed ends each title with one
+_THOUSANDS = re.compile(r"(?<=^\d)[,.'\s](?=\d{3}(?!\d))")  # a spreadsheet's, as in 2.015
+UNKNOWN = re.compile(r"\[(?:no [a-z ]+ available|anonymous)\]", re.IGNORECASE)
+_AFTER_INITIALS = re.compile(r"(?<=\.), (?!Jr|Sr|I+\b)")  # Scopus joined authors so until 2022
+# In 2025 it wrote "A., Quill, Ada".
+_INITIALS_FIRST = re.compile(r"(?:^|(?<=; ))(?:[^\W\d_]\.[ -]?)+, (?=[^,;]+, )")
+_KEYWORD_SEPARATOR = re.compile(r"[;|\n]")
+
+
 class Sheet(NamedTuple):
     """The rows of any source that are not blank, any header among them."""
 
@@ -133,29 +156,6 @@ def made_up_id(*facts: object) -> str:
     return f"{MADE_UP}{hashlib.sha256(text).hexdigest()[:12]}"
 
 
-# How R, pandas, spreadsheets and databases write that a value is missing.
-MISSING = frozenset(
-    ["NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "None", "none"]
-)
-_INDEX = "abstract_inverted_index"  # OpenAlex's abstract, as {word: [positions]}
-# The field that stands for an object, such as a reference or a journal.
-_LABELS = alternatives("lensid|paperid|patcit|nplcit|title|name|collectivename|literal|value|text")
-
-_STRING = r"""'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+\""""
-_PRINTED_OBJECT = re.compile(r"""\[?\{['"}]|\[\[['"]""")
-_PRINTED_LIST = re.compile(rf"\[(?:(?:{_STRING}|\d+),?\s*)*+\]")
-_ITEM = re.compile(rf"{_STRING}|\d+")
-_WORD_AND_PLACES = re.compile(rf"({_STRING}): ?(\[[\d, ]+\])")
-
-_LAST_STOP = re.compile(r"(?<=\w\w)\.$")  # PubMed ends each title with one
-_THOUSANDS = re.compile(r"(?<=^\d)[,.'\s](?=\d{3}(?!\d))")  # a spreadsheet's, as in 2.015
-UNKNOWN = re.compile(r"\[(?:no [a-z ]+ available|anonymous)\]", re.IGNORECASE)
-_AFTER_INITIALS = re.compile(r"(?<=\.), (?!Jr|Sr|I+\b)")  # Scopus joined authors so until 2022
-# In 2025 it wrote "A., Quill, Ada".
-_INITIALS_FIRST = re.compile(r"(?:^|(?<=; ))(?:[^\W\d_]\.[ -]?)+, (?=[^,;]+, )")
-_KEYWORD_SEPARATOR = re.compile(r"[;|\n]")
-
-
 class Facts:
     """The columns of a table, by what they hold. Without an export, only usual names count."""
 
@@ -183,8 +183,10 @@ class Facts:
                     value or (convert(text) if (text := self._text(cell, path)) else "")
                     for value, cell in zip(values, cells, strict=True)
                 ]
-                self._used[fact] += [".".join([column, *path])] * (values.count("") < gaps)
-                present += [column] * (not path)
+                if values.count("") < gaps:
+                    self._used[fact].append(".".join([column, *path]))
+                if not path:
+                    present.append(column)
         if len(values) == 1:  # one paper may well lack what the others in its folder have
             self._used[fact] += present
         return values

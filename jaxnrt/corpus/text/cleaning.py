@@ -4,6 +4,7 @@ Saved models count new texts with these functions, so a change needs a new `Toke
 """
 
 import html
+import logging
 import re
 from functools import cache
 from typing import Any
@@ -111,8 +112,6 @@ def latex_text(text: str) -> str:
 
 @cache
 def _latex_converter() -> Any:
-    import logging
-
     from pylatexenc.latex2text import LatexNodes2Text
 
     logging.getLogger("pylatexenc").setLevel(logging.ERROR)

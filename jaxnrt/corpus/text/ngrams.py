@@ -13,7 +13,7 @@ from jaxnrt.corpus.text.words import BREAK, Tokens
 
 MOST_PHRASES = 20_000
 _FEWEST_USES = 3
-# Normalised pointwise mutual information: 0 for chance, and 1 for words that never part.
+# Normalised pointwise mutual information: 0 for independent words, 1 for inseparable ones.
 _LEAST_ASSOCIATION = 0.3
 # A pair that is mostly seen inside a longer phrase, as "support vector" is, yields to it.
 _MOSTLY = 0.75
@@ -32,7 +32,8 @@ class Phrases(NamedTuple):
     @classmethod
     def counting(cls, names: Sequence[str], tokens: Tokens, forms: Mapping[str, str]) -> Self:
         """`forms` gives the word that a plural counts as."""
-        positions, which = tokens.renamed(forms).find(_in_forms(names, forms))
+        phrases = [[forms.get(word, word) for word in name.split(" ")] for name in names]
+        positions, which = tokens.renamed(forms).find(phrases)
         entries = np.ones(len(which), np.int32), (tokens.texts_at(positions), which)
         return cls(tuple(names), sparse.csr_array(entries, (len(tokens.starts) - 1, len(names))))
 
@@ -51,8 +52,8 @@ def find_phrases(
 
     frequencies = np.bincount(words, minlength=size)
     total, first = frequencies[1:].sum(), pairs.first_positions()
-    chance = frequencies[words[first]] / total * frequencies[words[first + 1]]
-    association = np.log(pairs.uses / chance) / np.log(total / pairs.uses)
+    expected = frequencies[words[first]] / total * frequencies[words[first + 1]]
+    association = np.log(pairs.uses / expected) / np.log(total / pairs.uses)
     pairs = pairs.only(association >= _LEAST_ASSOCIATION)
 
     # A triple is two such pairs that overlap.
@@ -68,10 +69,6 @@ def find_phrases(
     spellings = pairs.spellings(tokens, 2) + triples.spellings(tokens, 3)
     commonest = np.argsort(-np.concatenate([pairs.uses, triples.uses]), kind="stable")
     return [spellings[phrase] for phrase in commonest[:MOST_PHRASES]]
-
-
-def _in_forms(names: Sequence[str], forms: Mapping[str, str]) -> list[list[str]]:
-    return [[forms.get(word, word) for word in name.split(" ")] for name in names]
 
 
 class _Uses(NamedTuple):

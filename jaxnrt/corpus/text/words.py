@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import regex
 from scipy import sparse
+from stop_words import LANGUAGE_MAPPING, get_stop_words
 
 from jaxnrt.corpus.names import as_ordered_list, is_missing, is_token_list
 from jaxnrt.corpus.notices import warn_dropped
@@ -125,6 +126,8 @@ def find_clauses(
 
 
 ENGLISH = "english"
+# The ISO 639-1 code of each language that has a stop list, by its English name.
+LANGUAGES = {name: code for code, name in LANGUAGE_MAPPING.items()}
 # What an apostrophe leaves of "doesn't" or "we'll".
 _CONTRACTIONS = "aren couldn didn doesn don hadn hasn isn ll shouldn ve wasn weren wouldn"
 # The libraries' lists have these, though they name things.
@@ -151,19 +154,10 @@ _FUNCTION_WORDS = "did does doing et having just ones shall theirs"
 _SHARE_IN_PROSE, _FEWEST_DISTINCT = 0.2, 3
 
 
-def languages() -> Mapping[str, str]:
-    """The ISO 639-1 code of each language that has a stop list, by its English name."""
-    from stop_words import LANGUAGE_MAPPING
-
-    return {name: code for code, name in LANGUAGE_MAPPING.items()}
-
-
 @cache
 def stop_list(language: str, rules: int) -> frozenset[str]:
     things = set(_CONTENT_WORDS.get(language, "").split())
     if language != ENGLISH:
-        from stop_words import get_stop_words
-
         listed = [normalize(word).strip() for word in get_stop_words(language)]
         if rules < 3:
             return frozenset(listed)
@@ -183,7 +177,7 @@ def other_language(frequencies: Mapping[str, int], rules: int) -> str | None:
         found = stop_list(language, rules) & frequencies.keys()
         return sum(map(frequencies.__getitem__, found)) if len(found) >= _FEWEST_DISTINCT else 0
 
-    likeliest = max(languages(), key=uses)
+    likeliest = max(LANGUAGES, key=uses)
     enough = max(_SHARE_IN_PROSE * sum(frequencies.values()), 1.5 * uses(ENGLISH))
     return likeliest if uses(likeliest) > enough else None
 
