@@ -14,6 +14,7 @@ from jaxnrt.corpus.bibliography import Works
 from jaxnrt.corpus.matching import id_key
 from jaxnrt.corpus.names import as_ordered_list, column_key
 from jaxnrt.corpus.notices import Notice
+from jaxnrt.corpus.tokenizer import Tokenizer
 from jaxnrt.readers.citations import first_author, letters
 from jaxnrt.readers.exports import DETAILS, export_of, lists_papers
 from jaxnrt.readers.formats import FORMAT_OPTION, FORMATS
@@ -47,8 +48,7 @@ class Layout:
     encoding: str = "utf-8"
     skip_rows: int = 0
     optional_columns: Any = ()  # metadata, where a table has them
-    has_token_lists: bool = False
-    reads_markdown: bool = True
+    tokenizer: Any = None  # not checked yet
     has_links: bool = False  # from elsewhere, in place of those that the format holds
     fitted: Mapping[str, Any] | None = None  # the `choices` of the fit that these documents are for
 
@@ -66,6 +66,14 @@ class Layout:
                 f"{spelled('skip_rows')} must be a whole number, 0 or more, "
                 f"not {quoted(self.skip_rows)}"
             )
+
+    @property
+    def has_token_lists(self) -> bool:
+        return isinstance(self.tokenizer, Tokenizer) and self.tokenizer.split == "lists"
+
+    @property
+    def reads_markdown(self) -> bool:
+        return not isinstance(self.tokenizer, Tokenizer) or self.tokenizer.rules > 1
 
     @property
     def columns(self) -> list[str]:

@@ -34,10 +34,7 @@ def read_as_fitted(
 ) -> tuple[Documents, str]:
     """And the encoding. The options are those of `read`; those not given are the fit's."""
     layout = Layout(
-        reads_markdown=known.tokenizer is None or known.tokenizer.rules > 1,
-        has_links=has_links,
-        fitted=known.details.columns,
-        **options,
+        tokenizer=known.tokenizer, has_links=has_links, fitted=known.details.columns, **options
     )
     table = read_documents(paths, layout)
     if table.vocabulary:

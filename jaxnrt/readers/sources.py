@@ -111,8 +111,7 @@ def read(
         None if vocabulary is None else _as_path(vocabulary, "vocabulary"),
         encoding,
         skip_rows,
-        has_token_lists=isinstance(tokenizer, Tokenizer) and tokenizer.split == "lists",
-        reads_markdown=not isinstance(tokenizer, Tokenizer) or tokenizer.rules > 1,
+        tokenizer=tokenizer,
         has_links=links is not None,
     )
     if isinstance(links, str | os.PathLike):
