@@ -16,7 +16,7 @@ from benchmarks.programs import Call, as_on_an_accelerator, chunk_arguments, lay
 from benchmarks.zipf import CORA_SIZES, LARGE_SIZES, zipf_corpus
 from jaxnrt import NRT, Corpus
 from jaxnrt.fitting.backends.choice import bandwidth
-from jaxnrt.fitting.backends.jax.chunks import run_chunk
+from jaxnrt.fitting.backends.jax.chains import run_chunk
 from jaxnrt.fitting.backends.jax.memory import Footprint
 from jaxnrt.samplers.data import Data
 

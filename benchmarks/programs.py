@@ -10,10 +10,10 @@ import jax
 import numpy as np
 
 from jaxnrt import Corpus, samplers
-from jaxnrt.fitting.backends.jax import backend, base, ctm, lda, nrt
-from jaxnrt.posterior.link_weights import LinkModel
+from jaxnrt.fitting.backends.jax import backend, chains
+from jaxnrt.fitting.backends.jax.ctm import CTMChain
 from jaxnrt.samplers.data import Data, prepare_on
-from jaxnrt.samplers.shapes import Grid
+from jaxnrt.samplers.kernels.xla import Grid
 
 
 class Call(NamedTuple):
@@ -25,7 +25,9 @@ class Call(NamedTuple):
 
     @property
     def name(self) -> str:
-        return self.program.__name__.strip("_")
+        """Of the function that it maps over the chains, if it is such a program."""
+        first = self.arguments[0]
+        return (first if callable(first) else self.program).__name__.strip("_")
 
 
 def lay_out(corpus: Corpus, num_chains: int = 1) -> Data:
@@ -35,27 +37,22 @@ def lay_out(corpus: Corpus, num_chains: int = 1) -> Data:
 
 def chunk_arguments(data: Data, kind: str, capacity: int, num_chains: int) -> tuple[Any, ...]:
     """Those of `run_chunk`. `kind` is NRT's field, or "lda", "rtm" or "ctm"."""
-    if kind in ("lda", "rtm"):
-        chains = lda.LDAChains(
-            [0], data, 0.05, LinkModel(None, "logistic", 1) if kind == "rtm" else None
+    ones = np.ones(capacity)
+    if kind == "lda":
+        sampler, config = chains.LDA, samplers.lda.Config(alpha=ones)
+    elif kind == "rtm":
+        sampler, config = (
+            chains.RTM,
+            samplers.rtm.Config(alpha=ones, link_weights=ones, intercept=0),
         )
-        sampler, start, config = chains.sampler, lda._start, chains._config(np.ones(capacity))
     elif kind == "ctm":
-        sampler, start, config = (
-            ctm.CTMChain.sampler,
-            ctm._start,
-            samplers.ctm.Config(num_topics=capacity),
-        )
+        sampler, config = CTMChain.sampler, samplers.ctm.Config(num_topics=capacity)
     else:
-        sampler, start, config = (
-            nrt.SLICE,
-            nrt._start_slices,
-            samplers.Config(field=kind, capacity=capacity),
-        )
+        sampler, config = chains.SLICE, samplers.Config(field=kind, capacity=capacity)
     configs = jax.tree.map(lambda value: np.array([value] * num_chains, np.float32), config)
     keys, spans = np.zeros((num_chains, 2), np.uint32), np.zeros((num_chains, 2), np.int32)
     topics = jax.ShapeDtypeStruct((num_chains, *data.tokens.docs.shape), np.int32)
-    state, sums = base._start.eval_shape(start, keys, topics, data, configs)
+    state, sums = chains.map_chains.eval_shape(sampler.start, keys, topics, data, configs)
     return sampler, keys, state, sums, data, configs, spans, True
 
 
@@ -84,7 +81,7 @@ def as_on_an_accelerator(
     with ExitStack() as stack:
         stack.enter_context(mock.patch.object(backend, "on_accelerator", return_value=True))
         for name, module in list(sys.modules.items()):
-            if name.startswith("jaxnrt.samplers."):
+            if name.startswith(("jaxnrt.samplers.", "jaxnrt.fitting.backends.jax.")):
                 for own, value in list(vars(module).items()):
                     if isinstance(value, jax.stages.Wrapped):
                         stack.enter_context(mock.patch.object(module, own, recording(value)))

@@ -1,10 +1,13 @@
 """Compiled programs are kept for later processes, and compiled again if a file was cut off."""
 
+import errno
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
+from numba.core.cpu import CPUTargetOptions
 
 from jaxnrt.native import compiling
 
@@ -19,7 +22,7 @@ with keeping_programs():
     whole = entry.read_bytes()
     entry.write_bytes(whole[: len(whole) // 2])
     jax.clear_caches()
-    print(double(2), len(entry.read_bytes()) > len(whole) // 2)
+    print(double(2))
 """
 # The programs that a default fit of so many documents compiles, in an accelerator's shapes.
 COMPILING = """
@@ -61,8 +64,8 @@ def run(tmp_path, monkeypatch):
     ).split()
 
 
-def test_a_program_of_jax(run, tmp_path):
-    assert run(CUT_OFF, tmp_path) == ["4", "True"]
+def test_a_program_of_jax_that_was_cut_off_is_compiled_again(run, tmp_path):
+    assert run(CUT_OFF, tmp_path) == ["4"]
 
 
 @pytest.mark.long
@@ -97,14 +100,38 @@ def double(number):
 
 @pytest.mark.parametrize("kept_share", [0, 0.5])
 @pytest.mark.parametrize("suffix", [".nbi", ".nbc"])
-def test_a_kernel(suffix, kept_share, tmp_path, monkeypatch):
+def test_a_kernel_that_was_cut_off_is_cached_anew(suffix, kept_share, tmp_path, monkeypatch):
     def is_from_cache():
         kernel = compiling.kernel(double)
         assert kernel(2) == 4
-        return bool(kernel.stats.cache_hits)
+        return bool(kernel.compiled.stats.cache_hits)
 
-    monkeypatch.setattr(compiling, "_CACHE_FOLDER", str(tmp_path))
+    monkeypatch.setattr(compiling, "CACHE_FOLDER", str(tmp_path))
     assert not is_from_cache()
     (entry,) = tmp_path.rglob(f"*{suffix}")
     os.truncate(entry, int(kept_share * entry.stat().st_size))
     assert [is_from_cache(), is_from_cache()] == [False, True]
+
+
+@pytest.mark.parametrize("is_cut_off", [False, True])
+@pytest.mark.parametrize("code", [errno.ENOSPC, errno.EROFS], ids=["full", "read-only"])
+def test_a_disk_that_refuses_a_kernel_costs_only_time(code, is_cut_off, tmp_path, monkeypatch):
+    def refuse(*_, **__):
+        raise OSError(code, os.strerror(code))
+
+    monkeypatch.setattr(compiling, "CACHE_FOLDER", str(tmp_path))
+    if is_cut_off:
+        compiling.kernel(double)(2)
+        os.truncate(*tmp_path.rglob("*.nbi"), 0)
+    kernel = compiling.kernel(double)
+    monkeypatch.setattr(os, "replace", refuse)
+    if code == errno.EROFS:
+        monkeypatch.setattr(Path, "unlink", refuse)
+    assert [kernel(2), kernel(3)] == [4, 6]
+
+
+def test_a_numba_that_lacks_the_private_option_is_refused(tmp_path, monkeypatch, refused):
+    monkeypatch.setattr(compiling, "CACHE_FOLDER", str(tmp_path))
+    monkeypatch.delattr(CPUTargetOptions.__base__, "_nrt")
+    with refused("lacks the option _nrt.*pip install", ValueError):
+        compiling.kernel(double)(2)

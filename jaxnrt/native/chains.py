@@ -1,4 +1,4 @@
-"""What the native chains share, and several of them as one."""
+"""What the native chains share: the loop of sweeps, the running sums, and several chains as one."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -7,10 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from jaxnrt.native import vectors
 from jaxnrt.native.cells import Counts, Text
+from jaxnrt.native.compiling import inlined, kernel
 from jaxnrt.native.threads import Threads
-from jaxnrt.native.vectors import aligned_zeros
-from jaxnrt.posterior.draws import CHUNK_SWEEPS, Trace, stacked
+from jaxnrt.native.tokens import Weights
+from jaxnrt.native.vectors import WIDTH, Vector, aligned_zeros, filled, load, store
+from jaxnrt.posterior.draws import CHUNK_SWEEPS, FLOOR, Trace, stacked
 from jaxnrt.utils.archive import Arrays, under, within
 
 # A large corpus has shorter chunks, so that Ctrl-C and the progress bar wait only for seconds.
@@ -45,7 +48,7 @@ class OneChain:
         sums, alive = self.sums, self.sums.lifetimes > 0
         return sums.proportions[docs][:, alive], sums.theta[words][:, alive] / sums.lifetimes[alive]
 
-    def _start_sums(self, kind: Any, given: Arrays) -> None:
+    def start_sums(self, kind: Any, given: Arrays) -> None:
         """From 0, or from those `given`. The last two of a `kind` are by word and by document."""
         by_word, by_doc = self.counts.by_word, self.counts.by_doc
         by_topic = np.zeros((len(kind._fields) - 2, by_doc.shape[1]))
@@ -55,9 +58,22 @@ class OneChain:
         for name, table in within("sums", given).items():
             getattr(self.sums, name)[..., : table.shape[-1]] = table
 
-    def _tokens_and_sums(self, num_slots: int) -> Arrays:
+    def tokens_and_sums(self, num_slots: int) -> Arrays:
         sums = {name: table[..., :num_slots] for name, table in self.sums._asdict().items()}
         return {"topics": self.counts.topics} | under("sums", sums)
+
+    def add_means(self, weights: Weights) -> None:
+        """Add the draw's conditional means to the sums. A free slot needs a scale of 0."""
+        cells, counts, num_words = self.cells, self.counts, self.text.num_words
+        per_token = (1 / (float(weights.eta) * num_words + counts.sizes)).astype(np.float32)
+        given = self.sums.proportions, self.sums.theta, counts, weights, per_token
+
+        def add_part(part: int) -> None:
+            docs = int(cells.blocks[part]), int(cells.blocks[part + 1])
+            words = (num_words * end // cells.num_parts for end in (part, part + 1))
+            _add_rows(*given, *docs, *words)
+
+        self.threads.run(add_part, cells.num_parts)
 
     def adapt(self, random: np.random.Generator, *, keep: bool) -> None:
         """Before each chunk, for changes that belong in warm-up."""
@@ -110,3 +126,38 @@ class SideBySide:
 
         self._threads.run(run_team, size)
         return results
+
+
+@kernel
+def _add_rows(
+    proportions: np.ndarray,
+    theta: np.ndarray,
+    counts: Counts,
+    weights: Weights,
+    per_token: np.ndarray,
+    first_doc: int,
+    end_doc: int,
+    first_word: int,
+    end_word: int,
+) -> None:
+    size = len(per_token)
+    for doc in range(first_doc, end_doc):
+        sums, row = filled(0), proportions[doc]
+        for k in range(0, size, WIDTH):
+            sums = sums + mean_use(counts, weights, doc, k)
+        normalizer = 1 / vectors.total(sums)
+        for k in range(0, size, WIDTH):
+            store(row, k, load(row, k) + mean_use(counts, weights, doc, k) * normalizer)
+    for word in range(first_word, end_word):
+        row, of_word = theta[word], counts.by_word[word]
+        for k in range(0, size, WIDTH):
+            store(row, k, load(row, k) + (weights.eta + load(of_word, k)) * load(per_token, k))
+
+
+@inlined
+def mean_use(counts: Counts, weights: Weights, doc: int, k: int) -> Vector:
+    """The mean of r pi beta, up to a factor, for the WIDTH topics from k."""
+    prior = load(weights.prior, k)
+    is_on = weights.indicators[k // WIDTH, doc]
+    use = vectors.where(is_on, prior + load(counts.by_doc[doc], k), FLOOR * prior)
+    return load(weights.scales[weights.classes[doc]], k) * use

@@ -8,12 +8,11 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-import numba.extending
 import platformdirs
-from numba.core.caching import FunctionCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-# No kernel allocates, so none needs reference counts, which threads would contend for.
+# No kernel allocates, so none needs reference counts. With them a sweep takes 1.6 times as long,
+# and numba has no public option in place of `_nrt`.
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False}
 
 
@@ -24,40 +23,47 @@ def _cache_folder() -> str:
     return str(Path(base, hashlib.sha256(sources).hexdigest()[:16]))
 
 
-_CACHE_FOLDER = _cache_folder()
+CACHE_FOLDER = _cache_folder()
 
 
-class _Cache(FunctionCache):
-    """A file that was cut off, or a disk that is full, costs only the time to compile."""
+class Kernel:
+    """A compiled function that Python calls. A fault of the disk cache costs only time."""
 
-    def load_overload(self, signature: Any, context: Any) -> Any:
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.compiled = self._uncached = numba.njit(**_OPTIONS)(function)
+        usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, CACHE_FOLDER
         try:
-            return super().load_overload(signature, context)
-        except (EOFError, pickle.UnpicklingError):
-            with suppress(OSError):
-                self.flush()
-            return None
+            with suppress(RuntimeError):  # there is no folder to write to
+                self.compiled = numba.njit(cache=True, **_OPTIONS)(function)
+        finally:
+            numba.config.CACHE_DIR = usual
 
-    def save_overload(self, signature: Any, result: Any) -> None:
-        with suppress(OSError, EOFError, pickle.UnpicklingError):
-            super().save_overload(signature, result)
+    def __call__(self, *arguments: Any) -> Any:
+        """Try the cache twice, then do without. The errors come before the function has run."""
+        compiled = self.compiled
+        for _ in range(2):
+            try:
+                return compiled(*arguments)
+            except (OSError, EOFError, pickle.UnpicklingError):
+                # A file was cut off, or the disk is full. Without its index, the entry is new.
+                folder = Path(compiled.stats.cache_path)
+                with suppress(OSError):
+                    for index in folder.glob(f"*.{compiled.__name__}-*.nbi"):
+                        index.unlink()
+            except KeyError as error:
+                if "_nrt" not in str(error):
+                    raise
+                raise ValueError(
+                    f"numba {numba.__version__} lacks the option _nrt, which jaxnrt's kernels "
+                    "need; run pip install 'numba<0.69'"
+                ) from None
+        self.compiled = self._uncached
+        return self.compiled(*arguments)
 
 
 def kernel(function: Function) -> Function:
-    """For a function that Python calls. With no folder to write to, each process compiles it."""
-    compiled = numba.njit(**_OPTIONS)(function)
-    usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _CACHE_FOLDER
-    try:
-        with suppress(RuntimeError):
-            compiled._cache = _Cache(function)
-    finally:
-        numba.config.CACHE_DIR = usual
-    return cast(Function, compiled)
-
-
-def intrinsic(define: Callable[..., Any]) -> Callable[..., Any]:
-    """For a function in LLVM's instructions. `define` gives its signature and a generator."""
-    return cast(Callable[..., Any], numba.extending.intrinsic(define))
+    """`Kernel` as a decorator that keeps the function's type."""
+    return cast(Function, Kernel(function))
 
 
 def inlined(function: Function) -> Function:

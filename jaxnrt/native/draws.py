@@ -1,7 +1,7 @@
 """Random numbers inside kernels, from SplitMix64 (Steele, Lea and Flood, 2014).
 
-Number n of a seed's stream is a hash of the two. A token or a switch uses the number of its own
-place, so no thread waits for another's draws, and their order does not matter.
+Number n of a seed's stream is a hash of the two. A token or an indicator uses the number of its
+own place, so no thread waits for another's draws, and their order does not matter.
 """
 
 import math
@@ -11,8 +11,8 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 
-from jaxnrt.native.compiling import inlined, intrinsic, kernel
-from jaxnrt.native.vectors import FLOATS, INTS, VECTOR, WIDTH, repeated
+from jaxnrt.native.compiling import inlined, kernel
+from jaxnrt.native.vectors import FLOATS, INTS, VECTOR, WIDTH, instruction, repeated
 
 _WORD = ir.IntType(64)
 _STRIDE, _MULTIPLIERS = 0x9E3779B97F4A7C15, (0xBF58476D1CE4E5B9, 0x94D049BB133111EB)
@@ -32,31 +32,21 @@ def _hash(builder: ir.IRBuilder, seed: Any, number: Any) -> Any:
     return builder.xor(word, builder.lshr(word, constant(31)))
 
 
-@intrinsic
-def random_bits(_: Any, seed: types.Type, number: types.Type) -> Any:
+@instruction(types.int64(types.int64, types.int64))
+def random_bits(builder: ir.IRBuilder, seed: Any, number: Any) -> Any:
     """63 of them, which can seed a stream of their own."""
-
-    def generate(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> Any:
-        return builder.lshr(_hash(builder, *values), _WORD(1))
-
-    return types.int64(types.int64, types.int64), generate
+    return builder.lshr(_hash(builder, seed, number), _WORD(1))
 
 
-@intrinsic
-def uniforms(_: Any, seed: types.Type, number: types.Type) -> Any:
+@instruction(VECTOR(types.int64, types.int64))
+def uniforms(builder: ir.IRBuilder, seed: Any, number: Any) -> Any:
     """A vector in (0, 1]."""
-
-    def generate(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> Any:
-        size = WIDTH // 2
-        seeds, first = (
-            repeated(builder, value, size)
-            for value in (values[0], builder.mul(values[1], _WORD(size)))
-        )
-        words = _hash(builder, seeds, builder.add(first, seeds.type(list(range(size)))))
-        halves = builder.or_(builder.lshr(builder.bitcast(words, INTS), INTS(1)), INTS(1))
-        return builder.fmul(builder.sitofp(halves, FLOATS), FLOATS(2.0**-31))
-
-    return VECTOR(types.int64, types.int64), generate
+    size = WIDTH // 2
+    seeds = repeated(builder, seed, size)
+    first = repeated(builder, builder.mul(number, _WORD(size)), size)
+    words = _hash(builder, seeds, builder.add(first, seeds.type(list(range(size)))))
+    halves = builder.or_(builder.lshr(builder.bitcast(words, INTS), INTS(1)), INTS(1))
+    return builder.fmul(builder.sitofp(halves, FLOATS), FLOATS(2.0**-31))
 
 
 @inlined
@@ -67,7 +57,7 @@ def uniform(seed: int, number: int) -> float:
 
 @inlined
 def two_uniforms(seed: int, number: int) -> tuple[np.float32, np.float32]:
-    """In [0, 1], for the price of one."""
+    """In [0, 1], from one hash."""
     bits, scale = random_bits(seed, number), np.float32(2.0**-31)
     return np.float32(bits >> 32) * scale, np.float32(bits & 2**31 - 1) * scale
 
@@ -87,10 +77,10 @@ def gamma(seed: int, shape: float) -> float:
         square = -2 * math.log(radius) / radius
         root = 1 + x * math.sqrt(square / (9 * mode))
         square *= x * x  # of a normal draw
-        cube, chance = root * root * root, uniform(seed, used)
+        cube, variate = root * root * root, uniform(seed, used)
         if cube > 0 and (
-            chance < 1 - 0.0331 * square * square
-            or math.log(chance) < square / 2 + mode * (1 - cube + math.log(cube))
+            variate < 1 - 0.0331 * square * square
+            or math.log(variate) < square / 2 + mode * (1 - cube + math.log(cube))
         ):
             return factor * mode * cube
 

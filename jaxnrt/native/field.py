@@ -1,4 +1,4 @@
-"""The conditionals of the switches r, and of each topic's exposure B, with beta summed out.
+"""The conditionals of the indicators r, and of each topic's exposure B, with beta summed out.
 
 Topics do not depend on one another here, so threads share them out, WIDTH to a vector, and each
 visits the documents in turn.
@@ -30,7 +30,8 @@ class Network(NamedTuple):
     @classmethod
     def of(cls, links: sparse.csr_array, lengths: np.ndarray, priors: Priors) -> Self:
         degrees = np.diff(links.indptr)
-        scale = (np.maximum(degrees, 1) ** (-0.5 * priors.normalize_degree)).astype(np.float32)
+        power = -0.5 if priors.normalize_degree else 0.0
+        scale = (np.maximum(degrees, 1) ** power).astype(np.float32)
         exposures = lengths / lengths.mean() if priors.exposure else np.ones(len(lengths))
         distinct, classes = np.unique(exposures, return_inverse=True)
         return cls(
@@ -43,28 +44,24 @@ class Network(NamedTuple):
 
 
 class Exposures(NamedTuple):
-    """For each topic, sums over the documents that have it switched on."""
+    """For each topic, sums over the documents that have r = 1."""
 
     drawn: np.ndarray  # B, of s beta
-    switched_on: np.ndarray  # of s
+    indicated: np.ndarray  # of s
 
 
-def pack_switches(r: np.ndarray) -> np.ndarray:
+def pack_indicators(r: np.ndarray) -> np.ndarray:
     """From flags of shape (D, K) to bits of shape (K / WIDTH, D)."""
     return np.packbits(np.ascontiguousarray(r), axis=1, bitorder="little").view("<u2").T.copy()
 
 
-def unpack_switches(switches: np.ndarray) -> np.ndarray:
-    return np.unpackbits(switches.T.copy().view(np.uint8), axis=1, bitorder="little").view(bool)
-
-
-def flip_fields(switches: np.ndarray, is_flipped: np.ndarray) -> None:
-    switches ^= pack_switches(is_flipped[None])
+def unpack_indicators(indicators: np.ndarray) -> np.ndarray:
+    return np.unpackbits(indicators.T.copy().view(np.uint8), axis=1, bitorder="little").view(bool)
 
 
 def step_field(
     random: np.random.Generator,
-    switches: np.ndarray,
+    indicators: np.ndarray,
     by_doc: np.ndarray,
     pi: np.ndarray,
     network: Network,
@@ -72,18 +69,18 @@ def step_field(
     threads: Threads,
     num_sweeps: int = 1,
 ) -> Exposures:
-    """Update `switches` in place, and then draw B."""
+    """Update `indicators` in place, and then draw B."""
     rates = np.outer(network.exposures, pi.astype(np.float32))
     log_odds = math.log(priors.a0 / priors.c0) - float(priors.b0) * np.log1p(rates)
     seed, sums = new_seed(random), np.zeros((2, len(pi)))
-    size = min(threads.count, len(switches))
+    size = min(threads.count, len(indicators))
     tallies = aligned_zeros((size, 2, len(rates), WIDTH), np.float32)
 
     def draw_part(part: int) -> None:
-        rows = len(switches) * part // size, len(switches) * (part + 1) // size
+        rows = len(indicators) * part // size, len(indicators) * (part + 1) // size
         settings = float(priors.coupling), float(priors.b0), num_sweeps
         _draw_rows(
-            seed, switches, by_doc, pi, network, log_odds, tallies[part], sums, *settings, *rows
+            seed, indicators, by_doc, pi, network, log_odds, tallies[part], sums, *settings, *rows
         )
 
     threads.run(draw_part, size)
@@ -93,7 +90,7 @@ def step_field(
 @kernel
 def _draw_rows(
     seed: int,
-    switches: np.ndarray,
+    indicators: np.ndarray,
     by_doc: np.ndarray,
     pi: np.ndarray,
     network: Network,
@@ -110,13 +107,13 @@ def _draw_rows(
         own_seed, k = random_bits(seed, row), row * WIDTH
         for sweep in range(1, num_sweeps + 1):
             sweep_seed = random_bits(own_seed, sweep)
-            draw_switches(sweep_seed, switches[row], by_doc, k, network, log_odds, coupling)
-        tally_by_class(tallies, switches[row], by_doc, k, network.classes)
+            draw_indicators(sweep_seed, indicators[row], by_doc, k, network, log_odds, coupling)
+        tally_by_class(tallies, indicators[row], by_doc, k, network.classes)
         draw_exposures(random_bits(own_seed, 0), sums, tallies, k, pi, network.exposures, b0)
 
 
 @inlined
-def draw_switches(
+def draw_indicators(
     seed: int,
     r: np.ndarray,
     by_doc: np.ndarray,
@@ -143,7 +140,7 @@ def draw_switches(
 def tally_by_class(
     tallies: np.ndarray, r: np.ndarray, by_doc: np.ndarray, k: int, classes: np.ndarray
 ) -> None:
-    """For each exposure, the documents that are switched on, and their tokens."""
+    """For each exposure, the documents that have r = 1, and their tokens."""
     for first in range(0, tallies.size, WIDTH):
         store(tallies, first, filled(0))
     for doc in range(len(r)):
@@ -164,11 +161,11 @@ def draw_exposures(
 ) -> None:
     """B_k. The betas of documents of one exposure add up to one Gamma(b0 on + tokens, 1 + s pi)."""
     for lane in range(WIDTH):
-        drawn = switched_on = 0.0
+        drawn = indicated = 0.0
         for kind, s in enumerate(exposures):
             num_on, num_tokens = tallies[0, kind, lane], tallies[1, kind, lane]
             if num_on > 0:
                 betas = gamma(random_bits(seed, kind * WIDTH + lane), b0 * num_on + num_tokens)
                 drawn += s * betas / (1 + s * pi[k + lane])
-                switched_on += s * num_on
-        sums[0, k + lane], sums[1, k + lane] = drawn, switched_on
+                indicated += s * num_on
+        sums[0, k + lane], sums[1, k + lane] = drawn, indicated

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from jaxnrt.native.averages import add_means
 from jaxnrt.native.cells import Text, count_topics
 from jaxnrt.native.chains import OneChain
 from jaxnrt.native.threads import Threads
@@ -21,7 +20,7 @@ def dirichlet_weights(alpha: np.ndarray, eta: float, num_docs: int) -> Weights:
     return Weights(
         scales=widened(np.ones((1, len(alpha))), width, np.float32),
         classes=np.zeros(num_docs, np.uint32),
-        switches=np.full((width // WIDTH, num_docs), 2**WIDTH - 1, np.uint16),
+        indicators=np.full((width // WIDTH, num_docs), 2**WIDTH - 1, np.uint16),
         prior=widened(alpha, width, np.float32),
         eta=np.float32(eta),
     )
@@ -36,7 +35,7 @@ class LDAChain(OneChain):
         self.parameters = {name: state[name] for name in PARAMETERS if name in state}
         self.counts = count_topics(self.cells, state["topics"], len(state["alpha"]))
         self.weights = dirichlet_weights(state["alpha"], self.eta, self.text.num_docs)
-        self._start_sums(FixedSums, state)
+        self.start_sums(FixedSums, state)
 
     def sweep(self, random: np.random.Generator) -> float:
         return step_tokens(random, self.cells, self.counts, self.weights, self.threads)
@@ -44,8 +43,7 @@ class LDAChain(OneChain):
     def add_draw(self) -> None:
         self.sums.lifetimes[:] += 1
         self.sums.sizes[:] += self.counts.sizes
-        means = self.sums.proportions, self.sums.theta
-        add_means(*means, self.cells, self.counts, self.weights, self.threads)
+        self.add_means(self.weights)
 
     def state(self) -> Arrays:
-        return self._tokens_and_sums(len(self.parameters["alpha"])) | self.parameters
+        return self.tokens_and_sums(len(self.parameters["alpha"])) | self.parameters

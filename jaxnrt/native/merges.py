@@ -35,7 +35,7 @@ def add_fit_changes(
     totals: np.ndarray,
     block: int,
 ) -> None:
-    """In the log chance of a block's tokens in either topic, each given all the others.
+    """In the log probability of a block's tokens in either topic, each given all the others.
 
     `totals` is n_k + V eta. A row of `changes` is a log and a number, whose log is to be added.
     """

@@ -1,6 +1,10 @@
 """A chain of NRT with the binary field, by the slice sampler or the truncated one.
 
 Its state is the tokens' topics, pi and r. docs/model.md numbers the steps of a sweep.
+
+The slice sampler cuts the gamma process at a fixed weight. Finitely many atoms are heavier, so a
+sweep can list them all, used or not, and let tokens move among them. A *light* atom keeps its
+tokens for that sweep; the next draws its weight afresh.
 """
 
 import math
@@ -8,11 +12,9 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from jaxnrt.native import atoms
-from jaxnrt.native.averages import add_means
 from jaxnrt.native.cells import Counts, Text, count_topics
 from jaxnrt.native.chains import OneChain
-from jaxnrt.native.field import Network, flip_fields, pack_switches, step_field, unpack_switches
+from jaxnrt.native.field import Network, pack_indicators, step_field, unpack_indicators
 from jaxnrt.native.threads import Threads
 from jaxnrt.native.tokens import NEGLIGIBLE, Weights, step_tokens
 from jaxnrt.native.vectors import WIDTH, whole_vectors, widened
@@ -22,11 +24,13 @@ from jaxnrt.utils.archive import Arrays
 
 # Sweeps of the field at the start. Warm-up goes on from there.
 FIRST_FIELD_SWEEPS = 10
+# The cut is where an atom expects this many tokens. It changes mixing, not the posterior.
+LIGHT_TOKENS = 0.05
 
 
 def first_capacity(priors: Priors, num_docs: int, num_topics: int) -> int:
     """With room for the proposals of most sweeps."""
-    mean = atoms.expected_proposals(priors, atoms.lightest_weight(priors, num_docs))
+    mean = expected_proposals(priors, lightest_weight(priors, num_docs))
     return whole_vectors(num_topics + math.ceil(mean + math.sqrt(mean)))
 
 
@@ -49,7 +53,7 @@ class NRTChain(OneChain):
         super().__init__(seed, text, threads)
         self.network, self.priors, self._check_room = network, priors, check_room
         self.truncation, self.ceiling = truncation, ceiling
-        self.cut = 0.0 if self.truncation else atoms.lightest_weight(priors, text.num_docs)
+        self.cut = 0.0 if self.truncation else lightest_weight(priors, text.num_docs)
 
     @property
     def capacity(self) -> int:
@@ -62,49 +66,50 @@ class NRTChain(OneChain):
         self._allocate(topics, capacity, state)
         if "pi" in state:
             self.pi = widened(state["pi"], whole_vectors(capacity), np.float64)
-            self.switches = pack_switches(widened(state["r"], self.capacity))
+            self.indicators = pack_indicators(widened(state["r"], self.capacity))
             return
         share_on = priors.a0 / (priors.a0 + priors.c0)
         self.pi = self.counts.sizes / (priors.rate + priors.b0 * share_on * num_docs)
         random = np.random.default_rng([*self.seed, 0])
-        self.switches = self._new_switches(random, self.counts.by_doc, self.pi, FIRST_FIELD_SWEEPS)
+        self.indicators = self._new_indicators(
+            random, self.counts.by_doc, self.pi, FIRST_FIELD_SWEEPS
+        )
 
     def sweep(self, random: np.random.Generator) -> float:
         if self.truncation:
-            self._step_truncated(random, self.truncation)
+            self.step_truncated(random, self.truncation)
         else:
-            self._step_slice(random)
+            self.step_slice(random)
         weights = self._weights(np.where(self.pi > self.cut, self.pi, 0), NEGLIGIBLE)
         return step_tokens(random, self.cells, self.counts, weights, self.threads)
 
-    def _step_truncated(self, random: np.random.Generator, truncation: int) -> None:
-        exposures = self._step_field(random)
+    def step_truncated(self, random: np.random.Generator, truncation: int) -> None:
         shapes = self.counts.sizes + self.priors.mass / truncation
         shapes[truncation:] = 0
-        self.pi = atoms.draw_pi(random, shapes, exposures, self.priors)
+        self._step_field_and_pi(random, shapes)
 
-    def _step_slice(self, random: np.random.Generator) -> None:
+    def step_slice(self, random: np.random.Generator) -> None:
         priors, num_used = self.priors, int(np.count_nonzero(self.counts.sizes))
-        proposals = atoms.propose_atoms(random, priors, self.cut)
+        proposals = propose_atoms(random, priors, self.cut)
         if num_used + len(proposals) > self.capacity:
             self.grow(random, whole_vectors(num_used + len(proposals)))
         sizes = self.counts.sizes
         # With no weight, the field of a free slot follows its prior. That sits near all on or all
-        # off, and single switches seldom cross; mirroring it is exact if a0 = c0.
+        # off, and single indicators seldom cross; mirroring it is exact if a0 = c0.
         self.pi[sizes == 0] = 0
         if priors.a0 == priors.c0:
-            flip_fields(self.switches, (sizes == 0) & (random.random(len(sizes)) < 0.5))
-        exposures = self._step_field(random)
-        self.pi = atoms.draw_pi(random, sizes, exposures, priors)
+            is_flipped = (sizes == 0) & (random.random(len(sizes)) < 0.5)
+            self.indicators ^= pack_indicators(is_flipped[None])
+        exposures = self._step_field_and_pi(random, sizes)
         places = random.permutation(np.flatnonzero(sizes == 0))[: len(proposals)]
         room = None if self.ceiling is None else max(self.ceiling - num_used, 0)
-        self.pi[places] = atoms.keep_unused(random, proposals, exposures[places], room)
+        self.pi[places] = keep_unused(random, proposals, exposures[places], room)
 
-    def _step_field(self, random: np.random.Generator) -> np.ndarray:
-        state = self.switches, self.counts.by_doc, self.pi
-        drawn, self._switched_on = step_field(
-            random, *state, self.network, self.priors, self.threads
-        )
+    def _step_field_and_pi(self, random: np.random.Generator, shapes: np.ndarray) -> np.ndarray:
+        """Draw r, then B, then pi from Gamma(shape, rate + B), or 0 at shape 0. It gives B."""
+        state = self.indicators, self.counts.by_doc, self.pi
+        drawn, self._indicated = step_field(random, *state, self.network, self.priors, self.threads)
+        self.pi = random.standard_gamma(shapes) / (self.priors.rate + drawn)
         return drawn
 
     def _weights(self, pi: np.ndarray, least: float = 0) -> Weights:
@@ -114,7 +119,7 @@ class NRTChain(OneChain):
         scales = (1 + rates.max(axis=1, keepdims=True)) / (1 + rates) * (pi / largest)
         prior = np.full(len(pi), self.priors.b0, np.float32)
         return Weights(
-            scales, self.network.classes, self.switches, prior, np.float32(self.priors.eta)
+            scales, self.network.classes, self.indicators, prior, np.float32(self.priors.eta)
         )
 
     def add_draw(self) -> None:
@@ -127,15 +132,8 @@ class NRTChain(OneChain):
         sums.lifetimes[:] = np.where(sizes > 0, sums.lifetimes + 1, 0)
         sums.sizes[:] += sizes
         sums.pi[:] += pi
-        sums.usage[:] += self._switched_on / self.text.num_docs
-        means = sums.proportions, sums.theta
-        add_means(*means, self.cells, self.counts, self._weights(pi), self.threads)
-
-    def result(self) -> Sums:
-        """The sums, cleared of what topics that died have left."""
-        for table in self.sums[1:]:
-            table[..., self.sums.lifetimes == 0] = 0
-        return self.sums
+        sums.usage[:] += self._indicated / self.text.num_docs
+        self.add_means(self._weights(pi))
 
     def adapt(self, random: np.random.Generator, *, keep: bool) -> None:
         num_used = int(np.count_nonzero(self.counts.sizes))
@@ -150,35 +148,67 @@ class NRTChain(OneChain):
         )
         self._allocate(np.argsort(order).astype(np.int32)[self.counts.topics], capacity, {})
         self.pi = self.pi[order[:capacity]]
-        self.switches = pack_switches(unpack_switches(self.switches)[:, order[:capacity]])
+        self.indicators = pack_indicators(unpack_indicators(self.indicators)[:, order[:capacity]])
 
     def grow(self, random: np.random.Generator, capacity: int) -> None:
         self._check_room(capacity)
         num_new = capacity - self.capacity
         nothing = np.zeros((self.text.num_docs, num_new), np.int32), np.zeros(num_new)
-        new = self._new_switches(random, *nothing, FIELD_BURN_IN)
-        self.switches, self.pi = np.vstack([self.switches, new]), widened(self.pi, capacity)
+        new = self._new_indicators(random, *nothing, FIELD_BURN_IN)
+        self.indicators, self.pi = np.vstack([self.indicators, new]), widened(self.pi, capacity)
         topics, *tables = self.counts
         self.counts = Counts._make([topics, *(widened(table, capacity) for table in tables)])
         self.sums = Sums._make(widened(table, capacity) for table in self.sums)
 
     def state(self) -> Arrays:
-        self.sums, size = self.result(), self.truncation or self.capacity
-        r = unpack_switches(self.switches)[:, :size]
-        return self._tokens_and_sums(size) | {"pi": self.pi[:size], "r": r}
+        for table in self.sums[1:]:  # clear what topics that died have left
+            table[..., self.sums.lifetimes == 0] = 0
+        size = self.truncation or self.capacity
+        r = unpack_indicators(self.indicators)[:, :size]
+        return self.tokens_and_sums(size) | {"pi": self.pi[:size], "r": r}
 
     def _allocate(self, topics: np.ndarray, capacity: int, state: Arrays) -> None:
         self._check_room(capacity)
         self.counts = count_topics(self.cells, topics, capacity)
-        self._start_sums(Sums, state)
+        self.start_sums(Sums, state)
 
-    def _new_switches(
+    def _new_indicators(
         self, random: np.random.Generator, by_doc: np.ndarray, pi: np.ndarray, num_sweeps: int
     ) -> np.ndarray:
         shape = len(pi) // WIDTH, self.text.num_docs
         # Even odds, which the sweeps then bring to those of the prior.
-        switches = random.integers(2**WIDTH, size=shape, dtype=np.uint16)
+        indicators = random.integers(2**WIDTH, size=shape, dtype=np.uint16)
         step_field(
-            random, switches, by_doc, pi, self.network, self.priors, self.threads, num_sweeps
+            random, indicators, by_doc, pi, self.network, self.priors, self.threads, num_sweeps
         )
-        return switches
+        return indicators
+
+
+def lightest_weight(priors: Priors, num_docs: int) -> float:
+    return LIGHT_TOKENS / (priors.rate + num_docs * priors.b0)
+
+
+def expected_proposals(priors: Priors, cut: float) -> float:
+    return priors.mass * math.log1p(1 / (priors.rate * cut))
+
+
+def propose_atoms(random: np.random.Generator, priors: Priors, cut: float) -> np.ndarray:
+    """The weights above `cut` of a gamma process.
+
+    With x = rate pi, they are thinned from the intensity mass / (x (1 + x)), which has an inverse.
+    """
+    expected = expected_proposals(priors, cut)
+    x = 1 / np.expm1((1 - random.random(random.poisson(expected))) * expected / priors.mass)
+    return np.asarray(x[random.random(len(x)) < (1 + x) * np.exp(-x)] / priors.rate)
+
+
+def keep_unused(
+    random: np.random.Generator, pi: np.ndarray, exposures: np.ndarray, most: int | None
+) -> np.ndarray:
+    """`pi` where an atom would have had no token, and else 0: the posterior of the unused atoms."""
+    expected_tokens = pi * exposures
+    kept = np.where(random.standard_exponential(len(pi)) > expected_tokens, pi, 0)
+    if most is not None:
+        # The lightest give way, being the least likely to win a token.
+        kept[np.argsort(-expected_tokens * (kept > 0), kind="stable")[most:]] = 0
+    return kept

@@ -1,6 +1,6 @@
 """A chain of RTM, by collapsed sampling given its link weights.
 
-A link has the chance f(x), with the predictor x = intercept + sum_k w_k z_dk z_lk, where z holds a
+A link has probability f(x), with the predictor x = intercept + sum_k w_k z_dk z_lk, where z holds a
 document's topic shares. A token is proposed from LDA's conditional, tilted by about what the links
 gain from each topic, and a Metropolis step corrects for the rest. For the exponential link function
 that accepts all. Linked documents depend on each other, so a chain has one thread.
@@ -82,17 +82,17 @@ def draw_tokens(
         tilt_by_links(tilt, scales, counts.by_doc, links, doc)
         rows = counts.by_doc[doc], counts.by_group[0], scales, weights.prior, ones
         visit = Visit(*rows, weights.eta, group_prior, scratch[0], scratch[1])
-        tokens.weigh_document(visit, weights.switches, doc)
+        tokens.weigh_document(visit, weights.indicators, doc)
         for token in range(first, end):
             old, of_word = np.uint32(counts.topics[token]), counts.by_word[cells.words[token]]
             tokens.add_token(visit, of_word, old, -1)
-            chance, other_chance = two_uniforms(seed, token)
+            variate, other_variate = two_uniforms(seed, token)
             new, _ = tokens.draw_topic(
-                chance, visit.factors, of_word, weights.eta, old, of_word, scratch[2]
+                variate, visit.factors, of_word, weights.eta, old, of_word, scratch[2]
             )
             if new != old:
                 excess = link_gain(counts.by_doc, links, doc, old, new) - (tilt[new] - tilt[old])
-                if excess < 0 and other_chance > math.exp(excess):
+                if excess < 0 and other_variate > math.exp(excess):
                     new = old
                 move_predictors(counts.by_doc, links, doc, old, new)
             terms = tokens.add_token(visit, of_word, new, 1)
@@ -149,7 +149,7 @@ def predictor_change(
 
 @inlined
 def link_gain(by_doc: np.ndarray, links: Links, doc: int, old: Topic, new: Topic) -> float:
-    """The change in the log chance of all the document's links."""
+    """The change in the log probability of all the document's links."""
     gain = 0.0
     for place in range(links.firsts[doc + 1] - links.firsts[doc]):
         change, x = predictor_change(by_doc, links, doc, place, old, new), links.predictors[place]

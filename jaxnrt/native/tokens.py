@@ -33,7 +33,7 @@ class Weights(NamedTuple):
 
     scales: np.ndarray  # (classes, K)
     classes: np.ndarray  # (D,); documents of one exposure share a row of scales
-    switches: np.ndarray  # (K / WIDTH, D); r, as a bit for each topic
+    indicators: np.ndarray  # (K / WIDTH, D); r, as a bit for each topic
     prior: np.ndarray  # (K,)
     eta: np.float32
 
@@ -120,7 +120,7 @@ def draw_tokens(
             continue
         rows = counts.by_doc[doc], counts.by_group[group], weights.scales[weights.classes[doc]]
         visit = Visit(*rows, weights.prior, omega[group], eta, group_prior, scratch[0], scratch[1])
-        normalizer = np.float32(1) / weigh_document(visit, weights.switches, doc)
+        normalizer = np.float32(1) / weigh_document(visit, weights.indicators, doc)
         next_doc = min(doc + np.uintp(1), np.uintp(len(cells.starts) - 1))
         next_visit = min(np.uintp(cells.starts[next_doc, group]), last)
         is_waiting, waiting, its_word, its_total = False, Topic(0), np.uint32(0), np.float32(0)
@@ -131,30 +131,27 @@ def draw_tokens(
                 continue
             following = token + np.uintp(1)
             ahead = counts.by_word[cells.words[following if following < end else next_visit]]
-            chance, other_chance = two_uniforms(seed, token)
+            variate, other_variate = two_uniforms(seed, token)
             add_token(visit, of_word, old, -1)
-            new, total = draw_topic(chance, visit.factors, of_word, eta, old, ahead, scratch[2])
+            new, total = draw_topic(variate, visit.factors, of_word, eta, old, ahead, scratch[2])
             if is_waiting:
                 before = weight_of(visit, of_word, waiting)
-                terms, is_alike = (
-                    add_token(visit, counts.by_word[its_word], waiting, 1),
-                    old == waiting,
-                )
+                terms = add_token(visit, counts.by_word[its_word], waiting, 1)
+                is_alike = old == waiting
                 typical = typical_weight(terms, is_alike, is_alike & (word == its_word))
                 score = times(score, (typical if score_topics else its_total) * normalizer)
                 gain = weight_of(visit, of_word, waiting) - before
                 if gain >= 0:
-                    new, total = amend_draw(other_chance, new, total, waiting, gain)
+                    new, total = amend_draw(other_variate, new, total, waiting, gain)
                 else:
-                    again = chance, visit.factors, of_word, eta, old, ahead, scratch[2]
+                    again = variate, visit.factors, of_word, eta, old, ahead, scratch[2]
                     new, total = draw_topic(*again)
             is_waiting, waiting, its_word, its_total = True, new, word, total
             counts.topics[token] = new
             num_drawn += 1
         if is_waiting:
-            typical = typical_weight(
-                add_token(visit, counts.by_word[its_word], waiting, 1), False, False
-            )
+            terms = add_token(visit, counts.by_word[its_word], waiting, 1)
+            typical = typical_weight(terms, False, False)
             score = times(score, (typical if score_topics else its_total) * normalizer)
     return log_of(score), num_drawn
 
@@ -168,13 +165,13 @@ def weigh_group(
 
 
 @inlined
-def weigh_document(visit: Visit, switches: np.ndarray, doc: int) -> np.float32:
+def weigh_document(visit: Visit, indicators: np.ndarray, doc: int) -> np.float32:
     """Set the factors, and give the sum over the topics of the first."""
     sums = filled(0)
-    for row in range(len(switches)):
+    for row in range(len(indicators)):
         k = row * WIDTH
         first = load(visit.scales, k) * (load(visit.prior, k) + load(visit.in_doc, k))
-        first = vectors.where(switches[row, doc], first, filled(0))
+        first = vectors.where(indicators[row, doc], first, filled(0))
         store(visit.factors, k, first * load(visit.group_factors, k))
         sums = sums + first
     return vectors.total(sums)
@@ -182,7 +179,7 @@ def weigh_document(visit: Visit, switches: np.ndarray, doc: int) -> np.float32:
 
 @inlined
 def add_token(visit: Visit, of_word: np.ndarray, k: Topic, change: int) -> Terms:
-    """To the counts and the factors of a topic that is switched on."""
+    """To the counts and the factors of a topic that has r = 1."""
     in_doc, in_group = np.int32(visit.in_doc[k] + change), np.int32(visit.in_group[k] + change)
     count = np.int32(of_word[k] + change)
     visit.in_doc[k], visit.in_group[k], of_word[k] = in_doc, in_group, count
@@ -205,7 +202,7 @@ def typical_weight(terms: Terms, more_in_doc: bool, more_of_word: bool) -> np.fl
 
 @inlined
 def draw_topic(
-    chance: np.float32,
+    variate: np.float32,
     factors: np.ndarray,
     of_word: np.ndarray,
     eta: np.float32,
@@ -225,7 +222,7 @@ def draw_topic(
         sums = sums + load(factors, k) * (eta + load(of_word, k))
     running = vectors.running_sums(sums)
     total = vectors.lane(running, WIDTH - 1)
-    target = filled(total) * chance
+    target = filled(total) * variate
     lane = vectors.count_at_most(running, target) % WIDTH
     within_lane, rows_passed, own_bit = target - (running - sums), 0, 1 << lane
     for k in range(WIDTH, len(factors), WIDTH):
@@ -239,10 +236,10 @@ def draw_topic(
 
 @inlined
 def amend_draw(
-    chance: np.float32, drawn: Topic, total: np.float32, topic: Topic, gain: np.float32
+    variate: np.float32, drawn: Topic, total: np.float32, topic: Topic, gain: np.float32
 ) -> tuple[Topic, np.float32]:
     """A draw from the same weights with `gain` more on `topic`, and their sum."""
-    is_taken = chance * (total + gain) < gain
+    is_taken = variate * (total + gain) < gain
     # Without a branch, which would often be mispredicted.
     return np.uint32(drawn ^ (drawn ^ topic) & -np.int64(is_taken)), total + gain
 

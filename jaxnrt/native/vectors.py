@@ -7,16 +7,17 @@ to whatever registers the CPU has. Functions of vectors can be called only from 
 import math
 import operator
 from collections.abc import Callable, Sequence
+from functools import wraps
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import models, overload, register_model
+from numba.extending import intrinsic, models, overload, register_model
 from numpy.typing import DTypeLike
 
-from jaxnrt.native.compiling import inlined, intrinsic
+from jaxnrt.native.compiling import inlined
 
 WIDTH = 16
 _FLOAT, _INT = ir.FloatType(), ir.IntType(32)
@@ -64,6 +65,19 @@ def repeated(builder: ir.IRBuilder, value: Any, size: int = WIDTH) -> Any:
     return builder.shuffle_vector(first, first, ir.VectorType(_INT, size)(None))
 
 
+def instruction(signature: Any) -> Callable[[Callable[..., Any]], Any]:
+    """Make a function of that numba `signature` from `emit(builder, *values)`, in LLVM's terms."""
+
+    def decorate(emit: Callable[..., Any]) -> Any:
+        @wraps(emit)  # numba reads the names of the arguments
+        def define(*_: Any) -> Any:
+            return signature, lambda context, builder, signature, values: emit(builder, *values)
+
+        return intrinsic(define)
+
+    return decorate
+
+
 def _of_vectors(result: types.Type, emit: Callable[..., Any]) -> Any:
     """A function of two vectors. A number stands for sixteen of itself."""
 
@@ -83,9 +97,9 @@ def _of_vectors(result: types.Type, emit: Callable[..., Any]) -> Any:
     return function
 
 
-def _define_operator(symbol: Any, instruction: str) -> None:
+def _define_operator(symbol: Any, name: str) -> None:
     def emit(builder: ir.IRBuilder, left: Any, right: Any) -> Any:
-        return getattr(builder, instruction)(left, right, flags=["contract"])
+        return getattr(builder, name)(left, right, flags=["contract"])
 
     function = _of_vectors(VECTOR, emit)
 
@@ -119,22 +133,15 @@ count_at_most = _of_vectors(
 )
 
 
-@intrinsic
-def filled(_: Any, number: types.Type) -> Any:
-    def generate(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> Any:
-        return repeated(builder, context.cast(builder, values[0], number, types.float32))
-
-    return VECTOR(number), generate
+@instruction(VECTOR(types.float32))
+def filled(builder: ir.IRBuilder, number: Any) -> Any:
+    return repeated(builder, number)
 
 
-@intrinsic
-def where(_: Any, bits: types.Type, chosen: types.Type, otherwise: types.Type) -> Any:
+@instruction(VECTOR(types.uint16, VECTOR, VECTOR))
+def where(builder: ir.IRBuilder, bits: Any, chosen: Any, otherwise: Any) -> Any:
     """`chosen` in the lanes whose bit is set."""
-
-    def generate(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> Any:
-        return builder.select(builder.bitcast(values[0], _FLAGS), *values[1:])
-
-    return VECTOR(types.uint16, VECTOR, VECTOR), generate
+    return builder.select(builder.bitcast(bits, _FLAGS), chosen, otherwise)
 
 
 def _address(context: Any, builder: ir.IRBuilder, signature: Any, values: Any, lanes: Any) -> Any:
@@ -180,27 +187,20 @@ def prefetch(_: Any, array: types.Array, first: types.Type) -> Any:
     return types.none(array, types.intp), generate
 
 
-@intrinsic
-def lane(_: Any, vector: types.Type, number: types.Type) -> Any:
-    def generate(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> Any:
-        return builder.extract_element(*values)
-
-    return types.float32(VECTOR, types.intp), generate
+@instruction(types.float32(VECTOR, types.intp))
+def lane(builder: ir.IRBuilder, vector: Any, number: Any) -> Any:
+    return builder.extract_element(vector, number)
 
 
-@intrinsic
-def running_sums(_: Any, vector: types.Type) -> Any:
+@instruction(VECTOR(VECTOR))
+def running_sums(builder: ir.IRBuilder, vector: Any) -> Any:
     """Lane i gets the sum of lanes 0 to i."""
-
-    def generate(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> Any:
-        sums, step = values[0], 1
-        while step < WIDTH:
-            sources = INTS([WIDTH + place - step for place in range(WIDTH)])
-            sums = builder.fadd(sums, builder.shuffle_vector(FLOATS(None), sums, sources))
-            step *= 2
-        return sums
-
-    return VECTOR(VECTOR), generate
+    sums, step = vector, 1
+    while step < WIDTH:
+        sources = INTS([WIDTH + place - step for place in range(WIDTH)])
+        sums = builder.fadd(sums, builder.shuffle_vector(FLOATS(None), sums, sources))
+        step *= 2
+    return sums
 
 
 @inlined
@@ -208,15 +208,11 @@ def total(vector: Vector) -> np.float32:
     return lane(running_sums(vector), WIDTH - 1)
 
 
-@intrinsic
-def _power_of_two(_: Any, exponents: types.Type) -> Any:
+@instruction(VECTOR(VECTOR))
+def _power_of_two(builder: ir.IRBuilder, exponents: Any) -> Any:
     """For whole exponents from -126 to 127."""
-
-    def generate(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> Any:
-        biased = builder.add(builder.fptosi(values[0], INTS), INTS([127] * WIDTH))
-        return builder.bitcast(builder.shl(biased, INTS([23] * WIDTH)), FLOATS)
-
-    return VECTOR(VECTOR), generate
+    biased = builder.add(builder.fptosi(exponents, INTS), INTS([127] * WIDTH))
+    return builder.bitcast(builder.shl(biased, INTS([23] * WIDTH)), FLOATS)
 
 
 @inlined

@@ -59,8 +59,7 @@ def stacked(traces: Iterable[Trace]) -> Trace:
     return Trace(*map(np.vstack, zip(*traces, strict=True)))
 
 
-# A topic that a document has switched off keeps this part of its prior weight, so that no
-# proportion is exactly 0.
+# Where r = 0, a topic keeps this part of its prior weight, so that no proportion is exactly 0.
 FLOOR = 1e-3
 
 

@@ -37,7 +37,7 @@ def fit_link_weights(
     def loss(point: np.ndarray) -> tuple[float, np.ndarray]:
         odds = log_odds(point)
         if is_exponential:
-            # Products of shares sum to at most 1, so this keeps every chance below 1.
+            # Products of shares sum to at most 1, so this keeps every probability below 1.
             hits, misses = linked @ log_expit(odds), np.minimum(unlinked @ log_expit(odds), -1e-30)
             fit = hits + non_links * np.log(-np.expm1(misses))
             slopes = linked.sum(axis=0) + non_links * (np.exp(misses) / np.expm1(misses)) @ unlinked

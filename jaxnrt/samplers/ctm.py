@@ -15,12 +15,10 @@ from jax import Array, lax
 from jax.scipy.linalg import cho_factor, cho_solve
 from jax.scipy.sparse.linalg import cg
 
-from jaxnrt.samplers.buffers import check_capacity
-from jaxnrt.samplers.data import Data, check_unsharded
-from jaxnrt.samplers.kernels.bits import as_uniform
-from jaxnrt.samplers.kernels.draws import TINY
+from jaxnrt.samplers.data import Data, count_unsharded
+from jaxnrt.samplers.kernels.draws import TINY, as_uniform
 from jaxnrt.samplers.kernels.graph import WHOLE_SHARE
-from jaxnrt.samplers.kernels.tokens import Tokens, count_topics
+from jaxnrt.samplers.kernels.tokens import Tokens
 from jaxnrt.samplers.kernels.xla import take_rows
 from jaxnrt.samplers.state import Info
 
@@ -37,9 +35,16 @@ GOLDEN_STEP = 0x9E3779B9
 @jax.tree_util.register_dataclass
 @dataclass(frozen=True, kw_only=True)
 class Config:
-    """`eta` is added to each word's count in each topic.
+    """The settings of CTM, as a pytree, given by keyword.
 
-    The covariance is fitted as if `shrinkage` more documents had shown the identity matrix.
+    Parameters
+    ----------
+    num_topics : int
+        The number of topics.
+    eta : float, default 0.05
+        Added to each word's count in each topic.
+    shrinkage : float, default 10.0
+        The covariance is fitted as if so many more documents had shown the identity matrix.
     """
 
     num_topics: int = field(metadata={"static": True})
@@ -68,13 +73,47 @@ class State(NamedTuple):
 
 
 def init(key: Array, data: Data, config: Config) -> State:
-    """A start from tokens spread at random."""
+    """Start variational EM from tokens spread over the topics at random.
+
+    Parameters
+    ----------
+    key : jax.Array
+        A random key.
+    data : Data
+        The corpus, from `prepare`, on one device.
+    config : Config
+        The settings.
+
+    Returns
+    -------
+    State
+        A pytree whose layout is private.
+    """
     topics = jax.random.randint(key, data.tokens.docs.shape, 0, config.num_topics, jnp.int32)
     return place_tokens(topics, data, config)
 
 
 def step(key: Array, state: State, data: Data, config: Config) -> tuple[State, Info]:
-    """One round of EM. It draws nothing. The log-likelihood is the mean of log p(word)."""
+    """Run one round of variational EM.
+
+    Parameters
+    ----------
+    key : jax.Array
+        Unused, since a round draws nothing.
+    state : State
+        From `init` or an earlier step.
+    data : Data
+        The corpus, from `prepare`.
+    config : Config
+        The settings.
+
+    Returns
+    -------
+    state : State
+        The fit after the round.
+    info : Info
+        Its `log_likelihood` is the mean over tokens of log p(word).
+    """
     eta = jnp.float32(config.eta)
 
     def without_itself(weights: Array, counts: Array) -> Array:
@@ -93,10 +132,7 @@ def step(key: Array, state: State, data: Data, config: Config) -> tuple[State, I
 
 
 def place_tokens(topics: Array, data: Data, config: Config) -> State:
-    check_unsharded(data)
-    check_capacity(data, config.num_topics)
-    sizes = data.num_rows, data.num_word_rows, config.num_topics
-    _, doc_counts, word_counts = count_topics(data.tokens, topics, sizes)
+    _, doc_counts, word_counts = count_unsharded(topics, data, config.num_topics)
     logs = jnp.log(doc_counts + START_COUNT)
     docs = Posteriors(logs - logs.mean(axis=1, keepdims=True), 1 / (doc_counts + 1.0))
     return _maximize(docs, word_counts.astype(jnp.float32), data, config)

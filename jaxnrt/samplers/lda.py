@@ -7,12 +7,10 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from jaxnrt.samplers.buffers import check_capacity
-from jaxnrt.samplers.data import Data, check_unsharded
-from jaxnrt.samplers.kernels.bits import subkeys
-from jaxnrt.samplers.kernels.draws import dirichlet, refresh_dirichlet, threefry_key
-from jaxnrt.samplers.kernels.tokens import Allocation, allocate_tokens, count_topics
-from jaxnrt.samplers.state import Info, mean_log_likelihood
+from jaxnrt.samplers.data import Data, count_unsharded
+from jaxnrt.samplers.kernels.draws import dirichlet, refresh_dirichlet, subkeys, threefry_key
+from jaxnrt.samplers.kernels.tokens import Allocation, allocate_tokens
+from jaxnrt.samplers.state import Info, sweep_info
 
 __all__ = ["Config", "init", "step"]
 
@@ -20,7 +18,15 @@ __all__ = ["Config", "init", "step"]
 @jax.tree_util.register_dataclass
 @dataclass(frozen=True, kw_only=True)
 class Config:
-    """The Dirichlet priors: `alpha` has an entry for each topic, and `eta` serves every word."""
+    """The priors of LDA, as a pytree, given by keyword.
+
+    Parameters
+    ----------
+    alpha : array of shape (K,)
+        The Dirichlet prior of a document's topic proportions. Its length is the number of topics.
+    eta : float, default 0.05
+        The Dirichlet prior of each word's probability in a topic.
+    """
 
     alpha: Array
     eta: float = 0.05
@@ -35,26 +41,58 @@ class State(NamedTuple):
 
 
 def init(key: Array, data: Data, config: Config) -> State:
-    """A chain with its tokens spread at random."""
+    """Start a chain of LDA or RTM, with its tokens spread over the topics at random.
+
+    Parameters
+    ----------
+    key : jax.Array
+        A random key.
+    data : Data
+        The corpus, from `prepare`, on one device.
+    config : Config
+        The priors.
+
+    Returns
+    -------
+    State
+        A pytree whose layout is private.
+    """
     topics_key, place_key = subkeys(threefry_key(key), 2)
     topics = jax.random.randint(topics_key, data.tokens.docs.shape, 0, len(config.alpha), jnp.int32)
     return place_tokens(place_key, topics, data, config)
 
 
 def step(key: Array, state: State, data: Data, config: Config) -> tuple[State, Info]:
-    """One sweep over every variable."""
+    """Run one Gibbs sweep over the proportions, the topics' words and the tokens' topics.
+
+    Parameters
+    ----------
+    key : jax.Array
+        A random key.
+    state : State
+        From `init` or an earlier step.
+    data : Data
+        The corpus, from `prepare`.
+    config : Config
+        The priors.
+
+    Returns
+    -------
+    state : State
+        The chain after the sweep.
+    info : Info
+        `active_topics`, the number that hold a token, and the mean `log_likelihood` of a token.
+    """
     weights_key, tokens_key = subkeys(threefry_key(key), 2)
     state = step_weights(weights_key, state, data, config)
-    state = state._replace(tokens=draw_tokens(tokens_key, state, state.proportions, data))
+    old, proportions, theta = state
+    new = allocate_tokens(tokens_key, data.tokens, old.topics, proportions, theta)
+    state = state._replace(tokens=new)
     return state, describe(state, data)
 
 
 def place_tokens(key: Array, topics: Array, data: Data, config: Config) -> State:
-    check_unsharded(data)
-    check_capacity(data, len(config.alpha))
-    tokens = count_topics(
-        data.tokens, topics, (data.num_rows, data.num_word_rows, len(config.alpha))
-    )
+    tokens = count_unsharded(topics, data, len(config.alpha))
     docs_key, words_key = subkeys(threefry_key(key), 2)
     by_doc, by_word = concentrations(tokens, data, config)
     return State(tokens, dirichlet(docs_key, by_doc.T).T, dirichlet(words_key, by_word))
@@ -75,14 +113,6 @@ def step_weights(key: Array, state: State, data: Data, config: Config) -> State:
     )
 
 
-def draw_tokens(key: Array, state: State, doc_weights: Array, data: Data) -> Allocation:
-    return allocate_tokens(key, data.tokens, state.tokens.topics, doc_weights, state.theta)
-
-
 def describe(state: State, data: Data) -> Info:
     _, doc_counts, word_counts = state.tokens
-    active = jnp.sum(word_counts.any(axis=0), dtype=jnp.int32)
-    log_likelihood = mean_log_likelihood(
-        doc_counts, state.proportions, word_counts, state.theta, data
-    )
-    return Info(active, log_likelihood, jnp.bool_(False), jnp.int32(doc_counts.shape[1]))
+    return sweep_info(doc_counts, state.proportions, word_counts, state.theta, data)

@@ -12,11 +12,9 @@ from jax import Array
 from jaxnrt.posterior.priors import LINK_FUNCTIONS
 from jaxnrt.samplers import lda
 from jaxnrt.samplers.data import Data
-from jaxnrt.samplers.kernels.bits import subkeys
-from jaxnrt.samplers.kernels.draws import threefry_key
-from jaxnrt.samplers.kernels.graph import sweep_means
-from jaxnrt.samplers.kernels.pairwise import accept_by_colour
-from jaxnrt.samplers.kernels.tokens import Allocation, count_topics
+from jaxnrt.samplers.kernels.draws import subkeys, threefry_key
+from jaxnrt.samplers.kernels.graph import accept_by_colour, sweep_means
+from jaxnrt.samplers.kernels.tokens import Allocation, allocate_tokens, count_topics
 from jaxnrt.samplers.kernels.xla import take_rows
 from jaxnrt.samplers.lda import State, init
 from jaxnrt.samplers.state import Info
@@ -31,7 +29,22 @@ LARGEST_TILT = 20.0
 @jax.tree_util.register_dataclass
 @dataclass(frozen=True, kw_only=True)
 class Config(lda.Config):
-    """A link has chance f(intercept + sum of link_weights * the two documents' topic shares)."""
+    """The priors and link weights of RTM, as a pytree, given by keyword.
+
+    Two documents with topic shares z and z' are linked with the probability
+    f(intercept + sum(link_weights * z * z')).
+
+    Parameters
+    ----------
+    alpha, eta
+        As in `lda.Config`.
+    link_weights : array of shape (K,)
+        The weight of each topic that two documents share.
+    intercept : float
+        The predictor for two documents that share no topic.
+    link_function : {"logistic", "exponential"}, default "logistic"
+        The function f.
+    """
 
     link_weights: Array
     intercept: Array
@@ -39,20 +52,40 @@ class Config(lda.Config):
 
 
 def step(key: Array, state: State, data: Data, config: Config) -> tuple[State, Info]:
-    """One sweep. Each document proposes new topics for all its tokens, and takes all or none."""
+    """Run one sweep. Each document proposes new topics for all its tokens, and takes all or none.
+
+    Parameters
+    ----------
+    key : jax.Array
+        A random key.
+    state : State
+        From `init` or an earlier step.
+    data : Data
+        The corpus, from `prepare`.
+    config : Config
+        The priors and the link weights, which a step does not fit.
+
+    Returns
+    -------
+    state : State
+        The chain after the sweep.
+    info : Info
+        `active_topics`, the number that hold a token, and the mean `log_likelihood` of a token.
+    """
     check_choice("link_function", config.link_function, LINK_FUNCTIONS)
     weights_key, tokens_key, accept_key = subkeys(threefry_key(key), 3)
     state = lda.step_weights(weights_key, state, data, config)
     old = state.tokens
     tilt = _tilt(state.proportions, _lengths(old), data, config)
-    new = lda.draw_tokens(tokens_key, state, state.proportions * jnp.exp(tilt), data)
+    tilted = state.proportions * jnp.exp(tilt)
+    new = allocate_tokens(tokens_key, data.tokens, old.topics, tilted, state.theta)
     accepted = accept_by_colour(
         accept_key,
         _shares(old),
         _shares(new),
         ((old.doc_counts - new.doc_counts) * tilt).sum(axis=1),
         data.graph,
-        lambda first, second: log_chance(_predictor(first * second, config), config.link_function),
+        lambda first, second: _log_link_probability(first * second, config),
     )
     topics = jnp.where(take_rows(accepted, data.tokens.docs), new.topics, old.topics)
     sizes = data.num_rows, data.num_word_rows, len(config.alpha)
@@ -60,8 +93,9 @@ def step(key: Array, state: State, data: Data, config: Config) -> tuple[State, I
     return state, lda.describe(state, data)
 
 
-def log_chance(predictor: Array, link_function: str) -> Array:
-    return predictor if link_function == "exponential" else jax.nn.log_sigmoid(predictor)
+def _log_link_probability(products: Array, config: Config) -> Array:
+    predictor = _predictor(products, config)
+    return predictor if config.link_function == "exponential" else jax.nn.log_sigmoid(predictor)
 
 
 def _predictor(products: Array, config: Config) -> Array:

@@ -12,17 +12,24 @@ import numpy as np
 from jax import Array, lax
 from jax.typing import ArrayLike
 
-from jaxnrt.samplers import conditionals
-from jaxnrt.samplers.buffers import start_chain
-from jaxnrt.samplers.config import Config, in_float32
-from jaxnrt.samplers.data import Data
+from jaxnrt.samplers import nrt
+from jaxnrt.samplers.data import Data, place
 from jaxnrt.samplers.kernels import draws
-from jaxnrt.samplers.kernels.bits import random_words, subkeys
+from jaxnrt.samplers.kernels.draws import random_words, subkeys
 from jaxnrt.samplers.kernels.tokens import DECAY_BITS, Reach
 from jaxnrt.samplers.kernels.xla import select, take_rows
-from jaxnrt.samplers.placement import place
-from jaxnrt.samplers.shards import on_shards, state_specs
-from jaxnrt.samplers.state import Info, Slices, Slots, State, check_shapes, describe
+from jaxnrt.samplers.state import (
+    Config,
+    Info,
+    Slices,
+    Slots,
+    State,
+    check_shapes,
+    describe,
+    in_float32,
+    on_shards,
+    state_specs,
+)
 
 __all__ = ["init", "step"]
 
@@ -33,8 +40,25 @@ MARKS = "q_logit", "r", "beta", "theta"
 
 
 def init(key: Array, data: Data, config: Config, num_topics: ArrayLike | None = None) -> State:
-    """A chain with a first buffer of `config.capacity` slots."""
-    state = with_slices(start_chain(key, data, config, num_topics))
+    """Start a chain of the slice sampler, with its tokens spread over topics at random.
+
+    Parameters
+    ----------
+    key : jax.Array
+        A random key.
+    data : Data
+        The corpus, from `prepare`.
+    config : Config
+        The priors, and the `capacity` of the first buffer of topic slots.
+    num_topics : int or jax.Array, optional
+        A start with fewer topics than `config.initial_topics`. It may be traced, as under `vmap`.
+
+    Returns
+    -------
+    State
+        A pytree whose layout is private. `read_state` gives its values.
+    """
+    state = with_slices(nrt.start_chain(key, data, config, num_topics))
     return place(state, state_specs(state), data.mesh)
 
 
@@ -45,11 +69,29 @@ def with_slices(state: State) -> State:
 
 @on_shards
 def step(key: Array, state: State, data: Data, config: Config) -> tuple[State, Info]:
-    """One sweep, or as much of it as the buffer allows.
+    """Run one sweep of the slice sampler, or as much of it as the buffer allows.
 
-    If `info.paused`, further steps change nothing until `resize` has given the state at least
-    `info.needed_capacity` slots. The next step then finishes the same sweep. Starting the sweep
-    afresh instead would select against new topics.
+    A paused sweep is not a draw, and further steps change nothing until `resize` has made room. The
+    next step then finishes the same sweep. Starting it afresh would select against new topics.
+
+    Parameters
+    ----------
+    key : jax.Array
+        A random key.
+    state : State
+        From `init` or an earlier step.
+    data : Data
+        The corpus, from `prepare`.
+    config : Config
+        The priors, and the `ceiling` on the number of topics.
+
+    Returns
+    -------
+    state : State
+        The chain after the sweep.
+    info : Info
+        `active_topics`, the number that hold a token, and the mean `log_likelihood` of a token.
+        If `paused` is true, the sweep needs a buffer of at least `needed_capacity` slots.
     """
     check_shapes(state, data)
     config = in_float32(config)
@@ -59,7 +101,7 @@ def step(key: Array, state: State, data: Data, config: Config) -> tuple[State, I
     # Without the barrier, XLA copies whole tables so as to choose again at each use.
     drawn = lax.optimization_barrier({name: getattr(slots, name) for name in MARKS})
     slots = slots._replace(**drawn)
-    exposures = conditionals.topic_exposures(slots, data, config)
+    exposures = nrt.topic_exposures(slots, data, config)
     slots = select(was_paused, slots, _step_used_atoms(atoms_key, slots, exposures, config))
     slices = _draw_slices(slices_key, state._replace(slots=slots), data, config)
     needed = jnp.sum(slots.sizes > 0, dtype=jnp.int32) + slices.num_proposals
@@ -69,7 +111,7 @@ def step(key: Array, state: State, data: Data, config: Config) -> tuple[State, I
     # 5. Tokens choose among the atoms in their reach. With none in reach, they stay.
     levels = jnp.where(slices.paused, OUT_OF_REACH, _levels(slots, data, config))
     state = State(slots, state.token_topics, slices)
-    state = conditionals.step_tokens(tokens_key, state, data, Reach(levels, slices.reaches))
+    state = nrt.step_tokens(tokens_key, state, data, Reach(levels, slices.reaches))
     return state, describe(state, data)._replace(paused=slices.paused, needed_capacity=needed)
 
 
@@ -116,15 +158,15 @@ def _step_marks(key: Array, slots: Slots, data: Data, config: Config) -> Slots:
     """1. With no weight, the marks of a free slot follow their prior."""
     flip_key, marks_key = subkeys(key, 2)
     slots = slots._replace(pi=jnp.where(slots.sizes > 0, slots.pi, 0))
-    slots = conditionals.flip_free_fields(flip_key, slots, config)
-    return conditionals.step_marks(marks_key, slots, data, config)
+    slots = nrt.flip_free_fields(flip_key, slots, config)
+    return nrt.step_marks(marks_key, slots, data, config)
 
 
 def _step_used_atoms(key: Array, slots: Slots, exposures: Array, config: Config) -> Slots:
     """2. The weight and round of each used slot, as one block."""
     pi_key, stick_key, round_key = subkeys(key, 3)
     sizes = slots.sizes
-    pi = conditionals.draw_pi(pi_key, jnp.maximum(sizes, 1).astype(jnp.float32), exposures, config)
+    pi = nrt.draw_pi(pi_key, jnp.maximum(sizes, 1).astype(jnp.float32), exposures, config)
     depth = jnp.log1p(draws.exponential(stick_key, pi.shape) / (config.rate * pi))
     rounds = 1 + draws.poisson(round_key, ALPHA * depth)
     return slots._replace(pi=jnp.where(sizes > 0, pi, 0), rounds=rounds)

@@ -1,6 +1,10 @@
-"""The state of a chain, and what is read from it."""
+"""NRT's settings and the state of a chain: its arrays, their shards, and what is read from it."""
 
-from typing import NamedTuple
+import dataclasses
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import wraps
+from typing import Any, NamedTuple, TypeVar, cast
 
 import chex
 import jax
@@ -8,10 +12,85 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from jaxnrt.samplers.config import Config
-from jaxnrt.samplers.data import Data, doc_rows, token_places
+from jaxnrt.posterior.priors import LEAST, Priors, check_choices, check_setting, static
+from jaxnrt.samplers.data import (
+    GROUPS,
+    SHARDED,
+    SHARDS,
+    WHOLE,
+    Data,
+    data_specs,
+    doc_rows,
+    mesh_shape,
+    place,
+    to_host,
+    token_places,
+)
 from jaxnrt.samplers.kernels.draws import TINY
-from jaxnrt.samplers.placement import to_host
+from jaxnrt.utils.checks import check_whole
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Tree = TypeVar("Tree")
+# The fields of any state or sums that have a row for each document, or an entry for each token.
+BY_DOCUMENT = {"q_logit", "r", "beta", "doc_counts", "proportions", "means", "variances"}
+BY_WORD = {"theta", "word_counts"}
+_BY_TOKEN = {"token_topics", "reaches"}
+
+
+@jax.tree_util.register_dataclass
+@dataclass(frozen=True, kw_only=True)
+class Config(Priors):
+    """The settings of NRT's slice and truncated samplers, given by keyword.
+
+    It is a pytree whose real numbers are traced, so changing them compiles nothing.
+
+    Parameters
+    ----------
+    field : {"binary", "beta"}, default "binary"
+        The Markov random field over the indicators r: an Ising field, or the paper's Beta field.
+    q_method : {"metropolis", "astar"}, default "metropolis"
+        How the Beta field's probabilities q are drawn: by a Metropolis step, or by A* sampling.
+    normalize_degree : bool, default True
+        Whether a link's coupling is divided by the geometric mean of its documents' degrees.
+    exposure : bool, default True
+        Whether a document's Poisson rates are scaled by its length over the mean length.
+    a0, c0 : float, default 1.0
+        The Beta prior of q. In the binary field, a0 / c0 is the prior odds of r = 1.
+    b0 : float, default 0.2
+        The shape of the Gamma prior of beta, a topic's weight within a document.
+    eta : float, default 0.05
+        The Dirichlet prior of each word's probability in a topic.
+    coupling : float, default 3.0
+        How strongly linked documents tend to use the same topics. With 0, links are ignored.
+    mass, rate : float, default 1.0
+        The parameters of the gamma process over the topics' weights pi.
+    capacity : int, default 192
+        The topic slots that `init` makes: the truncation, or the slice sampler's first buffer.
+    initial_topics : int, default 128
+        The number of topics that `init` spreads the tokens over. At most `capacity`.
+    ceiling : int, optional
+        The most topics that the slice sampler may use. At least `initial_topics`.
+    """
+
+    capacity: int = static(192)
+    initial_topics: int = static(128)
+    ceiling: int | None = static(None)
+
+
+def check_config(config: Config) -> None:
+    """Raise ValueError for a setting that makes no sense. Traced numbers cannot be checked."""
+    check_choices(config)
+    for name in LEAST:
+        if not isinstance(value := getattr(config, name), jax.core.Tracer):
+            check_setting(name, value)
+    check_whole("initial_topics", config.initial_topics, 1)
+    check_whole("capacity", config.capacity, config.initial_topics)
+    if config.ceiling is not None:
+        check_whole("ceiling", config.ceiling, config.initial_topics)
+
+
+def in_float32(config: Config) -> Config:
+    return jax.tree.map(lambda number: jnp.asarray(number, np.float32), config)
 
 
 class Slots(NamedTuple):
@@ -73,17 +152,13 @@ def doc_weights(slots: Slots) -> Array:
 
 def describe(state: State, data: Data) -> Info:
     slots = state.slots
-    log_likelihood = mean_log_likelihood(
-        slots.doc_counts, doc_weights(slots), slots.word_counts, slots.theta, data
-    )
-    active = jnp.sum(slots.sizes > 0, dtype=jnp.int32)
-    return Info(active, log_likelihood, jnp.bool_(False), jnp.int32(state.capacity))
+    return sweep_info(slots.doc_counts, doc_weights(slots), slots.word_counts, slots.theta, data)
 
 
-def mean_log_likelihood(
+def sweep_info(
     doc_counts: Array, weights: Array, word_counts: Array, theta: Array, data: Data
-) -> Array:
-    """The rows of `weights` are proportions up to a factor."""
+) -> Info:
+    """Of a finished sweep of any Gibbs sampler. Rows of `weights` are unnormalised proportions."""
 
     def weighted_log(counts: Array, values: Array) -> Array:
         return counts * jnp.log(jnp.maximum(values, TINY))
@@ -100,8 +175,10 @@ def mean_log_likelihood(
         jnp.stack([(by_doc - weighted_log(lengths, totals)).sum(), lengths.sum()])
     )
     by_topic = lax.optimization_barrier(weighted_log(word_counts, theta).sum(axis=0))
-    by_word = jnp.where(word_counts.sum(axis=0, dtype=jnp.int32) > 0, by_topic, 0).sum()
-    return (by_word + by_doc) / jnp.maximum(num_tokens, 1)
+    is_active = word_counts.sum(axis=0, dtype=jnp.int32) > 0
+    log_likelihood = (jnp.where(is_active, by_topic, 0).sum() + by_doc) / jnp.maximum(num_tokens, 1)
+    capacity = jnp.int32(len(is_active))
+    return Info(is_active.sum(dtype=jnp.int32), log_likelihood, jnp.bool_(False), capacity)
 
 
 def check_shapes(state: State, data: Data) -> None:
@@ -112,11 +189,21 @@ def check_shapes(state: State, data: Data) -> None:
 
 
 def read_state(state: State, data: Data) -> dict[str, np.ndarray]:
-    """The state as NumPy arrays, with documents in the order of the corpus.
+    """Read the variables of a chain of NRT as NumPy arrays. Call it outside `jit`.
 
-    The keys are `pi` (K,); `q`, `r`, `beta` and `doc_counts` (D, K); `theta` and `word_counts`
-    (K, V); and `token_topics`, ordered by document and then by word. Leading axes added by `vmap`
-    or `scan` are kept. A slot with no tokens is free.
+    Parameters
+    ----------
+    state : State
+        From `slice` or `truncated`. Leading axes added by `vmap` or `scan` are kept.
+    data : Data
+        The prepared corpus that the chain ran on.
+
+    Returns
+    -------
+    dict of str to numpy.ndarray
+        For K slots, V words and D documents in the order of the corpus: `pi` (K,); `q`, `r`, `beta`
+        and `doc_counts` (D, K); `theta` and `word_counts` (K, V); and `token_topics`, ordered by
+        document and then by word. A slot with no tokens is free.
     """
     slots, topics = to_host((state.slots, state.token_topics))
     rows, words = doc_rows(data), slice(int(data.num_words))
@@ -132,3 +219,64 @@ def read_state(state: State, data: Data) -> dict[str, np.ndarray]:
         },
         "token_topics": np.array(topics).reshape(*slots.pi.shape[:-1], -1)[..., order],
     }
+
+
+def state_specs(state: object) -> Any:
+    """What belongs to a document or a token is sharded. Every shard holds the rest whole."""
+    return jax.tree.map_with_path(
+        lambda path, _: SHARDED if path[-1].name in BY_DOCUMENT | _BY_TOKEN else WHOLE, state
+    )
+
+
+def place_chains(tree: Tree, data: Data) -> Tree:
+    return place(tree, state_specs(tree), data.mesh, has_chains=True)
+
+
+def on_shards(function: Function) -> Function:
+    """For `function(key, state, data, config)`, which gives a state, or a state and an info.
+
+    Inside, `data` and the state are one shard's. The key is common to all, so draws for documents
+    and tokens need `data.own_key`, and sums over them `data.total`. `state` may be just the
+    tokens' topics.
+    """
+
+    @wraps(function)
+    def run(key: Array, state: Any, data: Data, config: Config, **static: Any) -> Any:
+        if data.mesh is None:
+            return function(key, state, data, config, **static)
+
+        def run_shard(key: Array, state: Any, shard: Data, config: Config) -> Any:
+            result = function(key, state, _on_its_own(shard), config, **static)
+            return (result, None) if isinstance(result, State) else result
+
+        is_state = isinstance(state, State)
+        specs = state_specs(state if is_state else State(Slots._make(Slots._fields), state))
+        in_specs = WHOLE, specs if is_state else SHARDED, data_specs(data), WHOLE
+        sharded = jax.shard_map(
+            run_shard, mesh=data.mesh, in_specs=in_specs, out_specs=(specs, WHOLE), check_vma=False
+        )
+        state, info = sharded(key, state, data, config)
+        return state if info is None else (state, info)
+
+    return cast(Function, run)
+
+
+def over_chains(function: Function, data: Data) -> Function:
+    """`vmap`, with the chains dealt to the groups of devices."""
+
+    def run(*trees: Any) -> Any:
+        if len(jax.tree.leaves(trees)[0]) > 1:
+            groups = GROUPS if mesh_shape(data.mesh)[0] > 1 else None
+            return jax.vmap(function, spmd_axis_name=groups)(*trees)
+        # An axis of length 1 leads XLA to transpose whole tables.
+        result = function(*jax.tree.map(lambda table: table[0], trees))
+        return jax.tree.map(lambda table: table[None], result)
+
+    return cast(Function, run)
+
+
+def _on_its_own(shard: Data) -> Data:
+    """With its tokens' rows counted from its own first."""
+    docs = jnp.minimum(shard.tokens.docs - lax.axis_index(SHARDS) * shard.num_rows, shard.num_rows)
+    tokens = shard.tokens._replace(docs=docs)
+    return dataclasses.replace(shard, tokens=tokens, mesh=None, axis=SHARDS)

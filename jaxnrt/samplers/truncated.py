@@ -3,32 +3,64 @@
 from jax import Array
 from jax.typing import ArrayLike
 
-from jaxnrt.samplers import conditionals
-from jaxnrt.samplers.buffers import start_chain
-from jaxnrt.samplers.config import Config, in_float32
+from jaxnrt.samplers import nrt
 from jaxnrt.samplers.data import Data
-from jaxnrt.samplers.kernels.bits import subkeys
-from jaxnrt.samplers.kernels.draws import threefry_key
-from jaxnrt.samplers.shards import on_shards
-from jaxnrt.samplers.state import Info, State, check_shapes, describe
+from jaxnrt.samplers.kernels.draws import subkeys, threefry_key
+from jaxnrt.samplers.state import Config, Info, State, check_shapes, describe, in_float32, on_shards
 
 __all__ = ["init", "step"]
 
 
 def init(key: Array, data: Data, config: Config, num_topics: ArrayLike | None = None) -> State:
-    """A chain truncated at `config.capacity` topics."""
-    return start_chain(key, data, config, num_topics)
+    """Start a chain of the truncated sampler, with its tokens spread over topics at random.
+
+    Parameters
+    ----------
+    key : jax.Array
+        A random key.
+    data : Data
+        The corpus, from `prepare`.
+    config : Config
+        The priors, and the truncation as `capacity`.
+    num_topics : int or jax.Array, optional
+        A start with fewer topics than `config.initial_topics`. It may be traced, as under `vmap`.
+
+    Returns
+    -------
+    State
+        A pytree whose layout is private. `read_state` gives its values.
+    """
+    return nrt.start_chain(key, data, config, num_topics)
 
 
 @on_shards
 def step(key: Array, state: State, data: Data, config: Config) -> tuple[State, Info]:
-    """One sweep over every variable."""
+    """Run one Gibbs sweep over every variable. It never pauses.
+
+    Parameters
+    ----------
+    key : jax.Array
+        A random key.
+    state : State
+        From `init` or an earlier step.
+    data : Data
+        The corpus, from `prepare`.
+    config : Config
+        The priors. The truncation is the state's own number of slots.
+
+    Returns
+    -------
+    state : State
+        The chain after the sweep.
+    info : Info
+        `active_topics`, the number that hold a token, and the mean `log_likelihood` of a token.
+    """
     check_shapes(state, data)
     config = in_float32(config)
     marks_key, pi_key, tokens_key = subkeys(threefry_key(key), 3)
-    slots = conditionals.step_marks(marks_key, state.slots, data, config)
+    slots = nrt.step_marks(marks_key, state.slots, data, config)
     shape = config.mass / state.capacity + slots.sizes
-    exposure = conditionals.topic_exposures(slots, data, config)
-    slots = slots._replace(pi=conditionals.draw_pi(pi_key, shape, exposure, config))
-    state = conditionals.step_tokens(tokens_key, state._replace(slots=slots), data)
+    exposure = nrt.topic_exposures(slots, data, config)
+    slots = slots._replace(pi=nrt.draw_pi(pi_key, shape, exposure, config))
+    state = nrt.step_tokens(tokens_key, state._replace(slots=slots), data)
     return state, describe(state, data)

@@ -47,7 +47,7 @@ def exact_means(sampler, case):
 
 @cache
 def _topic_weight(sampler, case, tokens):
-    """Of one topic with these tokens, with its words, switches, betas and weight summed out."""
+    """Of one topic with these tokens, with its words, indicators, betas and weight summed out."""
     options, tokens = CASES[case], list(tokens)
     b0, eta, mass, rate = (options[name] for name in ("b0", "eta", "mass", "rate"))
     n, m = (np.bincount(owners[tokens], minlength=3) for owners in (DOCS, WORDS))

@@ -7,12 +7,13 @@ from scipy.special import digamma
 from jaxnrt.datasets import make_planted
 from jaxnrt.native import chains
 from jaxnrt.native.cells import Text, count_topics
-from jaxnrt.native.field import Network, unpack_switches
+from jaxnrt.native.field import Network, unpack_indicators
 from jaxnrt.native.lda import LDAChain
 from jaxnrt.native.nrt import NRTChain
 from jaxnrt.native.threads import Threads
 from jaxnrt.posterior.draws import FLOOR
 from jaxnrt.posterior.priors import Priors
+from jaxnrt.utils.archive import within
 from tests import planted
 
 CORPUS = make_planted(3, 60, 40, 30, topic_concentration=0.05, random_state=0).corpus
@@ -30,8 +31,12 @@ def started(num_topics, corpus=CORPUS, threads=None, **options):
 def assert_consistent(chain):
     counts = chain.counts
     np.testing.assert_equal(counts, count_topics(chain.cells, counts.topics, chain.capacity))
-    assert unpack_switches(chain.switches)[counts.by_doc > 0].all()
+    assert unpack_indicators(chain.indicators)[counts.by_doc > 0].all()
     assert (chain.pi[counts.sizes > 0] > 0).all()
+
+
+def sums_of(chain):
+    return within("sums", chain.state()).values()
 
 
 def test_the_sums_are_of_each_topics_conditional_means_since_its_birth():
@@ -43,7 +48,7 @@ def test_the_sums_are_of_each_topics_conditional_means_since_its_birth():
             chain.grow(random, chain.capacity + 16)
         chain.advance(1, keep=True)
         n, m, sizes = chain.counts.by_doc, chain.counts.by_word, chain.counts.sizes
-        pi, r = chain.pi * (sizes > 0), unpack_switches(chain.switches)
+        pi, r = chain.pi * (sizes > 0), unpack_indicators(chain.indicators)
         use = pi * np.where(r, b0 + n, FLOOR * b0) / (1 + s * pi)
         theta, usage = (eta + m) / (eta + m).sum(axis=0), (r * s).mean(axis=0)
         draw = 1, sizes, pi, usage, theta, use / use.sum(axis=1, keepdims=True)
@@ -52,7 +57,7 @@ def test_the_sums_are_of_each_topics_conditional_means_since_its_birth():
             expected[place] = (np.pad(total, widths) + term) * (sizes > 0)
         num_births += (expected[0] == 1).sum() * (number > 0)
     assert num_births > 5
-    for found, total in zip(chain.result(), expected, strict=True):
+    for found, total in zip(sums_of(chain), expected, strict=True):
         np.testing.assert_allclose(found, total, rtol=1e-4)
     assert_consistent(chain)
 
@@ -73,8 +78,8 @@ def test_extreme_settings_give_finite_sums(name, value):
     chain = started(5, **{name: value})
     assert np.isfinite(chain.advance(50, keep=True).log_likelihood).all()
     assert_consistent(chain)
-    assert all(np.isfinite(table).all() for table in chain.result())
-    assert chain.result().proportions.sum(axis=1).min() > 0
+    assert all(np.isfinite(table).all() for table in sums_of(chain))
+    assert chain.state()["sums/proportions"].sum(axis=1).min() > 0
 
 
 def test_the_likelihood_is_near_its_mean_under_draws_of_theta_and_the_proportions():

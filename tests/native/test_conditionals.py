@@ -8,8 +8,8 @@ import pytest
 from scipy import special, stats
 
 from jaxnrt import Corpus
-from jaxnrt.native import atoms, draws, vectors
-from jaxnrt.native.field import Network, step_field, unpack_switches
+from jaxnrt.native import draws, nrt, vectors
+from jaxnrt.native.field import Network, step_field, unpack_indicators
 from jaxnrt.native.threads import Threads
 from jaxnrt.native.tokens import draw_omega
 from jaxnrt.posterior.priors import Priors
@@ -68,16 +68,14 @@ def test_proposals_are_a_gamma_process_above_the_cut():
         np.random.default_rng(0),
         [1e-3, 0.02, 0.3, 1, 9],
     )
-    counts = [
-        np.histogram(atoms.propose_atoms(random, priors, 1e-3), edges)[0] for _ in range(8000)
-    ]
+    counts = [np.histogram(nrt.propose_atoms(random, priors, 1e-3), edges)[0] for _ in range(8000)]
     expected = -3 * np.diff(special.exp1(2 * np.array(edges)))
     assert largest(mean_z(counts, expected)) < Z_LIMIT
     assert largest(mean_z((counts - expected) ** 2, expected)) < Z_LIMIT
 
 
 @pytest.mark.parametrize("num_threads", [1, 3])
-def test_switches_and_exposures(num_threads):
+def test_indicators_and_exposures(num_threads):
     """Every slot is an independent chain of the same field, on a triangle with a tail."""
     links, n, size, pi = (
         [(0, 1), (1, 2), (0, 2), (2, 3), (3, 4)],
@@ -87,19 +85,22 @@ def test_switches_and_exposures(num_threads):
     )
     priors, lengths = Priors(a0=1, c0=2, b0=0.6, coupling=2.5), np.array([1, 3, 3, 8, 0])
     network = Network.of(Corpus(np.ones((5, 1)), links).links, lengths, priors)
-    switches, by_doc = np.zeros((size // 16, 5), np.uint16), np.tile(n[:, None], size).astype("i4")
-    given = switches, by_doc, np.full(size, pi), network, priors, Threads(num_threads)
+    indicators, by_doc = (
+        np.zeros((size // 16, 5), np.uint16),
+        np.tile(n[:, None], size).astype("i4"),
+    )
+    given = indicators, by_doc, np.full(size, pi), network, priors, Threads(num_threads)
     exposures = step_field(np.random.default_rng(0), *given, num_sweeps=60)
 
     r, s = np.array(list(itertools.product([0, 1], repeat=5))), lengths / lengths.mean()
     degrees = np.bincount(np.ravel(links))
     energy = sum(2.5 * (r[:, a] != r[:, b]) / np.sqrt(degrees[a] * degrees[b]) for a, b in links)
-    chances = np.where(r, 0.5 * (1 + s * pi) ** -0.6, n == 0).prod(axis=1) * np.exp(-energy)
-    found = unpack_switches(switches).T
+    probabilities = np.where(r, 0.5 * (1 + s * pi) ** -0.6, n == 0).prod(axis=1) * np.exp(-energy)
+    found = unpack_indicators(indicators).T
     counts = np.bincount(found @ 2 ** np.arange(4, -1, -1), minlength=32)
-    assert largest(count_z(counts, size, chances / chances.sum())) < Z_LIMIT
+    assert largest(count_z(counts, size, probabilities / probabilities.sum())) < Z_LIMIT
 
-    np.testing.assert_allclose(exposures.switched_on, found @ s, rtol=1e-6)
+    np.testing.assert_allclose(exposures.indicated, found @ s, rtol=1e-6)
     scale, shapes = s / (1 + s * pi), found * (0.6 + n)
     errors = exposures.drawn - shapes @ scale
     assert largest(mean_z(np.column_stack([errors, errors**2 - shapes @ scale**2]), 0)) < Z_LIMIT

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from jaxnrt import Corpus
-from jaxnrt.native import atoms, nrt, tokens
+from jaxnrt.native import nrt, tokens
 from jaxnrt.native.cells import Text
 from jaxnrt.native.field import Network
 from jaxnrt.native.threads import Threads
@@ -64,7 +64,7 @@ def test_the_posterior(sampler, case, num_threads):
 
 @pytest.mark.long
 def test_with_many_light_atoms(monkeypatch):
-    monkeypatch.setattr(atoms, "LIGHT_TOKENS", 1.5)
+    monkeypatch.setattr(nrt, "LIGHT_TOKENS", 1.5)
     chain, is_light = make_chain("slice", "even", 2), []
 
     def watch(_):
@@ -76,7 +76,7 @@ def test_with_many_light_atoms(monkeypatch):
 
 @pytest.mark.long
 def test_with_a_buffer_that_keeps_growing(monkeypatch):
-    monkeypatch.setattr(atoms, "LIGHT_TOKENS", 1e-3)
+    monkeypatch.setattr(nrt, "LIGHT_TOKENS", 1e-3)
     chain, has_grown = make_chain("slice", "B", 2), []
 
     def shrink(random):
@@ -93,16 +93,16 @@ def omega_left_out(monkeypatch):
 
 
 def proposals_not_thinned(monkeypatch):
-    monkeypatch.setattr(atoms, "keep_unused", lambda random, pi, *_: pi)
+    monkeypatch.setattr(nrt, "keep_unused", lambda random, pi, *_: pi)
     return make_chain("slice", "B", 1)
 
 
 def tokens_leave_light_atoms(monkeypatch):
-    monkeypatch.setattr(atoms, "LIGHT_TOKENS", 1.5)
-    chain, propose = make_chain("slice", "B", 1), atoms.propose_atoms
+    monkeypatch.setattr(nrt, "LIGHT_TOKENS", 1.5)
+    chain, propose = make_chain("slice", "B", 1), nrt.propose_atoms
     cut, chain.cut = chain.cut, 0.0
     monkeypatch.setattr(
-        atoms, "propose_atoms", lambda random, priors, _: propose(random, priors, cut)
+        nrt, "propose_atoms", lambda random, priors, _: propose(random, priors, cut)
     )
     return chain
 
@@ -111,10 +111,10 @@ def equation_18(monkeypatch):
     """The rate of pi sums beta over all documents, even those with r = 0."""
     chain, step_field = make_chain("truncated", "B", 1), nrt.step_field
 
-    def ignoring_r(random, switches, *rest):
-        exposures = step_field(random, switches, *rest)
+    def ignoring_r(random, indicators, *rest):
+        exposures = step_field(random, indicators, *rest)
         s = chain.network.exposures[chain.network.classes]
-        unused = ~nrt.unpack_switches(switches) * random.gamma(chain.priors.b0, size=(3, 16))
+        unused = ~nrt.unpack_indicators(indicators) * random.gamma(chain.priors.b0, size=(3, 16))
         return exposures._replace(drawn=exposures.drawn + s @ unused)
 
     monkeypatch.setattr(nrt, "step_field", ignoring_r)

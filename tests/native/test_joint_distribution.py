@@ -7,9 +7,9 @@ import pytest
 from scipy import sparse
 
 from jaxnrt import Corpus
-from jaxnrt.native import atoms, tokens
+from jaxnrt.native import nrt, tokens
 from jaxnrt.native.cells import Text
-from jaxnrt.native.field import Network, unpack_switches
+from jaxnrt.native.field import Network, unpack_indicators
 from jaxnrt.native.nrt import NRTChain
 from jaxnrt.native.threads import Threads
 from jaxnrt.posterior.priors import Priors
@@ -65,7 +65,7 @@ class NativeModel(geweke.Model):
             chain.sweep(self.random)
         counts = np.zeros_like(counts)
         np.add.at(counts, (chain.counts.topics, docs, words), 1)
-        return chain.pi[:size], unpack_switches(chain.switches).T[:size], counts
+        return chain.pi[:size], unpack_indicators(chain.indicators).T[:size], counts
 
 
 def largest_z(sampler, num_threads, num_rounds=16):
@@ -79,7 +79,7 @@ def test_the_joint_distribution(sampler, num_threads):
 
 
 def test_with_light_atoms_and_three_threads(monkeypatch):
-    monkeypatch.setattr(atoms, "LIGHT_TOKENS", 2.0)
+    monkeypatch.setattr(nrt, "LIGHT_TOKENS", 2.0)
     assert largest_z("slice", 3) < Z_LIMIT
 
 
@@ -87,7 +87,7 @@ def test_with_light_atoms_and_three_threads(monkeypatch):
     ("module", "name", "mistaken"),
     [
         (tokens, "draw_omega", lambda _, shapes: np.ones(shapes.shape, np.float32)),
-        (atoms, "keep_unused", lambda random, pi, *_: pi),
+        (nrt, "keep_unused", lambda random, pi, *_: pi),
     ],
     ids=["omega left out", "proposals not thinned"],
 )

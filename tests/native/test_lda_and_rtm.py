@@ -14,7 +14,7 @@ from jaxnrt.native.threads import Threads
 from jaxnrt.posterior.link_weights import LinkModel
 from jaxnrt.samplers import lda
 from tests.samplers.kernels.monte_carlo import Z_LIMIT, largest, mean_z
-from tests.samplers.test_lda_and_rtm import COUNTS, LINKS, PRIORS, exact_chances, linked
+from tests.samplers.test_lda_and_rtm import COUNTS, LINKS, PRIORS, exact_probabilities, linked
 
 CORPUS = Corpus(COUNTS, LINKS)
 NUM_BATCHES = 64
@@ -41,7 +41,8 @@ def test_lda(num_threads):
     chain = LDAChain([0], Text.of(CORPUS.counts), Threads(num_threads), PRIORS["eta"])
     chain.start({"topics": np.zeros(6, int), "alpha": PRIORS["alpha"]})
     assert (
-        largest(mean_z(frequencies(chain), exact_chances(lda.Config(**PRIORS)).ravel())) < Z_LIMIT
+        largest(mean_z(frequencies(chain), exact_probabilities(lda.Config(**PRIORS)).ravel()))
+        < Z_LIMIT
     )
 
 
@@ -77,5 +78,5 @@ def test_rtm(config):
     chain.start({"topics": np.zeros(6, int), "alpha": config.alpha})
     chain.parameters |= {"link_weights": config.link_weights, "intercept": config.intercept}
     found = frequencies(chain, 2000)
-    assert largest(mean_z(found, exact_chances(config).ravel())) < Z_LIMIT
-    assert largest(mean_z(found, exact_chances(lda.Config(**PRIORS)).ravel())) > 5 * Z_LIMIT
+    assert largest(mean_z(found, exact_probabilities(config).ravel())) < Z_LIMIT
+    assert largest(mean_z(found, exact_probabilities(lda.Config(**PRIORS)).ravel())) > 5 * Z_LIMIT

@@ -27,9 +27,9 @@ def z_of_moves_alone(sampler, case, with_draft, batch_sweeps):
 
     def sweep(random):
         if chain.truncation:
-            chain._step_truncated(random, chain.truncation)
+            chain.step_truncated(random, chain.truncation)
         else:
-            chain._step_slice(random)
+            chain.step_slice(random)
         moves = Moves(posterior, chain.state(), random)
         for slot in random.permutation(len(moves.pi)):
             moves.attempt(slot, with_draft=with_draft)
@@ -73,8 +73,8 @@ def planted():
 def start_with_fault(planted, fault, with_moves):
     """At the true topics, but for the first."""
     text, random = Text.of(planted.corpus.counts), np.random.default_rng(0)
-    chances = planted.doc_topics[text.docs()] * planted.topics.T[text.words]
-    truth = (chances / random.exponential(size=chances.shape)).argmax(axis=1)
+    probabilities = planted.doc_topics[text.docs()] * planted.topics.T[text.words]
+    truth = (probabilities / random.exponential(size=probabilities.shape)).argmax(axis=1)
     is_odd = (truth == 0) & (text.docs() % 2 == 1)
     topics = np.maximum(truth, 1) if fault == "two in one" else np.where(is_odd, 8, truth)
     priors = Priors(b0=0.1)

@@ -15,8 +15,9 @@ from scipy import sparse
 import jaxnrt
 from jaxnrt import LDA, NRT, RTM, Corpus
 from jaxnrt.datasets import make_planted
-from jaxnrt.native import averages, cells, field, merges, rtm, tokens
+from jaxnrt.native import cells, chains, field, merges, rtm, tokens
 from jaxnrt.native.cells import Text
+from jaxnrt.native.compiling import Kernel
 from jaxnrt.native.threads import Threads, start_threads
 from tests import planted
 from tests.native.test_chains import assert_consistent, started
@@ -94,17 +95,16 @@ def test_each_kernel_is_compiled_once_for_all_corpora_and_options():
         NRT(coupling=np.int8(1), b0=np.float32(0.5), num_threads=3, **short).fit(corpus)
         LDA(3, alpha=1, num_start_sweeps=2, num_threads=1, **short).fit(corpus)
         RTM(20, num_start_sweeps=2, **short).fit(corpus)
-    kernels = [tokens.draw_tokens, rtm.draw_tokens, field._draw_rows, averages._add_rows]
-    kernels += [cells._count, cells._find_starts]
-    kernels += [merges.add_fit_changes, merges.add_merged_complexities]
-    assert [len(kernel.signatures) for kernel in kernels] == [1] * len(kernels)
+    modules = cells, chains, field, merges, rtm, tokens
+    kernels = [one for module in modules for one in vars(module).values() if type(one) is Kernel]
+    assert [len(kernel.compiled.signatures) for kernel in kernels] == [1] * 8
 
 
 COUNT_HITS = """
 import numpy, sys
-from jaxnrt.native import cells
-cells.Text(numpy.zeros(3, "i4"), numpy.array([3]), 1).cells(1)
-print(len(cells._find_starts.stats.cache_hits), "jax" in sys.modules)
+from jaxnrt.native.draws import invert_rows
+invert_rows(numpy.ones((1, 1)), numpy.zeros(1, int), numpy.zeros(1), numpy.zeros(1, int))
+print(len(invert_rows.compiled.stats.cache_hits), "jax" in sys.modules)
 """
 
 

@@ -19,8 +19,8 @@ def test_link_weights_give_the_observed_odds(name, function):
     given = corpus.counts.toarray(), LinkModel(corpus.links, name, non_links)
     weights, intercept = fit_link_weights(random, *given).values()
     within = np.mean(np.equal(*np.array(corpus.links.nonzero()) % 2))
-    chances = function(intercept + np.append(0, weights))
+    probabilities = function(intercept + np.append(0, weights))
     expected = np.array([1 - within, within, within]) / (non_links / 2)
     # The rarest kind of pair is a fifth of those sampled.
     error = Z_LIMIT / np.sqrt(NUM_PAIRS / 5)
-    np.testing.assert_allclose(chances / (1 - chances), expected, rtol=error)
+    np.testing.assert_allclose(probabilities / (1 - probabilities), expected, rtol=error)

@@ -7,7 +7,7 @@ import pytest
 
 from jaxnrt import samplers
 from jaxnrt.samplers import read_state
-from jaxnrt.samplers.buffers import check_capacity
+from jaxnrt.samplers.data import check_capacity
 from tests.samplers.consistency import assert_consistent
 from tests.samplers.exact_cases import COUNTS
 from tests.samplers.kernels.monte_carlo import Z_LIMIT, largest, mean_z

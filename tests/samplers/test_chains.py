@@ -5,8 +5,8 @@ import pytest
 
 from jaxnrt import samplers
 from jaxnrt.fitting import starts
-from jaxnrt.fitting.backends.jax import nrt
-from jaxnrt.fitting.backends.jax.chunks import run_chunk
+from jaxnrt.fitting.backends.jax import chains as jax_chains
+from jaxnrt.fitting.backends.jax.chains import run_chunk
 from jaxnrt.posterior.draws import FLOOR, joined
 from tests import planted
 
@@ -15,21 +15,21 @@ CONFIG = samplers.Config(eta=0.5)
 
 
 def started(most_topics, num_chains=1, truncation=None, capacity=0):
-    chains = nrt.NRTChains([0], samplers.prepare(planted.corpus()), CONFIG, truncation)
+    chains = jax_chains.NRTChains([0], samplers.prepare(planted.corpus()), CONFIG, truncation)
     random, counts = (
         np.random.default_rng(0),
         starts.spread_starts(most_topics, most_topics / 4, num_chains),
     )
     with pytest.MonkeyPatch.context() as patch:
         if capacity:
-            patch.setattr(nrt, "capacity_for", lambda *_: capacity)
+            patch.setattr(jax_chains, "capacity_for", lambda *_: capacity)
         chains.start([{"topics": random.integers(count, size=432)} for count in counts], 0)
     return chains
 
 
 def compiled_chunk(data, config, capacity):
     chains, num_tokens = (
-        nrt.NRTChains([0], data, config, least_capacity=capacity),
+        jax_chains.NRTChains([0], data, config, least_capacity=capacity),
         data.doc_spans[:, 1].sum(),
     )
     chains.start([{"topics": np.zeros(int(num_tokens), int)}], 0)
@@ -39,7 +39,7 @@ def compiled_chunk(data, config, capacity):
 
 
 def test_there_are_few_capacities_and_they_waste_little():
-    sizes = [nrt.rounded_capacity(needed) for needed in range(1, 1025)]
+    sizes = [jax_chains.rounded_capacity(needed) for needed in range(1, 1025)]
     assert sorted(set(sizes)) == [16, 32, 48, 64, 96, 128, 192, 256, 384, 512, 768, 1024]
     assert all(needed <= size <= max(32, 1.5 * needed) for needed, size in enumerate(sizes, 1))
 
@@ -70,7 +70,7 @@ def test_a_buffer_shrinks_in_warm_up_only_and_if_it_pays(monkeypatch):
         return chains.state.capacity
 
     assert capacity_after(12, keep=False) == 96
-    monkeypatch.setattr(nrt, "WORTH_SHRINKING", 0)
+    monkeypatch.setattr(jax_chains, "WORTH_SHRINKING", 0)
     assert capacity_after(12, keep=True) == 96
     assert capacity_after(12, keep=False) <= 64
 

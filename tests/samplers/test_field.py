@@ -9,8 +9,8 @@ from scipy import special
 
 from jaxnrt.corpus import Corpus
 from jaxnrt.samplers import Config, prepare
-from jaxnrt.samplers.conditionals import step_field
 from jaxnrt.samplers.kernels.draws import threefry_key
+from jaxnrt.samplers.nrt import step_field
 from jaxnrt.samplers.state import Slots
 from tests.samplers.kernels.monte_carlo import Z_LIMIT, difference_z, largest
 
@@ -92,7 +92,7 @@ def test_sweeps_reach_the_conditional(config):
 
 
 def test_a_large_beta_does_not_hold_a_switch_off():
-    """One sweep gives a document without links the chance that has beta summed out."""
+    """One sweep gives a document without links the probability that has beta summed out."""
     config, shape = Config(), (1, DRAWS)
     slots = Slots(*[None] * len(Slots._fields))._replace(
         pi=np.full(DRAWS, 20, np.float32),
@@ -102,5 +102,5 @@ def test_a_large_beta_does_not_hold_a_switch_off():
     )
     key = threefry_key(jax.random.key(0))
     share = jax.jit(step_field)(key, slots, prepare(Corpus([[1]])), config).r.mean()
-    chance = 1 / (1 + 21**config.b0)
-    assert abs(share - chance) < Z_LIMIT * np.sqrt(chance * (1 - chance) / DRAWS)
+    probability = 1 / (1 + 21**config.b0)
+    assert abs(share - probability) < Z_LIMIT * np.sqrt(probability * (1 - probability) / DRAWS)

@@ -7,13 +7,14 @@ import pytest
 
 from jaxnrt import CTM, LDA, NRT, RTM, samplers
 from jaxnrt.fitting import memory
-from jaxnrt.fitting.backends.jax import backend, base, nrt
+from jaxnrt.fitting.backends.jax import backend
+from jaxnrt.fitting.backends.jax import chains as jax_chains
 from jaxnrt.fitting.backends.jax.memory import Footprint
 from jaxnrt.fitting.partition import Partition
 from jaxnrt.native.cells import Text
 from jaxnrt.posterior.draws import joined
-from jaxnrt.samplers import shapes
 from jaxnrt.samplers.data import doc_rows, prepare_on, without_tokens
+from jaxnrt.samplers.kernels import xla
 from tests import planted
 from tests.models.exact_fits import LARGEST_Z, NUM_BATCHES, fit_case, largest_z
 
@@ -23,13 +24,13 @@ pytestmark = pytest.mark.filterwarnings("ignore:the chains disagree")
 @pytest.fixture
 def device(monkeypatch):
     """An accelerator on which a chain takes 1 GB, and the sizes of the groups that ran on it."""
-    card, run_chunk = SimpleNamespace(pool=2.5e9, groups=set()), base.run_chunk
+    card, run_chunk = SimpleNamespace(pool=2.5e9, groups=set()), jax_chains.run_chunk
 
     def noting(sampler, keys, *rest):
         card.groups.add(len(keys))
         return run_chunk(sampler, keys, *rest)
 
-    monkeypatch.setattr(base, "run_chunk", noting)
+    monkeypatch.setattr(jax_chains, "run_chunk", noting)
     monkeypatch.setattr(backend, "pool_bytes", lambda _: card.pool)
     monkeypatch.setattr(Footprint, "of", lambda *_, **__: Footprint(0, 10**6, 999 * 10**6))
     return card
@@ -50,23 +51,27 @@ def test_chains_in_groups_draw_from_the_exact_posterior(device):
 def test_groups_change_no_draw(model, device, tmp_path):
     options = {"num_chains": 4, "num_warmup": 30, "backend": "jax", "random_state": 0}
     model.set_params(**options, progress=False)
-    grouped = model.fit(planted.corpus(), checkpoint=tmp_path / "fit.npz")._fitted.pack()
+
+    def saved(**checkpoint):
+        model.fit(planted.corpus(), **checkpoint).save(tmp_path / "model.npz")
+        with np.load(tmp_path / "model.npz") as arrays:
+            return dict(arrays)
+
+    grouped = saved(checkpoint=tmp_path / "fit.npz")
     assert device.groups == {2}
-    np.testing.assert_equal(
-        model.fit(planted.corpus(), checkpoint=tmp_path / "fit.npz")._fitted.pack(), grouped
-    )
+    np.testing.assert_equal(saved(checkpoint=tmp_path / "fit.npz"), grouped)
     device.pool = 4e9
-    np.testing.assert_equal(model.fit(planted.corpus())._fitted.pack(), grouped)
+    np.testing.assert_equal(saved(), grouped)
     assert device.groups == {2, 4}
 
 
 @pytest.mark.long
 @pytest.mark.usefixtures("_quick_compiling")
 def test_chains_regroup_when_their_buffer_grows(monkeypatch):
-    monkeypatch.setattr(nrt, "capacity_for", lambda *_: 14)
+    monkeypatch.setattr(jax_chains, "capacity_for", lambda *_: 14)
     data, config, runs = samplers.prepare(planted.corpus()), samplers.Config(eta=0.5), []
     for room in (None, lambda capacity: 4 if capacity == 14 else 2):
-        chains = nrt.NRTChains([0], data, config, room=room)
+        chains = jax_chains.NRTChains([0], data, config, room=room)
         chains.start([{"topics": np.arange(432) % 4}] * 4, 0)
         runs.append((joined(chains.advance(25, keep=True) for _ in range(3)), chains.states()))
     assert chains.group_size == 2
@@ -97,7 +102,7 @@ def test_a_fit_on_an_accelerator_checks_the_host(device, monkeypatch, refused):
 
 @pytest.mark.parametrize("steps", [1, 2, 4, 16])
 def test_there_are_few_sizes_and_they_waste_little(steps):
-    sizes = [shapes.rounded(size, steps) for size in range(1025, 2049)]
+    sizes = [xla.rounded(size, steps) for size in range(1025, 2049)]
     assert len(set(sizes)) == steps
     assert all(size <= own < size * (1 + 1 / steps) for size, own in enumerate(sizes, 1025))
 
@@ -122,7 +127,7 @@ def test_hidden_tokens_become_padding(devices):
 @pytest.mark.usefixtures("_quick_compiling")
 def test_padding_does_not_change_ctm():
     corpus, results = planted.corpus(), []
-    for grid in (shapes.Grid.exact(wide=False), shapes.Grid(False, 64, steps=1)):
+    for grid in (xla.Grid.exact(wide=False), xla.Grid(False, 64, steps=1)):
         data = prepare_on(None, corpus, grid)
         chain = backend.CTMChain([0], data, samplers.ctm.Config(num_topics=3), lambda _: 1)
         chain.start([{"topics": np.arange(432) * 3 // 432}], 0)

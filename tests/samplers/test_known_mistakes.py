@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from jaxnrt.samplers import conditionals, truncated
+from jaxnrt.samplers import nrt, truncated
 from jaxnrt.samplers.state import exposures
 from tests.samplers.geweke import CHANGES, geweke_z
 from tests.samplers.kernels.monte_carlo import Z_LIMIT, largest
@@ -18,7 +18,7 @@ def step_with_equation_18(key, state, data, config):
         return (exposures(data, config) * slots.beta).sum(axis=0)
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(conditionals, "topic_exposures", ignoring_r)
+        patch.setattr(nrt, "topic_exposures", ignoring_r)
         return truncated.step(key, state, data, config)
 
 

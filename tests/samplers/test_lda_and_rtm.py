@@ -27,10 +27,10 @@ def linked(function, weights, intercept):
     )
 
 
-def exact_chances(config):
+def exact_probabilities(config):
     """The posterior of how many tokens each of the first three documents has in topic 0."""
     docs, words = np.repeat(np.nonzero(COUNTS), COUNTS[COUNTS > 0], axis=1)
-    chances = np.zeros(COUNTS.sum(axis=1)[:3] + 1)
+    probabilities = np.zeros(COUNTS.sum(axis=1)[:3] + 1)
     for topics in itertools.product(range(2), repeat=len(docs)):
         by_doc, by_word = np.zeros((4, 2)), np.zeros((3, 2))
         np.add.at(by_doc, (docs, topics), 1)
@@ -42,8 +42,8 @@ def exact_chances(config):
         for first, second in LINKS if isinstance(config, rtm.Config) else []:
             predictor = config.intercept + config.link_weights @ (shares[first] * shares[second])
             weight *= (special.expit if config.link_function == "logistic" else np.exp)(predictor)
-        chances[tuple(by_doc[:3, 0].astype(int))] += weight
-    return chances / chances.sum()
+        probabilities[tuple(by_doc[:3, 0].astype(int))] += weight
+    return probabilities / probabilities.sum()
 
 
 def frequencies(sampler, config):
@@ -68,7 +68,7 @@ def frequencies(sampler, config):
 def test_lda():
     config = lda.Config(**PRIORS)
     found = frequencies(lda, config)
-    assert largest(mean_z(found, exact_chances(config).ravel())) < Z_LIMIT
+    assert largest(mean_z(found, exact_probabilities(config).ravel())) < Z_LIMIT
 
 
 @pytest.mark.parametrize(
@@ -78,5 +78,5 @@ def test_lda():
 )
 def test_rtm(config):
     found = frequencies(rtm, config)
-    assert largest(mean_z(found, exact_chances(config).ravel())) < Z_LIMIT
-    assert largest(mean_z(found, exact_chances(lda.Config(**PRIORS)).ravel())) > 5 * Z_LIMIT
+    assert largest(mean_z(found, exact_probabilities(config).ravel())) < Z_LIMIT
+    assert largest(mean_z(found, exact_probabilities(lda.Config(**PRIORS)).ravel())) > 5 * Z_LIMIT

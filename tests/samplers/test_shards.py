@@ -6,9 +6,8 @@ import pytest
 
 from jaxnrt import Corpus, samplers
 from jaxnrt.samplers import Config, prepare, read_state
-from jaxnrt.samplers.data import data_specs
+from jaxnrt.samplers.data import SHARDED, SHARDS, data_specs
 from jaxnrt.samplers.kernels.graph import WHOLE_SHARE, sweep_means
-from jaxnrt.samplers.placement import SHARDED, SHARDS
 from tests.samplers.consistency import assert_consistent
 
 pytestmark = [
@@ -39,7 +38,7 @@ def test_the_shards_tokens_differ_by_at_most_a_document(corpus, devices):
 
 @pytest.mark.parametrize("most_links", [2**17, 20])
 def test_a_sharded_pass_over_the_links_is_one_in_order_of_colour(corpus, most_links, monkeypatch):
-    monkeypatch.setattr(samplers.colouring, "MOST_CHUNK_LINKS", most_links)
+    monkeypatch.setattr("jaxnrt.samplers.kernels.graph.MOST_CHUNK_LINKS", most_links)
     data = prepare(corpus, devices=3)
     values = np.random.default_rng(0).random((data.num_rows, 2), np.float32)
 
@@ -76,9 +75,12 @@ def test_sweeps_and_resizing_keep_the_state_whole_and_the_shards_agreed(corpus):
     beta = values["beta"][:, values["doc_counts"].sum(axis=0) == 0]
     assert len(np.unique(beta, axis=0)) == DOCS, "two shards drew the same numbers"
     weights = values["r"] * values["pi"] * values["beta"].astype(np.float64)
-    chances = weights / np.maximum(weights.sum(axis=1, keepdims=True), 1e-300), values["theta"]
+    probabilities = (
+        weights / np.maximum(weights.sum(axis=1, keepdims=True), 1e-300),
+        values["theta"],
+    )
     counts = values["doc_counts"], values["word_counts"]
-    total = sum(n[n > 0] @ np.log(p[n > 0]) for n, p in zip(counts, chances, strict=True))
+    total = sum(n[n > 0] @ np.log(p[n > 0]) for n, p in zip(counts, probabilities, strict=True))
     assert info.log_likelihood == pytest.approx(total / corpus.num_tokens, rel=1e-5)
 
 

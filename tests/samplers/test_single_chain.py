@@ -27,8 +27,8 @@ LINKS = [(9, doc) for doc in range(10, 25)] + [(doc, doc + 1) for doc in range(2
 
 def prepare_in_chunks(counts):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(samplers.shapes, "CPU_CHUNK_TOKENS", 70)
-        patch.setattr(samplers.shapes, "WIDE_CHUNK_TOKENS", 70)
+        patch.setattr("jaxnrt.samplers.kernels.xla.CPU_CHUNK_TOKENS", 70)
+        patch.setattr("jaxnrt.samplers.kernels.xla.WIDE_CHUNK_TOKENS", 70)
         data = prepare(Corpus(counts, LINKS))
     assert data.tokens.docs.size > counts.sum()
     return data

@@ -41,7 +41,7 @@ def data(corpus):
 @pytest.fixture(scope="module")
 def wide_data(corpus):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(samplers.shapes, "WIDE_CHUNK_TOKENS", TOKENS // 10)
+        patch.setattr("jaxnrt.samplers.kernels.xla.WIDE_CHUNK_TOKENS", TOKENS // 10)
         return prepare(corpus, wide=True)
 
 

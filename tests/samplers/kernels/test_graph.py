@@ -12,9 +12,8 @@ from jaxnrt.corpus import Corpus
 from jaxnrt.samplers import prepare
 from jaxnrt.samplers.data import prepare_on
 from jaxnrt.samplers.kernels.draws import exponential
-from jaxnrt.samplers.kernels.graph import WHOLE_SHARE, sweep_means
-from jaxnrt.samplers.kernels.pairwise import accept_by_colour
-from jaxnrt.samplers.shapes import Grid
+from jaxnrt.samplers.kernels.graph import WHOLE_SHARE, accept_by_colour, sweep_means
+from jaxnrt.samplers.kernels.xla import Grid
 
 NODES = 301
 
@@ -42,8 +41,8 @@ def lay_out(graph, layout="small blocks"):
     """The prepared data, and the link matrix in its order of rows."""
     corpus = Corpus(np.ones((NODES, 1), int), GRAPHS[graph])
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("jaxnrt.samplers.colouring.MOST_BLOCK_DOCS", LAYOUTS[layout][0])
-        patch.setattr("jaxnrt.samplers.colouring.MOST_CHUNK_LINKS", LAYOUTS[layout][1])
+        patch.setattr("jaxnrt.samplers.kernels.graph.MOST_BLOCK_DOCS", LAYOUTS[layout][0])
+        patch.setattr("jaxnrt.samplers.kernels.graph.MOST_CHUNK_LINKS", LAYOUTS[layout][1])
         wide = layout.startswith("wide")
         data = prepare_on(None, corpus, Grid(wide, 64, steps=2 * wide))
     # The tests' tables have a row for each node.

@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 from scipy import integrate, special
 
-from jaxnrt.samplers.kernels import draws, tilted_beta
+from jaxnrt.samplers.kernels import draws
 from tests.samplers.kernels.monte_carlo import Z_LIMIT, largest, quantile_z
 
 N = 10_000
 KEY = draws.threefry_key(jax.random.key(0))
-metropolis, astar = jax.jit(tilted_beta.metropolis), jax.jit(tilted_beta.astar)
+metropolis, astar = jax.jit(draws.metropolis), jax.jit(draws.astar)
 
 # a, b, pull, centre
 ORDINARY = {
@@ -31,7 +31,7 @@ HARD = {
 
 
 def as_target(density):
-    return tilted_beta.TiltedBeta(*(np.full(N, value, np.float32) for value in density))
+    return draws.TiltedBeta(*(np.full(N, value, np.float32) for value in density))
 
 
 def quadrature(a, b, pull, centre):
@@ -76,7 +76,7 @@ def test_metropolis_moves_at_a_hub():
 
 
 def test_astar_is_exact_when_its_queue_is_full(monkeypatch):
-    monkeypatch.setattr(tilted_beta, "ASTAR_QUEUE", 2)
+    monkeypatch.setattr(draws, "ASTAR_QUEUE", 2)
     density = ORDINARY["two peaks"]
-    logits = jax.jit(lambda key: tilted_beta.astar(key, as_target(density)))(KEY)
+    logits = jax.jit(lambda key: draws.astar(key, as_target(density)))(KEY)
     assert largest(fit_z(logits, density)) < Z_LIMIT

@@ -6,13 +6,14 @@ import pytest
 from scipy import stats
 
 from jaxnrt.samplers.kernels import draws
-from jaxnrt.samplers.kernels.categorical import VECTOR, block_shape
 from jaxnrt.samplers.kernels.tokens import (
     DECAY_BITS,
     DECAY_ROWS,
+    VECTOR,
     Reach,
     Tokens,
     allocate_tokens,
+    block_shape,
     count_topics,
 )
 from tests.samplers.kernels.monte_carlo import Z_LIMIT, count_z, largest
@@ -75,17 +76,17 @@ def test_topics_follow_the_weights(problem, num_topics):
         gaps = np.array([6, 7])[:, None, None, None] - problem.reach.topic_levels
         weights = weights * np.where(gaps >= 0, 2.0 ** (-DECAY_BITS * gaps), 0)
         kinds = kinds + (problem.reach.token_reaches - 6) * DOCS * WORDS
-    chances = (weights / weights.sum(axis=-1, keepdims=True)).reshape(-1, num_topics)
-    counts = np.zeros(chances.shape, int)
+    probabilities = (weights / weights.sum(axis=-1, keepdims=True)).reshape(-1, num_topics)
+    counts = np.zeros(probabilities.shape, int)
     np.add.at(counts, (kinds[fresh], topics[fresh]), 1)
     trials = counts.sum(axis=1, keepdims=True)
-    assert counts[chances == 0].sum() == 0
+    assert counts[probabilities == 0].sum() == 0
 
     # Thousands of cells are judged together, as one chi-squared; small ones are pooled.
-    expected, large = trials * chances, trials * chances >= 10
-    pooled = np.where(large, 0, counts).sum(axis=1), np.where(large, 0, chances).sum(axis=1)
+    expected, large = trials * probabilities, trials * probabilities >= 10
+    pooled = np.where(large, 0, counts).sum(axis=1), np.where(large, 0, probabilities).sum(axis=1)
     assert largest(count_z(pooled[0], trials[:, 0], pooled[1])) < Z_LIMIT
-    statistic = ((counts - expected)[large] ** 2 / (expected * (1 - chances))[large]).sum()
+    statistic = ((counts - expected)[large] ** 2 / (expected * (1 - probabilities))[large]).sum()
     assert largest(stats.norm.isf(min(stats.chi2.sf(statistic, large.sum()), 0.5))) < Z_LIMIT
 
 

@@ -7,12 +7,13 @@ from typing import Any
 
 import jax
 import numpy as np
+from jax.experimental import multihost_utils
 
 from jaxnrt.corpus import Corpus
 from jaxnrt.fitting import memory
 from jaxnrt.fitting.backends.choice import JAX_PACE
+from jaxnrt.fitting.backends.jax.chains import LDAChains, NRTChains, rounded_capacity
 from jaxnrt.fitting.backends.jax.ctm import CTMChain
-from jaxnrt.fitting.backends.jax.lda import LDAChains
 from jaxnrt.fitting.backends.jax.memory import (
     Footprint,
     bytes_on_host,
@@ -20,7 +21,6 @@ from jaxnrt.fitting.backends.jax.memory import (
     layout_bytes,
     pool_bytes,
 )
-from jaxnrt.fitting.backends.jax.nrt import NRTChains, rounded_capacity
 from jaxnrt.fitting.checkpoint import Hosts
 from jaxnrt.fitting.partition import MOST_TOKENS, MOST_TOKENS_ON_ACCELERATORS, Partition
 from jaxnrt.fitting.plan import Plan
@@ -30,13 +30,17 @@ from jaxnrt.posterior.draws import Chain
 from jaxnrt.posterior.link_weights import LinkModel
 from jaxnrt.posterior.priors import check_slots
 from jaxnrt.samplers import ctm
-from jaxnrt.samplers.buffers import check_capacity
-from jaxnrt.samplers.config import Config
-from jaxnrt.samplers.data import Data, prepare_on, without_tokens
+from jaxnrt.samplers.data import (
+    Data,
+    check_capacity,
+    make_mesh,
+    mesh_shape,
+    prepare_on,
+    without_tokens,
+)
 from jaxnrt.samplers.frozen import Slab, Slabs
-from jaxnrt.samplers.kernels.xla import default_device, on_accelerator
-from jaxnrt.samplers.placement import from_each_host, make_mesh, mesh_shape
-from jaxnrt.samplers.shapes import Grid
+from jaxnrt.samplers.kernels.xla import Grid, default_device, on_accelerator
+from jaxnrt.samplers.state import Config
 
 # One chain of so few tokens leaves an accelerator idle. It gets slots for any usual number of
 # topics, so that its programs do not depend on what the search finds.
@@ -91,7 +95,7 @@ class JaxBackend:
         count = f"{len(devices)} x " if len(devices) > 1 else ""
         self.description = f"jax, {count}{devices[0].device_kind}"
         if mesh is not None and mesh.is_multi_process:
-            self.hosts = Hosts(jax.process_index(), from_each_host)
+            self.hosts = Hosts(jax.process_index(), _from_each_host)
 
     def check_room(self, plan: Plan, num_topics: int) -> None:
         capacity = self.nrt_chains((), plan).capacity_for(num_topics)
@@ -145,7 +149,7 @@ class JaxBackend:
             if not pool:
                 # The devices of a CPU share its memory, and each has its own table of words.
                 size, needed = num_chains, len(devices) * footprint.total(num_chains // least)
-                remedies = ["fewer devices"] * (data.mesh is not None)
+                remedies = [] if data.mesh is None else ["fewer devices"]
                 memory.check_memory(needed, memory.host_bytes(), num_chains, capacity, remedies)
             else:
                 remedies = ["more devices", "backend='native'", *larger_pool()]
@@ -164,9 +168,14 @@ class JaxBackend:
     ) -> None:
         """It gets a copy of every chain at the end, and also holds those that wait their turn."""
         sizes = self.data.num_rows, self.data.tokens.docs.size, capacity
-        copied = (1 + is_grouped) * footprint.kept * mesh_shape(self.data.mesh)[1]
+        copied = (2 if is_grouped else 1) * footprint.kept * mesh_shape(self.data.mesh)[1]
         needed, total = bytes_on_host(sizes, num_chains, copied), memory.host_bytes()
         memory.check_memory(needed, total, num_chains, capacity, kind="the host's memory")
+
+
+def _from_each_host(values: Any) -> np.ndarray:
+    """Every process's small array of `values`, along a first axis."""
+    return np.asarray(multihost_utils.process_allgather(np.asarray(values)))
 
 
 def would_fit(corpus: Corpus, options: Mapping[str, Any], num_topics: int, pool: int) -> bool:
@@ -176,6 +185,6 @@ def would_fit(corpus: Corpus, options: Mapping[str, Any], num_topics: int, pool:
     if options.get("sampler") == "slice":
         capacity = rounded_capacity(num_topics + USUAL_SPARE_SLOTS)
     footprint = Footprint.before_layout(corpus, kind, capacity)
-    copied = (1 + (footprint.total(num_chains) > pool)) * footprint.kept
+    copied = (2 if footprint.total(num_chains) > pool else 1) * footprint.kept
     on_host = bytes_on_host((corpus.num_documents, corpus.num_tokens, capacity), num_chains, copied)
     return footprint.total(1) <= pool and on_host <= memory.host_bytes()

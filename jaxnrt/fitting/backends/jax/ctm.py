@@ -8,8 +8,7 @@ import numpy as np
 from jax import Array
 from scipy import sparse
 
-from jaxnrt.fitting.backends.jax.base import JaxChains, Room
-from jaxnrt.fitting.backends.jax.chunks import Sampler
+from jaxnrt.fitting.backends.jax.chains import JaxChains, Room, Sampler
 from jaxnrt.fitting.backends.jax.compile_cache import keeping_programs
 from jaxnrt.fitting.backends.jax.memory import explaining_exhaustion
 from jaxnrt.samplers import ctm
@@ -24,11 +23,15 @@ BATCH_DOCUMENTS, FEWEST_BATCH_TOKENS = 128, 1024
 _infer = program(ctm.infer, static_argnames="num_docs")
 
 
+def _start(key: Array, topics: Array, data: Data, config: ctm.Config) -> tuple[ctm.State, None]:
+    return ctm.place_tokens(topics, data, config), None
+
+
 class CTMChain(JaxChains):
     """A sweep is a round of EM, and nothing is summed."""
 
     chunk_sweeps = 1
-    sampler = Sampler(ctm.step, lambda *_: None)
+    sampler = Sampler(_start, ctm.step, lambda *_: None)
     variables: ClassVar = {"means", "variances", "word_counts", "mean", "covariance"}
 
     def __init__(self, seed: Sequence[int], data: Data, config: ctm.Config, room: Room) -> None:
@@ -36,11 +39,7 @@ class CTMChain(JaxChains):
         self._config = config
 
     def start(self, states: Sequence[Arrays], num_done: int) -> None:
-        self._begin(_start, [self._config], states, num_done, self._config.num_topics)
-
-
-def _start(key: Array, topics: Array, data: Data, config: ctm.Config) -> tuple[ctm.State, None]:
-    return ctm.place_tokens(topics, data, config), None
+        self.begin([self._config], states, num_done, self._config.num_topics)
 
 
 @keeping_programs()

@@ -4,18 +4,14 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 
-from jaxnrt.samplers.data import Data
-from jaxnrt.samplers.kernels.categorical import block_shape
-from jaxnrt.samplers.kernels.xla import on_accelerator
-from jaxnrt.samplers.placement import mesh_shape
-from jaxnrt.samplers.shapes import Grid, rounded
-
-if TYPE_CHECKING:
-    from jaxnrt.corpus import Corpus
+from jaxnrt.corpus import Corpus
+from jaxnrt.samplers.data import Data, mesh_shape
+from jaxnrt.samplers.kernels.tokens import block_shape
+from jaxnrt.samplers.kernels.xla import Grid, on_accelerator, rounded
 
 
 class Costs(NamedTuple):
@@ -64,7 +60,7 @@ class Footprint(NamedTuple):
         return cls(layout_bytes(data), *_chain_bytes(kind, *sizes, is_cpu=is_cpu))
 
     @classmethod
-    def before_layout(cls, corpus: "Corpus", kind: str, capacity: int) -> "Footprint":
+    def before_layout(cls, corpus: Corpus, kind: str, capacity: int) -> "Footprint":
         """On one accelerator."""
         grid = Grid.shared(corpus.num_tokens, 1, wide=True)
         sizes = corpus.num_documents, corpus.num_words, corpus.num_tokens

@@ -8,8 +8,8 @@ import pytest
 from scipy.special import gammaln
 
 from jaxnrt.samplers import frozen
+from jaxnrt.samplers.frozen import Counts, Dirichlets, draw_topics, sweep_batches
 from jaxnrt.samplers.kernels.draws import threefry_key
-from jaxnrt.samplers.kernels.frozen import Counts, Dirichlets, draw_topics, sweep_batches
 from jaxnrt.samplers.kernels.tokens import Tokens
 from tests.samplers.kernels.monte_carlo import Z_LIMIT, count_z, largest, mean_z
 
@@ -77,14 +77,16 @@ def test_slabs_whose_batches_hold_one_token_draw_from_the_posterior():
     def statistics(topics):
         return np.hstack([topics, topics[:, 1:] == topics[:, :-1]])
 
-    chances = np.exp(list(map(log_joint, states)))
+    probabilities = np.exp(list(map(log_joint, states)))
     # Two documents to a slab, and rows of words that are padding.
     slabs = frozen.Slabs(words, lengths, WORDS, frozen.Slab(frozen.BATCHES, 2, 8, wide=False))
     random, draws = np.random.default_rng(0), [states[0]]
     for _ in range(4000):
         draws.append(slabs.sweep(draws[-1], alpha, ETA, 2, random, lambda: None)[0])
     means = statistics(np.array(draws[1:])).reshape(50, -1, 11).mean(axis=1)
-    assert largest(mean_z(means, chances @ statistics(states) / chances.sum())) < Z_LIMIT
+    assert (
+        largest(mean_z(means, probabilities @ statistics(states) / probabilities.sum())) < Z_LIMIT
+    )
 
 
 def test_a_slab_holds_the_longest_document():

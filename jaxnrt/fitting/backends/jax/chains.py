@@ -1,0 +1,452 @@
+"""The chains of NRT, LDA and RTM on JAX. They run under `vmap`, in compiled chunks of sweeps."""
+
+import dataclasses
+from collections.abc import Callable, Sequence
+from functools import partial
+from operator import itemgetter
+from typing import Any, ClassVar, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, lax
+
+from jaxnrt.posterior.draws import CHUNK_SWEEPS, FLOOR, FixedSums, Sums, Trace
+from jaxnrt.posterior.link_weights import LinkModel, fit_link_weights
+from jaxnrt.samplers import lda, rtm, truncated
+from jaxnrt.samplers.data import SHARDED, Data, doc_rows, mesh_shape, place, to_host, token_places
+from jaxnrt.samplers.kernels.draws import as_key, subkey
+from jaxnrt.samplers.kernels.xla import program, rounded, select
+from jaxnrt.samplers.nrt import resize_chain, start_from, with_fresh_beta
+from jaxnrt.samplers.slice import is_paused, spare_slots, step_if_due, with_slices
+from jaxnrt.samplers.state import (
+    BY_DOCUMENT,
+    BY_WORD,
+    Config,
+    Info,
+    State,
+    exposures,
+    over_chains,
+    place_chains,
+)
+from jaxnrt.utils.archive import Arrays
+
+# Each use of random numbers has a stream of its own.
+STARTING, SWEEPING, ADAPTING = range(3)
+# Rows of the averages are read so many at a time, so that one program serves any number.
+ROWS_AT_ONCE = 2**10
+# A buffer that grows compiles again. So it has room for so many topics at least, and for a few more
+# than it starts with.
+ROOM_FOR_TOPICS, NEW_TOPICS = 16, 4
+# A smaller buffer is worth compiling for if it spares a sweep this many weights of tokens.
+WORTH_SHRINKING = 2**21
+
+# From a number of topic slots to the number of chains that the device can hold at once.
+Room = Callable[[int], int]
+
+
+class Sampler(NamedTuple):
+    """A model's pure functions, for one chain.
+
+    A step that can pause takes a fifth argument: False for a chain that waits for the others.
+    """
+
+    start: Callable[..., tuple[Any, Any]]  # (key, topics, data, config) to a state and empty sums
+    step: Callable[..., tuple[Any, Info]]  # (key, state, data, config)
+    add_draw: Callable[[Any, Any, Data, Any], Any]  # (sums, state, data, config)
+    is_paused: Callable[[Any], Array] | None = None  # (state)
+
+
+def _map_chains(
+    function: Callable[..., Any], keys: Array, given: Any, data: Data, configs: Any, **static: int
+) -> Any:
+    """`function(key, given, data, config)` for each chain."""
+
+    def run(key: Array, given: Any, config: Any) -> Any:
+        return function(as_key(key), given, data, config, **static)
+
+    return place_chains(over_chains(run, data)(keys, given, configs), data)
+
+
+map_chains = program(_map_chains, static_argnames=("function", "capacity"))
+# For a change that keeps the shapes, so that the device never holds a chain twice.
+_map_in_place = program(_map_chains, static_argnames="function", donate_argnames="given")
+
+
+@program(static_argnums=0, donate_argnames=("states", "sums"))
+def run_chunk(
+    sampler: Sampler,
+    keys: Array,
+    states: Any,
+    sums: Any,
+    data: Data,
+    configs: Any,
+    spans: Array,
+    keep: bool,
+) -> tuple[Any, Any, Array, Array]:
+    """Run each chain from the first sweep of its span to the last, or until one of them pauses.
+
+    It gives the states, the sums, traces of shape (chains, 2, CHUNK_SWEEPS) with the active topics
+    and the log-likelihood, and the number of sweeps that each chain finished.
+
+    A sweep's key depends on its number alone, so the draws do not depend on where chunks end.
+    """
+    lengths = spans[:, 1] - spans[:, 0]
+
+    def sweep(
+        turn: Array, key: Array, chain: tuple[Any, Any, Array], config: Any, span: Array
+    ) -> Any:
+        state, sums, traces = chain
+        given = subkey(as_key(key), span[0] + turn - 1), state, data, config
+        is_due = len(spans) == 1 or span[0] + turn <= span[1]
+        state, info = sampler.step(*given, is_due) if sampler.is_paused else sampler.step(*given)
+
+        def add_if_finished() -> Any:
+            return select(info.paused, sums, sampler.add_draw(sums, state, data, config))
+
+        latest = jnp.where(jnp.arange(2)[:, None] == 0, info.active_topics, info.log_likelihood)
+        traces = jnp.where(jnp.arange(1, CHUNK_SWEEPS + 1) == turn, latest, traces)
+        # The chains share `keep`, so this stays a branch under vmap, and warm-up skips the sums.
+        return state, lax.cond(keep, add_if_finished, lambda: sums), traces
+
+    def take_turn(carry: tuple[Array, Any]) -> tuple[Array, Any]:
+        turn = carry[0] + 1
+        return turn, over_chains(partial(sweep, turn), data)(keys, carry[1], configs, spans)
+
+    def paused(states: Any) -> Array:
+        return sampler.is_paused(states) if sampler.is_paused else jnp.zeros(len(spans), bool)
+
+    def goes_on(carry: tuple[Array, Any]) -> Array:
+        turn, (states, *_) = carry
+        return (turn < lengths.max()) & ((turn == 0) | ~paused(states).any())
+
+    traces = jnp.zeros((len(spans), 2, CHUNK_SWEEPS), jnp.float32)
+    start = jnp.int32(0), (states, sums, traces)
+    num_turns, (states, sums, traces) = lax.while_loop(goes_on, take_turn, start)
+    num_finished = jnp.minimum(num_turns, lengths) - paused(states)
+    return *place_chains((states, sums), data), traces, num_finished
+
+
+class JaxChains:
+    """A `Chain`. A model supplies its `sampler`, a `start` that calls `begin`, and `variables`.
+
+    Those name the fields of its state and config that define a chain. The rest follow from them.
+
+    Chains that do not fit the device together take turns there in groups, and wait on the host.
+    """
+
+    chunk_sweeps = CHUNK_SWEEPS
+    sampler: Sampler
+    variables: ClassVar[set[str]]
+    # Each has a first axis for the chain.
+    state: Any
+    sums: Any
+    configs: Any
+
+    def __init__(self, seed: Sequence[int], data: Data, room: Room | None = None) -> None:
+        self.seed, self.data = seed, data
+        self._room = room or (lambda capacity: self.num_chains)
+
+    def advance(self, num_sweeps: int, *, keep: bool) -> Trace:
+        def run(keys: Array, state: Any, sums: Any, configs: Any, spans: Array) -> Any:
+            held = place_chains((state, sums), self.data)
+            return run_chunk(self.sampler, keys, *held, self.data, configs, spans, keep)
+
+        shape, keys = (self.num_chains, num_sweeps), self._keys(SWEEPING)
+        trace = Trace(np.zeros(shape, np.int32), np.zeros(shape, np.float32))
+        spans = np.tile(np.array([0, num_sweeps], np.int32), (self.num_chains, 1))
+        while (done := spans[:, 0]).min() < num_sweeps:
+            given = keys, self.state, self.sums, self.configs, spans + self.num_done
+            self.state, self.sums, *rest = self._in_groups(run, *given)
+            parts, finished = to_host(rest)
+            for whole, part in zip(trace, parts.swapaxes(0, 1), strict=True):
+                for chain, (first, count) in enumerate(zip(done, finished, strict=True)):
+                    whole[chain, first : first + count] = part[chain, :count]
+            done += finished
+            if done.min() < num_sweeps:
+                self._make_room()
+        self.num_done += num_sweeps
+        return trace
+
+    def averages(self, docs: np.ndarray, words: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
+        proportions = _read_rows(self.sums.proportions, doc_rows(self.data)[docs])
+        lifetimes = np.maximum(to_host(self.sums.lifetimes), 1)[:, None]
+        return list(zip(proportions, _read_rows(self.sums.theta, words) / lifetimes, strict=True))
+
+    def states(self) -> list[Arrays]:
+        states: list[Arrays] = [{} for _ in range(self.num_chains)]
+        for path, tables in jax.tree.leaves_with_path(self._tree()):
+            if name := self._name(path):
+                rows = self._rows(name)
+                for state, table in zip(states, to_host(tables), strict=True):
+                    # A view would keep a CPU's sweeps from reusing the table.
+                    own = (table.ravel() if name == "topics" else table)[rows]
+                    state[name] = own if own.flags.owndata else own.copy()
+        return states
+
+    def begin(
+        self, configs: Sequence[Any], states: Sequence[Arrays], num_done: int, capacity: int
+    ) -> None:
+        """Draw a start for each chain, and overwrite it with whatever its state holds."""
+
+        def start(keys: Array, topics: Array, configs: Any) -> Any:
+            topics = place(topics, SHARDED, self.data.mesh, has_chains=True)
+            return map_chains(self.sampler.start, keys, topics, self.data, configs)
+
+        self.num_chains, self.num_done = len(states), num_done
+        self.state = self.sums = None  # or the device would hold two of each
+        self.group_size = self._room(capacity)
+        self.configs = jax.tree.map(lambda *values: np.array(values, np.float32), *configs)
+        topics = np.zeros((len(states), *self.data.tokens.docs.shape), np.int32)
+        places = token_places(self.data)
+        for own, state in zip(topics, states, strict=True):
+            own.ravel()[places] = state.get("topics", 0)
+        keys = self._keys(STARTING, num_done)
+        self.state, self.sums = self._in_groups(start, keys, topics, self.configs)
+
+        def as_given(path: Any, drawn: Array) -> Any:
+            if (name := self._name(path)) == "topics" or name not in states[0]:
+                return drawn
+            tables = np.array(to_host(drawn))
+            for chain, state in enumerate(states):
+                # A chain of the native back end may have fewer slots than the others.
+                slots = [slice(size) for size in state[name].shape[-1:]]
+                rows = [self._rows(name)] if tables.ndim > 2 else []
+                tables[(chain, *rows, *slots)] = state[name]
+            return tables
+
+        given = jax.tree.map_with_path(as_given, self._tree())
+        self.state, self.sums, self.configs = given["state"], given["sums"], given["configs"]
+
+    def _in_groups(self, run: Callable[..., Any], *trees: Any) -> Any:
+        """`run` on each group's part of `trees`. With several groups, results go to the host."""
+        if self.group_size == self.num_chains:
+            return run(*trees)
+        trees, whole = to_host(trees), None
+        for first in range(0, self.num_chains, self.group_size):
+            group = slice(first, first + self.group_size)
+            part = to_host(run(*jax.tree.map(itemgetter(group), trees)))
+            if whole is None:
+                whole = jax.tree.map(
+                    lambda own: np.empty((self.num_chains, *own.shape[1:]), own.dtype), part
+                )
+            for table, own in zip(*map(jax.tree.leaves, (whole, part)), strict=True):
+                table[group] = own
+        return whole
+
+    def _make_room(self) -> None:
+        """After a chunk that ended early, in a model whose sweeps can pause."""
+        raise NotImplementedError
+
+    def _keys(self, *stream: int) -> np.ndarray:
+        """Two words for each chain. Making JAX's keys of them outside a program would compile."""
+        words = np.random.SeedSequence([*self.seed, *stream]).generate_state(2 * self.num_chains)
+        return words.reshape(-1, 2)
+
+    def _tree(self) -> dict[str, Any]:
+        return {"state": self.state, "sums": self.sums, "configs": self.configs}
+
+    def _name(self, path: Any) -> str:
+        """Of a field in a state that `states` gives, or "" if it has no place there."""
+        field = {"token_topics": "topics"}.get(path[-1].name, path[-1].name)
+        if path[0].key == "sums":
+            return f"sums/{field}"
+        return field if field in self.variables else ""
+
+    def _rows(self, name: str) -> Any:
+        """Where a table has the corpus's tokens, documents or words."""
+        if (field := name.split("/")[-1]) == "topics":
+            return token_places(self.data)
+        if field in BY_WORD:
+            return slice(int(self.data.num_words))
+        return doc_rows(self.data) if field in BY_DOCUMENT else ...
+
+
+def _read_rows(tables: Array | np.ndarray, rows: np.ndarray) -> np.ndarray:
+    if isinstance(tables, np.ndarray):
+        return tables[:, rows]
+    pieces = np.pad(rows.astype(np.int32), (0, -len(rows) % ROWS_AT_ONCE)).reshape(-1, ROWS_AT_ONCE)
+    return np.hstack([to_host(_take_rows(tables, piece)) for piece in pieces])[:, : len(rows)]
+
+
+@program
+def _take_rows(tables: Array, rows: Array) -> Array:
+    return jnp.take(tables, rows, axis=1)
+
+
+class LDAChains(JaxChains):
+    """With a `link_model`, chains of RTM. A start has "topics" and "alpha"."""
+
+    variables: ClassVar = {"topics", "proportions", "theta", "alpha", "link_weights", "intercept"}
+
+    def __init__(
+        self,
+        seed: Sequence[int],
+        data: Data,
+        eta: float,
+        link_model: LinkModel | None,
+        room: Room | None = None,
+    ) -> None:
+        super().__init__(seed, data, room)
+        self._eta, self._link_model = eta, link_model
+        self.sampler = RTM if link_model else LDA
+
+    def start(self, states: Sequence[Arrays], num_done: int) -> None:
+        configs = [self._config(state["alpha"]) for state in states]
+        self.begin(configs, states, num_done, len(states[0]["alpha"]))
+
+    def advance(self, num_sweeps: int, *, keep: bool) -> Trace:
+        """RTM refits its link weights before each chunk of warm-up, and once more at its end."""
+        if self._link_model and not np.asarray(self.sums.lifetimes).any():
+            random = np.random.default_rng([*self.seed, ADAPTING, self.num_done])
+            counts = np.asarray(self.state.tokens.doc_counts)[:, doc_rows(self.data)]
+            fits = [fit_link_weights(random, by_doc, self._link_model) for by_doc in counts]
+            weights = {name: np.stack([fit[name] for fit in fits]) for name in fits[0]}
+            self.configs = dataclasses.replace(self.configs, **weights)
+        return super().advance(num_sweeps, keep=keep)
+
+    def _config(self, alpha: Any) -> lda.Config:
+        if not self._link_model:
+            return lda.Config(alpha=alpha, eta=self._eta)
+        unfitted = {"link_weights": 0 * alpha, "intercept": 0 * alpha[0]}
+        function = self._link_model.link_function
+        return rtm.Config(alpha=alpha, eta=self._eta, link_function=function, **unfitted)
+
+
+def _start_lda(key: Array, topics: Array, data: Data, config: Any) -> tuple[lda.State, FixedSums]:
+    state = lda.place_tokens(key, topics, data, config)
+    like = config.alpha, config.alpha, state.theta, state.proportions
+    return state, FixedSums._make(map(jnp.zeros_like, like))
+
+
+def _add_lda_draw(sums: FixedSums, state: lda.State, data: Data, config: lda.Config) -> FixedSums:
+    by_doc, by_word = lda.concentrations(state.tokens, data, config)
+    return FixedSums(
+        sums.lifetimes + 1,
+        sums.sizes + state.tokens.word_counts.sum(axis=0, dtype=jnp.int32),
+        sums.theta + by_word / by_word.sum(axis=0),
+        sums.proportions + by_doc / by_doc.sum(axis=1, keepdims=True),
+    )
+
+
+def rounded_capacity(needed: int) -> int:
+    """The first of 16, 32, 48, 64, 96, 128, 192, ... that is enough. Each size compiles anew."""
+    return rounded(needed, 2, 16)
+
+
+def capacity_for(data: Data, config: Config, num_topics: int) -> int:
+    expected = max(num_topics + NEW_TOPICS, ROOM_FOR_TOPICS)
+    return rounded_capacity(expected + spare_slots(data, config))
+
+
+class NRTChains(JaxChains):
+    """The slice sampler, unless there is a `truncation`. `room` hears of each capacity."""
+
+    variables: ClassVar = {"topics", "pi", "r", "q_logit", "beta", "theta"}
+
+    def __init__(
+        self,
+        seed: Sequence[int],
+        data: Data,
+        config: Config,
+        truncation: int | None = None,
+        room: Room | None = None,
+        least_capacity: int = 0,
+    ) -> None:
+        super().__init__(seed, data, room)
+        self.config, self._truncation, self._least_capacity = config, truncation, least_capacity
+        self.sampler = TRUNCATED if truncation else SLICE
+
+    def start(self, states: Sequence[Arrays], num_done: int) -> None:
+        num_topics = max(int(state["topics"].max()) for state in states) + 1
+        capacity = self._truncation or max(len(state.get("pi", ())) for state in states)
+        capacity = capacity or self.capacity_for(num_topics)
+        configs = [dataclasses.replace(self.config, capacity=capacity)] * len(states)
+        self.begin(configs, states, num_done, capacity)
+        # The sweeps read the capacity from the state, and so compile once for each.
+        self.configs = dataclasses.replace(self.configs, capacity=0)
+        if "pi" in states[0] and "beta" not in states[0]:  # a collapsed sampler has none
+            self._change(partial(_map_in_place, _draw_betas), self._keys(ADAPTING, num_done))
+
+    def advance(self, num_sweeps: int, *, keep: bool) -> Trace:
+        trace = super().advance(num_sweeps, keep=keep)
+        if not (keep or self._truncation):
+            wanted = self.capacity_for(int(trace.active_topics[:, -1].max()))
+            spared = (self.state.capacity - wanted) * self.data.tokens.docs.size * self.num_chains
+            # A smaller step would soon be undone, or followed by another.
+            if wanted <= self.state.capacity / 2 and spared > WORTH_SHRINKING:
+                self._resize(wanted)
+        return trace
+
+    def capacity_for(self, num_topics: int) -> int:
+        own = max(capacity_for(self.data, self.config, num_topics), self._least_capacity)
+        return self._truncation or own
+
+    def _make_room(self) -> None:
+        sizes, slices = self.state.slots.sizes, self.state.slices
+        sizes, num_proposals, paused = to_host((sizes, slices.num_proposals, slices.paused))
+        needed = np.count_nonzero(sizes, axis=1) + num_proposals
+        self._resize(rounded_capacity(int(needed[paused].max())))
+
+    def _resize(self, capacity: int) -> None:
+        """The sums keep their first slots, so shrinking belongs in warm-up, when they are 0."""
+        group_size, keys = self._room(capacity), self._keys(ADAPTING, self.num_done, capacity)
+        # A chain holds both buffers while it changes, so the others leave the device meanwhile.
+        self.state, self.sums = jax.tree.map(np.array, to_host((self.state, self.sums)))
+        self.group_size = mesh_shape(self.data.mesh)[0]
+        self._change(partial(map_chains, _resize, capacity=capacity), keys)
+        self.group_size = group_size
+
+    def _change(self, change: Callable[..., tuple[State, Sums]], keys: np.ndarray) -> None:
+        def run(keys: Array, state: State, sums: Sums, configs: Config) -> tuple[State, Sums]:
+            return change(keys, place_chains((state, sums), self.data), self.data, configs)
+
+        self.state, self.sums = self._in_groups(run, keys, self.state, self.sums, self.configs)
+
+
+def _add_nrt_draw(sums: Sums, state: State, data: Data, config: Config) -> Sums:
+    """Add this draw's conditional means. A free slot starts again, as its next topic is new."""
+    slots, exposure = state.slots, exposures(data, config)
+    sizes = slots.sizes
+    pi = jnp.where(sizes > 0, slots.pi, 0)
+    beta = jnp.where(slots.r, config.b0 + slots.doc_counts, FLOOR * config.b0) / (1 + exposure * pi)
+    draw = Sums(
+        lifetimes=jnp.ones_like(pi),
+        sizes=sizes,
+        pi=pi,
+        usage=data.sum_over_documents(jnp.where(slots.r, exposure, 0)) / data.num_docs,
+        theta=(config.eta + slots.word_counts) / (config.eta * data.num_words + sizes),
+        proportions=pi * beta / (pi * beta).sum(axis=1, keepdims=True),
+    )
+    return jax.tree.map(lambda total, term: jnp.where(sizes > 0, total + term, 0), sums, draw)
+
+
+def _start_truncated(key: Array, topics: Array, data: Data, config: Config) -> tuple[State, Sums]:
+    state = start_from(key, topics, data, config)
+    like = *[state.slots.pi] * 4, state.slots.theta, state.slots.beta
+    return state, Sums._make(map(jnp.zeros_like, like))
+
+
+def _start_slices(key: Array, topics: Array, data: Data, config: Config) -> tuple[State, Sums]:
+    state, sums = _start_truncated(key, topics, data, config)
+    return with_slices(state), sums
+
+
+def _draw_betas(key: Array, chain: Any, data: Data, config: Config) -> Any:
+    return with_fresh_beta(key, chain[0], data, config), chain[1]
+
+
+def _resize(key: Array, chain: Any, data: Data, config: Config, capacity: int) -> Any:
+    state, sums = chain
+
+    def pad(table: Array) -> Array:
+        change = 0, capacity - state.capacity, 0
+        return lax.pad(table, jnp.float32(0), [*[(0, 0, 0)] * (table.ndim - 1), change])
+
+    return resize_chain(key, state, data, config, capacity), jax.tree.map(pad, sums)
+
+
+LDA = Sampler(_start_lda, lda.step, _add_lda_draw)
+RTM = LDA._replace(step=rtm.step)
+SLICE = Sampler(_start_slices, step_if_due, _add_nrt_draw, is_paused)
+TRUNCATED = Sampler(_start_truncated, truncated.step, _add_nrt_draw)
