@@ -79,10 +79,11 @@ def as_on_an_accelerator(
         return record
 
     with ExitStack() as stack:
-        stack.enter_context(mock.patch.object(backend, "on_accelerator", return_value=True))
         for name, module in list(sys.modules.items()):
             if name.startswith(("jaxnrt.samplers.", "jaxnrt.fitting.backends.jax.")):
                 for own, value in list(vars(module).items()):
                     if isinstance(value, jax.stages.Wrapped):
                         stack.enter_context(mock.patch.object(module, own, recording(value)))
+        # Last, since a mock would pass for a jitted function.
+        stack.enter_context(mock.patch.object(backend, "on_accelerator", return_value=True))
         yield calls
