@@ -85,10 +85,9 @@ def chains(num_chains: int) -> Result:
 def time_sweeps(corpus: Corpus, capacities: Any, num_chains: int, num_sweeps: int) -> Result:
     """Median seconds for a sweep of the slice sampler, in warm-up and as a kept draw."""
     from jaxnrt import samplers
-    from jaxnrt.fitting.backends.jax.nrt import NEW_TOPICS, NRTChains
+    from jaxnrt.fitting.backends.jax.chains import NEW_TOPICS, NRTChains
     from jaxnrt.samplers.data import prepare_on
-    from jaxnrt.samplers.kernels.xla import on_accelerator
-    from jaxnrt.samplers.shapes import Grid
+    from jaxnrt.samplers.kernels.xla import Grid, on_accelerator
 
     grid = Grid.shared(corpus.num_tokens, num_chains, wide=on_accelerator())
     data, random, timings = prepare_on(None, corpus, grid), np.random.default_rng(0), {}

@@ -24,7 +24,7 @@ from benchmarks.programs import Call, as_on_an_accelerator
 from benchmarks.scale import read_corpus, write_corpus
 from jaxnrt import NRT
 from jaxnrt.fitting.backends.jax.backend import JaxBackend
-from jaxnrt.fitting.backends.jax.base import JaxChains
+from jaxnrt.fitting.backends.jax.chains import JaxChains
 from jaxnrt.fitting.job import Job
 from jaxnrt.fitting.nrt import Tuner
 
@@ -96,7 +96,7 @@ def main() -> None:
             stack.enter_context(mock.patch.object(owner, name, timed))
         stack.enter_context(mock.patch.object(JaxChains, "advance", one_sweep))
         stack.enter_context(mock.patch("jaxnrt.fitting.backends.jax.backend.JAX_PACE", 1))
-        stack.enter_context(mock.patch("jaxnrt.samplers.buffers.FIELD_BURN_IN", 2))
+        stack.enter_context(mock.patch("jaxnrt.samplers.nrt.FIELD_BURN_IN", 2))
         options = {"num_warmup": 25, "num_samples": 25, "num_threads": 1, "random_state": 0}
         model = NRT(backend="jax", **options).fit(corpus)
     clock.switch("")

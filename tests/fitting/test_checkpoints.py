@@ -130,7 +130,7 @@ def test_searches_and_tuned_settings_resume_too(path, monkeypatch):
 @pytest.mark.usefixtures("_always_due")
 @BACKENDS
 def test_a_buffer_that_grows_resumes_too(backend, path, monkeypatch):
-    monkeypatch.setattr("jaxnrt.fitting.backends.jax.nrt.capacity_for", lambda *_: 4)
+    monkeypatch.setattr("jaxnrt.fitting.backends.jax.chains.capacity_for", lambda *_: 4)
     monkeypatch.setattr("jaxnrt.native.nrt.first_capacity", lambda *_: 16)
     model = changed(NRT_MODEL, initial_topics=3, backend=backend)
     check_every_save(model, planted.corpus(), path, monkeypatch)

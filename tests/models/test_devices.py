@@ -17,7 +17,7 @@ from jaxnrt import NRT, Corpus
 from jaxnrt.datasets import make_planted
 from jaxnrt.fitting import trials
 from jaxnrt.samplers import Config, prepare
-from jaxnrt.samplers.kernels.categorical import block_shape
+from jaxnrt.samplers.kernels.tokens import block_shape
 from tests.models.exact_fits import LARGEST_Z, NUM_BATCHES, fit_case, largest_z
 from tests.samplers.test_chains import compiled_chunk
 
@@ -57,10 +57,10 @@ def test_the_exact_posterior(sampler, case, num_chains, devices):
 )
 def test_cores_become_devices_unless_the_user_has_chosen(before, flags, outcome):
     program = [
-        "import jax, jaxnrt.samplers.placement as placement",
-        "placement._cores = lambda: 2",
+        "import jax, jaxnrt.samplers.data as data",
+        "data._cores = lambda: 2",
         before,
-        "placement.make_mesh('all')",
+        "data.make_mesh('all')",
         "print(['one', 'two', 'three'][jax.device_count() - 1])",
     ]
     settings = os.environ | {"JAX_PLATFORMS": "cpu", "XLA_FLAGS": flags}
@@ -96,7 +96,7 @@ def fit_in_one_of_two_processes(rank, address, folder):
     fit_case("slice", "B", 25, devices="all").save(folder / f"exact{rank}.npz")
     fit_case("truncated", "C", NUM_BATCHES, devices="all").save(folder / f"groups{rank}.npz")
     # So that every path for a large corpus runs.
-    jaxnrt.samplers.placement.MOST_GATHERED_CELLS = 1000
+    jaxnrt.samplers.data.MOST_GATHERED_CELLS = 1000
     jaxnrt.fitting.backends.jax.backend.MOST_TOKENS = trials.MOST_TRIED_TOKENS = 6000
     for name in ("fresh", "resumed"):
         model = NRT(devices="all", **SHORT)
