@@ -2,6 +2,10 @@
 
 Each step runs in a process of its own, and its result is saved when it ends. Without an
 accelerator, the corpora are tiny and only show that the steps run.
+
+The steps are exactness, sweeps, whole fits and chains. Results go to
+build/benchmarks/accelerator.json or --out. Last, it prints measured constants for the choice of a
+back end.
 """
 
 import argparse

@@ -1,4 +1,8 @@
-"""Do default fits on JAX come out as well as native ones?"""
+"""Do default fits on JAX come out as well as native ones?
+
+JAX runs on the CPU. A seed hides the same fifth of the tokens from both back ends. One seed of the
+planted corpora is fitted on JAX too, from both starts.
+"""
 
 import argparse
 

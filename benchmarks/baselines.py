@@ -1,4 +1,7 @@
-"""Are our LDA, RTM and CTM as good as those that people use?"""
+"""Are our LDA, RTM and CTM as good as those that people use?
+
+Both sides have the same priors and one core, and predict a hidden fifth of the tokens.
+"""
 
 import argparse
 import time

@@ -1,6 +1,12 @@
 """What the real programs would do on an H100 and a T4, read from them as XLA compiles them.
 
 It needs JAX's plugin for CUDA, but no card. The times on a card are estimates.
+
+The large corpus has 1M documents, 100M tokens, 50,000 words under Zipf's law, and 5M links with
+degrees under a power law of exponent 2.5. Counts are of one warm-up sweep of the slice sampler,
+padding included. A launch is a kernel or a copy, times the turns of its loops. A kernel reads each
+operand once at most, and an update in place writes the cells that it is given. An estimate is those
+bytes at the card's full bandwidth, plus 4 microseconds a launch.
 """
 
 import argparse

@@ -10,7 +10,7 @@ from jaxnrt import Corpus, datasets, read
 from jaxnrt.corpus.matching import IdIndex, match_links
 from jaxnrt.readers.documents import Layout
 from jaxnrt.readers.link_sources import read_references
-from jaxnrt.readers.sources import read_documents
+from jaxnrt.readers.read import read_documents
 
 
 def load_pubmed() -> Corpus:

@@ -1,4 +1,8 @@
-"""CTM against LDA on the Associated Press, by ten folds (Blei and Lafferty, 2006 and 2007)."""
+"""CTM against LDA on the Associated Press, by ten folds (Blei and Lafferty, 2006 and 2007).
+
+A model sees a share of each hidden document and predicts the rest. To save time, both models run
+shorter than their defaults.
+"""
 
 import argparse
 from itertools import islice

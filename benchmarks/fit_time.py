@@ -1,4 +1,9 @@
-"""The time of a whole default fit in a new process, beside 1,000 sweeps of tomotopy's LDA."""
+"""The time of a whole default fit in a new process, beside 1,000 sweeps of tomotopy's LDA.
+
+It times loading numba, the search, the tuning and the sampling, but not reading the corpus or
+importing NRT. A fit of Citeseer fills the kernels' cache first. The peer has a fixed alpha and the
+number of topics that NRT found; with --peer-sweeps, its time is scaled up to 1,000.
+"""
 
 import argparse
 import multiprocessing

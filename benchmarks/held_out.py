@@ -1,4 +1,9 @@
-"""Held-out perplexity of default NRT, beside LDA with the same smoothing and pooling."""
+"""Held-out perplexity of default NRT, beside LDA with the same smoothing and pooling.
+
+Each token is hidden with probability 0.2, on one split, and scored by its document's proportions
+times the topics. Fits have one thread. LDA gets the smoothing that is best in hindsight, and its
+best K is chosen with one chain. Pooled chains have num_warmup=25, as a lone one has.
+"""
 
 import time
 import warnings

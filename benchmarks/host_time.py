@@ -2,6 +2,8 @@
 
 The fit runs on the CPU in an accelerator's shapes, with one thread for the host. The search is
 whole. The chains' sweeps are cut short, since the host does not take part in them.
+
+The corpus is the million documents of `benchmarks.scale`. It needs JAX's plugin for CUDA.
 """
 
 import argparse

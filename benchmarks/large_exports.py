@@ -5,6 +5,9 @@
 
 A quarter of the references cite an earlier record. None of Scopus's has a DOI, and half of Web of
 Science's do. Surnames and words are as unevenly used as real ones, and some are not ASCII.
+
+An abstract has 180 words. An outside paper is cited about three times and looked up once, so
+references that never repeat take longer.
 """
 
 import csv

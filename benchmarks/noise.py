@@ -1,4 +1,8 @@
-"""What default fits find in noise, and in small corpora with subjects. All links are random."""
+"""What default fits find in noise, and in small corpora with subjects. All links are random.
+
+Each cell is 20 corpora, with two links for each document. A planted subject has 30 words, and a
+tenth of the tokens are noise. Purity is the themes' homogeneity: 1 if no theme mixes subjects.
+"""
 
 import warnings
 

@@ -1,4 +1,8 @@
-"""Figures 6 to 15 of the NRT paper: five folds of Cora and of Citeseer, beside RTM."""
+"""Figures 6 to 15 of the NRT paper: five folds of Cora and of Citeseer, beside RTM.
+
+NRT.paper() keeps the last 300 of 1,000 sweeps. The AUC is that of link_scores(evidence="topics")
+for every model, RTM included. NRT.paper() runs on JAX, and the others on the native back end.
+"""
 
 import argparse
 

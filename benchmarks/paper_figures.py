@@ -1,4 +1,8 @@
-"""Figures 4 and 5 of the NRT paper: the histogram and the trace of the number of topics."""
+"""Figures 4 and 5 of the NRT paper: the histogram and the trace of the number of topics.
+
+Both samplers run 1,000 sweeps and keep the second half. They start from 200 topics; the paper
+starts from ten for each document, which --most-topics 3000 allows.
+"""
 
 import argparse
 

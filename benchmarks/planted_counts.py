@@ -1,4 +1,9 @@
-"""How often default NRT finds the number of topics that a corpus was drawn from."""
+"""How often default NRT finds the number of topics that a corpus was drawn from.
+
+The "paper" corpora use the NRT paper's generator, with 100 to 300 linked documents. The others have
+3,000 words, no links, and 30 documents of about 100 tokens for each topic, or 1,000 if that is
+more. Their topics are even in size, or fall with their rank as in Zipf's law.
+"""
 
 from collections.abc import Callable, Iterable
 from functools import partial

@@ -1,4 +1,9 @@
-"""Default NRT's links for new documents, its missing links, and its features for a classifier."""
+"""Default NRT's links for new documents, its missing links, and its features for a classifier.
+
+In each of five folds, the training documents are ranked for each hidden one from its text alone.
+Each kind of evidence gets weights of its own. The classifier is logistic regression on a tenth of
+Cora's labels, over ten splits, with C = 1 or with C chosen on that tenth.
+"""
 
 from collections.abc import Iterator
 

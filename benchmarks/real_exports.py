@@ -9,6 +9,12 @@ papers with no DOI cannot be judged. The wrong matches are listed on standard er
 
 Few of Scopus's have one, so `--across` takes pairs of exports, and checks the first one's citations
 against the second one's, among the papers that both have.
+
+The manual's figures are of these public files on GitHub: coreofscience/python-bibx at bc14bde,
+docs/examples/{scopus.ris,bit-pattern-savedrecs.txt}; Valdecy/pybibx at 20d5c4a,
+assets/bibs/{scopus,mcda_scopus,wos,mcda_wos,wos_m}.bib; and michelleliu1027/black-silicon at
+594ef5e, savedrecs.txt. Most wrong matches are of references with neither title nor page. With
+--across, the databases' own gaps count as errors.
 """
 
 import re
@@ -22,7 +28,7 @@ from jaxnrt.corpus.bibliography import DOI_PREFIX, find_doi
 from jaxnrt.corpus.matching import IdIndex
 from jaxnrt.readers.citations import Matcher, parse_reference, split_references
 from jaxnrt.readers.documents import Layout
-from jaxnrt.readers.sources import read_documents
+from jaxnrt.readers.read import read_documents
 
 # A record's own id, found with no parser.
 RECORD_ID = re.compile(rb"(?m)(?:^UT |\t|^@\w+\{ ?)((?:WOS|ISI):\w+)|(?:[,\"]|eid=)(2-s2\.0-\d+)")

@@ -1,4 +1,8 @@
-"""Time and peak memory of default fits: a million documents, and a tenth of that."""
+"""Time and peak memory of default fits: a million documents, and a tenth of that.
+
+Each fit runs in a new process. The corpora have 100 planted topics and 50,000 words. Each document
+mixes four topics, and four links in five join documents with the same largest one.
+"""
 
 import argparse
 import resource

@@ -1,4 +1,7 @@
-"""Held-out perplexity of default NRT on one device, on several, and in two processes."""
+"""Held-out perplexity of default NRT on one device, on several, and in two processes.
+
+It fits Cora with three seeds on each layout of CPU devices, and hides a fifth of the tokens.
+"""
 
 import argparse
 import multiprocessing

@@ -1,4 +1,10 @@
-"""The time of a whole NRT sweep beside a sweep of tomotopy's LDA."""
+"""The time of a whole NRT sweep beside a sweep of tomotopy's LDA.
+
+It is a warm-up sweep, which draws every variable, the field included; a kept one also adds to the
+averages. The peer has a fixed alpha and no links. The samplers start at random, burn in and take
+turns, and each time is the median turn. `benchmarks.__main__` has the manual's arguments. Without
+pubmed's files, pass --corpus vispub.
+"""
 
 import argparse
 import os

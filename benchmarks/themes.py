@@ -1,6 +1,10 @@
 """How well the themes match known classes and each other, their trends, and what `update` costs.
 
 python -m benchmarks.themes [classes] [names] [trends] [update] [picture] [--fits DIR]
+
+Classes are compared with 7 themes of Cora and 6 of Citeseer. The years are shuffled 500 times. An
+update adds a random tenth of the documents, and is compared with a new fit of them all on a hidden
+fifth of the tokens. Neither time includes finding themes.
 """
 
 import argparse

@@ -10,4 +10,4 @@ from .models.estimators import LDA as LDA
 from .models.estimators import NRT as NRT
 from .models.estimators import RTM as RTM
 from .models.estimators import load as load
-from .readers.sources import read as read
+from .readers.read import read as read

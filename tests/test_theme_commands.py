@@ -14,7 +14,7 @@ from jaxnrt.results import files
 from tests.report.pages import data_of, documents_of
 from tests.themes.field import FIELD
 
-OF_THE_RELEASE = Path(__file__).parent / "report" / "result-0.1"
+OF_THE_RELEASE = Path(__file__).parent / "results" / "result-0.1"
 HEADER = ["key", "abstract", "heading", "year", "venue", "cited"]
 ROWS = [
     [

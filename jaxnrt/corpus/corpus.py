@@ -131,10 +131,6 @@ class Corpus:
             A distinct name for each text; its row number by default.
         tokenizer : Tokenizer, optional
             The rules for counting words; `Tokenizer()` by default.
-
-        Returns
-        -------
-        Corpus
         """
         tokenizer = Tokenizer() if tokenizer is None else tokenizer
         if not isinstance(tokenizer, Tokenizer):

@@ -47,19 +47,8 @@ def hold_out_tokens(
 ) -> tuple[Corpus, sparse.csr_array]:
     """Hide each token independently with probability `fraction`.
 
-    Parameters
-    ----------
-    corpus : Corpus
-    fraction : float
-        Between 0 and 1.
-    random_state : int, numpy.random.Generator or None
-
-    Returns
-    -------
-    train : Corpus
-        The other tokens, with every document, word and link.
-    hidden : scipy.sparse.csr_array
-        The hidden counts. With `train.counts` they add up to `corpus.counts`.
+    It gives a corpus of the other tokens, with every document, word and link, and the hidden
+    counts.
     """
     _check_corpus(corpus)
     check_fraction("fraction", fraction)

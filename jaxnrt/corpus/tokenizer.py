@@ -118,18 +118,7 @@ class Tokenizer:
             )
 
     def count(self, texts: Iterable[Any], vocabulary: Sequence[str]) -> sparse.csr_array:
-        """Count new texts against a fixed vocabulary, ignoring all other words.
-
-        Parameters
-        ----------
-        texts : iterable of str, or of lists of tokens
-        vocabulary : sequence of str
-            The word of each column, such as a model's `vocabulary_`.
-
-        Returns
-        -------
-        scipy.sparse.csr_array of shape (texts, words)
-        """
+        """Count new texts against a fixed vocabulary, ignoring all other words."""
         return count_known(texts, self, vocabulary)[0]
 
     @cached_property

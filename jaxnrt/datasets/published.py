@@ -6,7 +6,7 @@ from jaxnrt.corpus.corpus import Corpus
 from jaxnrt.corpus.notices import DroppedInputWarning
 from jaxnrt.corpus.tokenizer import Tokenizer
 from jaxnrt.datasets.downloads import Origin, locate
-from jaxnrt.readers.sources import read
+from jaxnrt.readers.read import read
 
 _GITHUB = "https://raw.githubusercontent.com"
 CORA = Origin(

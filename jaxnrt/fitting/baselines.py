@@ -13,7 +13,7 @@ from jaxnrt.fitting.job import STARTS, Job
 from jaxnrt.fitting.partition import Partition
 from jaxnrt.fitting.plan import FEW_TOPICS, is_auto, run_length
 from jaxnrt.fitting.search import Search
-from jaxnrt.posterior.draws import CHUNK_SWEEPS, Trace, stacked
+from jaxnrt.posterior.chain import CHUNK_SWEEPS, Trace, stacked
 from jaxnrt.posterior.link_weights import LinkModel
 from jaxnrt.utils.archive import Arrays, under, within
 

@@ -10,7 +10,7 @@ from tqdm.auto import tqdm
 from jaxnrt.fitting.checkpoint import Checkpoint
 from jaxnrt.fitting.memory import in_gigabytes
 from jaxnrt.metrics.convergence import straight_lines
-from jaxnrt.posterior.draws import Chain, Trace, joined
+from jaxnrt.posterior.chain import Chain, Trace, joined
 from jaxnrt.utils.archive import Arrays, under, within
 
 # A run that stops by itself checks its averages from the first to the last of these times.

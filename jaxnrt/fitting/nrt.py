@@ -19,7 +19,7 @@ from jaxnrt.fitting.trials import COUPLINGS, SMOOTHINGS, HeldOut, best_settings,
 from jaxnrt.metrics.graph import LEAST_LIKENESS
 from jaxnrt.native.field import Network
 from jaxnrt.native.split_merge import Moves, Posterior
-from jaxnrt.posterior.draws import Chain, Sums, Trace
+from jaxnrt.posterior.chain import Chain, Sums, Trace
 from jaxnrt.posterior.priors import most_slots
 from jaxnrt.utils.archive import Arrays, under, within
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from jaxnrt.corpus import Corpus
 from jaxnrt.fitting.driver import Length
-from jaxnrt.posterior.draws import CHUNK_SWEEPS
+from jaxnrt.posterior.chain import CHUNK_SWEEPS
 from jaxnrt.posterior.priors import (
     LARGEST,
     LEAST,

@@ -9,7 +9,7 @@ from scipy import sparse
 from jaxnrt.fitting.samples import linked_sample
 from jaxnrt.metrics.graph import link_likeness, smooth
 from jaxnrt.native.cells import Text
-from jaxnrt.posterior.draws import Chain
+from jaxnrt.posterior.chain import Chain
 
 COUPLINGS = 0.0, 1.5, 3.0
 SMOOTHINGS = 0.0, 0.02, 0.05, 0.1, 0.2, 0.3, 0.45, 0.6, 0.75

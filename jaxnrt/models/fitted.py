@@ -17,7 +17,7 @@ from jaxnrt.fitting.estimate import Estimate
 from jaxnrt.metrics.convergence import Matching, match_topics
 from jaxnrt.metrics.graph import smooth
 from jaxnrt.models.model_file import FORMAT_VERSION, pack_chains, read_chains, reading_model
-from jaxnrt.posterior.draws import Trace
+from jaxnrt.posterior.chain import Trace
 from jaxnrt.predict.ranker import Learned
 from jaxnrt.themes.catalogue import Catalogue, Columns
 from jaxnrt.themes.grouping import Annotations

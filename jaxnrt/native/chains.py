@@ -13,7 +13,7 @@ from jaxnrt.native.compiling import inlined, kernel
 from jaxnrt.native.threads import Threads
 from jaxnrt.native.tokens import Weights
 from jaxnrt.native.vectors import WIDTH, Vector, aligned_zeros, filled, load, store
-from jaxnrt.posterior.draws import CHUNK_SWEEPS, FLOOR, Trace, stacked
+from jaxnrt.posterior.chain import CHUNK_SWEEPS, FLOOR, Trace, stacked
 from jaxnrt.utils.archive import Arrays, under, within
 
 # A large corpus has shorter chunks, so that Ctrl-C and the progress bar wait only for seconds.

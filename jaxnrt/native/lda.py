@@ -9,7 +9,7 @@ from jaxnrt.native.chains import OneChain
 from jaxnrt.native.threads import Threads
 from jaxnrt.native.tokens import Weights, step_tokens
 from jaxnrt.native.vectors import WIDTH, whole_vectors, widened
-from jaxnrt.posterior.draws import FixedSums
+from jaxnrt.posterior.chain import FixedSums
 from jaxnrt.utils.archive import Arrays
 
 PARAMETERS = "alpha", "link_weights", "intercept"

@@ -18,7 +18,7 @@ from jaxnrt.native.field import Network, pack_indicators, step_field, unpack_ind
 from jaxnrt.native.threads import Threads
 from jaxnrt.native.tokens import NEGLIGIBLE, Weights, step_tokens
 from jaxnrt.native.vectors import WIDTH, whole_vectors, widened
-from jaxnrt.posterior.draws import Sums
+from jaxnrt.posterior.chain import Sums
 from jaxnrt.posterior.priors import FIELD_BURN_IN, Priors
 from jaxnrt.utils.archive import Arrays
 

@@ -20,7 +20,7 @@ from jaxnrt.native.lda import LDAChain
 from jaxnrt.native.threads import Threads
 from jaxnrt.native.tokens import Topic, Visit, Weights
 from jaxnrt.native.vectors import WIDTH, aligned_zeros, filled, load, store, widened
-from jaxnrt.posterior.draws import CHUNK_SWEEPS
+from jaxnrt.posterior.chain import CHUNK_SWEEPS
 from jaxnrt.posterior.link_weights import LinkModel, fit_link_weights
 
 # A stronger tilt would underflow the weights of the other topics.

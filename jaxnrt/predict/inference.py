@@ -9,7 +9,7 @@ from scipy import sparse
 from jaxnrt.corpus import Corpus
 from jaxnrt.fitting.estimate import Estimate
 from jaxnrt.metrics.perplexity import word_probabilities
-from jaxnrt.posterior.draws import FLOOR
+from jaxnrt.posterior.chain import FLOOR
 from jaxnrt.utils.arrays import normalize_rows
 
 ITERATIONS = 40

@@ -14,7 +14,7 @@ from jaxnrt.corpus.names import column_key, is_frame
 from jaxnrt.readers.citations import find_citations
 from jaxnrt.readers.documents import ID, Documents, Layout
 from jaxnrt.readers.link_sources import Pairs, pairs_in_cells, read_references
-from jaxnrt.readers.sources import read_documents
+from jaxnrt.readers.read import read_documents
 from jaxnrt.utils.wording import counted, examples
 
 # One paper may well cite no known document. When this many miss, the ids must be spelled apart.

@@ -35,17 +35,7 @@ GOLDEN_STEP = 0x9E3779B9
 @jax.tree_util.register_dataclass
 @dataclass(frozen=True, kw_only=True)
 class Config:
-    """The settings of CTM, as a pytree, given by keyword.
-
-    Parameters
-    ----------
-    num_topics : int
-        The number of topics.
-    eta : float, default 0.05
-        Added to each word's count in each topic.
-    shrinkage : float, default 10.0
-        The covariance is fitted as if so many more documents had shown the identity matrix.
-    """
+    """The settings of CTM, which are the options of `jaxnrt.CTM` of the same names."""
 
     num_topics: int = field(metadata={"static": True})
     eta: float = 0.05
@@ -73,46 +63,15 @@ class State(NamedTuple):
 
 
 def init(key: Array, data: Data, config: Config) -> State:
-    """Start variational EM from tokens spread over the topics at random.
-
-    Parameters
-    ----------
-    key : jax.Array
-        A random key.
-    data : Data
-        The corpus, from `prepare`, on one device.
-    config : Config
-        The settings.
-
-    Returns
-    -------
-    State
-        A pytree whose layout is private.
-    """
+    """Start variational EM from tokens spread over the topics at random, on one device."""
     topics = jax.random.randint(key, data.tokens.docs.shape, 0, config.num_topics, jnp.int32)
     return place_tokens(topics, data, config)
 
 
 def step(key: Array, state: State, data: Data, config: Config) -> tuple[State, Info]:
-    """Run one round of variational EM.
+    """Run one round of variational EM, which draws nothing and ignores `key`.
 
-    Parameters
-    ----------
-    key : jax.Array
-        Unused, since a round draws nothing.
-    state : State
-        From `init` or an earlier step.
-    data : Data
-        The corpus, from `prepare`.
-    config : Config
-        The settings.
-
-    Returns
-    -------
-    state : State
-        The fit after the round.
-    info : Info
-        Its `log_likelihood` is the mean over tokens of log p(word).
+    It gives the new state and an info, whose `log_likelihood` is the mean log p(word).
     """
     eta = jnp.float32(config.eta)
 

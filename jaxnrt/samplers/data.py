@@ -108,22 +108,10 @@ def count_unsharded(topics: Array, data: Data, num_topics: int) -> Allocation:
 
 
 def prepare(corpus: Corpus, *, wide: bool | None = None, devices: int | str = 1) -> Data:
-    """Colour the link graph of a corpus, and put everything on the default device.
+    """Lay a corpus out on the default device, as the `data` of `init` and `step`.
 
-    Parameters
-    ----------
-    corpus : Corpus
-        The documents and their links. It must have at least one token.
-    wide : bool, optional
-        Whether to use the layout for accelerators, whose chunks of tokens are long. By default,
-        only if the device is a GPU or TPU.
-    devices : int or "all", default 1
-        The devices to shard the documents over. Only `slice` and `truncated` can use several.
-
-    Returns
-    -------
-    Data
-        A pytree to pass to `init` and `step`. Its layout is private.
+    `wide` chooses the layout for accelerators, by default on a GPU or TPU. `devices` is a number of
+    them to shard the documents over, or "all"; only `slice` and `truncated` can use several.
     """
     mesh, is_accelerated = make_mesh(devices), on_accelerator()
     return prepare_on(mesh, corpus, Grid.exact(wide=is_accelerated if wide is None else wide))

@@ -18,15 +18,7 @@ __all__ = ["Config", "init", "step"]
 @jax.tree_util.register_dataclass
 @dataclass(frozen=True, kw_only=True)
 class Config:
-    """The priors of LDA, as a pytree, given by keyword.
-
-    Parameters
-    ----------
-    alpha : array of shape (K,)
-        The Dirichlet prior of a document's topic proportions. Its length is the number of topics.
-    eta : float, default 0.05
-        The Dirichlet prior of each word's probability in a topic.
-    """
+    """The Dirichlet priors of proportions, `alpha`, with a value for each topic, and of words."""
 
     alpha: Array
     eta: float = 0.05
@@ -41,48 +33,14 @@ class State(NamedTuple):
 
 
 def init(key: Array, data: Data, config: Config) -> State:
-    """Start a chain of LDA or RTM, with its tokens spread over the topics at random.
-
-    Parameters
-    ----------
-    key : jax.Array
-        A random key.
-    data : Data
-        The corpus, from `prepare`, on one device.
-    config : Config
-        The priors.
-
-    Returns
-    -------
-    State
-        A pytree whose layout is private.
-    """
+    """Start a chain of LDA or RTM on one device, with its tokens in random topics."""
     topics_key, place_key = subkeys(threefry_key(key), 2)
     topics = jax.random.randint(topics_key, data.tokens.docs.shape, 0, len(config.alpha), jnp.int32)
     return place_tokens(place_key, topics, data, config)
 
 
 def step(key: Array, state: State, data: Data, config: Config) -> tuple[State, Info]:
-    """Run one Gibbs sweep over the proportions, the topics' words and the tokens' topics.
-
-    Parameters
-    ----------
-    key : jax.Array
-        A random key.
-    state : State
-        From `init` or an earlier step.
-    data : Data
-        The corpus, from `prepare`.
-    config : Config
-        The priors.
-
-    Returns
-    -------
-    state : State
-        The chain after the sweep.
-    info : Info
-        `active_topics`, the number that hold a token, and the mean `log_likelihood` of a token.
-    """
+    """Run one Gibbs sweep. It gives the new state and an info, as `slice.step` does."""
     weights_key, tokens_key = subkeys(threefry_key(key), 2)
     state = step_weights(weights_key, state, data, config)
     old, proportions, theta = state

@@ -152,28 +152,10 @@ def with_fresh_beta(key: Array, state: State, data: Data, config: Config) -> Sta
 
 
 def resize(key: Array, state: State, data: Data, config: Config, capacity: int) -> State:
-    """Change the number of topic slots of a chain of NRT. Call it outside `jit`.
+    """Give one chain of NRT, or several along a first axis, `capacity` topic slots.
 
-    New slots are drawn from the prior. Shrinking keeps every used slot and a random choice of free
-    ones; it belongs in warm-up.
-
-    Parameters
-    ----------
-    key : jax.Array
-        A random key.
-    state : State
-        One chain, or several along a first axis.
-    data : Data
-        The corpus, from `prepare`.
-    config : Config
-        The priors. Its own `capacity` is ignored.
-    capacity : int
-        The new number of slots. Fewer than the topics in use raise a ValueError.
-
-    Returns
-    -------
-    State
-        The same chain or chains, with `capacity` slots.
+    Call it outside `jit`. New slots are drawn from the prior. Shrinking keeps every used slot and a
+    random choice of free ones; it belongs in warm-up.
     """
     check_whole("capacity", capacity, 1)
     check_capacity(data, capacity)

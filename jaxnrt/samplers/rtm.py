@@ -29,21 +29,10 @@ LARGEST_TILT = 20.0
 @jax.tree_util.register_dataclass
 @dataclass(frozen=True, kw_only=True)
 class Config(lda.Config):
-    """The priors and link weights of RTM, as a pytree, given by keyword.
+    """The priors of `lda.Config`, and link weights, which a step takes as given.
 
-    Two documents with topic shares z and z' are linked with the probability
-    f(intercept + sum(link_weights * z * z')).
-
-    Parameters
-    ----------
-    alpha, eta
-        As in `lda.Config`.
-    link_weights : array of shape (K,)
-        The weight of each topic that two documents share.
-    intercept : float
-        The predictor for two documents that share no topic.
-    link_function : {"logistic", "exponential"}, default "logistic"
-        The function f.
+    Two documents with topic shares z and z' are linked with the probability f(intercept +
+    sum(link_weights * z * z')), where f is "logistic" or "exponential".
     """
 
     link_weights: Array
@@ -52,26 +41,7 @@ class Config(lda.Config):
 
 
 def step(key: Array, state: State, data: Data, config: Config) -> tuple[State, Info]:
-    """Run one sweep. Each document proposes new topics for all its tokens, and takes all or none.
-
-    Parameters
-    ----------
-    key : jax.Array
-        A random key.
-    state : State
-        From `init` or an earlier step.
-    data : Data
-        The corpus, from `prepare`.
-    config : Config
-        The priors and the link weights, which a step does not fit.
-
-    Returns
-    -------
-    state : State
-        The chain after the sweep.
-    info : Info
-        `active_topics`, the number that hold a token, and the mean `log_likelihood` of a token.
-    """
+    """Run one sweep. Each document proposes topics for all its tokens, and takes all or none."""
     check_choice("link_function", config.link_function, LINK_FUNCTIONS)
     weights_key, tokens_key, accept_key = subkeys(threefry_key(key), 3)
     state = lda.step_weights(weights_key, state, data, config)

@@ -40,23 +40,9 @@ MARKS = "q_logit", "r", "beta", "theta"
 
 
 def init(key: Array, data: Data, config: Config, num_topics: ArrayLike | None = None) -> State:
-    """Start a chain of the slice sampler, with its tokens spread over topics at random.
+    """Start a chain with its tokens in random topics, and `config.capacity` slots.
 
-    Parameters
-    ----------
-    key : jax.Array
-        A random key.
-    data : Data
-        The corpus, from `prepare`.
-    config : Config
-        The priors, and the `capacity` of the first buffer of topic slots.
-    num_topics : int or jax.Array, optional
-        A start with fewer topics than `config.initial_topics`. It may be traced, as under `vmap`.
-
-    Returns
-    -------
-    State
-        A pytree whose layout is private. `read_state` gives its values.
+    `num_topics` is a start below `config.initial_topics`. It may be traced, as under `vmap`.
     """
     state = with_slices(nrt.start_chain(key, data, config, num_topics))
     return place(state, state_specs(state), data.mesh)
@@ -69,29 +55,12 @@ def with_slices(state: State) -> State:
 
 @on_shards
 def step(key: Array, state: State, data: Data, config: Config) -> tuple[State, Info]:
-    """Run one sweep of the slice sampler, or as much of it as the buffer allows.
+    """Run one sweep, or as much of it as the buffer allows, and give the new state and an info.
 
-    A paused sweep is not a draw, and further steps change nothing until `resize` has made room. The
-    next step then finishes the same sweep. Starting it afresh would select against new topics.
-
-    Parameters
-    ----------
-    key : jax.Array
-        A random key.
-    state : State
-        From `init` or an earlier step.
-    data : Data
-        The corpus, from `prepare`.
-    config : Config
-        The priors, and the `ceiling` on the number of topics.
-
-    Returns
-    -------
-    state : State
-        The chain after the sweep.
-    info : Info
-        `active_topics`, the number that hold a token, and the mean `log_likelihood` of a token.
-        If `paused` is true, the sweep needs a buffer of at least `needed_capacity` slots.
+    The info has the `active_topics`, which hold a token, and the mean `log_likelihood` of a token.
+    If it is `paused`, the sweep is not a draw, and further steps change nothing until `resize` has
+    made `needed_capacity` slots. The next step then finishes the same sweep. Starting it afresh
+    would select against new topics.
     """
     check_shapes(state, data)
     config = in_float32(config)

@@ -40,36 +40,11 @@ _BY_TOKEN = {"token_topics", "reaches"}
 @jax.tree_util.register_dataclass
 @dataclass(frozen=True, kw_only=True)
 class Config(Priors):
-    """The settings of NRT's slice and truncated samplers, given by keyword.
+    """The settings of NRT's samplers. Its real numbers are traced, so changes compile nothing.
 
-    It is a pytree whose real numbers are traced, so changing them compiles nothing.
-
-    Parameters
-    ----------
-    field : {"binary", "beta"}, default "binary"
-        The Markov random field over the indicators r: an Ising field, or the paper's Beta field.
-    q_method : {"metropolis", "astar"}, default "metropolis"
-        How the Beta field's probabilities q are drawn: by a Metropolis step, or by A* sampling.
-    normalize_degree : bool, default True
-        Whether a link's coupling is divided by the geometric mean of its documents' degrees.
-    exposure : bool, default True
-        Whether a document's Poisson rates are scaled by its length over the mean length.
-    a0, c0 : float, default 1.0
-        The Beta prior of q. In the binary field, a0 / c0 is the prior odds of r = 1.
-    b0 : float, default 0.2
-        The shape of the Gamma prior of beta, a topic's weight within a document.
-    eta : float, default 0.05
-        The Dirichlet prior of each word's probability in a topic.
-    coupling : float, default 3.0
-        How strongly linked documents tend to use the same topics. With 0, links are ignored.
-    mass, rate : float, default 1.0
-        The parameters of the gamma process over the topics' weights pi.
-    capacity : int, default 192
-        The topic slots that `init` makes: the truncation, or the slice sampler's first buffer.
-    initial_topics : int, default 128
-        The number of topics that `init` spreads the tokens over. At most `capacity`.
-    ceiling : int, optional
-        The most topics that the slice sampler may use. At least `initial_topics`.
+    `capacity` is the number of topic slots that `init` makes, and `initial_topics` the number that
+    it spreads the tokens over. `ceiling` is the most topics that the slice sampler may use. The
+    others are the options of `jaxnrt.NRT` of the same names.
     """
 
     capacity: int = static(192)
@@ -189,21 +164,12 @@ def check_shapes(state: State, data: Data) -> None:
 
 
 def read_state(state: State, data: Data) -> dict[str, np.ndarray]:
-    """Read the variables of a chain of NRT as NumPy arrays. Call it outside `jit`.
+    """The variables of a chain of NRT, as a dict of NumPy arrays. Call it outside `jit`.
 
-    Parameters
-    ----------
-    state : State
-        From `slice` or `truncated`. Leading axes added by `vmap` or `scan` are kept.
-    data : Data
-        The prepared corpus that the chain ran on.
-
-    Returns
-    -------
-    dict of str to numpy.ndarray
-        For K slots, V words and D documents in the order of the corpus: `pi` (K,); `q`, `r`, `beta`
-        and `doc_counts` (D, K); `theta` and `word_counts` (K, V); and `token_topics`, ordered by
-        document and then by word. A slot with no tokens is free.
+    For K slots, V words and D documents in the order of the corpus, they are `pi` (K,); `q`, `r`,
+    `beta` and `doc_counts` (D, K); `theta` and `word_counts` (K, V); and `token_topics`, ordered by
+    document and then by word. A slot with no tokens is free. Leading axes added by `vmap` or `scan`
+    are kept.
     """
     slots, topics = to_host((state.slots, state.token_topics))
     rows, words = doc_rows(data), slice(int(data.num_words))

@@ -12,49 +12,13 @@ __all__ = ["init", "step"]
 
 
 def init(key: Array, data: Data, config: Config, num_topics: ArrayLike | None = None) -> State:
-    """Start a chain of the truncated sampler, with its tokens spread over topics at random.
-
-    Parameters
-    ----------
-    key : jax.Array
-        A random key.
-    data : Data
-        The corpus, from `prepare`.
-    config : Config
-        The priors, and the truncation as `capacity`.
-    num_topics : int or jax.Array, optional
-        A start with fewer topics than `config.initial_topics`. It may be traced, as under `vmap`.
-
-    Returns
-    -------
-    State
-        A pytree whose layout is private. `read_state` gives its values.
-    """
+    """Start a chain as `slice.init` does. `config.capacity` is the truncation."""
     return nrt.start_chain(key, data, config, num_topics)
 
 
 @on_shards
 def step(key: Array, state: State, data: Data, config: Config) -> tuple[State, Info]:
-    """Run one Gibbs sweep over every variable. It never pauses.
-
-    Parameters
-    ----------
-    key : jax.Array
-        A random key.
-    state : State
-        From `init` or an earlier step.
-    data : Data
-        The corpus, from `prepare`.
-    config : Config
-        The priors. The truncation is the state's own number of slots.
-
-    Returns
-    -------
-    state : State
-        The chain after the sweep.
-    info : Info
-        `active_topics`, the number that hold a token, and the mean `log_likelihood` of a token.
-    """
+    """Run one Gibbs sweep. It gives what `slice.step` does, and never pauses."""
     check_shapes(state, data)
     config = in_float32(config)
     marks_key, pi_key, tokens_key = subkeys(threefry_key(key), 3)

@@ -4,13 +4,13 @@ import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from jaxnrt.corpus.bibliography import DOI, YEAR
+from jaxnrt.corpus.bibliography import DOI, DOI_PREFIX, YEAR
 from jaxnrt.corpus.names import as_name, as_ordered_list
 from jaxnrt.utils.text import unescaped
 from jaxnrt.utils.wording import counted, examples, quoted
 
 Columns = dict[str, list[str]]
-_DOI = re.compile(r"\b10\.\d{4,9}/\S+")
+_DOI = re.compile(rf"\b{DOI_PREFIX}\S+")
 
 
 class Catalogue(NamedTuple):

@@ -5,20 +5,9 @@ import re
 
 # Controls, and the code points that UTF-8 or XML cannot hold.
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
-
-
-def printable(word: str) -> str:
-    return _UNPRINTABLE.sub(lambda control: repr(control[0])[1:-1], word)
-
-
-# Only complete ones, so that "R&D" and "?a=1&copy=2" stay. Some files escape them twice.
-_ENTITY = re.compile(r"&(?:amp;)*(#?\w+;)")
-
-
-def unescaped(text: str) -> str:
-    return _ENTITY.sub(lambda entity: html.unescape(f"&{entity[1]}"), text) if "&" in text else text
-
-
+# Only complete ones, so that "R&D" and "?a=1&copy=2" stay. Some files escape them twice. Saved
+# models count new texts with it, so a change needs a new `Tokenizer.rules`.
+_ENTITY = re.compile(r"&(?:amp;)?(#?\w{1,32};)")
 LONGEST_NAME, LONGEST_TITLE = 120, 300
 # A spreadsheet that splits at semicolons or tabs starts cells within ours, and heeds no quotes.
 _FORMULA = r"""(?!-\d+(?:\.\d+)?(?:\Z|[;\t\r\n]))(?=['"\s]*[=+@-])"""
@@ -26,6 +15,15 @@ _BEFORE_FORMULA = re.compile(rf"(?:^|(?<=[;\t\r\n])){_FORMULA}")
 _APOSTROPHE = re.compile(rf"(?:^|(?<=[;\t\r\n]))'{_FORMULA}")
 # Stands in the page's tables for a name that it must not show, and leaves that name as it is.
 WITHHELD = "(hidden)"
+
+
+def printable(word: str) -> str:
+    return _UNPRINTABLE.sub(lambda control: repr(control[0])[1:-1], word)
+
+
+def unescaped(text: str) -> str:
+    """With HTML entities decoded."""
+    return _ENTITY.sub(lambda entity: html.unescape(f"&{entity[1]}"), text) if "&" in text else text
 
 
 def as_text_cell(text: str) -> str:

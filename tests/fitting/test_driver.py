@@ -16,7 +16,7 @@ from jaxnrt.fitting.driver import (
     divergence,
     run_chain,
 )
-from jaxnrt.posterior.draws import Trace
+from jaxnrt.posterior.chain import Trace
 from jaxnrt.utils.archive import under
 
 PROBE = Probe(sparse.csr_array([[3, 1]]))

@@ -8,7 +8,7 @@ import pytest
 from jaxnrt.fitting.driver import Length
 from jaxnrt.fitting.estimate import Outcome, largest_first
 from jaxnrt.models.base import TopicModel
-from jaxnrt.posterior.draws import Trace
+from jaxnrt.posterior.chain import Trace
 from tests import planted
 
 

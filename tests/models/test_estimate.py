@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from jaxnrt.fitting.estimate import estimate, reported_slots
-from jaxnrt.posterior.draws import Sums
+from jaxnrt.posterior.chain import Sums
 
 
 @pytest.mark.parametrize(

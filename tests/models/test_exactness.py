@@ -11,7 +11,7 @@ from jaxnrt import NRT, Corpus
 from jaxnrt.fitting.job import open_job
 from jaxnrt.fitting.nrt import chains_for
 from jaxnrt.fitting.plan import plan
-from jaxnrt.posterior.draws import joined
+from jaxnrt.posterior.chain import joined
 from tests.models.exact_fits import LARGEST_Z, NUM_BATCHES, fit_case, largest_z
 from tests.samplers.exact_cases import COUNTS, EXPECTED, LINKS, OPTIONS, TRUNCATION
 

@@ -11,7 +11,7 @@ from jaxnrt.native.field import Network, unpack_indicators
 from jaxnrt.native.lda import LDAChain
 from jaxnrt.native.nrt import NRTChain
 from jaxnrt.native.threads import Threads
-from jaxnrt.posterior.draws import FLOOR
+from jaxnrt.posterior.chain import FLOOR
 from jaxnrt.posterior.priors import Priors
 from jaxnrt.utils.archive import within
 from tests import planted

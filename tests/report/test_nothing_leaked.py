@@ -94,7 +94,7 @@ def test_a_title_or_a_named_column_is_shown(header, option, sample):
 
 @pytest.mark.parametrize("release", ["result-0.1", "result-0.2"])
 def test_an_earlier_result_no_longer_shows_the_starts_of_its_texts(release, sample):
-    shutil.copytree(Path(__file__).parent / release, "result")
+    shutil.copytree(Path(__file__).parents[1] / "results" / release, "result")
     rows = [[f"p{row}", text] for row, text in enumerate(planted.texts())]
     rows[0][1] = "Typed by hand"
     Path("result/doc_info.csv").write_text(sample.as_csv([["id", "title"], *rows]))

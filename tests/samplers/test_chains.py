@@ -7,7 +7,7 @@ from jaxnrt import samplers
 from jaxnrt.fitting import starts
 from jaxnrt.fitting.backends.jax import chains as jax_chains
 from jaxnrt.fitting.backends.jax.chains import run_chunk
-from jaxnrt.posterior.draws import FLOOR, joined
+from jaxnrt.posterior.chain import FLOOR, joined
 from tests import planted
 
 pytestmark = [pytest.mark.long, pytest.mark.usefixtures("_quick_compiling")]

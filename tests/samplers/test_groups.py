@@ -12,7 +12,7 @@ from jaxnrt.fitting.backends.jax import chains as jax_chains
 from jaxnrt.fitting.backends.jax.memory import Footprint
 from jaxnrt.fitting.partition import Partition
 from jaxnrt.native.cells import Text
-from jaxnrt.posterior.draws import joined
+from jaxnrt.posterior.chain import joined
 from jaxnrt.samplers.data import doc_rows, prepare_on, without_tokens
 from jaxnrt.samplers.kernels import xla
 from tests import planted

@@ -3,17 +3,14 @@
 Saved models count new texts with these functions, so a change needs a new `Tokenizer.rules`.
 """
 
-import html
 import logging
 import re
 from functools import cache
 from typing import Any
 
 from jaxnrt.corpus.bibliography import DOI_PREFIX
+from jaxnrt.utils.text import unescaped
 
-# With the semicolon only: html.unescape alone reads "cut&copy" as a copyright sign.
-# `utils.text.unescaped` undoes deeper escaping too, which would change saved models' words.
-_ENTITY = re.compile(r"&(?:amp;)?(#?\w{1,32};)")
 _COLOUR_CODE = re.compile(r"\x1b\[[\d;]*[a-zA-Z]")
 
 _ANGLE = re.compile(r"<(?:(!--|!doctype\b|\?xml\b)|/?([a-z][\w:-]*+)([^<>]*+)>)?", re.IGNORECASE)
@@ -46,9 +43,7 @@ def _without_escapes(text: str) -> str:
     """Less a terminal's colour codes, and with HTML entities decoded."""
     if "\x1b" in text:
         text = _COLOUR_CODE.sub("", text)
-    if "&" in text:
-        text = _ENTITY.sub(lambda entity: html.unescape(f"&{entity[1]}"), text)
-    return text
+    return unescaped(text)
 
 
 def without_html(text: str) -> str:

@@ -7,7 +7,7 @@ from jaxnrt.fitting.checkpoint import Hosts
 from jaxnrt.fitting.partition import Sweeper
 from jaxnrt.fitting.plan import Plan
 from jaxnrt.fitting.trials import HeldOut, Trial
-from jaxnrt.posterior.draws import Chain
+from jaxnrt.posterior.chain import Chain
 from jaxnrt.posterior.link_weights import LinkModel
 
 

@@ -18,7 +18,7 @@ from jaxnrt.native.lda import LDAChain
 from jaxnrt.native.nrt import NRTChain, first_capacity
 from jaxnrt.native.rtm import RTMChain
 from jaxnrt.native.threads import Threads
-from jaxnrt.posterior.draws import Chain
+from jaxnrt.posterior.chain import Chain
 from jaxnrt.posterior.link_weights import LinkModel
 from jaxnrt.posterior.priors import check_slots
 from jaxnrt.utils.wording import counted

@@ -26,7 +26,7 @@ from jaxnrt.fitting.partition import MOST_TOKENS, MOST_TOKENS_ON_ACCELERATORS, P
 from jaxnrt.fitting.plan import Plan
 from jaxnrt.fitting.trials import HeldOut, Trial
 from jaxnrt.native.cells import Text
-from jaxnrt.posterior.draws import Chain
+from jaxnrt.posterior.chain import Chain
 from jaxnrt.posterior.link_weights import LinkModel
 from jaxnrt.posterior.priors import check_slots
 from jaxnrt.samplers import ctm

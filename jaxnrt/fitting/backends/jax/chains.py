@@ -11,7 +11,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from jaxnrt.posterior.draws import CHUNK_SWEEPS, FLOOR, FixedSums, Sums, Trace
+from jaxnrt.posterior.chain import CHUNK_SWEEPS, FLOOR, FixedSums, Sums, Trace
 from jaxnrt.posterior.link_weights import LinkModel, fit_link_weights
 from jaxnrt.samplers import lda, rtm, truncated
 from jaxnrt.samplers.data import SHARDED, Data, doc_rows, mesh_shape, place, to_host, token_places

@@ -1,4 +1,4 @@
-"""What a chain of either back end keeps of its draws: a trace, and running sums."""
+"""What the driver asks of a chain of either back end, and what a chain keeps of its draws."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple, Protocol
