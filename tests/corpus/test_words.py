@@ -9,6 +9,7 @@ from jaxnrt.corpus import Corpus, Tokenizer
 from jaxnrt.corpus.splits import split_documents
 from jaxnrt.corpus.text.terms import singulars
 from jaxnrt.corpus.tokenizer import count_phrases
+from jaxnrt.fitting.estimate import Estimate
 from jaxnrt.themes.topic_words import TopicWords
 
 FILLER = "apple " * 150
@@ -167,7 +168,7 @@ def test_phrases_are_kept_beside_the_counts(texts):
 def test_leading_terms_join_plurals_and_show_phrases_whole(texts, phrases):
     corpus = Corpus.from_texts(texts, tokenizer=Tokenizer(phrases=phrases))
     doc_topics = np.eye(3)[[0, 1, 1, 2] * 6]
-    chain = {"topics": doc_topics.T @ corpus.counts, "doc_topics": doc_topics, "shares": None}
+    chain = Estimate(doc_topics.T @ corpus.counts, doc_topics, None, {})
     words = TopicWords(chain, corpus.terms(), corpus.counts, corpus.details.phrases.counts)
     for topic, first in enumerate(["volume rendering", "vector field"]):
         leading = words.frequent(topic, 10)
