@@ -190,7 +190,7 @@ def main() -> None:
         left = end - time.monotonic() - sum(kept for kept, _ in due.values())
         save(name, run_step(call, max(left, 0)))
     try:
-        print(f"For jaxnrt/models/backends/speeds.py:\nSPEEDS = {measured_speeds(results)}")
+        print(f"For jaxnrt/fitting/backends/choice.py:\nSPEEDS = {measured_speeds(results)}")
     except KeyError:
         print("The speeds for backend='auto' need steps that did not end.")
     if failed := [name for name, result in results.items() if result.get("passed") is False]:

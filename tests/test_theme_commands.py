@@ -177,6 +177,17 @@ def test_an_encoding_is_not_that_of_earlier_edits():
     assert "Côtes" in [theme["name"] for theme in data["themes"]]
 
 
+@pytest.mark.parametrize("own", ["utf-8", "utf-8-sig"])
+def test_an_encoding_never_garbles_a_file_of_utf_8(own, capsys):
+    for name, encoding in ("themes.csv", own), ("topics.csv", "cp1252"):
+        edit(name, {(1, "name"): "Réseaux"})
+        write(f"result/{name}", rows_of(name), encoding)
+    before = contents()
+    assert main(["report", "result", "--encoding", "cp1252"]) == 2
+    assert "themes.csv is UTF-8, so --encoding cp1252 would garble it" in capsys.readouterr().err
+    assert contents() == before
+
+
 def test_the_encoding_of_new_documents_is_not_that_of_the_edits():
     edit("themes.csv", {(1, "name"): "Côtes"})
     assert main(["update", "result", "new.csv", "--encoding", "cp1252"]) == 0

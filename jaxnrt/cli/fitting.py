@@ -117,7 +117,8 @@ def _fit_and_report(
             "the tables and the model are beside it.",
             f"To rename, merge or hide themes, edit {out / THEMES} and run `jaxnrt report {out}`.",
         )
-        if corpus.titles and corpus.titles != corpus.ids and "title" not in corpus.metadata:
+        is_untitled = corpus.titles not in (None, corpus.ids) and "title" not in corpus.metadata
+        if is_untitled and checkpoint:  # the demo has no such option
             say("The report quotes no text. To show a column as titles, add --title-column.")
     say(*cautions)
 

@@ -79,8 +79,9 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         """With the bytes of the model file, which later releases open, in place of our objects."""
         state = {name: value for name, value in vars(self).items() if name != "_kept_predictor"}
         if fitted := state.pop("fitted_", None):
-            dump_archive(file := BytesIO(), *fitted.pack())
-            state["model_file"] = file.getvalue()
+            # A subclass may have options that JSON cannot hold.
+            dump_archive(file := BytesIO(), *replace(fitted, options={}).pack())
+            state |= {"model_file": file.getvalue(), "fitted_options": fitted.options}
             if callable(split := getattr(fitted.corpus.tokenizer, "split", None)):
                 state["split"] = split  # no file can hold a function
         return state
@@ -89,6 +90,7 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         self.__dict__.update(state)
         if "model_file" in state:
             self.fitted_ = Fitted.load(BytesIO(self.__dict__.pop("model_file")))
+            self.fitted_.options = self.__dict__.pop("fitted_options")
             if "split" in state and (tokenizer := self.fitted_.corpus.tokenizer):
                 self.fitted_.corpus.tokenizer = replace(tokenizer, split=self.__dict__.pop("split"))
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from jaxnrt.readers.delimited import read_delimited
+from jaxnrt.readers.files import read_text
 from jaxnrt.results.files import THEMES, TOPICS
 from jaxnrt.results.record import is_as_written
 from jaxnrt.themes.grouping import Annotations, Edits, Grouping, mark_of
@@ -36,7 +37,16 @@ def apply_edits(
 
 def encoding_of(path: Path, encoding: str) -> str:
     """The user's `encoding` is that of the files which they saved. Ours are UTF-8."""
-    return "utf-8" if is_as_written(path) else encoding
+    if is_as_written(path):
+        return "utf-8"
+    data = path.read_bytes()
+    is_utf8 = not data.isascii() and data.decode(errors="ignore").encode() == data
+    if is_utf8 and read_text(path, encoding) != read_text(path):
+        raise ValueError(
+            f"{path} is UTF-8, so --encoding {encoding} would garble it; save both {THEMES} and "
+            f"{TOPICS} as CSV UTF-8, and leave the option out"
+        )
+    return encoding
 
 
 def _apply_to_themes(path: Path, notes: Annotations, encoding: str) -> list[str]:

@@ -1,5 +1,6 @@
 """Find out before a long fit, not after it, that its results cannot go into a folder."""
 
+import errno
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -35,8 +36,10 @@ def claiming(
                 "another folder"
             ) from None
         except OSError as error:
-            reason = "it is a file" if folder.is_file() else error.strerror or error
-            raise OSError(f"cannot write into {folder} ({reason}); use another folder") from None
+            if error.errno not in (errno.ENOLCK, errno.EOPNOTSUPP):  # a drive without locks
+                reason = "it is a file" if folder.is_file() else error.strerror or error
+                message = f"cannot write into {folder} ({reason}); use another folder"
+                raise OSError(message) from None
         try:
             recover(folder)
             _check_names(folder, names, outdated, inputs, overwrite)

@@ -1,5 +1,6 @@
 """Saved models come back whole, and a bad file or a failed write loses nothing."""
 
+import dataclasses
 import errno
 import io
 import json
@@ -128,6 +129,25 @@ def test_a_pickle_keeps_a_function_that_splits_and_options_set_later():
     copy = pickle.loads(pickle.dumps(model))
     assert copy.get_params() == model.get_params()
     np.testing.assert_array_equal(copy.transform(["boat sail"]), model.transform(["boat sail"]))
+
+
+@dataclasses.dataclass(eq=False, repr=False)
+class WithFunction(jaxnrt.LDA):
+    after: object = np.sqrt
+
+
+def test_a_subclass_with_an_option_that_is_no_plain_value_is_pickled():
+    model = WithFunction(3, num_samples=5, progress=False).fit(planted.corpus())
+    copy = pickle.loads(pickle.dumps(model))
+    assert copy.after is copy.fitted_.options["after"] is np.sqrt
+    np.testing.assert_array_equal(copy.topics_, model.topics_)
+
+
+def test_changing_what_an_attribute_gave_changes_no_model(model):
+    model.hyperparameters_.clear()
+    model.tuning_.clear()
+    assert model.hyperparameters_["eta"] == 0.5
+    assert "has_structure" in model.tuning_
 
 
 def test_a_full_disk_leaves_the_earlier_file(model, saved, monkeypatch, refused):

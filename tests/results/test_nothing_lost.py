@@ -1,5 +1,6 @@
 """The commands replace only their own files, one command at a time, whoever reads their output."""
 
+import errno
 import os
 import re
 import shutil
@@ -328,6 +329,15 @@ with c.claiming(pathlib.Path("result"), [], [], False): os._exit(1)"""
     assert set(contents()) == {files.LOCK}
     assert main(FIT) == 0
     assert files.LOCK not in contents()
+
+
+def test_a_drive_without_locks_is_written_to(monkeypatch):
+    def refuse(*_):
+        raise OSError(errno.ENOLCK, "No locks available")
+
+    monkeypatch.setattr(pytest.importorskip("fcntl"), "flock", refuse)
+    assert main(FIT) == 0
+    assert set(contents()) == {*files.FILES, files.RECORD}
 
 
 def test_a_folder_without_write_access_is_tried_once(monkeypatch, capsys):
