@@ -128,7 +128,7 @@ def test_make_installs_the_build_for_the_driver_and_fails_on_a_cpu(plug_in, tmp_
 @pytest.mark.long
 def test_the_tests_and_the_benchmark_each_refuse_a_cpu(tmp_path):
     for command in (
-        "pytest --accelerator -p no:cacheprovider tests/kernels/test_bits.py",
+        "pytest --accelerator -p no:cacheprovider tests/samplers/kernels/test_bits.py",
         f"benchmarks.accelerator --require --out {tmp_path / 'results.json'}",
     ):
         done = subprocess.run(

@@ -188,7 +188,7 @@ def test_a_long_search_shows_each_sweep_and_keeps_its_finished_steps(num_topics,
 def test_a_search_goes_on_with_its_own_sample(first, second, names_its_sample, path, monkeypatch):
     """The back ends take samples of different sizes, and format 2 need not say which."""
     monkeypatch.setattr("jaxnrt.fitting.nrt.LONG_SEARCH", 0)
-    for module in ("models.nrt_tuner", "tuning.partition"):
+    for module in ("fitting.nrt", "fitting.partition"):
         monkeypatch.setattr(f"jaxnrt.{module}.MOST_TOKENS", 2000)
     monkeypatch.setattr("jaxnrt.fitting.backends.jax.backend.MOST_TOKENS", 4000)
     corpus = Corpus(planted.corpus().counts * 12, planted.links())

@@ -51,8 +51,8 @@ def test_chains_that_disagree_warn():
 
 
 def test_the_histogram(model):
-    edited = copy.copy(model)
-    edited.trace_ = {"active_topics": np.array([[3, 3, 3, 5], [5, 5, 5, 5]])}
+    edited = copy.deepcopy(model)
+    edited.fitted_.trace = {"active_topics": np.array([[3, 3, 3, 5], [5, 5, 5, 5]])}
     assert edited.topic_count_histogram().to_dict() == {
         0: {3: 0.75, 4: 0, 5: 0.25},
         1: {3: 0, 4: 0, 5: 1},
@@ -67,7 +67,7 @@ def test_export_to_arviz(model):
 
 
 def test_the_result_files_keep_every_chain(model, tmp_path):
-    write_results(tmp_path, model, [], [], None)
+    write_results(tmp_path, model.fitted_, [], [], None)
     loaded = jaxnrt.load(tmp_path / "model.npz")
     for chain, original in zip(loaded.chains_, model.chains_, strict=True):
         np.testing.assert_array_equal(chain.doc_topics_, original.doc_topics_)

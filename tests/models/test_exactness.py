@@ -3,6 +3,7 @@
 from contextlib import ExitStack
 from functools import partial
 from itertools import product
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -61,8 +62,8 @@ def test_chains_that_change_their_back_end_at_every_sweep(sampler):
             chain.start(states, sweep)
             traces.append(chain.advance(1, keep=True))
             states = chain.states()
-    model.trace_ = joined(traces[60:])._asdict()
-    assert largest_z(model, "B") < LARGEST_Z
+    drawn = SimpleNamespace(sampler=sampler, trace_=joined(traces[60:])._asdict())
+    assert largest_z(drawn, "B") < LARGEST_Z
 
 
 @pytest.mark.parametrize(
@@ -78,5 +79,5 @@ def test_chains_that_split_and_merge_before_every_sweep(backend, sampler, case):
         chain = chains_for(job, plan(options, corpus, backend))
         chain.start([{"topics": np.zeros(6, int)}] * NUM_BATCHES, 0)
         traces = [chain.advance(1, keep=True) for _ in range(130)]
-    model.trace_ = joined(traces[30:])._asdict()
-    assert largest_z(model, case) < LARGEST_Z
+    drawn = SimpleNamespace(sampler=sampler, trace_=joined(traces[30:])._asdict())
+    assert largest_z(drawn, case) < LARGEST_Z

@@ -45,7 +45,7 @@ def test_telling_links_are_used(model):
 
 @pytest.mark.long
 def test_a_fit_on_jax_sweeps_nothing_on_the_host(model, corpus, monkeypatch):
-    for module in ("tuning.partition", "native.nrt", "native.lda"):
+    for module in ("fitting.partition", "native.nrt", "native.lda"):
         monkeypatch.setattr(f"jaxnrt.{module}.step_tokens", None)
     on_jax = NRT(initial_topics=1, backend="jax", **SHORT).fit(corpus)
     assert on_jax.topic_shares_[3] > 0.2

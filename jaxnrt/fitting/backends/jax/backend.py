@@ -11,7 +11,6 @@ from jax.experimental import multihost_utils
 
 from jaxnrt.corpus import Corpus
 from jaxnrt.fitting import memory
-from jaxnrt.fitting.backends.choice import JAX_PACE
 from jaxnrt.fitting.backends.jax.chains import LDAChains, NRTChains, rounded_capacity
 from jaxnrt.fitting.backends.jax.ctm import CTMChain
 from jaxnrt.fitting.backends.jax.memory import (
@@ -22,8 +21,8 @@ from jaxnrt.fitting.backends.jax.memory import (
     pool_bytes,
 )
 from jaxnrt.fitting.checkpoint import Hosts
-from jaxnrt.fitting.partition import MOST_TOKENS, MOST_TOKENS_ON_ACCELERATORS, Partition
-from jaxnrt.fitting.plan import Plan
+from jaxnrt.fitting.partition import MOST_TOKENS_ON_ACCELERATORS, Partition
+from jaxnrt.fitting.plan import JAX_PACE, MOST_TOKENS, Plan
 from jaxnrt.fitting.trials import HeldOut, Trial
 from jaxnrt.native.cells import Text
 from jaxnrt.posterior.chain import Chain
