@@ -86,10 +86,11 @@ def test_an_empty_and_a_one_word_document_can_be_fitted(kind):
 
 def test_save_and_load(model, tmp_path):
     model.save(tmp_path / "model.npz")
+    saved = model.fitted_.pack()  # the predictions below add what they learn
     for copy in (jaxnrt.load(tmp_path / "model.npz"), pickle.loads(pickle.dumps(model))):
         assert type(copy) is type(model)
         assert copy.get_params() == model.get_params()
-        np.testing.assert_equal(copy.fitted_.pack(), model.fitted_.pack())
+        np.testing.assert_equal(copy.fitted_.pack(), saved)
         for name in (one for one in dir(model) if one.endswith("_") and one[0] != "_"):
             if name in ("fitted_", "chains_"):
                 continue
