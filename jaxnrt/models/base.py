@@ -100,6 +100,7 @@ class TopicModel(Estimator):
         self.fitted_ = Fitted(
             self.kind, options, own_copy(corpus), chains, shown, used, kept, warmup, backend, tuning
         )
+        self.__dict__.pop("_predictor", None)  # of an earlier fit
         self.fitted_.keep_catalogue(corpus.titles, corpus.metadata)
         # Last, so that a warning that is turned into an error cannot lose the fit.
         for caution in *cautions, *Verdict(self.fitted_).warnings():

@@ -3,6 +3,7 @@
 import traceback
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cached_property
 from html import escape
 from io import BytesIO
 from typing import Any, Self
@@ -37,13 +38,10 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         check_is_fitted(self, "fitted_")
         return self.fitted_
 
-    @property
+    @cached_property
     def _predictor(self) -> Predictor:
         """Kept between calls, since it builds tables of the whole corpus."""
-        kept = vars(self).get("_kept_predictor")
-        if kept is None or kept.fitted is not self._fitted:
-            kept = self._kept_predictor = Predictor(self._fitted)
-        return kept
+        return Predictor(self._fitted)
 
     def _holding(self, fitted: Fitted) -> Self:
         """A new estimator of the same kind."""
@@ -77,7 +75,7 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
 
     def __getstate__(self) -> dict[str, Any]:
         """With the bytes of the model file, which later releases open, in place of our objects."""
-        state = {name: value for name, value in vars(self).items() if name != "_kept_predictor"}
+        state = {name: value for name, value in vars(self).items() if name != "_predictor"}
         if fitted := state.pop("fitted_", None):
             # A subclass may have options that JSON cannot hold.
             dump_archive(file := BytesIO(), *replace(fitted, options={}).pack())

@@ -121,9 +121,9 @@ class Verdict:
         return Finding("good", "The fit had settled when it stopped.", detail)
 
     def on_count(self) -> Finding:
-        counts = [len(chain.topics) for chain in self.fitted.chains]
+        counts = [chain.num_topics for chain in self.fitted.chains]
         if (asked := self.fitted.options.get("num_topics")) is not None:
-            kept = len(self.fitted.chain.topics)
+            kept = self.fitted.chain.num_topics
             return Finding(
                 "plain",
                 f"The number of topics, {asked}, was set beforehand"

@@ -163,7 +163,7 @@ def _write_summary(path: Path, fitted: Fitted, history: dict[str, Any]) -> None:
         "num_tokens": corpus.num_tokens,
         "num_links": corpus.num_links,
         "num_topics": fitted.chain.num_topics,
-        "num_topics_by_chain": [len(chain.topics) for chain in fitted.chains],
+        "num_topics_by_chain": [chain.num_topics for chain in fitted.chains],
         # Through pandas, which writes NaN as null.
         "diagnostics": json.loads(summarize(fitted.trace).to_json(orient="index")),
         "hyperparameters": fitted.hyperparameters,

@@ -2,9 +2,11 @@
 
 import dataclasses
 import errno
+import gc
 import io
 import json
 import pickle
+import weakref
 from pathlib import Path
 
 import numpy as np
@@ -148,6 +150,16 @@ def test_changing_what_an_attribute_gave_changes_no_model(model):
     model.tuning_.clear()
     assert model.hyperparameters_["eta"] == 0.5
     assert "has_structure" in model.tuning_
+
+
+def test_a_second_fit_keeps_nothing_of_the_first():
+    model = jaxnrt.LDA(3, num_samples=5, progress=False).fit(planted.corpus())
+    assert model.transform(["boat"]).shape == (1, 3)
+    first = weakref.ref(model.fitted_)
+    model.set_params(num_topics=2).fit(planted.corpus())
+    gc.collect()
+    assert first() is None
+    assert model.transform(["boat"]).shape == (1, 2)
 
 
 def test_a_full_disk_leaves_the_earlier_file(model, saved, monkeypatch, refused):
