@@ -1,14 +1,18 @@
-"""Held-out perplexity of default NRT, beside LDA with the same smoothing and pooling.
+"""Held-out perplexity and coherence of default NRT, beside LDA.
 
-Each token is hidden with probability 0.2, on one split, and scored by its document's proportions
-times the topics. Fits have one thread. LDA gets the smoothing that is best in hindsight, and its
-best K is chosen with one chain. Pooled chains have num_warmup=25, as a lone one has.
+Each token is hidden with probability 0.2, on one split, and scored by the model's own prediction.
+Fits have one thread. *Like for like*, LDA also borrows proportions over the links and repeats a
+document's own words as NRT does, each in the amount that is best in hindsight. Coherence is the
+mean NPMI of the ten leading words, over the topics with a thousandth of the corpus.
 """
 
 import time
 import warnings
+from functools import cache
 from itertools import pairwise
 from typing import Any
+
+from scipy.optimize import minimize_scalar
 
 from benchmarks.corpora import CORPORA
 from benchmarks.ledger import Ledger
@@ -16,43 +20,48 @@ from benchmarks.output import print_header, print_row
 from jaxnrt import LDA, NRT
 from jaxnrt.corpus import hold_out_tokens
 from jaxnrt.metrics.graph import smooth
-from jaxnrt.metrics.perplexity import perplexity_of, word_probabilities
+from jaxnrt.metrics.perplexity import Urns, expected_mentions, perplexity_of, word_probabilities
+from jaxnrt.metrics.topics import coherence
 
 NAMES = "cora", "citeseer", "cora-abstracts", "vispub"
+# Each fit of these takes minutes.
+LARGE = "pubmed", "wikispeedia"
+RAW_TEXTS = "cora-abstracts", "vispub", "ap", "wikispeedia"
 LDA_TOPICS = 50, 100, 200, 400
-# Each of its fits takes many minutes, so it meets only the largest LDA.
-LARGE = "wikispeedia"
-AMOUNTS = 0, 0.02, 0.05, 0.1, 0.2, 0.3, 0.45, 0.6, 0.75, 0.9
 # The warm-up of a lone chain, so that pooling is all that differs.
 POOLED_NRT = {"num_chains": 4, "num_warmup": 25}
 
 
 def report_peer(ledger: Ledger, seed: int) -> None:
     print_header(
-        *("Corpus", "Chains", "NRT", "Topics", "Best LDA", "Its K", "Gap"),
-        *("LDA with NRT's K and eta", "Gap"),
+        *("Corpus", "NRT", "Topics", "NPMI", "Best LDA, like for like", "Its K", "Its NPMI", "Gap"),
+        *("Best LDA as it ships", "Gap", "LDA with NRT's K, eta and burstiness", "Gap"),
     )
-    for name in NAMES:
+    for name in (*NAMES, *LARGE):
         ours = ledger.result(fit, "NRT", name, seed, {})
-        lone = ledger.results(fit, [("LDA", name, seed, {"num_topics": k}) for k in LDA_TOPICS])
-        best = min(lone, key=lambda one: one["in_hindsight"])
-        peers = [{"num_topics": best["topics"]}, {"num_topics": ours["topics"], "eta": ours["eta"]}]
-        for pooled in ({}, POOLED_NRT):
-            ours = ledger.result(fit, "NRT", name, seed, pooled)
-            chains = {"num_chains": pooled["num_chains"]} if pooled else {}
-            usual, alike = (
-                ledger.result(fit, "LDA", name, seed, options | chains)["in_hindsight"]
-                for options in peers
-            )
-            own = ours["perplexity"]
-            print_row(
-                *(name, pooled.get("num_chains", 1), own, ours["topics"], usual, best["topics"]),
-                *(_gap(own, usual), alike, _gap(own, alike)),
-            )
-    ours = ledger.result(fit, "NRT", LARGE, seed, {})
-    peer = ledger.result(fit, "LDA", LARGE, seed, {"num_topics": LDA_TOPICS[-1]})
-    own, usual = ours["perplexity"], peer["in_hindsight"]
-    print_row(LARGE, 1, own, ours["topics"], usual, peer["topics"], _gap(own, usual), "", "")
+        peers = ledger.results(fit, [("LDA", name, seed, {"num_topics": k}) for k in LDA_TOPICS])
+        best, own = min(peers, key=lambda one: one["in_hindsight"]), ours["perplexity"]
+        shipped, matched = min(one["perplexity"] for one in peers), ["", ""]
+        if name in NAMES:
+            options = {"num_topics": ours["topics"], "eta": ours["eta"], "burstiness": "auto"}
+            alike = ledger.result(fit, "LDA", name, seed, options)["in_hindsight"]
+            matched = [alike, _gap(own, alike)]
+        print_row(
+            *(name, own, ours["topics"], f"{ours['npmi']:.3f}", best["in_hindsight"]),
+            *(best["topics"], f"{best['npmi']:.3f}", _gap(own, best["in_hindsight"])),
+            *(shipped, _gap(own, shipped), *matched),
+        )
+
+
+def report_more_topics(ledger: Ledger, seed: int) -> None:
+    print_header("Corpus", "Topics", "Perplexity", "Asked for", "Kept", "Perplexity", "Change")
+    for name in RAW_TEXTS:
+        ours = ledger.result(fit, "NRT", name, seed, {})
+        more = ledger.result(fit, "NRT", name, seed, {"num_topics": 3 * ours["topics"]})
+        print_row(
+            *(name, ours["topics"], ours["perplexity"], 3 * ours["topics"], more["topics"]),
+            *(more["perplexity"], _gap(more["perplexity"], ours["perplexity"])),
+        )
 
 
 def report_parts(ledger: Ledger, seed: int) -> None:
@@ -80,30 +89,41 @@ def report_lengths(ledger: Ledger, seed: int) -> None:
 
 
 def fit(kind: str, name: str, seed: int, options: dict[str, Any]) -> dict[str, Any]:
-    train, hidden = hold_out_tokens(CORPORA[name](), random_state=seed)
+    corpus = CORPORA[name]()
+    train, hidden = hold_out_tokens(corpus, random_state=seed)
     model = {"NRT": NRT, "LDA": LDA}[kind](
         **options, num_threads=1, random_state=seed, progress=False
     )
     start = time.process_time()
     with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "the chains disagree")
+        warnings.filterwarnings("ignore", "the chains disagree|the data kept")
         model.fit(train)
-    seconds, hidden = time.process_time() - start, hidden.tocoo()
+    seconds, hidden, used = time.process_time() - start, hidden.tocoo(), model.hyperparameters_
     rows, topics = model.fitted_.pooled_proportions(), model.fitted_.pooled_topics()
     own, linked = (
         word_probabilities(one, topics, hidden) for one in (rows, smooth(rows, train.links, 1))
     )
 
-    def at(amount: float) -> float:
-        return perplexity_of(own + amount * (linked - own), hidden.data)
+    @cache
+    def urns(burstiness: float) -> Urns:
+        mentions = expected_mentions(rows, topics, train.counts, burstiness).sum(axis=1)
+        return Urns.of(train.counts, mentions, burstiness, *hidden.coords)
 
+    def at(amount: float, burstiness: float) -> float:
+        return perplexity_of(urns(burstiness).predict(own + amount * (linked - own)), hidden.data)
+
+    def best_at(burstiness: float) -> float:
+        return float(minimize_scalar(at, bounds=(0, 1), args=(burstiness,)).fun)
+
+    bursty = minimize_scalar(best_at, bounds=(0, 1.5), options={"xatol": 0.01}).fun
     return {
         "topics": model.num_topics_,
         "seconds": seconds,
-        "perplexity": at(model.hyperparameters_.get("smoothing", 0)),
-        "unsmoothed": at(0),
-        "in_hindsight": min(map(at, AMOUNTS)),
-        **model.hyperparameters_,
+        "perplexity": at(used.get("smoothing", 0), used["burstiness"]),
+        "unsmoothed": at(0, used["burstiness"]),
+        "in_hindsight": min(float(bursty), best_at(0)),
+        "npmi": coherence(model.topics_[model.topic_shares_ >= 1e-3], corpus.counts).mean(),
+        **used,
         **model.tuning_,
     }
 

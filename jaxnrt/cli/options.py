@@ -4,6 +4,7 @@ import dataclasses
 import inspect
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -148,6 +149,12 @@ class ModelOptions:
     eta: Annotated[
         float | None, Option(help="The topics' prior over words.  [default: auto for nrt]")
     ] = None
+    burstiness: Annotated[
+        str | None,
+        Option(
+            help="How readily documents repeat words; 0 is never, or auto.  [default: auto for nrt]"
+        ),
+    ] = None
     coupling: Annotated[
         float | None, Option(help="The strength of links; 0 ignores them.  [default: auto]")
     ] = None
@@ -197,6 +204,9 @@ class ModelOptions:
             options["num_threads"] = options.pop("threads")
         if self.devices and self.devices.isdecimal():
             options["devices"] = int(self.devices)
+        if self.burstiness:
+            with suppress(ValueError):  # the model says what is wrong with it
+                options["burstiness"] = float(self.burstiness)
         for name in options:
             if name not in model.get_params():
                 flag = FLAGS.get(name, name.replace("_", "-"))

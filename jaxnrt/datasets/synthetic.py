@@ -31,6 +31,7 @@ def make_planted(
     topic_concentration: float = 1.0,
     mix_concentration: float = 1.0,
     link_threshold: float = 0.2,
+    burstiness: float = 0.0,
     random_state: int | None = None,
 ) -> Planted:
     """Draw a linked corpus from known topics; with the defaults, as in the NRT paper.
@@ -46,6 +47,8 @@ def make_planted(
     link_threshold : float
         Two documents are linked if the inner product of their proportions exceeds this, which
         with few topics links most pairs.
+    burstiness : float
+        Above 0, each token drawn is a mention that the document may repeat, as in `NRT`.
     random_state : int, optional
 
     Returns
@@ -60,6 +63,7 @@ def make_planted(
     check_number("topic_concentration", topic_concentration, *POSITIVE)
     check_number("mix_concentration", mix_concentration, *POSITIVE)
     check_number("link_threshold", link_threshold, 0, 1)
+    check_number("burstiness", burstiness, 0, 10)
     random = np.random.default_rng(random_state)
     topics = random.dirichlet(np.full(num_words, topic_concentration), num_topics)
     doc_topics = random.dirichlet(np.full(num_topics, mix_concentration), num_documents)
@@ -72,7 +76,19 @@ def make_planted(
         )
         is_close = doc_topics[block] @ doc_topics.T > link_threshold
         links.append(sparse.csr_array(np.triu(is_close, start + 1)))
-    return Planted(Corpus(sparse.vstack(counts), sparse.vstack(links)), topics, doc_topics)
+    tokens = with_repeats(sparse.vstack(counts), burstiness, random)
+    return Planted(Corpus(tokens, sparse.vstack(links)), topics, doc_topics)
+
+
+def with_repeats(
+    mentions: sparse.csr_array, burstiness: float, random: np.random.Generator
+) -> sparse.csr_array:
+    """Each mention gives a logarithmic number of tokens."""
+    if not burstiness:
+        return mentions
+    docs, words = np.repeat(mentions.tocoo().coords, mentions.data, axis=1)
+    tokens = random.logseries(-np.expm1(-burstiness), len(docs))
+    return sparse.csr_array((tokens, (docs, words)), mentions.shape)
 
 
 def make_nrt(
@@ -85,6 +101,7 @@ def make_nrt(
     eta: float = 0.05,
     b0: float = 0.2,
     coupling: float = 3.0,
+    burstiness: float = 0.0,
     random_state: int | None = None,
 ) -> Planted:
     """Draw a corpus from NRT itself, with a binary field of even odds and normalised degrees.
@@ -104,6 +121,8 @@ def make_nrt(
         The shape of the gamma distribution of a document's weight for a topic.
     coupling : float
         How strongly linked documents tend to keep the same topics.
+    burstiness : float
+        Above 0, `mean_length` counts mentions, which a document may repeat.
     random_state : int, optional
 
     Returns
@@ -118,6 +137,7 @@ def make_nrt(
     check_number("eta", eta, *POSITIVE)
     check_number("b0", b0, *POSITIVE)
     check_number("coupling", coupling, 0, POSITIVE[1])
+    check_number("burstiness", burstiness, 0, 10)
     graph = Corpus(np.ones((num_documents, 1)), links)
     random, num_tokens = np.random.default_rng(random_state), num_documents * mean_length
     # Break sticks until what is left gets a token with a probability of 0.001.
@@ -139,7 +159,7 @@ def make_nrt(
         counts += sparse.csr_array((np.ones_like(docs), (docs, words)), counts.shape)
     # A document that keeps no topic has no tokens, and gets the topics' own weights.
     rates = np.where(rates[:, used].any(axis=1, keepdims=True), rates, sticks)[:, used]
-    corpus = Corpus(counts, graph.directed_links)
+    corpus = Corpus(with_repeats(counts, burstiness, random), graph.directed_links)
     return Planted(corpus, topics, rates / rates.sum(axis=1, keepdims=True))
 
 

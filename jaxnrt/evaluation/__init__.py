@@ -44,9 +44,14 @@ SCORES_AT_ONCE = 2**22
 def held_out_perplexity(
     model: TopicModel, corpus: Corpus, fraction: float = 0.2, *, random_state: Seed = 0
 ) -> float:
-    """Hide a random `fraction` of the tokens, fit a copy of `model`, and score the hidden ones."""
+    """Hide a random `fraction` of the tokens, fit a copy of `model`, and score the hidden ones.
+
+    With a burstiness, the model's prediction includes repeats of the words that it saw.
+    """
     train, hidden = hold_out_tokens(corpus, fraction, random_state=random_state)
-    return perplexity(*_pooled_tables(clone(model).fit(train)), hidden)
+    fitted = clone(model).fit(train)
+    burstiness = fitted.fitted_.burstiness if isinstance(fitted, TopicModel) else 0.0
+    return perplexity(*_pooled_tables(fitted), hidden, seen=train.counts, burstiness=burstiness)
 
 
 def completion_perplexity(

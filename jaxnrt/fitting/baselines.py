@@ -10,10 +10,10 @@ from scipy.special import softmax
 from jaxnrt.fitting.driver import Length
 from jaxnrt.fitting.estimate import Outcome, largest_first
 from jaxnrt.fitting.job import STARTS, Job
-from jaxnrt.fitting.partition import Partition
+from jaxnrt.fitting.partition import Partition, sweep
 from jaxnrt.fitting.plan import FEW_TOPICS, is_auto, run_length
 from jaxnrt.fitting.search import Search
-from jaxnrt.posterior.chain import CHUNK_SWEEPS, Trace, stacked
+from jaxnrt.posterior.chain import CHUNK_SWEEPS, LDA_PARAMETERS, Trace, stacked
 from jaxnrt.posterior.link_weights import LinkModel
 from jaxnrt.utils.archive import Arrays, under, within
 
@@ -23,7 +23,6 @@ if TYPE_CHECKING:
 # The sweeps between two checks of the averages. JAX's uncollapsed ones mix far more slowly.
 INTERVALS = {"native": 2 * CHUNK_SWEEPS, "jax": 8 * CHUNK_SWEEPS}
 FIRST_ALPHA, TUNING_INTERVAL = 0.1, 10
-_PARAMETERS = "alpha", "link_weights", "intercept"
 
 
 def fit_lda(job: Job, options: Mapping[str, Any]) -> Outcome:
@@ -32,17 +31,21 @@ def fit_lda(job: Job, options: Mapping[str, Any]) -> Outcome:
     numbers = range(options["num_chains"])
     # A checkpoint of format 1 has its chains at different sweeps, so they go on one by one.
     is_apart = job.checkpoint.has("one_by_one")
-    chains, traces = [], []
+    chains, traces, bursts = [], [], []
     for batch in [numbers[n : n + 1] for n in numbers] if is_apart else [numbers]:
         run = partial(_run_lda, job, options, batch, length)
         results = job.checkpoint.once(f"chain{batch[0]}", run)
         for state in (within(place, results) for place in range(len(batch))):
             sums = within("sums", state)
-            own = {name: state[name] for name in _PARAMETERS if name in state}
+            own = {name: state[name] for name in LDA_PARAMETERS if name in state}
+            bursts.append(float(own.pop("burstiness", 0)))
             chains.append(largest_first(sums["theta"].T, sums["proportions"], sums["sizes"], own))
         traces.append(Trace(**within("trace", results)))
         length = Length(*results["length"].tolist())  # the traces must be equally long
     used = {"eta": float(options["eta"])}
+    if "burstiness" in options:
+        asked = options["burstiness"]
+        used["burstiness"] = float(np.mean(bursts) if is_auto(asked) else asked)
     return Outcome(tuple(chains), used, stacked(traces), length.num_warmup)
 
 
@@ -55,7 +58,7 @@ def _run_lda(job: Job, options: Mapping[str, Any], numbers: range, length: Lengt
     trace, length = job.run(chains, lambda: [_start(job, options, n) for n in numbers], length)
     results = under("trace", trace._asdict()) | {"length": np.array(length)}
     for place, state in enumerate(chains.states()):
-        kept = (name for name in state if name in _PARAMETERS or "sums/" in name)
+        kept = (name for name in state if name in LDA_PARAMETERS or "sums/" in name)
         results |= under(place, {name: state[name] for name in kept})
     return results
 
@@ -76,27 +79,30 @@ def fit_ctm(job: Job, options: Mapping[str, Any]) -> Outcome:
 
 
 def _start(job: Job, options: Mapping[str, Any], chain: int) -> Arrays:
-    """The tokens' topics after sweeps of LDA, and alpha, which is fitted unless it is given."""
+    """The tokens' topics after sweeps of LDA; alpha and the burstiness, fitted unless given."""
     num_topics, num_sweeps = int(options["num_topics"]), int(options["num_start_sweeps"])
-    eta, is_tuned = float(options["eta"]), is_auto(options.get("alpha", "auto"))
-    alpha = np.full(num_topics, FIRST_ALPHA if is_tuned else float(options["alpha"]))
+    asked = {"alpha": options.get("alpha", "auto"), "burstiness": options.get("burstiness", 0)}
+    tuned = frozenset(name for name in asked if is_auto(asked[name]))
+    alpha = FIRST_ALPHA if "alpha" in tuned else float(asked["alpha"])
+    burstiness = 0.0 if "burstiness" in tuned else float(asked["burstiness"])
     random, sweeper = np.random.default_rng([*job.seed, STARTS, chain]), job.backend.sweeper
-    report = partial(job.progress.preparing, "finding a start")
+    eta, report = float(options["eta"]), partial(job.progress.preparing, "finding a start")
 
     def find() -> Arrays:
         topics = random.integers(0, num_topics, len(job.text.words), np.int32)
         if num_sweeps and num_topics <= FEW_TOPICS:
             # From a random start, so few topics often stay stuck with two subjects in one.
-            given = random, 2 * num_topics, 1.0, eta, False, job.threads, sweeper
+            given = random, 2 * num_topics, 1.0, eta, burstiness, tuned, job.threads, sweeper
             search = Search(*given, report=lambda count: report(f"topics={count}"))
             topics = search.run(job.text, num_topics, num_topics).topics
-        partition = Partition(job.text, topics, alpha, eta, job.threads)
+        priors = np.full(num_topics, alpha), eta, burstiness
+        partition = Partition(job.text, topics, *priors, job.threads)
         for first in range(0, num_sweeps, TUNING_INTERVAL):
             count = min(TUNING_INTERVAL, num_sweeps - first)
-            partition, _ = sweeper.sweep(partition, count, random, lambda: None)
-            if is_tuned:
-                partition = partition.tuned(tune_eta=False)
+            partition, probabilities = sweep(sweeper, partition, count, random)
+            partition = partition.tuned(probabilities, tuned)
             report(f"sweep {first + count} of {num_sweeps}")
-        return {"topics": partition.topics, "alpha": partition.alpha}
+        found = {"alpha": partition.alpha, "burstiness": np.array(partition.burstiness)}
+        return {"topics": partition.topics} | found
 
     return job.checkpoint.once(f"start/lda{chain}", find)

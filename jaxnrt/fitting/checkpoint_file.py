@@ -17,7 +17,9 @@ from jaxnrt.utils.archive import Arrays, read_archive, to_json, under, within, w
 from jaxnrt.utils.files import FilePath, remove_unfinished, replacing
 from jaxnrt.utils.wording import quoted
 
-CHECKPOINT_VERSION = 2
+CHECKPOINT_VERSION = 3
+# The defaults of formats 1 and 2 that have since become "auto".
+EARLIER_AUTOS = {"burstiness": 0, "c0": 1.0}
 _AFRESH = "or delete it to start again"
 
 
@@ -129,6 +131,12 @@ def _mismatch(found: dict[str, Any], wanted: dict[str, Any]) -> str:
     begun, asked = found["options"], wanted["options"]
     if found["format_version"] == 1 and asked.get("num_samples") == "auto":
         asked = asked | {"num_samples": FIRST_NUM_SAMPLES[kind]}
+    if found["format_version"] < 3 and "burstiness" in asked:
+        # Such a fit goes on as it began, which "auto" allows.
+        begun = begun | {"burstiness": 0}
+        asked = asked | {
+            name: value for name, value in EARLIER_AUTOS.items() if asked.get(name) == "auto"
+        }
     if changes := [
         f"{name}={begun.get(name)!r}, not {asked.get(name)!r}"
         for name in begun  # an earlier release lacked some options

@@ -41,12 +41,13 @@ def shared_count(counts: list[int]) -> int:
     return int(np.median(counts))
 
 
-def estimate(sums: Sums, num_samples: int, word_totals: np.ndarray) -> Estimate:
+def estimate(sums: Sums, mentions: np.ndarray, num_samples: int, num_tokens: int) -> Estimate:
+    """`mentions` are those of each word in the last draw."""
     lifetimes, sizes, pi, usage, theta, proportions = map(np.asarray, sums)
     lifetimes = np.maximum(lifetimes, 1).astype(np.float64)
     absent = num_samples / lifetimes - 1
-    shares = _fill_in(sizes / (num_samples * np.float64(word_totals.sum())), absent)
-    theta, shares = _inherit(theta, shares, word_totals / word_totals.sum())
+    shares = _fill_in(sizes / (num_samples * np.float64(num_tokens)), absent)
+    theta, shares = _inherit(theta, shares, mentions / mentions.sum())
     slots = reported_slots(shares)
     doc_topics = np.empty((len(proportions), len(slots)))
     for first in range(0, len(proportions), BLOCK_DOCUMENTS):

@@ -17,14 +17,16 @@ from jaxnrt.fitting.search import Search, Steps
 from jaxnrt.fitting.starts import priors_for, spread_starts
 from jaxnrt.fitting.trials import COUPLINGS, SMOOTHINGS, HeldOut, best_settings, link_gains
 from jaxnrt.metrics.graph import LEAST_LIKENESS
+from jaxnrt.native.cells import Text
 from jaxnrt.native.field import Network
 from jaxnrt.native.split_merge import Moves, Posterior
 from jaxnrt.posterior.chain import Chain, Sums, Trace
 from jaxnrt.posterior.priors import most_slots
+from jaxnrt.posterior.repeats import REPEAT
 from jaxnrt.utils.archive import Arrays, under, within
 
 BINDING_SHARE = 0.95
-# A search that reaches the limit then merges a little way back from it.
+# After a search that ends at the limit, the chain loses some topics.
 BINDING_SHARE_AFTER_SEARCH = 0.8
 
 
@@ -34,23 +36,34 @@ def fit_nrt(job: Job, plan: Plan) -> Outcome:
         job.check_search(job.text, 2 * plan.num_topics)
     tuner = Tuner(job, plan)
     settings = job.checkpoint.once("settings", tuner.settings)
-    used = {name: float(settings[name]) for name in TUNABLE}
+    # A checkpoint of an earlier release lacks some, which then had their plain values.
+    chosen = vars(plan.priors) | {
+        name: settings[name].tolist() for name in TUNABLE & settings.keys()
+    }
+    used = {name: float(np.mean(chosen[name])) for name in TUNABLE}
     priors: dict[str, Any] = {name: used[name] for name in used if name != "smoothing"}
+    priors["eta"] = np.asarray(chosen["eta"])[()]
     truncation = int(settings["truncation"]) or None
     plan = replace(plan, priors=replace(plan.priors, **priors), truncation=truncation)
     if held := int(settings.get("held", 0)):  # not in a checkpoint of an earlier release
         plan = plan.held_at(held)
     chain = chains_for(job, plan)
     trace, length = job.run(chain, tuner.hand_over_starts, plan.length)
-    results = [Sums(**within("sums", state)) for state in chain.states()]
+    results = [
+        (Sums(**within("sums", state)), _mentions_by_word(job.text, state["topics"]))
+        for state in chain.states()
+    ]
     del chain  # its counts are as large as the results
     job.cautions.extend(_on_limit(plan, trace, length.num_warmup))
-    word_totals = job.corpus.counts.sum(axis=0)
     chains = []
     while results:
-        chains.append(estimate(results.pop(0), length.num_samples, word_totals))
+        chains.append(estimate(*results.pop(0), length.num_samples, job.corpus.num_tokens))
     job.tuning.update({name: value.tolist() for name, value in within("tuning", settings).items()})
     return Outcome(tuple(chains), used, trace, length.num_warmup)
+
+
+def _mentions_by_word(text: Text, topics: np.ndarray) -> np.ndarray:
+    return np.bincount(text.words[topics != REPEAT], minlength=text.num_words)
 
 
 def chains_for(job: Job, plan: Plan) -> Chain:
@@ -99,7 +112,7 @@ class Tuner:
         if plan.sampler == "truncated" and not plan.truncation:
             plan = replace(plan, truncation=most + most // 2 + SPARE_TOPICS)
         if plan.tuned:
-            priors = priors_for(self._searches, plan.priors, plan.tuned, job.corpus.counts)
+            priors = priors_for(self._searches, plan.priors, plan.tuned)
             plan = replace(plan, priors=priors)
             job.backend.check_room(plan, most)
         chosen = vars(plan.priors) | {
@@ -109,7 +122,7 @@ class Tuner:
         if plan.tuned & {"coupling", "smoothing"}:
             chosen["coupling"], chosen["smoothing"] = self._weigh_links(plan)
         settings = {name: chosen[name] for name in (*TUNABLE, "truncation")}
-        self._check_hosts_agree(np.array(list(settings.values())))
+        self._check_hosts_agree(np.hstack(list(settings.values())))
         return settings | {"held": most if self._is_held else 0} | under("tuning", self._found)
 
     def hand_over_starts(self) -> list[Arrays]:
@@ -137,7 +150,6 @@ class Tuner:
             for chain, start in enumerate(starts.tolist())
         ]
         counts = self._found["searched_topics"] = [one.num_topics for one in found]
-        # On real text the peak is so flat that chance decides between counts a fifth apart.
         shared = shared_count(counts)
         for chain, own in enumerate(found):
             if own.num_topics != shared:
@@ -163,7 +175,7 @@ class Tuner:
             job.progress.preparing("searching", f"topics={num_topics}, sweep {next(sweeps)}")
 
         def once(number: int, step: Callable[[], Arrays]) -> Arrays:
-            return job.checkpoint.once(f"{name}-steps/{number}", step)
+            return job.checkpoint.once(f"{name}-path/{number}", step)
 
         is_long = len(job.text.words) + job.text.num_words >= LONG_SEARCH
         search = Search(
@@ -171,7 +183,8 @@ class Tuner:
             most_topics=plan.max_topics or most_slots(job.text.num_docs, job.text.num_words) // 2,
             detail=plan.detail,
             eta=plan.priors.eta,
-            tune_eta="eta" in plan.tuned,
+            burstiness=plan.priors.burstiness,
+            tuned=plan.tuned,
             threads=job.threads,
             sweeper=job.backend.sweeper,
             most_tokens=self._sample_size,
@@ -182,13 +195,10 @@ class Tuner:
 
         def find() -> Arrays:
             found = run(search)
-            job.checkpoint.drop(f"{name}-steps")
-            return {"topics": found.topics, "alpha": found.alpha, "eta": np.array(found.eta)}
+            job.checkpoint.drop(f"{name}-path")
+            return found.pack()
 
-        saved = job.checkpoint.once(name, find)
-        return Partition(
-            job.text, saved["topics"], saved["alpha"], float(saved["eta"]), job.threads
-        )
+        return Partition.unpack(job.text, job.checkpoint.once(name, find), job.threads)
 
     def _weigh_links(self, plan: Plan) -> tuple[float, float]:
         job, priors = self._job, plan.priors
@@ -201,11 +211,12 @@ class Tuner:
         if likeness < LEAST_LIKENESS:
             return couplings[0], smoothings[0]
         start_trial = job.backend.trials((*job.seed, TRIALS), held_out)
+        urns = held_out.urns(priors.burstiness)
 
         def try_out(coupling: float) -> Arrays:
             job.progress.preparing("weighing the links", f"coupling={coupling:g}")
             trial = start_trial(replace(plan, priors=replace(priors, coupling=coupling)))
-            return {"scores": trial.scores(held_out, smoothings)}
+            return {"scores": trial.scores(held_out, smoothings, urns)}
 
         # Scores of the two back ends cannot be compared.
         name = "start/trial" if job.backend.name == "native" else f"start/{job.backend.name}-trial"

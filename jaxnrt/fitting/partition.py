@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, Protocol, Self
@@ -12,32 +12,49 @@ import numpy as np
 from scipy import sparse
 from scipy.special import digamma, gammaln
 
+from jaxnrt.fitting.burstiness import likeliest_burstiness
 from jaxnrt.fitting.plan import MOST_TOKENS
 from jaxnrt.native.cells import Cells, Counts, Text, count_topics
 from jaxnrt.native.lda import dirichlet_weights
 from jaxnrt.native.merges import Partners, add_fit_changes, add_merged_complexities
 from jaxnrt.native.threads import Threads
 from jaxnrt.native.tokens import step_tokens
+from jaxnrt.posterior.priors import Eta
+from jaxnrt.posterior.repeats import REPEAT, renumbered
+from jaxnrt.utils.archive import Arrays
 
 # An accelerator could sweep any text, but the host must still split, merge and tune.
 MOST_TOKENS_ON_ACCELERATORS = 2**23
 PRIOR_RANGE = 1e-4, 10.0
 TUNING_STEPS = 10
+# A word's eta is shrunk towards the others', as if every word had been new to so many more topics.
+ETA_SHRINKAGE = 3
+# With so many topics, the words' etas get half of their spread. Fewer say too little about a word,
+# and its eta would take over what tells weak topics apart.
+ETA_TOPICS = 24
 
 
 class Frequencies(NamedTuple):
-    """Each topic and positive count that some row of a table has, and how many do."""
+    """Each owner and positive count that some cell of a table has, and how many do."""
 
-    topics: np.ndarray
+    owners: np.ndarray
     counts: np.ndarray
-    repeats: np.ndarray
+    cells: np.ndarray
 
     @classmethod
-    def of(cls, table: np.ndarray, *, by_topic: bool = False) -> Self:
-        cells, width = np.flatnonzero(table > 0), table.shape[-1] if by_topic else 1
-        codes = table.ravel()[cells].astype(np.int64) * width + (cells % width if by_topic else 0)
-        distinct, repeats = np.unique(codes, return_counts=True)
-        return cls(distinct % width, distinct // width, repeats)
+    def of(cls, table: np.ndarray, axis: int | None = None) -> Self:
+        """A cell's owner is its row or its column, by the `axis`."""
+        filled, size = np.flatnonzero(table > 0), 1 if axis is None else table.shape[axis]
+        owners = filled // table.shape[1] if axis == 0 else filled % size
+        distinct, cells = np.unique(
+            table.ravel()[filled] * np.int64(size) + owners, return_counts=True
+        )
+        return cls(distinct % size, distinct // size, cells)
+
+    def sums(self, term: Callable[..., np.ndarray], priors: np.ndarray) -> np.ndarray:
+        """For each owner, that of `term(count, its prior)` over its cells."""
+        terms = self.cells * term(self.counts, priors[self.owners])
+        return np.bincount(self.owners, terms, len(priors))
 
 
 @dataclass(frozen=True)
@@ -47,7 +64,8 @@ class Partition:
     text: Text
     topics: np.ndarray
     alpha: np.ndarray
-    eta: float
+    eta: Eta
+    burstiness: float = 0.0
     threads: Threads = dataclasses.field(default_factory=Threads)
 
     @property
@@ -58,9 +76,19 @@ class Partition:
     def cells(self) -> Cells:
         return self.text.cells(self.threads.count)
 
+    @property
+    def etas(self) -> np.ndarray:
+        """(V,)"""
+        return np.full(self.text.num_words, self.eta, np.float64)
+
     @cached_property
     def counts(self) -> Counts:
         return count_topics(self.cells, self.topics, self.num_topics)
+
+    @cached_property
+    def mentions(self) -> np.ndarray:
+        """Of each document."""
+        return np.asarray(self.counts.by_doc.sum(axis=1))
 
     @property
     def sizes(self) -> np.ndarray:
@@ -76,49 +104,74 @@ class Partition:
         """(K, V)"""
         return self.counts.by_word.T[: self.num_topics]
 
+    def pack(self) -> Arrays:
+        topics = self.topics.astype(np.min_scalar_type(-self.num_topics))
+        priors = {name: np.asarray(getattr(self, name)) for name in ("alpha", "eta", "burstiness")}
+        return {"topics": topics} | priors
+
+    @classmethod
+    def unpack(cls, text: Text, saved: Arrays, threads: Threads) -> Self:
+        """Earlier releases had no burstiness."""
+        priors = saved["alpha"], saved["eta"][()], float(saved.get("burstiness", 0))
+        return cls(text, saved["topics"].astype(np.int32), *priors, threads)
+
     def without_counts(self) -> Self:
         return dataclasses.replace(self)
 
     def reassigned(self, topics: np.ndarray, alpha: np.ndarray) -> Self:
         """The same text in other topics, less those that hold no token."""
-        used = np.zeros(len(alpha), bool)
+        used = np.zeros(len(alpha) + 1, bool)
         used[topics] = True
-        renumbered = np.cumsum(used, dtype=np.int32) - 1
-        return dataclasses.replace(self, topics=renumbered[topics], alpha=alpha[used])
+        used = used[:REPEAT]
+        topics = renumbered(topics, np.cumsum(used) - 1)
+        return dataclasses.replace(self, topics=topics, alpha=alpha[used])
 
     def without_empty(self) -> Self:
         return self if self.sizes.all() else self.reassigned(self.topics, self.alpha)
 
-    def tuned(self, *, tune_eta: bool) -> Self:
-        """Priors nearer their maximum likelihood, by the fixed points of Minka (2000)."""
-        alpha, eta, num_words, sizes = self.alpha, self.eta, self.text.num_words, self.sizes
-        in_doc, of_word, lengths = self._frequencies
-        for _ in range(TUNING_STEPS):
-            rises = in_doc.repeats * _rise(in_doc.counts, alpha[in_doc.topics])
-            pull = np.bincount(in_doc.topics, rises, len(alpha))
-            alpha = alpha * pull / (lengths.repeats @ _rise(lengths.counts, alpha.sum()))
-            alpha = np.clip(alpha, *PRIOR_RANGE)
-            if tune_eta:
-                push = num_words * _rise(sizes, num_words * eta).sum()
-                eta = eta * (of_word.repeats @ _rise(of_word.counts, eta)) / push
-                eta = min(max(eta, PRIOR_RANGE[0]), PRIOR_RANGE[1])
-        return self._with_counts(self.counts, alpha=alpha, eta=float(eta))
+    def tuned(self, probabilities: np.ndarray, names: Container[str]) -> Self:
+        """With those of alpha, eta and the burstiness that it `names` nearer their likeliest.
+
+        The Dirichlets follow the fixed points of Minka (2000). `probabilities` are a sweep's.
+        """
+        alpha, eta, burstiness = self.alpha, self.eta, self.burstiness
+        if "alpha" in names:
+            in_doc, lengths = self._in_doc, self._lengths
+            for _ in range(TUNING_STEPS):
+                push = lengths.cells @ _rise(lengths.counts, alpha.sum())
+                alpha = np.clip(alpha * in_doc.sums(_rise, alpha) / push, *PRIOR_RANGE)
+        if "eta" in names:
+            eta, trust = self.etas, 1 / (1 + (ETA_TOPICS / self.num_topics) ** 2)
+            for _ in range(TUNING_STEPS // 2):
+                pulls = eta * self._of_word.sums(_rise, eta)
+                mean = np.clip(pulls.mean() / _rise(self.sizes, eta.sum()).sum(), *PRIOR_RANGE)
+                shares = (pulls + ETA_SHRINKAGE) ** trust
+                eta = mean * shares / shares.mean()
+        if "burstiness" in names:
+            burstiness = likeliest_burstiness(self.text, probabilities)
+        return self._with_counts(self.counts, alpha=alpha, eta=eta, burstiness=burstiness)
 
     def complexity(self) -> float:
-        """How much better tokens are predicted from all the others than one after another."""
-        in_doc, of_word, lengths = self._frequencies
+        """How much better mentions are predicted from all the others than one after another."""
+        in_doc, of_word, lengths = self._in_doc, self._of_word, self._lengths
         return float(
-            in_doc.repeats @ complexity_term(in_doc.counts, self.alpha[in_doc.topics])
-            - lengths.repeats @ complexity_term(lengths.counts, self.alpha.sum())
-            + of_word.repeats @ complexity_term(of_word.counts, self.eta)
-            - complexity_term(self.sizes, self.text.num_words * self.eta).sum()
+            in_doc.sums(complexity_term, self.alpha).sum()
+            - lengths.cells @ complexity_term(lengths.counts, self.alpha.sum())
+            + of_word.sums(complexity_term, self.etas).sum()
+            - complexity_term(self.sizes, self.etas.sum()).sum()
         )
 
     @cached_property
-    def _frequencies(self) -> tuple[Frequencies, Frequencies, Frequencies]:
-        """Of the documents' counts, the words' counts and the documents' lengths."""
-        in_doc = Frequencies.of(self.counts.by_doc, by_topic=True)
-        return in_doc, Frequencies.of(self.counts.by_word), Frequencies.of(self.text.lengths)
+    def _in_doc(self) -> Frequencies:
+        return Frequencies.of(self.counts.by_doc, axis=1)
+
+    @cached_property
+    def _of_word(self) -> Frequencies:
+        return Frequencies.of(self.counts.by_word, axis=0)
+
+    @cached_property
+    def _lengths(self) -> Frequencies:
+        return Frequencies.of(self.mentions)
 
     def _with_counts(self, counts: Counts, **changes: object) -> Self:
         changed = dataclasses.replace(self, **changes)  # type: ignore[arg-type]
@@ -139,7 +192,21 @@ class Sweeper(Protocol):
         random: np.random.Generator,
         after_each: Callable[[], None],
     ) -> tuple[Partition, np.ndarray]:
-        """The new partition, and each sweep's mean log probability of a word given the rest."""
+        """The new partition, and each token's sum of the topics' weights in the last sweep."""
+
+
+def sweep(
+    sweeper: Sweeper,
+    partition: Partition,
+    num_sweeps: int,
+    random: np.random.Generator,
+    after_each: Callable[[], None] = lambda: None,
+) -> tuple[Partition, np.ndarray]:
+    """The new partition, and the probability of each token's word in a mention, given the rest."""
+    partition, totals = sweeper.sweep(partition, num_sweeps, random, after_each)
+    weights = (partition.mentions + partition.alpha.sum()).astype(np.float32)
+    totals /= np.repeat(weights, partition.text.lengths) - (partition.topics != REPEAT)
+    return partition, totals
 
 
 class CollapsedSweeper:
@@ -155,21 +222,16 @@ class CollapsedSweeper:
         random: np.random.Generator,
         after_each: Callable[[], None],
     ) -> tuple[Partition, np.ndarray]:
-        text, alpha = partition.text, partition.alpha
         counts = partition.counts._replace(topics=partition.topics.astype(np.int32))
         # The sweeps take over the tables; the old partition would count again if it were asked.
         del vars(partition)["counts"]
-        given = partition.cells, counts, dirichlet_weights(alpha, partition.eta, text.num_docs)
-        fits = np.zeros(num_sweeps)
-        for number in range(num_sweeps):
-            fits[number] = step_tokens(random, *given, partition.threads, score_topics=False)
+        priors = partition.alpha, partition.eta, partition.burstiness
+        given = partition.cells, counts, dirichlet_weights(partition.text, *priors)
+        totals = np.empty(len(counts.topics), np.float32)
+        for _ in range(num_sweeps):
+            step_tokens(random, *given, partition.threads, totals)
             after_each()
-        # The kernel's normaliser counts the token itself.
-        _, lengths, repeats = Frequencies.of(text.lengths)
-        own_part = repeats * lengths @ np.log1p(1 / (lengths - 1 + alpha.sum()))
-        return partition._with_counts(counts, topics=counts.topics), fits + own_part / len(
-            text.words
-        )
+        return partition._with_counts(counts, topics=counts.topics), totals
 
 
 def complexity_term(counts: np.ndarray, prior: np.ndarray | float) -> np.ndarray:
@@ -191,7 +253,8 @@ def split(partition: Partition, num_splits: int, random: np.random.Generator) ->
 
     The axis is that of correspondence analysis, found by power iteration for all topics at once.
     """
-    text, topics, sizes = partition.text, partition.topics, partition.sizes
+    text, sizes, is_mention = partition.text, partition.sizes, partition.topics != REPEAT
+    topics = partition.topics[is_mention]
 
     def cells_of(table: np.ndarray, owners: np.ndarray) -> tuple[np.ndarray, ...]:
         """Each token's cell among those of `table` that count any, and their topics and counts."""
@@ -199,7 +262,12 @@ def split(partition: Partition, num_splits: int, random: np.random.Generator) ->
         numbers.ravel()[filled] = np.arange(len(filled))
         own, counts = filled % table.shape[1], table.ravel()[filled]
         # Without the topic's typical count added, the axis would single out a few rare words.
-        return numbers[owners, topics], own, counts, counts + (sizes / np.bincount(own))[own]
+        return (
+            numbers[owners[is_mention], topics],
+            own,
+            counts,
+            counts + (sizes / np.bincount(own))[own],
+        )
 
     def standardize(values: np.ndarray, own: np.ndarray, counts: np.ndarray) -> np.ndarray:
         centred = values - (np.bincount(own, counts * values) / sizes)[own]
@@ -218,23 +286,24 @@ def split(partition: Partition, num_splits: int, random: np.random.Generator) ->
     is_cut = np.zeros(partition.num_topics, bool)
     is_cut[np.argsort(-sizes, kind="stable")[:num_splits]] = True
     alpha = np.tile(partition.alpha / (1 + is_cut), 2)
-    return partition.reassigned(topics + partition.num_topics * (side & is_cut[topics]), alpha)
+    parted = partition.topics.copy()
+    parted[is_mention] += partition.num_topics * (side & is_cut[topics])
+    return partition.reassigned(parted, alpha)
 
 
 def merge(
     partition: Partition,
     weight: float,
-    saving: float,
     at_least: int = 0,
     at_most: int | None = None,
 ) -> Partition:
     """Merge the pairs that gain, and `at_least` so many, the best first and no topic twice.
 
-    A pair gains `saving`, plus its change in fit less `weight` times its change in complexity.
+    A pair gains its change in fit less `weight` times its change in complexity.
     Merging a small topic deletes it, as the next sweeps send its tokens where they belong.
     """
     pairs = _similar_pairs(partition)
-    gains = _merge_gains(partition, pairs, weight) + saving
+    gains = _merge_gains(partition, pairs, weight)
     targets, alpha = np.arange(partition.num_topics), partition.alpha.copy()
     merged: set[int] = set()
     for best in np.argsort(-gains, kind="stable"):
@@ -246,7 +315,7 @@ def merge(
             merged |= {kept, lost}
             targets[lost] = kept
             alpha[kept] += alpha[lost]
-    return partition.reassigned(targets[partition.topics], alpha)
+    return partition.reassigned(renumbered(partition.topics, targets), alpha)
 
 
 def _similar_pairs(partition: Partition) -> np.ndarray:
@@ -265,24 +334,26 @@ def _similar_pairs(partition: Partition) -> np.ndarray:
 
 
 def _merge_gains(partition: Partition, pairs: np.ndarray, weight: float) -> np.ndarray:
-    alpha, eta, sizes, counts = partition.alpha, partition.eta, partition.sizes, partition.counts
+    alpha, eta, sizes, counts = partition.alpha, partition.etas, partition.sizes, partition.counts
     cells, partners = partition.cells, Partners.of(pairs, partition.num_topics)
-    word_prior = partition.text.num_words * eta
-    pair_priors = alpha[pairs].sum(axis=1), np.full(len(pairs), eta)
+    word_prior = eta.sum()
+    tables = (
+        (counts.by_doc, np.ones(len(counts.by_doc)), alpha[pairs].sum(axis=1)),
+        (counts.by_word, eta, np.ones(len(pairs))),
+    )
 
     def gains_in(part: int) -> np.ndarray:
         fits, complexities = np.tile([0.0, 1.0], (len(pairs), 1)), np.zeros(len(pairs))
         add_fit_changes(fits, cells, counts, partners, alpha, eta, sizes + word_prior, part)
-        for table, priors in zip((counts.by_doc, counts.by_word), pair_priors, strict=True):
-            rows = np.array_split(table, cells.num_parts)[part]
-            add_merged_complexities(complexities, rows, partners, priors)
+        for *by_row, by_pair in tables:
+            rows, priors = (np.array_split(one, cells.num_parts)[part] for one in by_row)
+            add_merged_complexities(complexities, rows, partners, priors, by_pair)
         return np.asarray(fits[:, 0] - weight * complexities)
 
-    def alone(table: np.ndarray, priors: np.ndarray) -> np.ndarray:
-        topics, found, repeats = Frequencies.of(table, by_topic=True)
-        return np.bincount(topics, repeats * complexity_term(found, priors[topics]), len(alpha))
-
-    apart = alone(counts.by_doc, alpha) + alone(counts.by_word, np.full(len(alpha), eta))
+    words, topics = np.nonzero(counts.by_word > 1)
+    apart = Frequencies.of(counts.by_doc, 1).sums(complexity_term, alpha)
+    terms = complexity_term(counts.by_word[words, topics], eta[words])
+    apart += np.bincount(topics, terms, len(alpha))
     apart -= complexity_term(sizes, word_prior)
     spared = apart[pairs].sum(axis=1) + complexity_term(sizes[pairs].sum(axis=1), word_prior)
     return np.asarray(sum(partition.threads.run(gains_in, cells.num_parts)) + weight * spared)

@@ -22,7 +22,7 @@ from jaxnrt.utils.checks import check_choice, check_flag, check_number, check_wh
 
 SAMPLERS, BACKENDS = ("slice", "truncated"), ("auto", "native", "jax")
 MOST_THREADS = 1024
-TUNABLE = "eta", "b0", "mass", "coupling", "smoothing"
+TUNABLE = "eta", "burstiness", "b0", "c0", "mass", "coupling", "smoothing"
 DETAIL_RANGE = 0.001, 1000
 LARGE_CORPUS_TOKENS = 10**6
 # The paper's ten topics for each document would need memory in D squared.
@@ -184,11 +184,11 @@ def check_sweeps(name: str, value: object, least: int) -> None:
         raise ValueError(f"{name} must be 'auto' or a whole number from {least}, not {value!r}")
 
 
-def check_prior(name: str, value: object) -> None:
+def check_prior(name: str, value: object, least: float = SMALLEST, most: float = LARGEST) -> None:
     if not is_auto(value):
         if isinstance(value, str):
             raise ValueError(f"{name} must be 'auto' or a number, not {value!r}")
-        check_number(name, value, SMALLEST, LARGEST)
+        check_number(name, value, least, most)
 
 
 def _priors(options: Mapping[str, Any]) -> Priors:

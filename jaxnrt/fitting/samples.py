@@ -63,7 +63,7 @@ def topics_by_word(
     sampled: Partition, words: np.ndarray, random: np.random.Generator
 ) -> np.ndarray:
     """A topic for each of `words`, in proportion to that word's counts in the sample."""
-    running = np.add(sampled.word_counts.T, sampled.eta, order="C")
+    running = np.add(sampled.word_counts.T, sampled.etas[:, None], order="C")
     np.cumsum(running, axis=1, out=running)  # in place, since a large vocabulary makes it large
     running /= running[:, -1:].copy()
     topics, threads = np.empty(len(words), np.int32), sampled.threads

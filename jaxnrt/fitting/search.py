@@ -3,14 +3,15 @@
 import dataclasses
 import json
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial, wraps
 from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 
-from jaxnrt.fitting.partition import CollapsedSweeper, Partition, Sweeper, merge, split
+from jaxnrt.fitting.burstiness import mean_log_probability
+from jaxnrt.fitting.partition import CollapsedSweeper, Partition, Sweeper, merge, split, sweep
 from jaxnrt.fitting.plan import FEW_TOPICS, MOST_TOKENS
 from jaxnrt.fitting.samples import take_sample, topics_by_word
 from jaxnrt.native.cells import Text
@@ -18,21 +19,25 @@ from jaxnrt.native.threads import Threads
 from jaxnrt.native.vectors import whole_vectors
 from jaxnrt.utils.archive import Arrays
 
-# score = fit - COMPLEXITY_WEIGHT * complexity - (K / (scale * detail))^2, for each token.
-# A weight of 1 would give a lower bound on the evidence, which is loose and drops weak topics. This
-# one lies between what a spare topic and the weakest true one add in the paper's synthetic data.
+# score = fit - COMPLEXITY_WEIGHT * complexity, for each token.
+# The fit flatters a topic, since the other tokens have followed each one's own. A weight of 1 would
+# give a lower bound on the evidence, which is loose and drops weak topics. This one lies between
+# what a spare topic and the weakest true one add in the paper's synthetic data.
 COMPLEXITY_WEIGHT = 0.4
-# The last term is a penalty for reading and sampling more topics. Its scale grows with the corpus,
-# so that a small one does not give each document a topic, up to a limit set with Cora, Citeseer,
-# cora-abstracts and vispub in view. No search starts from more topics than that limit. The floor
-# lets a few dozen short texts pay for their subjects.
-TOKENS_PER_SCALE, LEAST_SCALE, TOPIC_SCALE = 40, 125, 800
+# On real text the score rises with every doubling, too gently for a search to place its peak. So
+# there is at most one topic for each such gain over a single topic, which it measures well.
+GAIN_FOR_A_TOPIC = 0.001
+# So many are allowed however little they gain, and are compared one by one.
+WEAK_TOPICS = 2 * FEW_TOPICS
+# No search starts from more topics.
+MOST_FIRST_TOPICS = 800
 
-# Between neighbouring counts on the way down.
-MERGE_RATIO = 1.125
-# In units of the scores' noise: a count this far below the best has no say in the result, and a
-# slope of up to this much between neighbouring counts may be chance.
-FAR_BELOW, FLAT = 5, 3
+# On the way down, a step keeps this share of the topics.
+KEPT_SHARE = 8 / 9
+# In units of the scores' noise, a count this far below the best has no say in the result.
+FAR_BELOW = 5
+# Real text loses well under this at a step below its peak, and planted topics well over it.
+STEEP = 0.01
 
 # A round is so many sweeps, after which the priors are tuned.
 ROUND_SWEEPS = 5
@@ -41,7 +46,7 @@ ROUND_SWEEPS = 5
 MOST_ROUNDS, FEW_TOKENS = 8, 10_000
 
 # The first, broad topics are found on a sample of this size.
-FIRST_TOKENS = 2**18
+FIRST_TOKENS, BROAD_TOPICS = 2**18, 64
 
 
 Method = TypeVar("Method", bound=Callable[..., Any])
@@ -81,8 +86,7 @@ class Steps:
         if fresh:  # which has its count tables
             return cast(Partition | Point, fresh.pop())
         generator.state = json.loads(saved["generator"].item())
-        topics, eta = saved["topics"].astype(np.int32), float(saved["eta"])
-        partition = Partition(text, topics, saved["alpha"], eta, search.threads)
+        partition = Partition.unpack(text, saved, search.threads)
         if "scores" not in saved:
             return partition
         score, noise = saved["scores"].tolist()
@@ -102,9 +106,8 @@ def saved_step(method: Method) -> Method:
 
 def _pack(result: Partition | Point) -> Arrays:
     if isinstance(result, Point):
-        return _pack(result.partition) | {"scores": np.array([result.score, result.noise])}
-    topics = result.topics.astype(np.min_scalar_type(result.num_topics))
-    return {"topics": topics, "alpha": result.alpha, "eta": np.array(result.eta)}
+        return result.partition.pack() | {"scores": np.array([result.score, result.noise])}
+    return result.pack()
 
 
 # At the peak: for a document's or word's slot, for a token of the sample, and for a pair of topics.
@@ -117,7 +120,8 @@ class Search:
     most_topics: int
     detail: float
     eta: float
-    tune_eta: bool
+    burstiness: float
+    tuned: frozenset[str]  # which of those two are only starts
     threads: Threads = dataclasses.field(default_factory=Threads)
     sweeper: Sweeper = dataclasses.field(default_factory=CollapsedSweeper)
     most_tokens: int = MOST_TOKENS
@@ -153,20 +157,31 @@ class Search:
         return partition
 
     def _find(self, text: Text, initial_topics: int) -> Partition:
+        one = self._score(self._unsorted(text, 1), 2)
+
+        def allowed(point: Point) -> int:
+            paid_for = topics_paid_for(point.score - one.score, len(text.words))
+            return min(max(round(self.detail * paid_for), 1), self.most_topics)
+
         sample, in_sample = take_sample(text, FIRST_TOKENS, self.random)
-        top = self._ascend(self._halve(self._score(self._start(sample, initial_topics), 1)))
+        top = self._halve(self._score(self._start(sample, initial_topics), 1))
         if sample is not text:
-            top = self._ascend(self._score(self._extend(text, top.partition, in_sample), 1))
-        path = self._descend(top, _counts_below(top.partition.num_topics))
-        place = _middle_of_peak(path)
-        if self._is_flat(path, place):
-            # The point before it has had fewer sweeps, which on a flat peak count for as much.
-            path[place - 1] = self._score(path[place - 1].partition)
-            return path[_middle_of_peak(path)].partition
-        # A sharp peak may lie between two counts of the path, on either side.
-        above = path[max(place - 1, 0)]
-        singly = self._descend(above, range(above.partition.num_topics, 0, -1))
-        points = [path[place], *singly]
+            broad = self._ascend(top, lambda _: min(BROAD_TOPICS, self.most_topics))
+            top = self._score(self._extend(text, broad.partition, in_sample), 1)
+        path = self._descend(self._ascend(top, allowed), KEPT_SHARE)
+        peak, most = _fewest_as_good(path), max(map(allowed, path))
+        counts = [point.partition.num_topics for point in path]
+        place = counts.index(peak.partition.num_topics)
+        if counts[place] <= most and not _is_gentle(path[place:]):
+            return self._single_out(peak, path[max(place - 1, 0)], most)
+        # Merges mend the poor splits of the last doubling.
+        count = min(most, math.ceil(counts[0] * 2 / 3))
+        return self._reduce(path[sum(own >= count for own in counts) - 1].partition, count)
+
+    def _single_out(self, peak: Point, above: Point, most: int) -> Partition:
+        """A sharp peak may lie between two counts of the path, on either side."""
+        points = [peak, *self._descend(above, 1)]
+        points = [point for point in points if point.partition.num_topics <= most]
         chosen = _fewest_as_good(points)
         # One topic more may yet win: weak topics go on improving long after a merge.
         for larger in reversed(points):
@@ -188,17 +203,20 @@ class Search:
 
     def _reduce(self, partition: Partition, wanted: int) -> Partition:
         while (count := partition.num_topics) > wanted:
-            excess = count - max(wanted, int(count / MERGE_RATIO))
+            excess = count - max(wanted, int(count * KEPT_SHARE))
             partition = self._settle(self._merge(partition, excess, only=True), 2)
         return partition
 
+    def _unsorted(self, text: Text, num_topics: int) -> Partition:
+        self.check_room(text, num_topics)
+        topics = self.random.integers(num_topics, size=len(text.words), dtype=np.int32)
+        alpha = np.full(num_topics, 2 / num_topics)  # until it is tuned
+        unsorted = Partition(text, topics, alpha, self.eta, self.burstiness, self.threads)
+        return unsorted.reassigned(topics, alpha)
+
     @saved_step
     def _start(self, text: Text, initial_topics: int) -> Partition:
-        initial_topics = min(initial_topics, TOPIC_SCALE)
-        self.check_room(text, initial_topics)
-        topics = self.random.integers(initial_topics, size=len(text.words), dtype=np.int32)
-        alpha = np.full(initial_topics, 2 / initial_topics)  # until it is tuned
-        unsorted = Partition(text, topics, alpha, self.eta, self.threads).reassigned(topics, alpha)
+        unsorted = self._unsorted(text, min(initial_topics, MOST_FIRST_TOPICS))
         return self._form(self._sweep(unsorted)[0])
 
     @saved_step
@@ -216,42 +234,26 @@ class Search:
                 return above if count <= FEW_TOPICS else point
         return point
 
-    def _ascend(self, point: Point) -> Point:
-        """Double the topics, and undo the splits that fail, for as long as the score rises."""
-        while (room := self.most_topics - point.partition.num_topics) > 0:
-            doubled = self._split(point.partition, room)
+    def _ascend(self, point: Point, allowed: Callable[[Point], int]) -> Point:
+        """Double the topics while the score rises, up to about twice as many as are allowed."""
+        while (count := point.partition.num_topics) < 1.6 * allowed(point):
+            doubled = self._split(point.partition, 2 * allowed(point) - count)
             below, point = point, self._score(self._prune(doubled), 1)
-            if not self._has_risen(below, point):
+            if not _has_risen(below, point):
                 point = self._score(point.partition)  # weak topics take longer to show
-                if not self._has_risen(below, point):
+                if not _has_risen(below, point):
                     break
         return point
 
-    def _has_risen(self, below: Point, point: Point) -> bool:
-        # A long text's score has so little noise that sweeps alone would keep it rising.
-        is_higher = point.score - below.score > max(
-            point.noise, self._step_penalty(point.partition)
-        )
-        return is_higher and point.partition.num_topics > below.partition.num_topics
-
-    def _is_flat(self, path: list[Point], place: int) -> bool:
-        """Above a true count, duplicates lose a step's penalty. Below it, merges lose more."""
-        peak = path[place]
-        if place in (0, len(path) - 1) or peak.partition.num_topics <= 2 * FEW_TOPICS:
-            return False
-        nearby = (other for other in (place - 1, place + 1, place + 2) if other < len(path))
-        slope = max((peak.score - path[other].score) / abs(other - place) for other in nearby)
-        return slope < self._step_penalty(peak.partition) + FLAT * peak.noise
-
-    def _descend(self, top: Point, counts: Iterable[int]) -> list[Point]:
-        """Force merges down to each of `counts`, until the score has clearly passed its peak."""
+    def _descend(self, top: Point, kept_share: float) -> list[Point]:
+        """Force merges, of a pair at least, until the score has clearly passed its peak."""
         path = [top]
-        for count in counts:
+        while (count := path[-1].partition.num_topics) > 1:
             last = path[-1]
             if last.score < max(point.score for point in path) - FAR_BELOW * last.noise:
                 break
-            if (excess := last.partition.num_topics - count) > 0:
-                path.append(self._score(self._merge(last.partition, excess)))
+            excess = max(round(count * (1 - kept_share)), 1)
+            path.append(self._score(self._merge(last.partition, excess)))
         return path
 
     @saved_step
@@ -274,21 +276,23 @@ class Search:
     @saved_step
     def _merge(self, partition: Partition, at_least: int, *, only: bool = False) -> Partition:
         """With `only`, no further pair is merged, whatever it would gain."""
-        saving = self._penalty(partition) * (2 * partition.num_topics - 1) * len(partition.topics)
         # A copy, so that the tables made on the way are not kept on the path.
         working = partition.without_counts()
-        return merge(working, COMPLEXITY_WEIGHT, saving, at_least, at_least if only else None)
+        return merge(working, COMPLEXITY_WEIGHT, at_least, at_least if only else None)
 
     @saved_step
     def _settle(self, partition: Partition, num_rounds: int) -> Partition:
         for _ in range(num_rounds):
-            partition = self._sweep(partition)[0].tuned(tune_eta=self.tune_eta)
+            partition = self._tune(*self._sweep(partition))
         return partition
 
-    def _sweep(self, partition: Partition) -> tuple[Partition, float]:
+    def _tune(self, partition: Partition, probabilities: np.ndarray) -> Partition:
+        return partition.tuned(probabilities, {"alpha", *self.tuned})
+
+    def _sweep(self, partition: Partition) -> tuple[Partition, np.ndarray]:
         report = partial(self.report, partition.num_topics)
-        partition, fits = self.sweeper.sweep(partition, ROUND_SWEEPS, self.random, report)
-        return partition.without_empty(), float(fits[ROUND_SWEEPS // 2 :].mean())
+        partition, probabilities = sweep(self.sweeper, partition, ROUND_SWEEPS, self.random, report)
+        return partition.without_empty(), probabilities
 
     def _num_rounds(self, partition: Partition) -> int:
         by_tokens = MOST_ROUNDS * FEW_TOKENS // len(partition.topics)
@@ -301,25 +305,19 @@ class Search:
         partition = self._settle(partition, num_rounds)
         terms = []
         for _ in range(num_rounds):
-            partition, fit = self._sweep(partition)
+            partition, probabilities = self._sweep(partition)
+            fit = mean_log_probability(partition.text, probabilities, partition.burstiness)
             terms.append((fit, partition.complexity() / len(partition.topics)))
         fit, complexity = np.mean(terms, axis=0)
-        score = (
-            fit
-            - COMPLEXITY_WEIGHT * complexity
-            - self._penalty(partition) * partition.num_topics**2
-        )
+        score = fit - COMPLEXITY_WEIGHT * complexity
         # The floor serves a text so plain that it has no complexity.
         noise = 0.5 * math.sqrt(max(complexity, 1e-6) / len(partition.topics))
-        return Point(score, noise, partition.tuned(tune_eta=self.tune_eta).without_counts())
+        return Point(score, noise, self._tune(partition, probabilities).without_counts())
 
-    def _penalty(self, partition: Partition) -> float:
-        """Of the square of the number of topics, for each token."""
-        scale = min(max(len(partition.topics) / TOKENS_PER_SCALE, LEAST_SCALE), TOPIC_SCALE)
-        return (scale * self.detail) ** -2
 
-    def _step_penalty(self, partition: Partition) -> float:
-        return self._penalty(partition) * partition.num_topics**2 * (MERGE_RATIO**2 - 1)
+def topics_paid_for(gain: float, num_tokens: int) -> float:
+    """By a gain in score over one topic. In a small text, K topics must also gain K^2 in all."""
+    return max(min(gain / GAIN_FOR_A_TOPIC, math.sqrt(max(gain, 0) * num_tokens)), WEAK_TOPICS)
 
 
 def search_bytes(text: Text, num_topics: int, most_tokens: int) -> int:
@@ -328,21 +326,19 @@ def search_bytes(text: Text, num_topics: int, most_tokens: int) -> int:
     return SLOT_BYTES * slots + TOKEN_BYTES * min(tokens, most_tokens) + PAIR_BYTES * num_topics**2
 
 
-def _counts_below(num_topics: int) -> list[int]:
-    """Powers of MERGE_RATIO, so that paths from any start meet."""
-    powers = range(math.ceil(math.log(num_topics, MERGE_RATIO)))
-    return sorted({round(MERGE_RATIO**power) for power in powers}, reverse=True)
-
-
 def _fewest_as_good(path: list[Point]) -> Point:
     best = max(path, key=lambda point: point.score)
     good = (point for point in reversed(path) if point.score >= best.score - best.noise)
     return min(good, key=lambda point: point.partition.num_topics)
 
 
-def _middle_of_peak(path: list[Point]) -> int:
-    """The place nearest the middle of the peak, which is steadier than the highest one."""
-    best = max(path, key=lambda point: point.score)
-    weights = np.exp([(point.score - best.score) / best.noise for point in path])
-    sizes = np.log([point.partition.num_topics for point in path])
-    return int(np.abs(sizes - np.average(sizes, weights=weights)).argmin())
+def _has_risen(below: Point, point: Point) -> bool:
+    is_higher = point.score - below.score > point.noise
+    return is_higher and point.partition.num_topics > below.partition.num_topics
+
+
+def _is_gentle(path: list[Point]) -> bool:
+    """Whether the first steps down from a peak lose so little that it is no true count."""
+    peak, *below = path[:3]
+    is_many = peak.partition.num_topics > WEAK_TOPICS
+    return is_many and peak.score - path[len(below)].score < STEEP * len(below)

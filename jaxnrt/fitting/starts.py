@@ -5,12 +5,17 @@ import math
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from jaxnrt.fitting.partition import Partition
 from jaxnrt.posterior.priors import LARGEST, SMALLEST, Priors
+from jaxnrt.posterior.repeats import REPEAT
 
-BURSTY_SHARE = 0.15
+# Priors wider than the likeliest mix faster and predict better.
+# Eta gains up to this share of a mean topic's mentions, and at most doubles.
+ADDED_SHARE, B0_WIDENING = 0.08, 3
+# At even odds, a strong field has half of the topics on nearly everywhere, where links say nothing
+# about them. A slight tilt leaves a topic off except around the documents that use it.
+SPARSE_C0 = 1.25
 
 
 def spread_starts(most: int, fewest: float, num_chains: int) -> np.ndarray:
@@ -18,38 +23,31 @@ def spread_starts(most: int, fewest: float, num_chains: int) -> np.ndarray:
     return np.ceil(np.geomspace(most, fewest, num_chains).round(6)).astype(np.int32)
 
 
-def priors_for(
-    found: list[Partition], config: Priors, tuned: frozenset[str], counts: sparse.csr_array
-) -> Priors:
-    """`config`, with those of eta, b0 and mass that are `tuned` taken from the searches."""
+def priors_for(found: list[Partition], config: Priors, tuned: frozenset[str]) -> Priors:
+    """`config`, with those of its settings that are `tuned` taken from the searches."""
 
-    def pooled(values: list[float]) -> float:
-        return float(np.clip(np.exp(np.mean(np.log(values))), SMALLEST, LARGEST))
+    def pooled(values: list[Any]) -> Any:
+        return np.clip(np.exp(np.mean(np.log(values), axis=0)), SMALLEST, LARGEST)
 
     # LDA spreads a topic's prior weight over all documents, and NRT over those that keep it.
-    in_use = pooled(
-        [float(np.mean(partition.without_counts().doc_counts > 0)) for partition in found]
-    )
-    kept = max(config.a0 / (config.a0 + config.c0), in_use)
-    widening = _widening(counts)
+    in_use = pooled([np.mean(partition.without_counts().doc_counts > 0) for partition in found])
+    c0 = SPARSE_C0 if "c0" in tuned and config.field == "binary" else config.c0
+    kept = max(config.a0 / (config.a0 + c0), in_use)
     priors = {
-        "eta": pooled([widening * partition.eta for partition in found]),
-        "b0": pooled([widening * partition.alpha.mean() / kept for partition in found]),
+        "c0": c0,
+        "eta": pooled([_widened_eta(partition) for partition in found]),
+        "b0": float(pooled([B0_WIDENING * partition.alpha.mean() / kept for partition in found])),
+        "burstiness": float(np.mean([partition.burstiness for partition in found])),
     }
     # A gamma process is expected to show mass * log(1 + exposure / rate) of its atoms. The floor
     # bounds the buffer, whose spare slots grow with the mass.
-    exposure = counts.shape[0] * kept * (priors["b0"] if "b0" in tuned else config.b0)
+    exposure = found[0].text.num_docs * kept * (priors["b0"] if "b0" in tuned else config.b0)
     atoms_per_mass = max(math.log1p(exposure / config.rate), 1)
-    priors["mass"] = pooled([partition.num_topics / atoms_per_mass for partition in found])
-    chosen: dict[str, Any] = {name: value for name, value in priors.items() if name in tuned}
-    return dataclasses.replace(config, **chosen)
+    priors["mass"] = float(pooled([partition.num_topics / atoms_per_mass for partition in found]))
+    return dataclasses.replace(config, **{name: priors[name] for name in tuned & priors.keys()})
 
 
-def _widening(counts: sparse.csr_array) -> float:
-    """From 1 to 2, as more of the tokens repeat a word of their document.
-
-    Priors twice as wide as the likeliest mix faster and predict better. But where no repeats hold
-    topics in place, such priors slowly dissolve them, and the count would not settle.
-    """
-    repeats = 1 - counts.nnz / float(counts.sum())
-    return 1 + min(repeats / BURSTY_SHARE, 1)
+def _widened_eta(partition: Partition) -> np.ndarray:
+    """A prior that is large beside a topic dissolves it, so small topics get little widening."""
+    added = ADDED_SHARE * np.count_nonzero(partition.topics != REPEAT) / partition.num_topics
+    return np.asarray(partition.etas * min(1 + added / partition.etas.sum(), 2))

@@ -8,8 +8,10 @@ from scipy import sparse
 
 from jaxnrt.fitting.samples import linked_sample
 from jaxnrt.metrics.graph import link_likeness, smooth
+from jaxnrt.metrics.perplexity import Urns
 from jaxnrt.native.cells import Text
 from jaxnrt.posterior.chain import Chain
+from jaxnrt.posterior.repeats import REPEAT
 
 COUPLINGS = 0.0, 1.5, 3.0
 SMOOTHINGS = 0.0, 0.02, 0.05, 0.1, 0.2, 0.3, 0.45, 0.6, 0.75
@@ -47,9 +49,24 @@ class HeldOut(NamedTuple):
 
     def likeness(self) -> float:
         """By the Bhattacharyya coefficient of the search's proportions."""
-        entries = np.ones(len(self.seen_topics), np.float32), (self.seen.docs(), self.seen_topics)
-        shape = self.seen.num_docs, self.topics.max() + 1
-        return link_likeness(np.sqrt(sparse.coo_array(entries, shape).toarray()), self.links)
+        entries = (
+            np.ones(len(self.seen_topics), np.float32),
+            (self.seen.docs(), self.seen_topics + 1),
+        )
+        counts = sparse.coo_array(entries, (self.seen.num_docs, self.topics.max() + 2)).toarray()
+        return link_likeness(np.sqrt(counts[:, 1:]), self.links)  # the first column has the repeats
+
+    def urns(self, burstiness: float) -> Urns:
+        """Of the hidden tokens, with the mentions that the search drew."""
+        seen, (docs, words) = self.seen, self.hidden
+        ends = np.append(0, np.cumsum(seen.lengths))
+        shape = seen.num_docs, seen.num_words
+        counts = sparse.csr_array(
+            (np.ones(len(seen.words), np.int32), seen.words.copy(), ends), shape
+        )
+        counts.sum_duplicates()
+        mentions = np.bincount(seen.docs()[self.seen_topics != REPEAT], minlength=seen.num_docs)
+        return Urns.of(counts, mentions, burstiness, docs, words)
 
 
 class Trial(NamedTuple):
@@ -59,14 +76,15 @@ class Trial(NamedTuple):
     docs: np.ndarray  # the sample's documents, as the chain numbers them
     pace: int = 1  # its sweeps for each collapsed one
 
-    def scores(self, held_out: HeldOut, smoothings: Sequence[float]) -> np.ndarray:
+    def scores(self, held_out: HeldOut, smoothings: Sequence[float], urns: Urns) -> np.ndarray:
         """`score_smoothings` after half of the scored sweeps, and after all."""
         words, halves = np.arange(held_out.seen.num_words), []
         self._advance(SETTLING, keep=False)
         for _ in range(2):
             self._advance(SCORED // 2, keep=True)
-            averages = self.chain.averages(self.docs, words)[0]
-            halves.append(score_smoothings(*averages, held_out.links, held_out.hidden, smoothings))
+            rows, theta = self.chain.averages(self.docs, words)[0]
+            given = held_out.links, held_out.hidden, urns, smoothings
+            halves.append(score_smoothings(rows, theta, *given))
         return np.array(halves)
 
     def _advance(self, num_sweeps: int, *, keep: bool) -> None:
@@ -119,6 +137,7 @@ def score_smoothings(
     theta: np.ndarray,
     links: sparse.csr_array,
     hidden: tuple[np.ndarray, np.ndarray],
+    urns: Urns,
     smoothings: Sequence[float],
 ) -> np.ndarray:
     """For each amount, the perplexity on borrowing it from linked documents, and from all.
@@ -134,5 +153,5 @@ def score_smoothings(
         probabilities.append(np.einsum("ijk,ik->ji", tables[docs[piece]], theta[words[piece]]))
     own, linked = np.hstack(probabilities, dtype=np.float64)
     overall = np.where(np.diff(links.indptr)[docs] > 0, (theta @ rows.mean(axis=0))[words], own)
-    borrowed = np.stack([linked, overall])
+    own, borrowed = urns.predict(own), urns.predict(np.stack([linked, overall]))
     return np.exp([-np.log(own + amount * (borrowed - own)).mean(axis=1) for amount in smoothings])

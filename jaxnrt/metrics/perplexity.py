@@ -1,25 +1,95 @@
 """How well topics predict unseen words: perplexity, and the two scores of the NRT paper."""
 
+import math
+from typing import NamedTuple, Self
+
 import numpy as np
 from scipy import sparse
 
 from jaxnrt.metrics.checks import as_model, as_sparse
 from jaxnrt.metrics.graph import neighbour_mean
+from jaxnrt.utils.checks import check_number
 
 CHUNK_ENTRIES = 2**14
 
 
-def perplexity(doc_topics: np.ndarray, topics: np.ndarray, counts: sparse.csr_array) -> float:
+MENTION_ROUNDS = 12
+
+
+def perplexity(
+    doc_topics: np.ndarray,
+    topics: np.ndarray,
+    counts: sparse.csr_array,
+    *,
+    seen: sparse.csr_array | None = None,
+    burstiness: float = 0.0,
+) -> float:
     """exp(-mean log probability) of the tokens in `counts`, under `doc_topics @ topics`.
 
-    It is NaN if there are none.
+    With a fit's `burstiness`, a token may also repeat a word that was `seen` in its document: those
+    are the counts that `doc_topics` came from. It is NaN if `counts` has no token.
     """
     doc_topics, topics = as_model(doc_topics, topics)
     shape = len(doc_topics), topics.shape[1]
     entries = as_sparse("counts", counts, shape, "documents by words").tocoo()
+    check_number("burstiness", burstiness, 0, math.inf)
+    if burstiness and seen is None:
+        raise ValueError("burstiness needs seen, the counts of the words that may be repeated")
     if not entries.data.any():
         return float("nan")
-    return perplexity_of(word_probabilities(doc_topics, topics, entries), entries.data)
+    probabilities = word_probabilities(doc_topics, topics, entries)
+    if burstiness:
+        seen = as_sparse("seen", seen, shape, "documents by words")
+        mentions = expected_mentions(doc_topics, topics, seen, burstiness).sum(axis=1)
+        probabilities = Urns.of(seen, mentions, burstiness, *entries.coords).predict(probabilities)
+    return perplexity_of(probabilities, entries.data)
+
+
+class Urns(NamedTuple):
+    """What the seen words of their documents say about some further tokens.
+
+    Such a token is a new mention, with the weight of the mentions so far, or it repeats a seen
+    token, each of which has the weight of the burstiness.
+    """
+
+    new: np.ndarray  # the probability of a new mention
+    repeated: np.ndarray  # that of a repeat of this word
+
+    @classmethod
+    def of(
+        cls,
+        seen: sparse.csr_array,
+        mentions: np.ndarray,
+        burstiness: float,
+        docs: np.ndarray,
+        words: np.ndarray,
+    ) -> Self:
+        mentions = np.maximum(mentions, 1)
+        totals = (mentions + burstiness * seen.sum(axis=1))[docs]
+        own = seen[docs, words] if len(docs) else np.zeros(0)
+        return cls(mentions[docs] / totals, burstiness * own / totals)
+
+    def predict(self, probabilities: np.ndarray) -> np.ndarray:
+        """From the words' probabilities in a mention."""
+        return np.asarray(self.new * probabilities + self.repeated)
+
+
+def expected_mentions(
+    doc_topics: np.ndarray, topics: np.ndarray, counts: sparse.csr_array, burstiness: float
+) -> sparse.csr_array:
+    """Of `counts`, with each document's rate of mentions at its likeliest."""
+    mentions, places = counts.astype(np.float64), np.flatnonzero(counts.data > 1)
+    if not (burstiness and len(places)):
+        return mentions
+    from scipy.special import digamma  # which is slow to load
+
+    docs, tokens = counts.tocoo().row[places], counts.data[places]
+    entries = sparse.coo_array((tokens, (docs, counts.indices[places])), counts.shape)
+    shares = word_probabilities(doc_topics, topics, entries) / burstiness
+    for _ in range(MENTION_ROUNDS):
+        shapes = mentions.sum(axis=1)[docs] * shares
+        mentions.data[places] = 1 + shapes * (digamma(shapes + tokens) - digamma(shapes + 1))
+    return mentions
 
 
 def word_probabilities(

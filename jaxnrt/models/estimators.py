@@ -4,7 +4,7 @@ Each imports its fit only when it runs, so that opening a model loads neither nu
 """
 
 from dataclasses import KW_ONLY, dataclass
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -17,7 +17,7 @@ from jaxnrt.models.base import TopicModel
 from jaxnrt.models.fitted import Fitted
 from jaxnrt.models.model_file import blaming
 from jaxnrt.models.scikit_learn import RandomState, found
-from jaxnrt.posterior.priors import LARGEST, LINK_FUNCTIONS, SMALLEST
+from jaxnrt.posterior.priors import LARGEST, LINK_FUNCTIONS, MOST_BURSTINESS, SMALLEST
 from jaxnrt.utils.checks import check_choice, check_number, check_whole
 from jaxnrt.utils.files import FilePath
 
@@ -46,7 +46,8 @@ class NRT(TopicModel):
         Find the number of topics by splits and merges before warm-up, and tune each "auto".
         A corpus without structure gets one topic. Without the search, "auto" is a fixed value.
     detail : float
-        Below 1, the search prefers fewer and broader topics; above 1, more and finer ones.
+        A factor on the number of topics that the search allows: below 1 for fewer and broader
+        topics, above 1 for more and finer ones.
     num_warmup : int or "auto"
         Burn-in: sweeps that are discarded. "auto" is 25 after a search (200 on JAX), and 1,000
         without one. Several chains then go on until their log-likelihood is level.
@@ -62,7 +63,8 @@ class NRT(TopicModel):
     q_method : "metropolis" or "astar"
         How the beta field is drawn. Both have the same posterior.
     a0, c0 : float
-        The prior odds that a document keeps a topic are a0 to c0.
+        The prior odds that a document keeps a topic are a0 to c0. `c0` may be "auto": 1.25 for the
+        binary field after a search, and else 1.
     coupling : float or "auto"
         The strength of a link. 0 ignores the links.
     smoothing : float or "auto"
@@ -77,7 +79,11 @@ class NRT(TopicModel):
     b0 : float or "auto"
         How evenly a topic is used by the documents that keep it.
     eta : float or "auto"
-        The Dirichlet prior of a topic's words; larger is more even.
+        The Dirichlet prior of a topic's words; larger is more even. "auto" fits a value for each
+        word.
+    burstiness : float or "auto"
+        How readily a document repeats a word that it has used, from 0 to 10. Topics then describe
+        only the new mentions of words. 0 is the paper's model.
     mass, rate : float
         The gamma process over the topics' weights. `mass` may be "auto".
     backend : "auto", "native" or "jax"
@@ -102,18 +108,19 @@ class NRT(TopicModel):
     doc_topics_ : array of shape (documents, num_topics_)
         Rows sum to 1, in the order of the input.
     topic_shares_ : array of shape (num_topics_,)
-        Each topic's share of all tokens. Negligible topics hold the rest.
+        Each topic's share of all mentions. Negligible topics hold the rest.
     backend_ : "native" or "jax"
         The one that ran.
     hyperparameters_ : dict
-        The values of eta, b0, mass, coupling and smoothing that the fit used.
+        The values of eta (its mean over the words), burstiness, b0, c0, mass, coupling and
+        smoothing that the fit used.
     tuning_ : dict
         Whether the corpus "has_structure"; and from the search and the trials, where they ran, each
         chain's "searched_topics", the "link_likeness" in standard errors, and the "field_gain" and
         "smoothing_gain" in perplexity.
     trace_, warmup_trace_ : dict of arrays of shape (chains, sweeps)
         "active_topics" counts the topics that hold a token. "log_likelihood" is the mean over
-        tokens of log p(topic, word).
+        mentions of log p(topic, word).
     vocabulary_, ids_ : tuple of str
     representative_chain_ : int
         The chain whose topics agree best with the others'. The topics above are its own.
@@ -140,7 +147,7 @@ class NRT(TopicModel):
     field: str = "binary"
     q_method: str = "metropolis"
     a0: float = 1.0
-    c0: float = 1.0
+    c0: float | str = "auto"
     coupling: float | str = "auto"
     smoothing: float | str = "auto"
     features: str = "fitted"
@@ -148,6 +155,7 @@ class NRT(TopicModel):
     exposure: bool = True
     b0: float | str = "auto"
     eta: float | str = "auto"
+    burstiness: float | str = "auto"
     mass: float | str = 1.0
     rate: float = 1.0
     backend: str = "auto"
@@ -165,7 +173,9 @@ class NRT(TopicModel):
             "normalize_degree": False,
             "exposure": False,
             "b0": 1.0,
+            "c0": 1.0,
             "eta": 0.05,
+            "burstiness": 0.0,
             "smoothing": 0.0,
             "initial_topics": "paper",
             "search": False,
@@ -196,6 +206,8 @@ class LDA(TopicModel):
         The Dirichlet prior of a document's topics. "auto" fits a value for each topic.
     eta : float
         The Dirichlet prior of a topic's words; larger is more even.
+    burstiness : float or "auto"
+        How readily a document repeats a word, as in `NRT`. 0 is plain LDA.
     num_start_sweeps : int
         Sweeps that find the start and any "auto".
     num_warmup : int
@@ -223,6 +235,7 @@ class LDA(TopicModel):
     _: KW_ONLY
     alpha: float | str = "auto"
     eta: float = 0.05
+    burstiness: float | str = 0.0
     num_start_sweeps: int = 500
     num_warmup: int = 50
     num_samples: int | str = "auto"
@@ -243,6 +256,7 @@ class LDA(TopicModel):
         check_sweeps("num_samples", self.num_samples, 1)
         check_backend(self.get_params())
         check_prior("alpha", self.alpha)
+        check_prior("burstiness", self.burstiness, 0, MOST_BURSTINESS)
         check_number("eta", self.eta, SMALLEST, LARGEST)
 
     def _fit(self, job: "Job") -> Outcome:
@@ -255,7 +269,7 @@ class LDA(TopicModel):
 class RTM(LDA):
     """The relational topic model (Chang and Blei, 2009): LDA, with links that depend on topics.
 
-    It takes the options of `LDA`, and fits the link weights during warm-up.
+    It takes the options of `LDA` except `burstiness`, and fits the link weights during warm-up.
 
     Parameters
     ----------
@@ -271,6 +285,8 @@ class RTM(LDA):
     """
 
     kind = "RTM"
+
+    burstiness: ClassVar[float] = 0.0  # type: ignore[misc]  # which takes it out of the options
 
     link_function: str = "logistic"
     non_links: float = 10.0

@@ -61,6 +61,10 @@ class Fitted:
         return bool(self.tuning.get("has_structure", True))
 
     @property
+    def burstiness(self) -> float:
+        return self.hyperparameters.get("burstiness", 0.0)
+
+    @property
     def learns_count(self) -> bool:
         return self.options.get("num_topics") is None
 
@@ -204,13 +208,15 @@ class Fitted:
                 {name: arrays[f"{stage}.{name}"] for name in Trace._fields} for stage in _TRACES
             )
             has_learned = description["format_version"] >= 2
+            # Earlier releases had no repeats.
+            plain = {"burstiness": 0.0} if description["model"] in ("NRT", "LDA") else {}
             return cls(
                 kind=description["model"],
-                options=dict(description["options"]),
+                options=plain | description["options"],
                 corpus=unpack_corpus(description, arrays),
                 chains=read_chains(description, arrays),
                 representative=description["representative"],
-                hyperparameters=dict(description["hyperparameters"]),
+                hyperparameters=plain | description["hyperparameters"],
                 trace=trace,
                 warmup_trace=warmup_trace,
                 backend=description.get("backend", "jax"),

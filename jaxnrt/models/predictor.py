@@ -76,7 +76,8 @@ class Predictor:
     def completion_perplexity(self, documents: Any, observed: float, random_state: Seed) -> float:
         known_words = Corpus(self.fitted.count(documents).counts)
         seen, rest = hold_out_tokens(known_words, 1 - observed, random_state=random_state)
-        return perplexity(self.infer_pooled(seen.counts), self.fitted.pooled_topics(), rest)
+        tables = self.infer_pooled(seen.counts), self.fitted.pooled_topics()
+        return perplexity(*tables, rest, seen=seen.counts, burstiness=self.fitted.burstiness)
 
     def known_sources(self, ids: Any = None) -> Sources:
         corpus, proportions = self.fitted.corpus, self.fitted.chain.doc_topics
@@ -173,7 +174,9 @@ class Predictor:
         fitted, learned = self.fitted, self.fitted.learned
         if learned.worth_of_links is None:
             tables = fitted.chain.doc_topics, fitted.chain.topics
-            learned.worth_of_links = worth_of_links(fitted.corpus, *tables, self.infer)
+            learned.worth_of_links = worth_of_links(
+                fitted.corpus, *tables, self.infer, fitted.burstiness
+            )
         return learned.worth_of_links
 
 

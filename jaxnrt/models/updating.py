@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from jaxnrt.fitting.estimate import Estimate
+from jaxnrt.metrics.perplexity import expected_mentions
 from jaxnrt.models.fitted import Fitted
 from jaxnrt.models.predictor import Predictor
 from jaxnrt.predict.inference import learn_from
@@ -47,8 +48,15 @@ def _learning(fitted: Fitted, chain: Estimate, additions: Additions) -> Estimate
     def infer(topics: np.ndarray) -> np.ndarray:
         return Predictor(fitted).infer(counts, chain._replace(topics=topics))
 
-    earlier, eta = fitted.corpus.num_tokens, fitted.hyperparameters["eta"]
-    topics, sizes, proportions = learn_from(chain.topics, chain.shares * earlier, eta, gains, infer)
+    known = chain.doc_topics, chain.topics, fitted.corpus.counts
+    earlier, eta = expected_mentions(*known, fitted.burstiness).sum(), fitted.hyperparameters["eta"]
+    given = chain.topics, chain.shares * earlier, eta, gains, infer, fitted.burstiness
+    topics, sizes, proportions = learn_from(*given)
     doc_topics = np.pad(chain.doc_topics, ((0, len(additions.corpus) - len(fitted.corpus)), (0, 0)))
     doc_topics[additions.rows] = proportions
-    return Estimate(topics, doc_topics, sizes / (earlier + gains.sum()), chain.parameters)
+    return Estimate(
+        topics,
+        doc_topics,
+        sizes / (sizes.sum() + earlier * (1 - chain.shares.sum())),
+        chain.parameters,
+    )

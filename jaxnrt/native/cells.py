@@ -5,6 +5,7 @@ different groups share no count. The tokens stay in the order of the corpus.
 """
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -12,6 +13,7 @@ from scipy import sparse
 
 from jaxnrt.native.compiling import kernel
 from jaxnrt.native.vectors import aligned_zeros, whole_vectors
+from jaxnrt.posterior.repeats import REPEAT, run_lengths
 
 # A sweep hands out P^2 cells, one after another, and each has 1 / P^2 of the tokens. More threads
 # than the cube root of the tokens over this would mostly wait.
@@ -33,7 +35,7 @@ class Cells(NamedTuple):
 class Counts(NamedTuple):
     """K is a whole number of vectors."""
 
-    topics: np.ndarray  # (N,)
+    topics: np.ndarray  # (N,); REPEAT for a token that is in no count
     by_doc: np.ndarray  # (D, K)
     by_word: np.ndarray  # (V, K)
     by_group: np.ndarray  # (P, K)
@@ -64,6 +66,13 @@ class Text:
     def docs(self) -> np.ndarray:
         return np.repeat(np.arange(self.num_docs, dtype=np.int32), self.lengths)
 
+    @cached_property
+    def own_shares(self) -> np.ndarray:
+        """For each token, the share of its document that is other tokens of its word."""
+        counts = run_lengths(self.docs(), self.words)
+        others = np.repeat((counts - 1).astype(np.float32), counts)
+        return np.asarray(others / np.repeat(self.lengths.astype(np.float32), self.lengths))
+
     def cells(self, num_threads: int) -> Cells:
         if num_threads not in self._cells:
             self._cells[num_threads] = self._cut(min(num_threads, useful_threads(len(self.words))))
@@ -89,7 +98,7 @@ def useful_threads(num_tokens: int) -> int:
 
 def count_topics(cells: Cells, topics: np.ndarray, num_topics: int) -> Counts:
     """The counts have their own copy of `topics`."""
-    if len(topics) != len(cells.words) or not 0 <= topics.min() <= topics.max() < num_topics:
+    if len(topics) != len(cells.words) or not REPEAT <= topics.min() <= topics.max() < num_topics:
         raise ValueError("the tokens' topics do not belong to this corpus and number of topics")
     sizes = len(cells.starts), int(cells.groups[-1]), cells.num_parts
     tables = (aligned_zeros((size, whole_vectors(num_topics)), np.int32) for size in sizes)
@@ -114,6 +123,8 @@ def _count(cells: Cells, counts: Counts) -> None:
         for group in range(len(counts.by_group)):
             for token in range(cells.starts[doc, group], cells.starts[doc, group + 1]):
                 topic = counts.topics[token]
+                if topic == REPEAT:
+                    continue
                 counts.by_doc[doc, topic] += 1
                 counts.by_word[cells.words[token], topic] += 1
                 counts.by_group[group, topic] += 1

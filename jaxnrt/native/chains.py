@@ -65,7 +65,7 @@ class OneChain:
     def add_means(self, weights: Weights) -> None:
         """Add the draw's conditional means to the sums. A free slot needs a scale of 0."""
         cells, counts, num_words = self.cells, self.counts, self.text.num_words
-        per_token = (1 / (float(weights.eta) * num_words + counts.sizes)).astype(np.float32)
+        per_token = (1 / (weights.eta.sum(dtype=np.float64) + counts.sizes)).astype(np.float32)
         given = self.sums.proportions, self.sums.theta, counts, weights, per_token
 
         def add_part(part: int) -> None:
@@ -149,9 +149,9 @@ def _add_rows(
         for k in range(0, size, WIDTH):
             store(row, k, load(row, k) + mean_use(counts, weights, doc, k) * normalizer)
     for word in range(first_word, end_word):
-        row, of_word = theta[word], counts.by_word[word]
+        row, of_word, eta = theta[word], counts.by_word[word], weights.eta[word]
         for k in range(0, size, WIDTH):
-            store(row, k, load(row, k) + (weights.eta + load(of_word, k)) * load(per_token, k))
+            store(row, k, load(row, k) + (eta + load(of_word, k)) * load(per_token, k))
 
 
 @inlined

@@ -8,6 +8,7 @@ import numpy as np
 from jaxnrt.native.cells import Cells, Counts
 from jaxnrt.native.compiling import inlined, kernel
 from jaxnrt.native.tokens import log_of, times
+from jaxnrt.posterior.repeats import REPEAT
 
 
 class Partners(NamedTuple):
@@ -31,7 +32,7 @@ def add_fit_changes(
     counts: Counts,
     partners: Partners,
     alpha: np.ndarray,
-    eta: float,
+    etas: np.ndarray,
     totals: np.ndarray,
     block: int,
 ) -> None:
@@ -39,11 +40,16 @@ def add_fit_changes(
 
     `totals` is n_k + V eta. A row of `changes` is a log and a number, whose log is to be added.
     """
-    word_prior = eta * len(counts.by_word)
+    word_prior = 0.0
+    for eta in etas:
+        word_prior += eta
     for doc in range(cells.blocks[block], cells.blocks[block + 1]):
         in_doc = counts.by_doc[doc]
         for token in range(cells.starts[doc, 0], cells.starts[doc, -1]):
             own, of_word = counts.topics[token], counts.by_word[cells.words[token]]
+            if own == REPEAT:
+                continue
+            eta = etas[cells.words[token]]
             use, count, total = in_doc[own] - 1 + alpha[own], of_word[own] - 1, totals[own] - 1
             alone = use * (count + eta) / total
             for entry in range(partners.firsts[own], partners.firsts[own + 1]):
@@ -59,16 +65,17 @@ def add_fit_changes(
 
 @kernel
 def add_merged_complexities(
-    sums: np.ndarray, table: np.ndarray, partners: Partners, priors: np.ndarray
+    sums: np.ndarray, table: np.ndarray, partners: Partners, by_row: np.ndarray, by_pair: np.ndarray
 ) -> None:
     """`cell_complexity` over the rows of `table`, with the two counts of each pair added."""
-    for row in table:
+    for number, row in enumerate(table):
         for own in range(len(partners.firsts) - 1):
             if row[own] > 0:
                 for entry in range(partners.firsts[own], partners.firsts[own + 1]):
                     other, pair = partners.others[entry], partners.pairs[entry]
                     if row[own] + row[other] > 1 and (row[other] == 0 or own < other):
-                        sums[pair] += cell_complexity(row[own] + row[other], priors[pair])
+                        prior = by_row[number] * by_pair[pair]
+                        sums[pair] += cell_complexity(row[own] + row[other], prior)
 
 
 @inlined

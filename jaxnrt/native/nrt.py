@@ -20,6 +20,7 @@ from jaxnrt.native.tokens import NEGLIGIBLE, Weights, step_tokens
 from jaxnrt.native.vectors import WIDTH, whole_vectors, widened
 from jaxnrt.posterior.chain import Sums
 from jaxnrt.posterior.priors import FIELD_BURN_IN, Priors
+from jaxnrt.posterior.repeats import renumbered
 from jaxnrt.utils.archive import Arrays
 
 # Sweeps of the field at the start. Warm-up goes on from there.
@@ -53,6 +54,7 @@ class NRTChain(OneChain):
         super().__init__(seed, text, threads)
         self.network, self.priors, self._check_room = network, priors, check_room
         self.truncation, self.ceiling = truncation, ceiling
+        self._eta = np.full(text.num_words, priors.eta, np.float32)
         self.cut = 0.0 if self.truncation else lightest_weight(priors, text.num_docs)
 
     @property
@@ -116,10 +118,16 @@ class NRTChain(OneChain):
         pi = np.where(pi > least * pi.max(), pi, 0).astype(np.float32)
         rates, largest = np.outer(self.network.exposures, pi), max(pi.max(), np.float32(1e-30))
         # Each row has its largest at 1, whatever the scale of pi.
-        scales = (1 + rates.max(axis=1, keepdims=True)) / (1 + rates) * (pi / largest)
-        prior = np.full(len(pi), self.priors.b0, np.float32)
+        spans, priors = 1 + rates.max(axis=1), self.priors
+        scales = spans[:, None] / (1 + rates) * (pi / largest)
+        heaviest = np.maximum(self.network.exposures * largest, np.float32(1e-20))
         return Weights(
-            scales, self.network.classes, self.indicators, prior, np.float32(self.priors.eta)
+            scales,
+            self.network.classes,
+            self.indicators,
+            prior=np.full(len(pi), priors.b0, np.float32),
+            eta=self._eta,
+            repeats=(np.float32(priors.burstiness) * spans / heaviest)[self.network.classes],
         )
 
     def add_draw(self) -> None:
@@ -130,7 +138,7 @@ class NRTChain(OneChain):
                 table[..., born] = 0
         pi = np.where(sizes > 0, self.pi, 0)
         sums.lifetimes[:] = np.where(sizes > 0, sums.lifetimes + 1, 0)
-        sums.sizes[:] += sizes
+        sums.sizes[:] += sizes * (len(self.text.words) / sizes.sum())
         sums.pi[:] += pi
         sums.usage[:] += self._indicated / self.text.num_docs
         self.add_means(self._weights(pi))
@@ -146,7 +154,7 @@ class NRTChain(OneChain):
         order = np.argsort(
             np.where(self.counts.sizes > 0, -1, random.random(self.capacity)), stable=True
         )
-        self._allocate(np.argsort(order).astype(np.int32)[self.counts.topics], capacity, {})
+        self._allocate(renumbered(self.counts.topics, np.argsort(order)), capacity, {})
         self.pi = self.pi[order[:capacity]]
         self.indicators = pack_indicators(unpack_indicators(self.indicators)[:, order[:capacity]])
 

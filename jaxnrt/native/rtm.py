@@ -71,7 +71,8 @@ def draw_tokens(
     seed: int, cells: Cells, counts: Counts, weights: Weights, links: Links, scratch: np.ndarray
 ) -> float:
     """All of them. It gives the sum of their log-likelihoods, as in LDA."""
-    group_prior, ones = np.float32(weights.eta * len(counts.by_word)), weights.scales[0]
+    eta = weights.eta[0]
+    group_prior, ones = np.float32(eta * len(counts.by_word)), weights.scales[0]
     tilt, scales, joint = scratch[3], scratch[4], (0.0, 1.0)
     tokens.weigh_group(scratch[0], ones, group_prior, counts.by_group[0])
     alpha_sum = 0.0
@@ -81,21 +82,21 @@ def draw_tokens(
         first, end = cells.starts[doc, 0], cells.starts[doc, 1]
         tilt_by_links(tilt, scales, counts.by_doc, links, doc)
         rows = counts.by_doc[doc], counts.by_group[0], scales, weights.prior, ones
-        visit = Visit(*rows, weights.eta, group_prior, scratch[0], scratch[1])
+        visit = Visit(*rows, group_prior, scratch[0], scratch[1])
         tokens.weigh_document(visit, weights.indicators, doc)
         for token in range(first, end):
             old, of_word = np.uint32(counts.topics[token]), counts.by_word[cells.words[token]]
-            tokens.add_token(visit, of_word, old, -1)
+            tokens.add_token(visit, of_word, eta, old, -1)
             variate, other_variate = two_uniforms(seed, token)
             new, _ = tokens.draw_topic(
-                variate, visit.factors, of_word, weights.eta, old, of_word, scratch[2]
+                variate, visit.factors, of_word, eta, old, of_word, scratch[2]
             )
             if new != old:
                 excess = link_gain(counts.by_doc, links, doc, old, new) - (tilt[new] - tilt[old])
                 if excess < 0 and other_variate > math.exp(excess):
                     new = old
                 move_predictors(counts.by_doc, links, doc, old, new)
-            terms = tokens.add_token(visit, of_word, new, 1)
+            terms = tokens.add_token(visit, of_word, eta, new, 1)
             weight = tokens.typical_weight(terms, False, False) / scales[new]
             joint = tokens.times(joint, np.float32(weight / (end - first + alpha_sum)))
             counts.topics[token] = new

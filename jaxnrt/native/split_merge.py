@@ -1,6 +1,6 @@
 """Metropolis moves that split one topic in two, or merge two, on NRT's collapsed posterior.
 
-They work on the variables that both back ends have: the tokens' topics, pi and r.
+They work on the variables that both back ends have: the mentions' topics, pi and r.
 
 A move walks from one topic to two, or back, a document at a time, and draws the field on the way.
 Halfway, the earlier documents have the two topics, and the later ones have the merged topic and an
@@ -23,6 +23,7 @@ from jaxnrt.native.draws import new_seed, uniform
 from jaxnrt.native.field import Network
 from jaxnrt.native.tokens import log_of, times
 from jaxnrt.posterior.priors import Priors
+from jaxnrt.posterior.repeats import REPEAT
 from jaxnrt.utils.archive import Arrays
 
 # These change how often a move is accepted, and not the posterior.
@@ -90,9 +91,11 @@ class Moves:
         self.topics, self.pi, self.r = (np.array(state[name]) for name in ("topics", "pi", "r"))
         self._q_logit = state["q_logit"] if posterior.priors.field == "beta" else None
         self._ends = np.append(0, np.cumsum(text.lengths))
-        self.sizes = np.bincount(self.topics, minlength=len(self.pi))
-        small = self.topics.astype(np.min_scalar_type(len(self.pi)))  # which sorts in linear time
-        self._members = np.split(np.argsort(small, stable=True), np.cumsum(self.sizes)[:-1])
+        sizes = np.bincount(self.topics - REPEAT, minlength=len(self.pi) + 1)  # repeats first
+        small = self.topics.astype(np.min_scalar_type(-len(self.pi)))  # which sorts in linear time
+        self._members = np.split(np.argsort(small, stable=True), np.cumsum(sizes)[:-1])[1:]
+        self.sizes, eta = sizes[1:], np.full(text.num_words, posterior.priors.eta, np.float64)
+        self._eta = np.append(eta, eta.sum())  # laid out as a tally's words are
         self._roots = np.zeros((len(self.pi), text.num_words), np.float32)
         for slot in np.flatnonzero(self.sizes):
             self._roots[slot] = self._roots_of(self._members[slot])
@@ -131,7 +134,7 @@ class Moves:
         priors, network, is_split = posterior.priors, posterior.network, self.sizes[slots[1]] == 0
         tokens = np.sort(np.concatenate([self._members[slot] for slot in slots]), stable=True)
         pair, draft = self._pair(slots, tokens), np.full(len(tokens), NO_SIDE)
-        settings = float(priors.b0), float(priors.eta)
+        settings = float(priors.b0), self._eta
         drafted, done, guide = (Tally.empty(posterior.text.num_words) for _ in range(3))
         if with_draft:
             draw_draft(new_seed(random), pair, draft, drafted, *settings)
@@ -212,7 +215,7 @@ class Moves:
 
 @kernel
 def draw_draft(
-    seed: int, pair: Pair, sides: np.ndarray, tally: Tally, b0: float, eta: float
+    seed: int, pair: Pair, sides: np.ndarray, tally: Tally, b0: float, eta: np.ndarray
 ) -> None:
     """Sweeps of LDA with two topics, from documents on random sides. It ignores `pair.sides`."""
     num_docs, number = len(pair.r), len(pair.r)
@@ -247,7 +250,7 @@ def walk(
     network: Network,
     coupling: float,
     b0: float,
-    eta: float,
+    eta: np.ndarray,
 ) -> float:
     """Split in `order`, or merge in its reverse.
 
@@ -255,7 +258,7 @@ def walk(
     the merged state's times that of the way there. The priors of pi are left out. The tallies start
     empty: `done` is of the tokens that are split, and `guide` has the draft of the others too.
     """
-    num_docs, ratio, word_prior = len(order), (0.0, 1.0), eta * (len(done.by_word) - 1)
+    num_docs, ratio = len(order), (0.0, 1.0)
     for token, word in enumerate(pair.words):
         add(done, word, NO_SIDE if is_split else pair.sides[token], 1)
         add(guide, word, draft[token] if is_split else pair.sides[token], 1)
@@ -281,8 +284,8 @@ def walk(
                 weight(done, word, side, split[side], b0, eta) * rates.of_token[SPLIT, kind, side]
             )
             whole = use(token - first, merged[0], b0) * rates.of_token[MERGED, kind, 0]
-            whole *= eta + done.by_word[word, 0] + done.by_word[word, 1]
-            whole /= word_prior + done.by_word[-1, 0] + done.by_word[-1, 1]
+            whole *= eta[word] + done.by_word[word, 0] + done.by_word[word, 1]
+            whole /= eta[-1] + done.by_word[-1, 0] + done.by_word[-1, 1]
             ratio = times(ratio, part / whole * (kept + moved) / (moved if side else kept))
             pair.sides[token] = side
             add(guide, word, side if is_split else draft[token], 1)
@@ -308,14 +311,13 @@ def count_document(tally: Tally, sides: np.ndarray) -> None:
 
 
 @inlined
-def weight(tally: Tally, word: int, side: int, odds: float, b0: float, eta: float) -> float:
+def weight(tally: Tally, word: int, side: int, odds: float, b0: float, eta: np.ndarray) -> float:
     return use(tally.in_doc[side], odds, b0) * word_probability(tally, word, side, eta)
 
 
 @inlined
-def word_probability(tally: Tally, word: int, side: int, eta: float) -> float:
-    word_prior = eta * (len(tally.by_word) - 1)
-    return (eta + tally.by_word[word, side]) / (word_prior + tally.by_word[-1, side])
+def word_probability(tally: Tally, word: int, side: int, eta: np.ndarray) -> float:
+    return (eta[word] + tally.by_word[word, side]) / (eta[-1] + tally.by_word[-1, side])
 
 
 @inlined

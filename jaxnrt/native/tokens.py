@@ -2,10 +2,12 @@
 
 With the token itself out of the counts, topic k has the weight
 
-    r_dk scale_dk (prior_k + n_dk)  *  omega_kp / (V_p eta + n_kp)  *  (eta + m_kv)
+    r_dk scale_dk (prior_k + n_dk)  *  omega_kp / (eta_p + n_kp)  *  (eta_v + m_kv)
 
-where p is the group of its word, and omega_kp the topic's mass in that group. In NRT the prior is
-b0, and the scale pi_k / (1 + s_d pi_k). In LDA the prior is alpha, and r and the scale are 1.
+where p is the group of its word, eta_p the sum of eta over that group, and omega_kp the topic's
+mass in it. In NRT the prior is b0, and the scale s_d pi_k / (1 + s_d pi_k). In LDA the prior is
+alpha, r is 1, and all topics have one scale. A token with j others of its word before it in its
+document may also be a repeat, with the weight j times the burstiness.
 """
 
 import math
@@ -19,6 +21,7 @@ from jaxnrt.native.compiling import inlined, kernel
 from jaxnrt.native.draws import new_seed, two_uniforms
 from jaxnrt.native.threads import Threads
 from jaxnrt.native.vectors import WIDTH, aligned_zeros, filled, load, store
+from jaxnrt.posterior.repeats import REPEAT
 
 # A smaller factor cannot show in a float32 sum, and its products would be slow subnormal numbers.
 NEGLIGIBLE = 1e-15
@@ -26,6 +29,7 @@ Topic = np.uint32
 # A topic's weight as a product: all the rest, prior_k + n_dk, and eta + m_kv.
 Terms = tuple[np.float32, np.float32, np.float32]
 HALF = np.float32(0.5)
+NO_TOTALS, NO_WORD = np.zeros(0, np.float32), np.uint32(2**32 - 1)
 
 
 class Weights(NamedTuple):
@@ -35,7 +39,8 @@ class Weights(NamedTuple):
     classes: np.ndarray  # (D,); documents of one exposure share a row of scales
     indicators: np.ndarray  # (K / WIDTH, D); r, as a bit for each topic
     prior: np.ndarray  # (K,)
-    eta: np.float32
+    eta: np.ndarray  # (V,)
+    repeats: np.ndarray  # (D,); the burstiness, times the factor that the document's scales have
 
 
 class Visit(NamedTuple):
@@ -46,8 +51,7 @@ class Visit(NamedTuple):
     scales: np.ndarray
     prior: np.ndarray
     omega: np.ndarray
-    eta: np.float32
-    group_prior: np.float32  # V_p eta
+    group_prior: np.float32  # eta_p
     group_factors: np.ndarray  # the middle factor of the weight
     factors: np.ndarray  # the first two, multiplied
 
@@ -58,18 +62,18 @@ def step_tokens(
     counts: Counts,
     weights: Weights,
     threads: Threads,
-    *,
-    score_topics: bool = True,
+    totals: np.ndarray = NO_TOTALS,
 ) -> float:
     """Omega, and then every token. The P cells of each turn run at once.
 
-    It gives about the mean over tokens of log p(topic, word | proportions, theta), or, without
-    `score_topics`, that of log p(word | all other tokens).
+    It gives about the mean over mentions of log p(topic, word | proportions, theta). Any `totals`
+    get each token's sum of the topics' weights.
     """
     size, seed = cells.num_parts, new_seed(random)
-    shapes = counts.by_group + float(weights.eta) * np.diff(cells.groups)[:, None]
-    given = seed, cells, counts, weights, draw_omega(random, shapes), score_topics
-    scratch = aligned_zeros((size, 4, shapes.shape[1]), np.float32)
+    group_priors = np.add.reduceat(weights.eta, cells.groups[:-1], dtype=np.float64)
+    omega = draw_omega(random, counts.by_group + group_priors[:, None])
+    given = seed, cells, counts, weights, omega, group_priors.astype(np.float32), totals
+    scratch = aligned_zeros((size, 4, omega.shape[1]), np.float32)
     sums = []
     for turn in range(size):
 
@@ -99,19 +103,21 @@ def draw_tokens(
     counts: Counts,
     weights: Weights,
     omega: np.ndarray,
-    score_topics: bool,
+    group_priors: np.ndarray,
+    totals: np.ndarray,
     scratch: np.ndarray,
     block: int,
     group: int,
 ) -> tuple[float, int]:
-    """Those of one cell. It gives the sum of their scores, and the number that it drew.
+    """Those of one cell. It gives the sum of the new mentions' scores, and their number.
 
     A draw is a long chain of steps that wait for each other, so two are kept under way. A token is
     first drawn while the one before it is still out of the counts. That one then comes in, and adds
     to the weight of its own topic alone; `amend_draw` makes up for it.
+
+    A repeat needs no pass over the topics: their total follows from that of the token before it.
     """
-    eta, last = weights.eta, np.uintp(len(cells.words) - 1)
-    group_prior = np.float32(eta * (cells.groups[group + 1] - cells.groups[group]))
+    last, group_prior = np.uintp(len(cells.words) - 1), group_priors[group]
     weigh_group(scratch[0], omega[group], group_prior, counts.by_group[group])
     score, num_drawn = (0.0, 1.0), 0
     for doc in range(np.uintp(cells.blocks[block]), np.uintp(cells.blocks[block + 1])):
@@ -119,40 +125,67 @@ def draw_tokens(
         if first == end:
             continue
         rows = counts.by_doc[doc], counts.by_group[group], weights.scales[weights.classes[doc]]
-        visit = Visit(*rows, weights.prior, omega[group], eta, group_prior, scratch[0], scratch[1])
+        visit = Visit(*rows, weights.prior, omega[group], group_prior, scratch[0], scratch[1])
         normalizer = np.float32(1) / weigh_document(visit, weights.indicators, doc)
         next_doc = min(doc + np.uintp(1), np.uintp(len(cells.starts) - 1))
         next_visit = min(np.uintp(cells.starts[next_doc, group]), last)
-        is_waiting, waiting, its_word, its_total = False, Topic(0), np.uint32(0), np.float32(0)
+        is_waiting, waiting, its_word, its_eta = False, Topic(0), NO_WORD, np.float32(0)
+        word, rank, total, burstiness = NO_WORD, 0, np.float32(0), weights.repeats[doc]
         for token in range(first, end):
-            old, word = Topic(counts.topics[token]), cells.words[token]
-            of_word = counts.by_word[word]
-            if visit.scales[old] == 0:
+            rank, word = (rank + 1) * (cells.words[token] == word), cells.words[token]
+            is_mention, old = counts.topics[token] != REPEAT, Topic(counts.topics[token])
+            if is_mention and visit.scales[old] == 0:
                 continue
+            of_word, eta, repeat = (
+                counts.by_word[word],
+                weights.eta[word],
+                burstiness * np.float32(rank),
+            )
+            variate, other_variate = two_uniforms(seed, token)
+            if repeat > 0:
+                if is_waiting:
+                    total -= weight_of(visit, of_word, eta, waiting)
+                    terms = add_token(visit, counts.by_word[its_word], its_eta, waiting, 1)
+                    total += weight_of(visit, of_word, eta, waiting)
+                    score = times(score, typical_weight(terms, False, False) * normalizer)
+                    is_waiting = False
+                if is_mention:
+                    total -= weight_of(visit, of_word, eta, old)
+                    add_token(visit, of_word, eta, old, -1)
+                    total = max(total, np.float32(0)) + weight_of(visit, of_word, eta, old)
+                if its_word != word:  # the tokens before it were held
+                    total, its_word = total_weight(visit.factors, of_word, eta), word
+                if other_variate * (repeat + total) <= repeat:
+                    counts.topics[token] = REPEAT
+                    if len(totals):
+                        totals[token] = total
+                    continue
+            elif is_mention:
+                add_token(visit, of_word, eta, old, -1)
             following = token + np.uintp(1)
             ahead = counts.by_word[cells.words[following if following < end else next_visit]]
-            variate, other_variate = two_uniforms(seed, token)
-            add_token(visit, of_word, old, -1)
             new, total = draw_topic(variate, visit.factors, of_word, eta, old, ahead, scratch[2])
             if is_waiting:
-                before = weight_of(visit, of_word, waiting)
-                terms = add_token(visit, counts.by_word[its_word], waiting, 1)
+                before = weight_of(visit, of_word, eta, waiting)
+                terms = add_token(visit, counts.by_word[its_word], its_eta, waiting, 1)
                 is_alike = old == waiting
                 typical = typical_weight(terms, is_alike, is_alike & (word == its_word))
-                score = times(score, (typical if score_topics else its_total) * normalizer)
-                gain = weight_of(visit, of_word, waiting) - before
+                score = times(score, typical * normalizer)
+                gain = weight_of(visit, of_word, eta, waiting) - before
                 if gain >= 0:
                     new, total = amend_draw(other_variate, new, total, waiting, gain)
                 else:
                     again = variate, visit.factors, of_word, eta, old, ahead, scratch[2]
                     new, total = draw_topic(*again)
-            is_waiting, waiting, its_word, its_total = True, new, word, total
-            counts.topics[token] = new
-            num_drawn += 1
+            # It is still a repeat if it was one, and no topic could be drawn.
+            is_waiting, waiting, its_word, its_eta = np.int32(new) != REPEAT, new, word, eta
+            counts.topics[token] = np.int32(new)
+            if len(totals):
+                totals[token] = total
+            num_drawn += is_waiting
         if is_waiting:
-            terms = add_token(visit, counts.by_word[its_word], waiting, 1)
-            typical = typical_weight(terms, False, False)
-            score = times(score, (typical if score_topics else its_total) * normalizer)
+            terms = add_token(visit, counts.by_word[its_word], its_eta, waiting, 1)
+            score = times(score, typical_weight(terms, False, False) * normalizer)
     return log_of(score), num_drawn
 
 
@@ -178,7 +211,7 @@ def weigh_document(visit: Visit, indicators: np.ndarray, doc: int) -> np.float32
 
 
 @inlined
-def add_token(visit: Visit, of_word: np.ndarray, k: Topic, change: int) -> Terms:
+def add_token(visit: Visit, of_word: np.ndarray, eta: np.float32, k: Topic, change: int) -> Terms:
     """To the counts and the factors of a topic that has r = 1."""
     in_doc, in_group = np.int32(visit.in_doc[k] + change), np.int32(visit.in_group[k] + change)
     count = np.int32(of_word[k] + change)
@@ -186,7 +219,7 @@ def add_token(visit: Visit, of_word: np.ndarray, k: Topic, change: int) -> Terms
     group_factor = visit.omega[k] / (visit.group_prior + np.float32(in_group))
     scale, use = visit.scales[k] * group_factor, visit.prior[k] + np.float32(in_doc)
     visit.group_factors[k], visit.factors[k] = group_factor, scale * use
-    return scale, use, visit.eta + np.float32(count)
+    return scale, use, eta + np.float32(count)
 
 
 @inlined
@@ -245,8 +278,16 @@ def amend_draw(
 
 
 @inlined
-def weight_of(visit: Visit, of_word: np.ndarray, k: Topic) -> np.float32:
-    return visit.factors[k] * (visit.eta + np.float32(of_word[k]))
+def weight_of(visit: Visit, of_word: np.ndarray, eta: np.float32, k: Topic) -> np.float32:
+    return visit.factors[k] * (eta + np.float32(of_word[k]))
+
+
+@inlined
+def total_weight(factors: np.ndarray, of_word: np.ndarray, eta: np.float32) -> np.float32:
+    sums = filled(0)
+    for k in range(0, len(factors), WIDTH):
+        sums = sums + load(factors, k) * (eta + load(of_word, k))
+    return vectors.total(sums)
 
 
 @inlined

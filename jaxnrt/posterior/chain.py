@@ -67,11 +67,15 @@ class Sums(NamedTuple):
     """NRT's, for the topic now in each slot, since its birth."""
 
     lifetimes: Any  # (K,)
-    sizes: Any  # (K,)
+    sizes: Any  # (K,); the share of the mentions, times the number of tokens
     pi: Any  # (K,)
     usage: Any  # (K,); the share of exposure in documents with r = 1
     theta: Any  # (V, K)
     proportions: Any  # (D, K)
+
+
+# In the state of a chain of LDA or RTM, which may lack some.
+LDA_PARAMETERS = "alpha", "burstiness", "link_weights", "intercept"
 
 
 class FixedSums(NamedTuple):

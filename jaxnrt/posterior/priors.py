@@ -10,7 +10,12 @@ CHOICES = {"field": ("binary", "beta"), "q_method": ("metropolis", "astar")}
 LINK_FUNCTIONS = "logistic", "exponential"
 # Beyond these, products of the settings leave the range of float32.
 SMALLEST, LARGEST = 1e-6, 1e6
-LEAST = dict.fromkeys(("a0", "c0", "b0", "eta", "mass", "rate"), SMALLEST) | {"coupling": 0}
+LEAST = dict.fromkeys(("a0", "c0", "b0", "eta", "mass", "rate"), SMALLEST)
+LEAST |= {"coupling": 0, "burstiness": 0}
+# A mention then stands for 2,200 tokens on average.
+MOST_BURSTINESS = 10.0
+# The Dirichlet prior of a topic: one number for all words, or one for each.
+Eta = Any
 # The field of a new slot is not an exact draw from its prior: it has had this many sweeps.
 FIELD_BURN_IN = 50
 
@@ -31,7 +36,8 @@ class Priors:
     a0: float = 1.0
     c0: float = 1.0
     b0: float = 0.2
-    eta: float = 0.05
+    eta: Eta = 0.05
+    burstiness: float = 0.0
     coupling: float = 3.0
     mass: float = 1.0
     rate: float = 1.0
@@ -47,7 +53,9 @@ def check_choices(priors: Priors) -> None:
 
 
 def check_setting(name: str, value: Any) -> None:
-    check_number(name, as_number(value), LEAST[name], LARGEST)
+    check_number(
+        name, as_number(value), LEAST[name], MOST_BURSTINESS if name == "burstiness" else LARGEST
+    )
 
 
 def check_devices(devices: object) -> None:

@@ -8,8 +8,9 @@ from scipy import sparse
 
 from jaxnrt.corpus import Corpus
 from jaxnrt.fitting.estimate import Estimate
-from jaxnrt.metrics.perplexity import word_probabilities
+from jaxnrt.metrics.perplexity import expected_mentions, word_probabilities
 from jaxnrt.posterior.chain import FLOOR
+from jaxnrt.posterior.repeats import token_ranks
 from jaxnrt.utils.arrays import normalize_rows
 
 ITERATIONS = 40
@@ -17,6 +18,8 @@ ITERATIONS = 40
 ROUGH_ITERATIONS = 15
 CHUNK_CELLS = 2**18
 LEARNING_ROUNDS = 3
+# That of an empty document, whose proportions then follow pi.
+TINY_EXPOSURE = 1e-12
 
 
 class GammaPrior(NamedTuple):
@@ -33,8 +36,9 @@ class GammaPrior(NamedTuple):
         rate = 1 + exposure[:, None] * self.pi
         on_but_unused = self.usage * rate**-self.b0
         on = on_but_unused / np.maximum(on_but_unused + 1 - self.usage, np.finfo(float).tiny)
-        scale = self.pi / rate
-        return scale / scale.max(axis=1, keepdims=True), self.b0 * np.maximum(on, FLOOR)
+        return np.maximum(exposure, TINY_EXPOSURE)[:, None] * self.pi / rate, self.b0 * np.maximum(
+            on, FLOOR
+        )
 
 
 class DirichletPrior(NamedTuple):
@@ -42,7 +46,8 @@ class DirichletPrior(NamedTuple):
 
     def urn(self, lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         shape = len(lengths), len(self.alpha)
-        return np.ones(shape), np.broadcast_to(self.alpha, shape)
+        scale = np.maximum(lengths, 1) / (np.maximum(lengths, 1) + self.alpha.sum())
+        return np.broadcast_to(scale[:, None], shape), np.broadcast_to(self.alpha, shape)
 
 
 Prior = GammaPrior | DirichletPrior
@@ -62,23 +67,31 @@ def infer(
 
         return normalize_rows(ctm.infer(counts, chain.topics.T, own["mean"], own["covariance"]))
     if "alpha" in own:
-        return infer_proportions(counts, chain.topics, DirichletPrior(own["alpha"]), iterations)
-    mean_length = corpus.num_tokens / corpus.num_documents if settings["exposure"] else None
-    prior = GammaPrior(own["pi"], own["usage"], settings["b0"], mean_length)
-    return infer_proportions(counts, chain.topics, prior, iterations)
+        prior: Prior = DirichletPrior(own["alpha"])
+    else:
+        mean_length = corpus.num_tokens / corpus.num_documents if settings["exposure"] else None
+        prior = GammaPrior(own["pi"], own["usage"], settings["b0"], mean_length)
+    return infer_proportions(counts, chain.topics, prior, iterations, settings.get("burstiness", 0))
 
 
 def infer_proportions(
-    counts: sparse.csr_array, topics: np.ndarray, prior: Prior, iterations: int = ITERATIONS
+    counts: sparse.csr_array,
+    topics: np.ndarray,
+    prior: Prior,
+    iterations: int = ITERATIONS,
+    burstiness: float = 0.0,
 ) -> np.ndarray:
     """Zero-order collapsed variational inference (Asuncion, Welling, Smyth and Teh, 2009).
 
     It draws nothing, and a document's result does not depend on the others.
     """
-    by_word = np.ascontiguousarray((topics / topics.max(axis=0)).T, np.float32)
+    peaks = topics.max(axis=0)
+    by_word = np.ascontiguousarray((topics / peaks).T, np.float32)
     proportions = np.empty((counts.shape[0], len(topics)))
     for rows in _chunks(counts.indptr, max(CHUNK_CELLS // len(topics), 1)):
-        proportions[rows] = _infer_chunk(counts[rows], by_word, prior, iterations)
+        proportions[rows] = _infer_chunk(
+            counts[rows], by_word, burstiness / peaks, prior, iterations
+        )
     return proportions
 
 
@@ -90,14 +103,23 @@ def _chunks(indptr: np.ndarray, size: int) -> Iterator[slice]:
 
 
 def _infer_chunk(
-    counts: sparse.csr_array, by_word: np.ndarray, prior: Prior, iterations: int
+    counts: sparse.csr_array, by_word: np.ndarray, bursts: np.ndarray, prior: Prior, iterations: int
 ) -> np.ndarray:
-    scale, pseudo_counts = (table.astype(np.float32) for table in prior.urn(counts.sum(axis=1)))
+    """Each word's topics have a scale of their own, and `bursts` has the burstiness on that."""
+    scale, pseudo_counts = prior.urn(counts.sum(axis=1))
+    peaks = scale.max(axis=1)
+    scale, pseudo_counts = (
+        one.astype(np.float32) for one in (scale / peaks[:, None], pseudo_counts)
+    )
     docs = np.repeat(np.arange(counts.shape[0]), np.diff(counts.indptr))
     add_up = sparse.csr_array(
         (counts.data.astype(np.float32), np.arange(counts.nnz), counts.indptr),
         shape=(counts.shape[0], counts.nnz),
     )
+    # The tokens that may be repeats: each one's entry, and its weight of being one.
+    entries, ranks = np.repeat(np.arange(counts.nnz), counts.data), token_ranks(counts.data)
+    repeats = ranks * (bursts[counts.indices] / peaks[docs])[entries]
+    entries, repeats = entries[repeats > 0], repeats[repeats > 0]
     evidence = by_word[counts.indices] * scale[docs]
     beliefs = evidence / evidence.sum(axis=1, keepdims=True)
     pseudo_by_entry, update = pseudo_counts[docs], np.empty_like(beliefs)
@@ -106,7 +128,10 @@ def _infer_chunk(
         update -= beliefs
         update += pseudo_by_entry
         update *= evidence
-        update /= np.einsum("ik->i", update)[:, None]
+        totals = np.einsum("ik->i", update)
+        update /= totals[:, None]
+        repeated = np.bincount(entries, repeats / (repeats + totals[entries]), counts.nnz)
+        add_up.data[:] = counts.data - repeated
         # Half steps: tokens that all move at once would trade places for ever.
         beliefs += update
         beliefs *= 0.5
@@ -119,12 +144,13 @@ def learn_from(
     eta: float,
     counts: sparse.csr_array,
     infer: Callable[[np.ndarray], np.ndarray],
+    burstiness: float = 0.0,
     rounds: int = LEARNING_ROUNDS,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The topics, their `sizes` in tokens and the new documents' proportions, by incremental EM.
+    """The topics, their `sizes` in mentions and the new documents' proportions, by incremental EM.
 
-    A topic's posterior is about a Dirichlet with its tokens and `eta` for each word. The expected
-    counts of the new documents are added to it. `infer` gives their proportions from topics.
+    A topic's posterior is about a Dirichlet with its mentions and `eta` for each word. The expected
+    mentions of the new documents are added to it. `infer` gives their proportions from topics.
     """
     entries, earlier = counts.tocoo(), topics * (sizes + eta * topics.shape[1])[:, None]
     for _ in range(rounds):
@@ -132,7 +158,8 @@ def learn_from(
         probabilities = np.maximum(
             word_probabilities(proportions, topics, entries), np.finfo(float).tiny
         )
-        surprises = sparse.csr_array((entries.data / probabilities, entries.coords), counts.shape)
+        surprises = expected_mentions(proportions, topics, counts, burstiness)
+        surprises.data /= probabilities
         added = (surprises.T @ proportions).T * topics
         topics = normalize_rows(earlier + added)
     return topics, sizes + added.sum(axis=1), proportions

@@ -10,7 +10,7 @@ from jaxnrt.corpus.links import adjacency_pairs
 from jaxnrt.corpus.matching import IdIndex
 from jaxnrt.corpus.names import as_name, as_ordered_list
 from jaxnrt.metrics.graph import neighbour_mean
-from jaxnrt.metrics.perplexity import perplexity_of, word_probabilities
+from jaxnrt.metrics.perplexity import Urns, expected_mentions, perplexity_of, word_probabilities
 from jaxnrt.predict.ranker import Infer
 from jaxnrt.utils.wording import counted, examples, quoted
 
@@ -74,7 +74,7 @@ def blend(
 
 
 def worth_of_links(
-    corpus: Corpus, doc_topics: np.ndarray, topics: np.ndarray, infer: Infer
+    corpus: Corpus, doc_topics: np.ndarray, topics: np.ndarray, infer: Infer, burstiness: float
 ) -> float:
     """The worth in tokens with which half of a linked document best predicts its other half."""
     random, mean_length = np.random.default_rng(0), corpus.num_tokens / len(corpus)
@@ -92,8 +92,11 @@ def worth_of_links(
         for proportions in (own, neighbour_mean(doc_topics, corpus.links[rows], own))
     )
     lengths, worths = counts.sum(axis=1)[hidden.row], WORTHS * mean_length
+    mentions = expected_mentions(own, topics, counts, burstiness).sum(axis=1)
+    urns = Urns.of(counts, mentions, burstiness, *hidden.coords)
     losses = [
-        perplexity_of(_weigh(by_words, by_links, lengths, worth), hidden.data) for worth in worths
+        perplexity_of(urns.predict(_weigh(by_words, by_links, lengths, worth)), hidden.data)
+        for worth in worths
     ]
     return float(worths[np.argmin(losses)])
 

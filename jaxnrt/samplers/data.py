@@ -17,6 +17,7 @@ from scipy import sparse
 from jaxnrt.corpus import Corpus
 from jaxnrt.corpus.notices import warn_at_caller
 from jaxnrt.posterior.priors import check_devices, check_slots
+from jaxnrt.posterior.repeats import run_lengths, token_ranks
 from jaxnrt.samplers.kernels.draws import subkey
 from jaxnrt.samplers.kernels.graph import (
     Graph,
@@ -49,6 +50,7 @@ class Data:
     """
 
     tokens: Tokens
+    ranks: Array  # of each token, among those of its word in its document
     relative_lengths: Array
     is_document: Array
     graph: Graph
@@ -58,6 +60,7 @@ class Data:
     doc_spans: Array  # (D, 2); where each document's tokens begin, and how many it has
     num_docs: Array  # of the whole corpus, even inside a shard
     num_words: Array
+    num_tokens: Array  # float32
     num_word_rows: int = field(metadata={"static": True})
     mesh: Mesh | None = field(default=None, metadata={"static": True})
     axis: str | None = field(default=None, metadata={"static": True})
@@ -69,7 +72,7 @@ class Data:
     def word_priors(self, eta: ArrayLike) -> Array:
         """A column. It is 0 in the rows that are padding, which thus get no share of a topic."""
         is_word = jnp.arange(self.num_word_rows, dtype=jnp.int32) < self.num_words
-        return jnp.where(is_word, jnp.float32(eta), 0)[:, None]
+        return jnp.where(is_word, jnp.asarray(eta, jnp.float32), 0)[:, None]
 
     def total(self, values: Array) -> Array:
         """The sum over the shards."""
@@ -91,7 +94,7 @@ def data_specs(data: Data) -> Any:
     specs = jax.tree.map(lambda _: SHARDED, data)
     whole: Any = WHOLE
     graph = replace(specs.graph, block_nodes=whole)
-    names = "doc_rows", "doc_spans", "num_docs", "num_words"
+    names = "doc_rows", "doc_spans", "num_docs", "num_words", "num_tokens"
     return replace(specs, graph=graph, **dict.fromkeys(names, whole))
 
 
@@ -129,16 +132,18 @@ def prepare_on(mesh: Mesh | None, corpus: Corpus, grid: Grid) -> Data:
     links = sparse.csr_array((ends.data, (nodes[ends.row], nodes[ends.col])), (num_rows, num_rows))
     rows = (nodes % num_shards * shard_rows + nodes // num_shards).astype(np.int32)
     padding = num_rows, num_word_rows
-    tokens, firsts = _list_tokens(corpus.counts, lengths, rows, num_shards, padding, grid)
+    tokens, ranks, firsts = _list_tokens(corpus.counts, lengths, rows, num_shards, padding, grid)
     graph, plain_weights, normalized_weights = lay_out_links(links, class_rows, num_shards, grid)
     spare = 0, num_rows - len(rows) if grid.steps else 0
     tables: dict[str, Any] = {
+        "ranks": ranks,
         "relative_lengths": _relative_lengths(rows, lengths, num_rows),
         "is_document": np.bincount(rows, minlength=num_rows) > 0,
         "doc_rows": np.pad(rows, spare),
         "doc_spans": np.pad(np.column_stack([firsts, lengths]).astype(np.uint32), (spare, (0, 0))),
         "num_docs": np.array(len(rows), np.int32),
         "num_words": np.array(corpus.num_words, np.int32),
+        "num_tokens": np.array(corpus.num_tokens, np.float32),
     }
     data = Data(
         tokens=tokens,
@@ -160,9 +165,15 @@ def without_tokens(data: Data, is_hidden: np.ndarray) -> Data:
     rows, lost = doc_rows(data), np.bincount(docs.flat[hidden], minlength=data.num_rows)
     lengths = np.asarray(data.doc_spans)[: len(rows), 1] - lost[rows]
     docs.flat[hidden], words.flat[hidden] = data.num_rows, data.num_word_rows
-    changed: Any = Tokens._make([docs, words]), _relative_lengths(rows, lengths, data.num_rows)
-    tokens, relative_lengths = place(changed, SHARDED, data.mesh)
-    return replace(data, tokens=tokens, relative_lengths=relative_lengths)
+    ranks, is_token = np.zeros_like(docs), docs < data.num_rows
+    ranks[is_token] = token_ranks(run_lengths(docs[is_token], words[is_token]))
+    changed: dict[str, Any] = {
+        "tokens": Tokens._make([docs, words]),
+        "ranks": ranks,
+        "relative_lengths": _relative_lengths(rows, lengths, data.num_rows),
+    }
+    num_tokens: Any = place(np.array(lengths.sum(), np.float32), WHOLE, data.mesh)
+    return replace(data, **place(changed, SHARDED, data.mesh), num_tokens=num_tokens)
 
 
 def doc_rows(data: Data) -> np.ndarray:
@@ -190,22 +201,23 @@ def _list_tokens(
     num_shards: int,
     padding: tuple[int, int],
     grid: Grid,
-) -> tuple[Tokens, np.ndarray]:
-    """The shards one after another, each in the corpus's order; and each document's first token."""
+) -> tuple[Tokens, np.ndarray, np.ndarray]:
+    """The shards in turn, each in the corpus's order; the ranks; each document's first token."""
     shards = rows // (padding[0] // num_shards)
     longest = rounded(int(np.bincount(shards, lengths).max()), grid.steps, FEWEST_ROWS)
     num_chunks = -(-longest // grid.chunk_tokens)
     length = longest + -longest % (num_chunks * VECTOR)
-    docs, words = (np.full((num_shards, length), end, np.int32) for end in padding)
+    docs, words, ranks = (np.full((num_shards, length), end, np.int32) for end in (*padding, 0))
     firsts = np.empty_like(lengths)
     for shard in range(num_shards):
         members = np.flatnonzero(shards == shard)
         own, sizes = counts if num_shards == 1 else counts[members], lengths[members]
         docs[shard, : sizes.sum()] = np.repeat(rows[members], sizes)
         words[shard, : sizes.sum()] = np.repeat(own.indices, own.data)
+        ranks[shard, : sizes.sum()] = token_ranks(own.data)
         firsts[members] = shard * length + np.cumsum(sizes) - sizes
-    chunks = (table.reshape(num_shards * num_chunks, -1) for table in (docs, words))
-    return Tokens._make(chunks), firsts
+    *chunks, ranks = (table.reshape(num_shards * num_chunks, -1) for table in (docs, words, ranks))
+    return Tokens._make(chunks), ranks, firsts
 
 
 def make_mesh(devices: int | str, num_chains: int = 1) -> Mesh | None:

@@ -18,6 +18,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
+from jaxnrt.posterior.repeats import REPEAT, run_lengths, token_ranks
 from jaxnrt.samplers.kernels.draws import as_key, as_uniform, random_words, subkey
 from jaxnrt.samplers.kernels.tokens import Tokens, add_counts
 from jaxnrt.samplers.kernels.xla import program, rounded, take_rows
@@ -45,7 +46,7 @@ class Counts(NamedTuple):
 
 class Dirichlets(NamedTuple):
     alpha: Array  # (K,); 0 for a topic that is padding
-    eta: Array
+    eta: Array  # (V,)
     total_eta: Array
 
 
@@ -70,18 +71,19 @@ class Slab(NamedTuple):
         return next(few, rounded(num_topics, 1, BLOCKS))
 
     def needed_bytes(self, num_tokens: int, num_topics: int) -> int:
-        """On the device: the tables of counts, and a text of so many tokens with their topics."""
+        """On the device: the tables of counts, and a text of so many tokens with their draws."""
         cells = (self.docs + self.words) * self.capacity(num_topics)
-        return 4 * cells + 12 * num_tokens + SLAB_TOKEN_BYTES * self.tokens
+        return 4 * cells + 24 * num_tokens + SLAB_TOKEN_BYTES * self.tokens
 
 
 class Slabs:
     """A text on the device: each token's word, and the length of each document."""
 
-    def __init__(self, words: np.ndarray, lengths: np.ndarray, num_words: int, shape: Slab) -> None:
-        self._shape, self._num_words, self._lengths = shape, num_words, lengths[lengths > 0]
+    def __init__(self, words: np.ndarray, lengths: np.ndarray, shape: Slab) -> None:
+        self._shape, self._lengths = shape, lengths[lengths > 0]
         self._spans: list[slice] = []
         self._tokens: list[Tokens] = []
+        self._ranks: list[tuple[Array, Array]] = []  # with the lengths of the slab's documents
         firsts, doc = np.append(0, np.cumsum(self._lengths)), 0
         while doc < len(self._lengths):
             fitting = int(np.searchsorted(firsts, firsts[doc] + shape.tokens, "right")) - 1
@@ -91,6 +93,9 @@ class Slabs:
             self._tokens.append(
                 Tokens(self._put(docs, shape.docs), self._put(words[span], shape.words))
             )
+            lengths = np.pad(self._lengths[doc:end], (0, shape.docs - (end - doc)), "edge")
+            ranks = self._put(token_ranks(run_lengths(docs, words[span])), 0)
+            self._ranks.append((ranks, jax.device_put(lengths.astype(np.float32))))
             self._spans.append(span)
             doc = end
 
@@ -98,35 +103,35 @@ class Slabs:
         self,
         topics: np.ndarray,
         alpha: np.ndarray,
-        eta: float,
+        eta: np.ndarray,
+        burstiness: float,
         num_sweeps: int,
         random: np.random.Generator,
         after_each: Callable[[], None],
     ) -> tuple[np.ndarray, np.ndarray]:
-        """The new topics, and for each sweep the mean log probability of a word given the rest."""
+        """The new topics, and each token's sum of the topics' weights in the last sweep."""
         shape, capacity = self._shape, self._shape.capacity(len(alpha))
-        given = np.pad(alpha, (0, capacity - len(alpha))), eta, eta * self._num_words
+        padded = np.pad(eta, (0, shape.words - len(eta)), "edge")
+        given = np.pad(alpha, (0, capacity - len(alpha))), padded, eta.sum()
         priors = jax.device_put(Dirichlets._make(np.asarray(one, np.float32) for one in given))
         parts = [self._put(topics[span], 0) for span in self._spans]
         counts = _no_counts(shape.words, capacity)
         for tokens, part in zip(self._tokens, parts, strict=True):
             counts = _add_slab(counts, tokens.words, part)
-        logs = np.zeros(num_sweeps)
-        for sweep, keys in enumerate(
-            random.integers(2**32, size=(num_sweeps, len(parts), 2), dtype=np.uint32)
-        ):
-            sums = []
-            for number, (key, tokens) in enumerate(zip(keys, self._tokens, strict=True)):
-                slab = key, tokens, parts[number]
-                parts[number], counts, total = _sweep_slab(*slab, counts, priors, shape.docs)
-                sums.append(total)
-            logs[sweep] = np.sum(jax.device_get(sums), dtype=np.float64)
+        totals, weight = list(parts), np.float32(burstiness)
+        for keys in random.integers(2**32, size=(num_sweeps, len(parts), 2), dtype=np.uint32):
+            for number, key in enumerate(keys):
+                slab = key, self._tokens[number], *self._ranks[number], parts[number]
+                parts[number], counts, totals[number] = _sweep_slab(*slab, counts, priors, weight)
+            jax.block_until_ready(counts)
             after_each()
-        topics = np.empty(len(topics), np.int32)
-        for span, part in zip(self._spans, parts, strict=True):
-            topics[span] = np.asarray(part)[: span.stop - span.start]
-        normalizers = self._lengths @ np.log(self._lengths - 1 + alpha.sum())
-        return topics, (logs - normalizers) / len(topics)
+        return self._get(parts), self._get(totals)
+
+    def _get(self, parts: list[Array]) -> np.ndarray:
+        sizes = (span.stop - span.start for span in self._spans)
+        return np.concatenate(
+            [np.asarray(part)[:size] for part, size in zip(parts, sizes, strict=True)]
+        )
 
     def _put(self, values: np.ndarray, padding: int) -> Array:
         padded = np.full(self._shape.tokens, padding, np.int32)
@@ -142,56 +147,69 @@ def _no_counts(num_words: int, capacity: int) -> tuple[Array, Array]:
 @program(donate_argnames="counts")
 def _add_slab(counts: tuple[Array, Array], words: Array, topics: Array) -> tuple[Array, Array]:
     by_word, sizes = counts
-    return add_counts(by_word, words, topics), sizes.at[topics].add(words < len(by_word))
+    return add_counts(by_word, words, topics), _add_sizes(sizes, topics, words < len(by_word))
 
 
-@program(static_argnames="num_docs", donate_argnames=("topics", "counts"))
+def _add_sizes(sizes: Array, topics: Array, changes: Array) -> Array:
+    return sizes.at[topics].add(changes, mode="drop", wrap_negative_indices=False)
+
+
+@program(donate_argnames=("topics", "counts"))
 def _sweep_slab(
     key: Array,
     tokens: Tokens,
+    ranks: Array,
+    lengths: Array,
     topics: Array,
     counts: tuple[Array, Array],
     priors: Dirichlets,
-    num_docs: int,
+    burstiness: Array,
 ) -> tuple[Array, tuple[Array, Array], Array]:
-    by_doc = add_counts(jnp.zeros((num_docs, len(priors.alpha)), jnp.int32), tokens.docs, topics)
-    tokens, topics = jax.tree.map(lambda values: values.reshape(-1, BATCHES).T, (tokens, topics))
-    topics, after, logs = sweep_batches(
-        as_key(key), tokens, topics, Counts(by_doc, *counts), priors
+    by_doc = jnp.zeros((len(lengths), len(priors.alpha)), jnp.int32)
+    start = Counts(add_counts(by_doc, tokens.docs, topics), *counts)
+    # The topics' weights leave out their common scale, which the collapsed sampler explains.
+    repeats = burstiness * ranks * take_rows(1 + priors.alpha.sum() / lengths, tokens.docs)
+    tokens, repeats, topics = jax.tree.map(
+        lambda values: values.reshape(-1, BATCHES).T, (tokens, repeats, topics)
     )
-    return topics.T.ravel(), (after.by_word, after.sizes), logs
+    topics, after, totals = sweep_batches(as_key(key), tokens, repeats, topics, start, priors)
+    return topics.T.ravel(), (after.by_word, after.sizes), totals.T.ravel()
 
 
 def sweep_batches(
-    key: Array, tokens: Tokens, topics: Array, counts: Counts, priors: Dirichlets
+    key: Array, tokens: Tokens, repeats: Array, topics: Array, counts: Counts, priors: Dirichlets
 ) -> tuple[Array, Counts, Array]:
-    """Draw each row of `tokens` in turn. The last result sums the logs of their total weights."""
+    """Draw each row of `tokens` in turn. The last result has their sums of the topics' weights."""
 
     def draw_batch(
-        counts: Counts, batch: tuple[Array, Tokens, Array]
+        counts: Counts, batch: tuple[Array, Tokens, Array, Array]
     ) -> tuple[Counts, tuple[Array, Array]]:
-        number, own, old = batch
-        new, totals = draw_topics(subkey(key, number), own, old, counts, priors)
+        number, own, repeat, old = batch
+        new, totals = draw_topics(subkey(key, number), own, repeat, old, counts, priors)
         is_token = own.docs < len(counts.by_doc)
         moves = jnp.stack([old, new])
         changes = jnp.int32([[-1], [1]]) * (is_token & (new != old))
         counts = Counts(
             add_counts(counts.by_doc, own.docs, moves, changes),
             add_counts(counts.by_word, own.words, moves, changes),
-            counts.sizes.at[moves].add(changes),
+            _add_sizes(counts.sizes, moves, changes),
         )
-        return counts, (new, jnp.where(is_token, totals, 1))
+        return counts, (new, totals)
 
     numbers = jnp.arange(len(topics), dtype=jnp.int32)
-    counts, drawn = lax.scan(draw_batch, counts, (numbers, tokens, topics))
-    return drawn[0], counts, jnp.log(drawn[1]).sum()
+    counts, drawn = lax.scan(draw_batch, counts, (numbers, tokens, repeats, topics))
+    return drawn[0], counts, drawn[1]
 
 
 def draw_topics(
-    key: Array, tokens: Tokens, old: Array, counts: Counts, priors: Dirichlets
+    key: Array, tokens: Tokens, repeat: Array, old: Array, counts: Counts, priors: Dirichlets
 ) -> tuple[Array, Array]:
-    """A topic for each token given all the others, and the sum of its weights."""
-    (docs, words), (alpha, eta, total_eta) = tokens, priors
+    """A topic for each token given all the others, and the sum of the topics' weights.
+
+    `repeat` is the weight of its being one.
+    """
+    (docs, words), (alpha, etas, total_eta) = tokens, priors
+    eta = take_rows(etas, words)
     num_topics, uniforms = len(alpha), list(map(as_uniform, random_words(key, old.shape)))
     size, inverses = num_topics // BLOCKS, 1 / (counts.sizes + total_eta)
 
@@ -206,7 +224,9 @@ def draw_topics(
 
     def weigh(topics: Array, in_doc: Array, of_word: Array) -> Array:
         weights = (
-            (in_doc + take_rows(alpha, topics)) * (of_word + eta) * take_rows(inverses, topics)
+            (in_doc + take_rows(alpha, topics))
+            * (of_word + eta[:, None])
+            * take_rows(inverses, topics)
         )
         return jnp.where(topics == old[:, None], staying[:, None], weights)
 
@@ -216,11 +236,13 @@ def draw_topics(
         return weigh(number * BLOCKS + jnp.arange(BLOCKS, dtype=jnp.int32), in_doc, of_word)
 
     sums = lax.optimization_barrier(reduce(add, map(weigh_layer, range(size))))
-    members = _choose(sums, uniforms[0])[:, None] + BLOCKS * jnp.arange(size, dtype=jnp.int32)
+    block = _choose(jnp.column_stack([sums, repeat]), uniforms[0])
+    members = jnp.minimum(block, BLOCKS - 1)[:, None] + BLOCKS * jnp.arange(size, dtype=jnp.int32)
     weights = weigh(members, *counts_at(members))
     place = _choose(weights, uniforms[1])[:, None]
     new, weight = (jnp.take_along_axis(one, place, axis=1)[:, 0] for one in (members, weights))
-    # Rounding can land on a topic of no weight.
+    new, weight = jnp.where(block < BLOCKS, new, REPEAT), jnp.where(block < BLOCKS, weight, repeat)
+    # Rounding can land on an outcome of no weight.
     return jnp.where(weight > 0, new, old), sums.sum(axis=1)
 
 

@@ -9,11 +9,12 @@ from jax import Array, lax
 from jax.typing import ArrayLike
 
 from jaxnrt.posterior.priors import FIELD_BURN_IN
+from jaxnrt.posterior.repeats import REPEAT
 from jaxnrt.samplers.data import SHARDED, Data, check_capacity, place, to_host
 from jaxnrt.samplers.kernels import draws
 from jaxnrt.samplers.kernels.draws import subkey, subkeys
 from jaxnrt.samplers.kernels.graph import Block, sweep_means
-from jaxnrt.samplers.kernels.tokens import Reach, allocate_tokens, count_topics
+from jaxnrt.samplers.kernels.tokens import Reach, Repeats, allocate_tokens, count_topics
 from jaxnrt.samplers.kernels.xla import program, take_rows
 from jaxnrt.samplers.state import (
     Config,
@@ -40,7 +41,7 @@ def step_marks(key: Array, slots: Slots, data: Data, config: Config) -> Slots:
 
 def step_theta(key: Array, slots: Slots, data: Data, config: Config) -> Slots:
     priors = data.word_priors(config.eta)
-    totals = config.eta * data.num_words + slots.sizes
+    totals = priors.sum() + slots.sizes
     theta = draws.refresh_dirichlet(key, slots.theta, priors + slots.word_counts, totals)
     return slots._replace(theta=theta)
 
@@ -116,10 +117,16 @@ def draw_pi(key: Array, shape: Array, topic_exposure: Array, config: Config) -> 
     return jnp.exp(draws.log_gamma(key, shape)) / (config.rate + topic_exposure)
 
 
-def step_tokens(key: Array, state: State, data: Data, reach: Reach | None = None) -> State:
+def step_tokens(
+    key: Array, state: State, data: Data, config: Config, reach: Reach | None = None
+) -> State:
     key, slots = data.own_key(key), state.slots
+    rates, repeats = (
+        exposures(data, config) * doc_weights(slots),
+        Repeats(data.ranks, jnp.float32(config.burstiness)),
+    )
     topics, doc_counts, word_counts = allocate_tokens(
-        key, data.tokens, state.token_topics, doc_weights(slots), slots.theta, reach
+        key, data.tokens, state.token_topics, rates, slots.theta, reach, repeats
     )
     word_counts = data.total(word_counts)
     sizes = word_counts.sum(axis=0, dtype=jnp.int32)
@@ -187,7 +194,8 @@ def _shrink(key: Array, state: State, capacity: int) -> State:
     kept = jnp.argsort(priority)[:capacity]
     renumbered = jnp.zeros(state.capacity, jnp.int32).at[kept].set(jnp.arange(capacity, dtype="i4"))
     slots = jax.tree.map(lambda table: table[..., kept], state.slots)
-    return state._replace(slots=slots, token_topics=renumbered[state.token_topics])
+    topics = jnp.where(state.token_topics == REPEAT, REPEAT, renumbered[state.token_topics])
+    return state._replace(slots=slots, token_topics=topics)
 
 
 @on_shards

@@ -28,8 +28,8 @@ LARGEST_TILT = 20.0
 
 @jax.tree_util.register_dataclass
 @dataclass(frozen=True, kw_only=True)
-class Config(lda.Config):
-    """The priors of `lda.Config`, and link weights, which a step takes as given.
+class Config(lda.Dirichlets):
+    """The priors `alpha` and `eta` of LDA, and link weights, which a step takes as given.
 
     Two documents with topic shares z and z' are linked with the probability f(intercept +
     sum(link_weights * z * z')), where f is "logistic" or "exponential".

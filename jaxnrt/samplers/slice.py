@@ -12,6 +12,7 @@ import numpy as np
 from jax import Array, lax
 from jax.typing import ArrayLike
 
+from jaxnrt.posterior.repeats import REPEAT
 from jaxnrt.samplers import nrt
 from jaxnrt.samplers.data import Data, place
 from jaxnrt.samplers.kernels import draws
@@ -77,10 +78,11 @@ def step(key: Array, state: State, data: Data, config: Config) -> tuple[State, I
     slices = slices._replace(paused=needed > state.capacity)
     # Steps 4 and 5 change nothing in a paused chain.
     slots = _propose_unused_atoms(unused_key, slots, slices, exposures, data, config)
-    # 5. Tokens choose among the atoms in their reach. With none in reach, they stay.
-    levels = jnp.where(slices.paused, OUT_OF_REACH, _levels(slots, data, config))
+    # 5. Tokens choose among the atoms in their reach, or repeat. With nothing in reach, they stay.
+    base = jnp.where(slices.paused, OUT_OF_REACH, _base_round(jnp, data.num_docs, config))
+    reach = Reach(jnp.maximum(slots.rounds, base), slices.reaches, repeat_level=base)
     state = State(slots, state.token_topics, slices)
-    state = nrt.step_tokens(tokens_key, state, data, Reach(levels, slices.reaches))
+    state = nrt.step_tokens(tokens_key, state, data, config, reach)
     return state, describe(state, data)._replace(paused=slices.paused, needed_capacity=needed)
 
 
@@ -119,10 +121,6 @@ def _base_round(numpy: ModuleType, num_docs: ArrayLike, config: Config) -> Array
     return numpy.ceil(ALPHA * (numpy.log1p(typical_exposure / config.rate) + 2)).astype("int32")
 
 
-def _levels(slots: Slots, data: Data, config: Config) -> Array:
-    return jnp.maximum(slots.rounds, _base_round(jnp, data.num_docs, config))
-
-
 def _step_marks(key: Array, slots: Slots, data: Data, config: Config) -> Slots:
     """1. With no weight, the marks of a free slot follow their prior."""
     flip_key, marks_key = subkeys(key, 2)
@@ -148,7 +146,9 @@ def _draw_slices(key: Array, state: State, data: Data, config: Config) -> Slices
     # Leading zeros of random bits are geometric.
     bits = random_words(data.own_key(reach_key), state.token_topics.shape)[0]
     slack = (lax.clz(bits) // DECAY_BITS).astype(jnp.int32)
-    reaches = take_rows(_levels(state.slots, data, config), state.token_topics) + slack
+    topics = state.token_topics
+    rounds = jnp.where(topics == REPEAT, 0, take_rows(state.slots.rounds, topics))
+    reaches = jnp.maximum(rounds, _base_round(jnp, data.num_docs, config)) + slack
     reaches = jnp.where(data.tokens.docs < data.num_rows, reaches, 0)
     reaches = select(old.paused, old.reaches, reaches)
     count = draws.poisson(count_key, config.mass / ALPHA * data.largest(reaches))

@@ -44,7 +44,7 @@ class Config(Priors):
 
     `capacity` is the number of topic slots that `init` makes, and `initial_topics` the number that
     it spreads the tokens over. `ceiling` is the most topics that the slice sampler may use. The
-    others are the options of `jaxnrt.NRT` of the same names.
+    others are the options of `jaxnrt.NRT` of the same names. `eta` may have a value for each word.
     """
 
     capacity: int = static(192)
@@ -57,7 +57,8 @@ def check_config(config: Config) -> None:
     check_choices(config)
     for name in LEAST:
         if not isinstance(value := getattr(config, name), jax.core.Tracer):
-            check_setting(name, value)
+            for one in np.unique(value) if name == "eta" and np.ndim(value) == 1 else [value]:
+                check_setting(name, one)
     check_whole("initial_topics", config.initial_topics, 1)
     check_whole("capacity", config.capacity, config.initial_topics)
     if config.ceiling is not None:
@@ -108,7 +109,7 @@ class Info(NamedTuple):
     active_topics: Array
     """The number of topics that hold a token."""
     log_likelihood: Array
-    """The mean over tokens of log p(topic, word | the document's proportions, theta)."""
+    """The mean over mentions of log p(topic, word | the document's proportions, theta)."""
     paused: Array
     """True if the sweep is unfinished, because the slice sampler needs more slots."""
     needed_capacity: Array
@@ -168,8 +169,8 @@ def read_state(state: State, data: Data) -> dict[str, np.ndarray]:
 
     For K slots, V words and D documents in the order of the corpus, they are `pi` (K,); `q`, `r`,
     `beta` and `doc_counts` (D, K); `theta` and `word_counts` (K, V); and `token_topics`, ordered by
-    document and then by word. A slot with no tokens is free. Leading axes added by `vmap` or `scan`
-    are kept.
+    document and then by word, with -1 for a repeat. A slot with no tokens is free. Leading axes
+    added by `vmap` or `scan` are kept.
     """
     slots, topics = to_host((state.slots, state.token_topics))
     rows, words = doc_rows(data), slice(int(data.num_words))

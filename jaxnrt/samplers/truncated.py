@@ -26,5 +26,5 @@ def step(key: Array, state: State, data: Data, config: Config) -> tuple[State, I
     shape = config.mass / state.capacity + slots.sizes
     exposure = nrt.topic_exposures(slots, data, config)
     slots = slots._replace(pi=nrt.draw_pi(pi_key, shape, exposure, config))
-    state = nrt.step_tokens(tokens_key, state._replace(slots=slots), data)
+    state = nrt.step_tokens(tokens_key, state._replace(slots=slots), data, config)
     return state, describe(state, data)

@@ -17,6 +17,7 @@ import chex
 import jax.numpy as jnp
 from jax import Array, lax
 
+from jaxnrt.posterior.repeats import REPEAT
 from jaxnrt.samplers.kernels.draws import as_uniform, random_words, subkey
 from jaxnrt.samplers.kernels.xla import take_rows
 
@@ -48,6 +49,14 @@ class Reach(NamedTuple):
 
     topic_levels: Array
     token_reaches: Array
+    repeat_level: Array
+
+
+class Repeats(NamedTuple):
+    """A token may be a repeat, with the weight of its rank in its run times the burstiness."""
+
+    ranks: Array
+    burstiness: Array
 
 
 def count_topics(tokens: Tokens, topics: Array, sizes: tuple[int, int, int]) -> Allocation:
@@ -67,19 +76,30 @@ def allocate_tokens(
     doc_weights: Array,
     word_weights: Array,
     reach: Reach | None = None,
+    repeats: Repeats | None = None,
 ) -> Allocation:
-    """A Gibbs step for nearly every token. One whose weights are all 0 keeps its old topic."""
+    """A Gibbs step for nearly every token. One whose weights are all 0 keeps its old topic.
+
+    With `repeats`, the scale of the weights matters.
+    """
     chex.assert_equal_shape([tokens.docs, tokens.words, old_topics])
     chex.assert_equal_shape_suffix([doc_weights, word_weights], 1)
     factors, rows = [doc_weights, word_weights], list(tokens)
     if reach is not None:
-        factors.append(_decay_table(reach.topic_levels))
+        factors.append(_decay(jnp.arange(DECAY_ROWS, dtype=jnp.int32)[:, None], reach.topic_levels))
         rows.append(reach.token_reaches)
     tables = list(map(_as_table, factors))
 
     def draw_chunk(number: Array, topics: Array) -> Array:
         own = [row[number] for row in rows]
-        drawn = _draw_topics(subkey(key, number), tables, own, topics[number])
+        repeat = (
+            jnp.float32(0)
+            if repeats is None
+            else repeats.burstiness * repeats.ranks[number].astype(jnp.float32)
+        )
+        if reach is not None:
+            repeat *= _decay(own[-1], reach.repeat_level)
+        drawn = _draw_topics(subkey(key, number), tables, own, repeat, topics[number])
         return lax.dynamic_update_index_in_dim(topics, drawn, number, axis=0)
 
     topics = lax.fori_loop(0, len(old_topics), draw_chunk, old_topics)
@@ -88,19 +108,19 @@ def allocate_tokens(
     )
 
 
-def _decay_table(levels: Array) -> Array:
-    """2^(-DECAY_BITS (reach - level)) for each reach and topic, or 0 where it is out of reach.
+def _decay(reaches: Array, levels: Array) -> Array:
+    """2^(-DECAY_BITS (reach - level)), or 0 where the level is out of reach.
 
-    The last row is 0, so a token that reaches too far keeps its topic.
+    The last row of its table is 0, so a token that reaches too far keeps its topic.
     """
-    reaches = jnp.arange(DECAY_ROWS, dtype=jnp.int32)[:, None]
     gaps = jnp.where(reaches < DECAY_ROWS - 1, reaches - levels, -1)
     exponents = jnp.where(gaps >= 0, jnp.maximum(127 - DECAY_BITS * gaps, 0), 0)
     return lax.bitcast_convert_type(exponents << 23, jnp.float32)
 
 
 def add_counts(counts: Array, owners: Array, topics: Array, change: Array | int = 1) -> Array:
-    cells = counts.ravel().at[owners * counts.shape[1] + topics]
+    """Repeats and padding are left out."""
+    cells = counts.ravel().at[jnp.where(topics == REPEAT, -1, owners * counts.shape[1] + topics)]
     return cells.add(change, mode="drop", wrap_negative_indices=False).reshape(counts.shape)
 
 
@@ -132,23 +152,24 @@ def _as_table(weights: Array) -> _Table:
 
 
 def _draw_topics(
-    key: Array, tables: Sequence[_Table], rows: Sequence[Array], old_topics: Array
+    key: Array, tables: Sequence[_Table], rows: Sequence[Array], repeat: Array, old_topics: Array
 ) -> Array:
-    """`rows` has each token's row of each table."""
+    """`rows` has each token's row of each table, and `repeat` its weight of being one."""
     _, num_blocks, size = tables[0].exact.shape
     uniforms = list(map(as_uniform, random_words(key, old_topics.shape)))
 
     pairs = zip(*(table.bounds for table in tables), strict=True)
     bounds = reduce(add, (_bound_pair(list(map(take_rows, pair, rows))) for pair in pairs))
     parts = _columns(lax.optimization_barrier(bounds))
-    block = _invert(parts, uniforms[0] * reduce(add, parts))
+    block = _invert(parts, uniforms[0] * (reduce(add, parts) + repeat))
     # It is 0 if no block was found.
     bound = reduce(add, (jnp.where(block == number, part, 0) for number, part in enumerate(parts)))
 
     exact = (table.exact.reshape(-1, size) for table in tables)
     weights = reduce(mul, map(take_rows, exact, (row * num_blocks + block for row in rows)))
     place = _invert(_columns(weights), uniforms[1] * bound)
-    return jnp.where((bound > 0) & (place < size), block * size + place, old_topics)
+    others = jnp.where((block == num_blocks) & (repeat > 0), REPEAT, old_topics)
+    return jnp.where((bound > 0) & (place < size), block * size + place, others)
 
 
 def _bound_pair(factors: list[Array]) -> Array:

@@ -71,10 +71,10 @@ class FrozenSweeper:
             memory.check_memory(needed, pool, 1, num_topics, ["backend='native'", *larger_pool()])
         if self._last is None or self._last[0] is not text:
             self.release()
-            self._last = text, Slabs(text.words, text.lengths, text.num_words, self._shape)
-        given = partition.topics, partition.alpha, partition.eta, num_sweeps, random, after_each
-        topics, fits = self._last[1].sweep(*given)
-        return dataclasses.replace(partition, topics=topics), fits
+            self._last = text, Slabs(text.words, text.lengths, self._shape)
+        given = partition.topics, partition.alpha, partition.etas, partition.burstiness
+        topics, totals = self._last[1].sweep(*given, num_sweeps, random, after_each)
+        return dataclasses.replace(partition, topics=topics), totals
 
     def release(self) -> None:
         self._last = None
@@ -107,7 +107,7 @@ class JaxBackend:
         """They sweep the whole corpus, since a sample of it would need programs of its own."""
         data = without_tokens(self.data, held_out.is_hidden)
         num_chains, num_shards = mesh_shape(data.mesh)
-        copied = 2 * data.tokens.docs.nbytes // num_shards
+        copied = 3 * data.tokens.docs.nbytes // num_shards
 
         def make(plan: Plan) -> Trial:
             chain = self._nrt_chains(seed, plan, data, num_chains, copied)

@@ -11,7 +11,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from jaxnrt.posterior.chain import CHUNK_SWEEPS, FLOOR, FixedSums, Sums, Trace
+from jaxnrt.posterior.chain import CHUNK_SWEEPS, FLOOR, LDA_PARAMETERS, FixedSums, Sums, Trace
 from jaxnrt.posterior.link_weights import LinkModel, fit_link_weights
 from jaxnrt.samplers import lda, rtm, truncated
 from jaxnrt.samplers.data import SHARDED, Data, doc_rows, mesh_shape, place, to_host, token_places
@@ -277,7 +277,7 @@ def _take_rows(tables: Array, rows: Array) -> Array:
 class LDAChains(JaxChains):
     """With a `link_model`, chains of RTM. A start has "topics" and "alpha"."""
 
-    variables: ClassVar = {"topics", "proportions", "theta", "alpha", "link_weights", "intercept"}
+    variables: ClassVar = {"topics", "proportions", "theta", *LDA_PARAMETERS}
 
     def __init__(
         self,
@@ -292,7 +292,7 @@ class LDAChains(JaxChains):
         self.sampler = RTM if link_model else LDA
 
     def start(self, states: Sequence[Arrays], num_done: int) -> None:
-        configs = [self._config(state["alpha"]) for state in states]
+        configs = [self._config(state["alpha"], state.get("burstiness", 0)) for state in states]
         self.begin(configs, states, num_done, len(states[0]["alpha"]))
 
     def advance(self, num_sweeps: int, *, keep: bool) -> Trace:
@@ -305,9 +305,9 @@ class LDAChains(JaxChains):
             self.configs = dataclasses.replace(self.configs, **weights)
         return super().advance(num_sweeps, keep=keep)
 
-    def _config(self, alpha: Any) -> lda.Config:
+    def _config(self, alpha: Any, burstiness: Any) -> lda.Dirichlets:
         if not self._link_model:
-            return lda.Config(alpha=alpha, eta=self._eta)
+            return lda.Config(alpha=alpha, eta=self._eta, burstiness=burstiness)
         unfitted = {"link_weights": 0 * alpha, "intercept": 0 * alpha[0]}
         function = self._link_model.link_function
         return rtm.Config(alpha=alpha, eta=self._eta, link_function=function, **unfitted)
@@ -319,7 +319,7 @@ def _start_lda(key: Array, topics: Array, data: Data, config: Any) -> tuple[lda.
     return state, FixedSums._make(map(jnp.zeros_like, like))
 
 
-def _add_lda_draw(sums: FixedSums, state: lda.State, data: Data, config: lda.Config) -> FixedSums:
+def _add_lda_draw(sums: FixedSums, state: lda.State, data: Data, config: Any) -> FixedSums:
     by_doc, by_word = lda.concentrations(state.tokens, data, config)
     return FixedSums(
         sums.lifetimes + 1,
@@ -361,7 +361,9 @@ class NRTChains(JaxChains):
         num_topics = max(int(state["topics"].max()) for state in states) + 1
         capacity = self._truncation or max(len(state.get("pi", ())) for state in states)
         capacity = capacity or self.capacity_for(num_topics)
-        configs = [dataclasses.replace(self.config, capacity=capacity)] * len(states)
+        eta = np.ones(self.data.num_word_rows)  # of one shape, so that one program serves
+        eta[: int(self.data.num_words)] = self.config.eta
+        configs = [dataclasses.replace(self.config, capacity=capacity, eta=eta)] * len(states)
         self.begin(configs, states, num_done, capacity)
         # The sweeps read the capacity from the state, and so compile once for each.
         self.configs = dataclasses.replace(self.configs, capacity=0)
@@ -407,15 +409,15 @@ class NRTChains(JaxChains):
 def _add_nrt_draw(sums: Sums, state: State, data: Data, config: Config) -> Sums:
     """Add this draw's conditional means. A free slot starts again, as its next topic is new."""
     slots, exposure = state.slots, exposures(data, config)
-    sizes = slots.sizes
+    sizes, eta = slots.sizes, data.word_priors(config.eta)
     pi = jnp.where(sizes > 0, slots.pi, 0)
     beta = jnp.where(slots.r, config.b0 + slots.doc_counts, FLOOR * config.b0) / (1 + exposure * pi)
     draw = Sums(
         lifetimes=jnp.ones_like(pi),
-        sizes=sizes,
+        sizes=sizes * (data.num_tokens / sizes.sum()),
         pi=pi,
         usage=data.sum_over_documents(jnp.where(slots.r, exposure, 0)) / data.num_docs,
-        theta=(config.eta + slots.word_counts) / (config.eta * data.num_words + sizes),
+        theta=(eta + slots.word_counts) / (eta.sum() + sizes),
         proportions=pi * beta / (pi * beta).sum(axis=1, keepdims=True),
     )
     return jax.tree.map(lambda total, term: jnp.where(sizes > 0, total + term, 0), sums, draw)

@@ -38,7 +38,7 @@ CPU_TEMPORARY = Costs(20, 16, 8)
 # For each token of a chunk, beside a float for each block of topics.
 CHUNK_TOKEN_BYTES = 12
 # The layout of a corpus: for a token, for each end of a link, and for a document.
-TOKEN_BYTES, LINK_BYTES, DOC_BYTES = 8, 24, 25
+TOKEN_BYTES, LINK_BYTES, DOC_BYTES = 12, 24, 25
 # On the host: for a token's word or its start in a chain, and for a document's result for a topic.
 HOST_TOKEN_BYTES, RESULT_BYTES = 4, 16
 # JAX refuses to start if both are set.
