@@ -101,6 +101,8 @@ def _in_a_copy(release, tmp_path, monkeypatch):
 @pytest.mark.usefixtures("_in_a_copy")
 def test_a_released_result_opens_in_every_command(release):
     assert_subjects_found("result")
+    model = jaxnrt.load("result/model.npz")
+    assert model.burstiness == model.hyperparameters_["burstiness"] == 0
     for command in "topics result", "predict result new.csv", "report result":
         run(command)
     run("update result new.csv")

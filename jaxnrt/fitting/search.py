@@ -36,7 +36,7 @@ MOST_FIRST_TOPICS = 800
 KEPT_SHARE = 8 / 9
 # In units of the scores' noise, a count this far below the best has no say in the result.
 FAR_BELOW = 5
-# Real text loses well under this at a step below its peak, and planted topics well over it.
+# Between neighbouring counts near the peak, scores of real text differ by much less than this.
 STEEP = 0.01
 
 # A round is so many sweeps, after which the priors are tuned.
@@ -169,14 +169,15 @@ class Search:
             broad = self._ascend(top, lambda _: min(BROAD_TOPICS, self.most_topics))
             top = self._score(self._extend(text, broad.partition, in_sample), 1)
         path = self._descend(self._ascend(top, allowed), KEPT_SHARE)
-        peak, most = _fewest_as_good(path), max(map(allowed, path))
-        counts = [point.partition.num_topics for point in path]
-        place = counts.index(peak.partition.num_topics)
-        if counts[place] <= most and not _is_gentle(path[place:]):
-            return self._single_out(peak, path[max(place - 1, 0)], most)
-        # Merges mend the poor splits of the last doubling.
-        count = min(most, math.ceil(counts[0] * 2 / 3))
-        return self._reduce(path[sum(own >= count for own in counts) - 1].partition, count)
+        most = max(map(allowed, path))
+        too_many = sum(point.partition.num_topics > most for point in path)
+        if too_many and not _has_peak(path[too_many - 1 :], most):
+            return self._reduce(path[too_many - 1].partition, most)
+        peak = _fewest_as_good(path[too_many:])
+        place = [point is peak for point in path].index(True)
+        if _is_gentle(path[place:]):
+            return peak.partition
+        return self._single_out(peak, path[max(place - 1, 0)], most)
 
     def _single_out(self, peak: Point, above: Point, most: int) -> Partition:
         """A sharp peak may lie between two counts of the path, on either side."""
@@ -327,14 +328,25 @@ def search_bytes(text: Text, num_topics: int, most_tokens: int) -> int:
 
 
 def _fewest_as_good(path: list[Point]) -> Point:
+    """As the best, but for the noise that each of its further topics brings."""
     best = max(path, key=lambda point: point.score)
-    good = (point for point in reversed(path) if point.score >= best.score - best.noise)
-    return min(good, key=lambda point: point.partition.num_topics)
+
+    def is_as_good(point: Point) -> bool:
+        fewer = max(best.partition.num_topics - point.partition.num_topics, 1)
+        return point.score >= best.score - best.noise * math.sqrt(fewer)
+
+    return min(filter(is_as_good, reversed(path)), key=lambda point: point.partition.num_topics)
 
 
 def _has_risen(below: Point, point: Point) -> bool:
     is_higher = point.score - below.score > point.noise
     return is_higher and point.partition.num_topics > below.partition.num_topics
+
+
+def _has_peak(path: list[Point], most: int) -> bool:
+    """Whether fewer topics do clearly better than the first point, which has more than `most`."""
+    margin = -math.inf if most <= WEAK_TOPICS else STEEP
+    return any(point.score > path[0].score + margin for point in path[1:])
 
 
 def _is_gentle(path: list[Point]) -> bool:

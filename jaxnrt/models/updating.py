@@ -50,8 +50,8 @@ def _learning(fitted: Fitted, chain: Estimate, additions: Additions) -> Estimate
 
     known = chain.doc_topics, chain.topics, fitted.corpus.counts
     earlier, eta = expected_mentions(*known, fitted.burstiness).sum(), fitted.hyperparameters["eta"]
-    given = chain.topics, chain.shares * earlier, eta, gains, infer, fitted.burstiness
-    topics, sizes, proportions = learn_from(*given)
+    given = chain.topics, chain.shares * earlier, eta, gains, infer
+    topics, sizes, proportions = learn_from(*given, burstiness=fitted.burstiness)
     doc_topics = np.pad(chain.doc_topics, ((0, len(additions.corpus) - len(fitted.corpus)), (0, 0)))
     doc_topics[additions.rows] = proportions
     return Estimate(

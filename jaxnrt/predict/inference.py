@@ -144,8 +144,8 @@ def learn_from(
     eta: float,
     counts: sparse.csr_array,
     infer: Callable[[np.ndarray], np.ndarray],
-    burstiness: float = 0.0,
     rounds: int = LEARNING_ROUNDS,
+    burstiness: float = 0.0,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The topics, their `sizes` in mentions and the new documents' proportions, by incremental EM.
 

@@ -171,7 +171,7 @@ def test_a_long_search_shows_each_sweep_and_keeps_its_finished_steps(num_topics,
         assert_same(resumed, unbroken)
         # The longest step settles and scores for the most rounds.
         assert stop_at + len(rest) - len(shown) <= 2 * MOST_ROUNDS * ROUND_SWEEPS < stop_at
-        assert not any("steps" in name for name in np.load(path))
+        assert not any("-path" in name for name in np.load(path))
 
 
 @pytest.mark.long
@@ -202,7 +202,7 @@ def test_a_search_goes_on_with_its_own_sample(first, second, names_its_sample, p
         changed(NRT_MODEL, backend=first).fit(corpus, checkpoint=path)
     with path.open("rb") as file:
         description, arrays = read_archive(file)
-    assert any("steps" in name for name in arrays)
+    assert any("-path" in name for name in arrays)
     if not names_its_sample:
         del arrays["start/sample/tokens"]
         write_archive(path, description, arrays)
@@ -337,6 +337,16 @@ def test_a_checkpoint_of_each_format_version_resumes(version, backend, path, mon
     model = NRT(**planted.QUICK, backend=backend).fit(planted.corpus(), checkpoint=path)
     assert sum(swept) == 50
     np.testing.assert_array_equal(model.doc_topics_.argmax(axis=1), planted.SUBJECT_OF_DOCUMENT)
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_checkpoint_from_before_repeats_goes_on_without_them(version, path, refused):
+    shutil.copy(FIXTURES / f"checkpoint-{version}.npz", path)
+    with refused(r"other settings \(burstiness=0, not 0.5\)"):
+        NRT(**planted.QUICK, burstiness=0.5).fit(planted.corpus(), checkpoint=path)
+    for _ in range(2):  # the second time, from the file as it was rewritten
+        used = NRT(**planted.QUICK).fit(planted.corpus(), checkpoint=path).hyperparameters_
+        assert (used["burstiness"], used["c0"]) == (0, 1)
 
 
 def many_documents():

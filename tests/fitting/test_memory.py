@@ -155,7 +155,9 @@ def test_the_searchs_estimate_is_close_to_its_peak():
 
     for num_topics in (1, 64):  # the first time loads the kernels
         tracemalloc.start()
-        Search(random, 1000, 1, 0.05, False, check_room=check_room).run(text, 64, num_topics)
+        Search(random, 1000, 1, 0.05, 0, frozenset(), check_room=check_room).run(
+            text, 64, num_topics
+        )
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
     assert max(estimates) == pytest.approx(peak, rel=0.25)

@@ -9,16 +9,18 @@ from scipy import sparse
 from sklearn.metrics import adjusted_rand_score
 
 from jaxnrt import LDA
+from jaxnrt.datasets import make_planted
 from jaxnrt.fitting import samples, starts
 from jaxnrt.fitting import search as path
 from jaxnrt.fitting.backends.jax.backend import FrozenSweeper
-from jaxnrt.fitting.partition import CollapsedSweeper, Partition, _merge_gains, merge, split
+from jaxnrt.fitting.partition import CollapsedSweeper, Partition, _merge_gains, merge, split, sweep
 from jaxnrt.native.cells import Text
 from jaxnrt.native.threads import Threads
 from jaxnrt.posterior.priors import Priors
 from tests import planted
 
 NUM_TOPICS, ALPHA, ETA = 6, 0.1, 0.05
+NARROW = {"topic_concentration": 0.03, "mix_concentration": 0.03, "link_threshold": 1}
 SWEEPERS = {"native": lambda text: CollapsedSweeper(), "jax": partial(FrozenSweeper, wide=False)}
 
 
@@ -27,10 +29,6 @@ def in_order(words, topics, length, num_words):
     order = np.lexsort((words, np.arange(len(words)) // length))
     lengths = np.full(len(words) // length, length)
     return Text(words[order].astype(np.int32), lengths, num_words), topics[order]
-
-
-def counts_of(text):
-    return sparse.csr_array((np.ones(len(text.words), int), (text.docs(), text.words)))
 
 
 @pytest.fixture(scope="module")
@@ -44,7 +42,8 @@ def truth():
 
 
 def search(text, start, wanted=None, **changes):
-    settings = {"most_topics": 1000, "detail": 1, "eta": 0.5, "tune_eta": True} | changes
+    settings = {"most_topics": 1000, "detail": 1, "eta": 0.5, "burstiness": 0}
+    settings |= {"tuned": frozenset({"eta", "burstiness"})} | changes
     return path.Search(np.random.default_rng(0), **settings).run(text, start, wanted)
 
 
@@ -54,7 +53,8 @@ def test_the_planted_topics_and_priors_are_found(truth, start, backend):
     found = search(truth.text, start, sweeper=SWEEPERS[backend](truth.text))
     assert found.num_topics == NUM_TOPICS
     assert adjusted_rand_score(truth.topics, found.topics) > 0.85
-    assert found.eta == pytest.approx(ETA, rel=0.25)
+    assert found.eta.mean() == pytest.approx(ETA, rel=0.25)
+    assert found.burstiness < 0.02
     assert found.alpha.mean() == pytest.approx(ALPHA, rel=0.25)
 
 
@@ -114,24 +114,65 @@ def test_a_long_text_starts_on_a_sample(truth, swept):
 def test_limits_hold_on_a_long_text(truth, swept):
     assert search(truth.text, 1, most_topics=3).num_topics == 3
     assert search(truth.text, 1, most_topics=1).num_topics == 1
-    assert 1 < search(truth.text, 1, detail=0.01).num_topics < NUM_TOPICS
+    assert 1 < search(truth.text, 1, detail=0.005).num_topics < NUM_TOPICS
 
 
 @pytest.mark.parametrize(
-    ("falls", "is_flat"),
+    ("num_topics", "falls", "is_gentle"),
     [
-        ((0.3, 0, 0.3, 1.5), True),
-        ((1.1, 0, 0.3), False),
-        ((0.3, 0, 5), False),
-        ((0.3, 0, 0.3, 5), False),
-        ((0.3, 0), False),
+        (100, (0.3, 1.5), True),
+        (100, (0.3,), True),
+        (100, (0.3, 5), False),
+        (100, (5,), False),
+        (100, (), False),
+        (20, (0.3, 1.5), False),
     ],
 )
-def test_a_peak_is_flat_if_its_neighbours_are_close(truth, falls, is_flat):
-    own = path.Search(np.random.default_rng(0), 1000, 1, ETA, True)
-    wide = dataclasses.replace(truth, alpha=np.ones(100))
-    stops = [path.Point(-fall * own._step_penalty(wide), 0, wide) for fall in falls]
-    assert own._is_flat(stops, 1) == is_flat
+def test_a_peak_of_many_topics_is_gentle_if_the_next_counts_are_close(
+    truth, num_topics, falls, is_gentle
+):
+    own = dataclasses.replace(truth, alpha=np.ones(num_topics))
+    points = [path.Point(-fall * path.STEEP, 0, own) for fall in (0, *falls)]
+    assert path._is_gentle(points) == is_gentle
+
+
+@pytest.mark.parametrize(
+    ("gain", "num_tokens", "count"), [(0.2, 10**6, 200), (0.25, 40_000, 100), (-0.1, 10**6, 32)]
+)
+def test_a_gain_pays_for_topics(gain, num_tokens, count):
+    assert path.topics_paid_for(gain, num_tokens) == pytest.approx(count)
+
+
+def test_a_text_with_more_topics_than_it_pays_for_gets_those_that_it_does(monkeypatch):
+    corpus = make_planted(60, 1500, 600, 40, **NARROW, random_state=0).corpus
+    monkeypatch.setattr(path, "topics_paid_for", lambda *_: 40)
+    counts = [search(Text.of(corpus.counts), 16, detail=one).num_topics for one in (0.5, 1, 3)]
+    assert counts == [20, 40, 60]
+
+
+@pytest.mark.parametrize("backend", SWEEPERS)
+def test_planted_topics_are_found_in_documents_that_repeat_their_words(backend):
+    corpus = make_planted(8, 400, 400, 60, **NARROW, burstiness=0.8, random_state=0).corpus
+    text = Text.of(corpus.counts)
+    found = search(text, 16, sweeper=SWEEPERS[backend](text))
+    assert found.num_topics == 8
+    assert found.burstiness == pytest.approx(0.8, rel=0.1)
+
+
+def test_without_repeats_in_the_model_they_are_taken_for_topics():
+    corpus = make_planted(8, 400, 400, 60, **NARROW, burstiness=0.8, random_state=0).corpus
+    assert search(Text.of(corpus.counts), 16, tuned=frozenset({"eta"})).num_topics > 16
+
+
+def test_words_that_every_topic_shares_get_a_larger_eta():
+    random, eta = np.random.default_rng(0), np.repeat([0.5, 0.02], [20, 280])
+    counts = np.array([random.multinomial(400, theta) for theta in random.dirichlet(eta, 200)])
+    text = Text.of(sparse.csr_array(counts))
+    state = Partition(text, text.docs(), np.ones(200), 0.05)
+    for _ in range(5):
+        state = state.tuned(None, {"eta"})
+    assert state.eta[:20].mean() == pytest.approx(0.5, rel=0.25)
+    assert state.eta[20:].mean() == pytest.approx(0.02, rel=0.25)
 
 
 @pytest.mark.parametrize("wanted", [1, 2, NUM_TOPICS, 15])
@@ -151,9 +192,9 @@ def test_a_start_with_few_topics_finds_the_subjects_from_any_seed():
 
 
 def test_limits_and_given_values_hold(truth):
-    found = search(truth.text, 1, most_topics=3, tune_eta=False)
-    assert (found.num_topics, found.eta) == (3, 0.5)
-    assert 1 < search(truth.text, 1, detail=0.01).num_topics < NUM_TOPICS
+    found = search(truth.text, 1, most_topics=3, burstiness=0.2, tuned=frozenset())
+    assert (found.num_topics, found.eta, found.burstiness) == (3, 0.5, 0.2)
+    assert 1 < search(truth.text, 1, detail=0.005).num_topics < NUM_TOPICS
 
 
 def test_shuffled_words_have_one_topic(truth):
@@ -170,16 +211,16 @@ def test_one_document_or_one_word_has_one_topic(truth, flattened):
 
 def test_extreme_settings_give_moderate_priors(truth):
     config = Priors(a0=1e-6, c0=1e6, rate=1e6)
-    tuned = starts.priors_for([truth], config, frozenset({"b0", "mass"}), counts_of(truth.text))
-    assert tuned.b0 == pytest.approx(2 * ALPHA / np.mean(truth.doc_counts > 0))
+    tuned = starts.priors_for([truth], config, frozenset({"b0", "mass"}))
+    assert tuned.b0 == pytest.approx(starts.B0_WIDENING * ALPHA / np.mean(truth.doc_counts > 0))
     assert tuned.mass == pytest.approx(NUM_TOPICS)
 
 
-@pytest.mark.parametrize(("num_distinct", "widening"), [(40, 1), (37, 1.5), (20, 2)])
-def test_repeated_words_widen_the_priors(truth, num_distinct, widening):
-    text, _ = in_order(np.tile(np.arange(40) % num_distinct, 400), truth.topics, 40, 300)
-    tuned = starts.priors_for([truth], Priors(), frozenset({"eta"}), counts_of(text))
-    assert (tuned.eta, tuned.b0) == pytest.approx((widening * ETA, Priors().b0))
+@pytest.mark.parametrize(("eta", "widened"), [(0.05, 0.1), (5, 5 + 0.08 * 16_000 / 6 / 300)])
+def test_eta_is_widened_less_where_it_is_large_beside_the_topics(truth, eta, widened):
+    tuned = starts.priors_for([dataclasses.replace(truth, eta=eta)], Priors(), frozenset({"eta"}))
+    np.testing.assert_allclose(tuned.eta, np.full(300, widened))
+    assert (tuned.b0, tuned.c0) == (Priors().b0, 1)
 
 
 def test_a_split_parts_two_topics_that_were_joined(truth):
@@ -194,33 +235,50 @@ def test_a_merge_joins_a_duplicate_and_nothing_else(truth):
     coin = np.random.default_rng(0).random(len(truth.topics)) < 0.5
     topics = np.where((truth.topics == 2) & coin, NUM_TOPICS, truth.topics)
     doubled = truth.reassigned(topics, np.full(NUM_TOPICS + 1, ALPHA))
-    np.testing.assert_array_equal(merge(doubled, 0.4, 0).topics, truth.topics)
-    assert merge(truth, 0.4, 0, at_least=2).num_topics == NUM_TOPICS - 2
+    np.testing.assert_array_equal(merge(doubled, 0.4).topics, truth.topics)
+    assert merge(truth, 0.4, at_least=2).num_topics == NUM_TOPICS - 2
 
 
 def fit(state):
     """Each topic's weight for each token, given all the other tokens."""
     own = np.arange(state.num_topics)[:, None] == state.topics
     in_doc = state.doc_counts[:, state.text.docs()] - own + state.alpha[:, None]
-    of_word = state.word_counts[:, state.text.words] - own + ETA
-    return in_doc * of_word / (state.sizes[:, None] - own + 300 * ETA)
+    of_word = (state.word_counts + state.etas)[:, state.text.words] - own
+    return in_doc * of_word / (state.sizes[:, None] - own + state.etas.sum())
 
 
 @pytest.mark.parametrize("backend", SWEEPERS)
-def test_sweeps_give_the_chance_of_each_word_given_the_rest(truth, backend):
+def test_sweeps_give_the_probability_of_each_word_given_the_rest(truth, backend):
     state, random, gaps = truth.without_counts(), np.random.default_rng(0), []
     sweeper = SWEEPERS[backend](truth.text)
     for _ in range(100):
-        state, (found,) = sweeper.sweep(state, 1, random, lambda: None)
-        gaps.append(found - np.log(fit(state).sum(axis=0) / (39 + state.alpha.sum())).mean())
+        state, found = sweep(sweeper, state, 1, random)
+        gaps.append(np.log(found / fit(state).sum(axis=0) * (39 + state.alpha.sum())).mean())
     # The normaliser alone would make a gap of 0.025.
     assert abs(np.mean(gaps)) < 0.002
+
+
+def test_repeats_have_no_part_in_a_merge_a_split_or_the_complexity(truth):
+    text, eta = truth.text, np.geomspace(0.01, 0.3, 300)
+    is_repeat = np.append(False, (np.diff(text.words) == 0) & (np.diff(text.docs()) == 0))
+    bursty = Partition(text, np.where(is_repeat, -1, truth.topics), truth.alpha, eta, 0.5)
+    mentions = Text(text.words[~is_repeat], np.bincount(text.docs()[~is_repeat]), 300)
+    plain = Partition(mentions, truth.topics[~is_repeat], truth.alpha, eta)
+    assert bursty.complexity() == pytest.approx(plain.complexity())
+    pairs = np.array([(0, 2), (1, 5)])
+    np.testing.assert_allclose(*(_merge_gains(one, pairs, 0.4) for one in (bursty, plain)))
+    for move in (lambda one: split(one, 2, np.random.default_rng(0)), lambda one: merge(one, 0, 2)):
+        topics = move(bursty).topics
+        np.testing.assert_array_equal(topics[~is_repeat], move(plain).topics)
+        assert (topics[is_repeat] == -1).all()
 
 
 @pytest.mark.parametrize("num_threads", [1, 2])
 def test_a_merge_gains_its_change_in_fit_and_complexity(truth, num_threads, monkeypatch):
     monkeypatch.setattr("jaxnrt.native.cells.TOKENS_FOR_A_THREAD", 1)
-    truth = dataclasses.replace(truth, threads=Threads(num_threads))
+    truth = dataclasses.replace(
+        truth, eta=np.geomspace(0.01, 0.3, 300), threads=Threads(num_threads)
+    )
     alpha = np.array([0, 2 * ALPHA, *truth.alpha[2:]])
     joined, inside = truth.reassigned(np.maximum(truth.topics, 1), alpha), truth.topics <= 1
     change = np.log(fit(joined)[0] / fit(truth)[:2].sum(axis=0))[inside].sum()

@@ -9,7 +9,7 @@ from jaxnrt.fitting import trials
 from jaxnrt.fitting.samples import linked_sample
 from jaxnrt.fitting.trials import COUPLINGS, SMOOTHINGS
 from jaxnrt.metrics.graph import smooth
-from jaxnrt.metrics.perplexity import perplexity
+from jaxnrt.metrics.perplexity import Urns, perplexity
 from jaxnrt.native.cells import Text
 from tests import planted
 
@@ -26,18 +26,26 @@ def test_hidden_and_seen_tokens_make_up_the_corpus():
     assert len(hidden[0]) / corpus.num_tokens == pytest.approx(0.2, abs=0.08)
 
 
-def test_each_amount_is_scored_as_the_smoothed_model_would_be():
+@pytest.mark.parametrize("burstiness", [0, 0.5])
+def test_each_amount_is_scored_as_the_smoothed_model_would_be(burstiness):
     corpus, random = planted.corpus(), np.random.default_rng(0)
     rows = random.dirichlet(np.ones(3), corpus.num_documents)
     topics = random.dirichlet(np.ones(corpus.counts.shape[1]), 3)
     text = Text.of(corpus.counts)
-    given = rows, topics.T, corpus.links, (text.docs(), text.words)
+    hidden, seen = (text.docs(), text.words), corpus.counts[::-1]
+    urns = Urns.of(seen, seen.sum(axis=1) / 2, burstiness, *hidden)
+    given = rows, topics.T, corpus.links, hidden, urns
+
+    def expected(own):
+        weights = seen.sum(axis=1)[:, None] / 2 * (own @ topics) + burstiness * seen.toarray()
+        return perplexity(weights / weights.sum(axis=1)[:, None], np.eye(18), corpus.counts)
+
     scores = trials.score_smoothings(*given, [0, 0.3])
     for amount, (linked, overall) in zip([0, 0.3], scores, strict=True):
         smoothed = smooth(rows, corpus.links, amount)
-        assert linked == pytest.approx(perplexity(smoothed, topics, corpus.counts))
+        assert linked == pytest.approx(expected(smoothed))
         blurred = rows + amount * (corpus.links.sum(axis=1) > 0)[:, None] * (rows.mean(0) - rows)
-        assert overall == pytest.approx(perplexity(blurred, topics, corpus.counts))
+        assert overall == pytest.approx(expected(blurred))
 
 
 @pytest.mark.parametrize("noise", [0, 2], ids=["long trials", "short trials"])

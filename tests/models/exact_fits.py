@@ -19,7 +19,7 @@ def fit_case(sampler, case, num_chains, **options):
         num_chains=num_chains,
         random_state=0,
         progress=False,
-        **OPTIONS[case] | {"search": False} | options,
+        **{"burstiness": 0} | OPTIONS[case] | {"search": False} | options,
     ).fit(COUNTS[case], links=LINKS)
 
 

@@ -139,6 +139,7 @@ BAD_OPTIONS = {
     "num_topics": [0, 2.5, "auto"],
     "alpha": [0, "symmetric", [0.1, 0.2]],
     "eta": [-1, float("nan"), "auto"],
+    "burstiness": [-1, 11, "high", None],
     "num_start_sweeps": [-1],
     "num_warmup": ["auto"],
     "num_samples": [0],

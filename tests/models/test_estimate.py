@@ -40,7 +40,7 @@ def estimate_of_four_draws(sizes, proportions):
         theta=np.array([[0.5, 0, 4], [1.5, 0, 0]]),
         proportions=np.array(proportions),
     )
-    return estimate(sums, num_samples=4, word_totals=np.array([9, 3]))
+    return estimate(sums, np.array([9, 3]), num_samples=4, num_tokens=12)
 
 
 def test_a_topic_that_split_off_counts_as_absent_before_its_birth():
@@ -62,6 +62,6 @@ def test_an_old_topic_inherits_the_words_of_one_that_it_absorbed():
     # A dead topic held three of the four tokens of word 0.
     ones, theta = np.ones(2), np.array([[0.2, 0], [0.8, 0], [0, 1]])
     sums = Sums(ones, np.array([5.0, 2]), ones, ones, theta, np.array([[0.5, 0.2]]))
-    means = estimate(sums, num_samples=1, word_totals=np.array([4, 4, 2]))
+    means = estimate(sums, np.array([4, 4, 2]), num_samples=1, num_tokens=10)
     np.testing.assert_allclose(means.shares, [0.8, 0.2])
     np.testing.assert_allclose(means.topics, [[0.5, 0.5, 0], [0, 0, 1]])

@@ -37,20 +37,20 @@ def test_the_number_of_topics_in_an_accelerators_shapes(case, monkeypatch):
 
 @pytest.mark.filterwarnings("ignore:the truncation binds", "ignore:the chains disagree")
 @pytest.mark.parametrize(
-    ("sampler", "num_chains", "search"),
-    [("truncated", NUM_BATCHES, False), ("slice", 1, False), ("slice", 1, True)],
+    ("sampler", "case", "num_chains", "search"),
+    [("truncated", "B", NUM_BATCHES, False), ("slice", "B", 1, False), ("slice", "D", 1, True)],
 )
-def test_the_number_of_topics_on_native_threads(sampler, num_chains, search, monkeypatch):
+def test_the_number_of_topics_on_native_threads(sampler, case, num_chains, search, monkeypatch):
     monkeypatch.setattr("jaxnrt.native.cells.TOKENS_FOR_A_THREAD", 1e-3)
-    model = fit_case(sampler, "B", num_chains, backend="native", num_threads=2, search=search)
-    assert largest_z(model, "B") < LARGEST_Z
+    model = fit_case(sampler, case, num_chains, backend="native", num_threads=2, search=search)
+    assert largest_z(model, case) < LARGEST_Z
 
 
-@pytest.mark.parametrize("sampler", EXPECTED)
-def test_chains_that_change_their_back_end_at_every_sweep(sampler):
+@pytest.mark.parametrize(("sampler", "case"), [("truncated", "B"), ("slice", "D")])
+def test_chains_that_change_their_back_end_at_every_sweep(sampler, case):
     limit = TRUNCATION if sampler == "truncated" else None
-    model = NRT(sampler=sampler, max_topics=limit, num_chains=NUM_BATCHES, **OPTIONS["B"])
-    corpus, states = Corpus(COUNTS["B"], LINKS), [{"topics": np.zeros(6, int)}] * NUM_BATCHES
+    model = NRT(sampler=sampler, max_topics=limit, num_chains=NUM_BATCHES, **OPTIONS[case])
+    corpus, states = Corpus(COUNTS[case], LINKS), [{"topics": np.zeros(6, int)}] * NUM_BATCHES
     with ExitStack() as stack:
         chains, traces = [], []
         for backend in ("native", "jax"):
@@ -63,12 +63,12 @@ def test_chains_that_change_their_back_end_at_every_sweep(sampler):
             traces.append(chain.advance(1, keep=True))
             states = chain.states()
     drawn = SimpleNamespace(sampler=sampler, trace_=joined(traces[60:])._asdict())
-    assert largest_z(drawn, "B") < LARGEST_Z
+    assert largest_z(drawn, case) < LARGEST_Z
 
 
 @pytest.mark.parametrize(
     ("backend", "sampler", "case"),
-    [("native", "truncated", "B"), ("jax", "slice", "B"), ("jax", "truncated", "C")],
+    [("native", "truncated", "B"), ("jax", "slice", "D"), ("jax", "truncated", "C")],
 )
 def test_chains_that_split_and_merge_before_every_sweep(backend, sampler, case):
     limit = TRUNCATION if sampler == "truncated" else None

@@ -54,7 +54,7 @@ def test_a_small_corpus_keeps_its_subjects_and_leaves_out_random_links(shape):
 
 
 def test_the_copies_of_topics_in_very_short_texts_make_no_themes():
-    model = NRT(**QUIET).fit(with_subjects(1, 1000, 5, 4)[0])
+    model = NRT(b0=0.03, **QUIET).fit(with_subjects(1, 1000, 5, 4)[0])  # which invites copies
     assert len(model.themes()) == 4 < model.num_topics_
 
 

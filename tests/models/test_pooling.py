@@ -20,7 +20,7 @@ SHORT = {"num_warmup": 10, "num_samples": 10, "random_state": 0, "progress": Fal
 @pytest.fixture(scope="module")
 def corpus():
     options = {"topic_concentration": 0.1, "mix_concentration": 0.1, "link_threshold": 0.7}
-    return make_planted(8, 120, 80, 30, **options, random_state=0).corpus
+    return make_planted(8, 120, 80, 30, **options, burstiness=0.3, random_state=0).corpus
 
 
 @pytest.fixture(scope="module")
@@ -37,8 +37,9 @@ def test_words_have_the_mean_of_the_chains_chances(model, corpus):
     expected = mean_of(model, lambda chain: chain.predict_words(linked))
     np.testing.assert_allclose(model.predict_words(linked), expected)
     chances = mean_of(model, lambda chain: chain.doc_topics_ @ chain.topics_)
-    hidden = hold_out_tokens(corpus, random_state=0)[1]
-    expected = perplexity(chances, np.eye(80), hidden)
+    train, hidden = hold_out_tokens(corpus, random_state=0)
+    repeats = {"seen": train.counts, "burstiness": model.hyperparameters_["burstiness"]}
+    expected = perplexity(chances, np.eye(80), hidden, **repeats)
     assert held_out_perplexity(model, corpus) == pytest.approx(expected)
 
 
@@ -63,7 +64,8 @@ def test_links_are_ranked_by_all_chains_and_explained_by_one(model, corpus):
 def test_the_score_is_the_mean_log_chance_of_the_unseen_half(model, corpus):
     seen, rest = hold_out_tokens(Corpus(corpus.counts), 0.5, random_state=0)
     chances = mean_of(model, lambda chain: chain.transform(seen.counts) @ chain.topics_)
-    expected = (rest.toarray() * np.log(chances)).sum() / rest.sum()
+    repeats = {"seen": seen.counts, "burstiness": model.hyperparameters_["burstiness"]}
+    expected = -np.log(perplexity(chances, np.eye(80), rest, **repeats))
     assert model.score(corpus.counts) == pytest.approx(expected)
     assert completion_perplexity(model, corpus) == pytest.approx(np.exp(-expected))
 

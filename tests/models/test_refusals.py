@@ -57,6 +57,7 @@ BAD_OPTIONS = {
     "exposure": [None],
     "b0": [0, [0.1]],
     "eta": [0, 1e-30, None, "Auto"],
+    "burstiness": [-1, 11, np.nan, "high", True],
     "mass": [0, True],
     "rate": [-1, 1e30, "auto"],
     "devices": [0, 1.5, "gpu", True],

@@ -92,10 +92,10 @@ def test_a_limit_that_holds_the_search_back_is_reported(corpus):
 
 
 def test_a_given_number_is_held_fixed(corpus):
-    given = {"eta": 0.2, "b0": 0.3, "coupling": 0.7, "smoothing": 0.25}
+    given = {"eta": 0.2, "burstiness": 0.01, "b0": 0.3, "coupling": 0.7, "smoothing": 0.25}
     model = NRT(**given, mass="auto", **SHORT).fit(corpus)
     assert given.items() <= model.hyperparameters_.items()
-    assert model.hyperparameters_["mass"] == pytest.approx(4 / np.log1p(1200 * 0.3 / 2))
+    assert model.hyperparameters_["mass"] == pytest.approx(4 / np.log1p(1200 * 0.3 / 2.25))
 
 
 @pytest.mark.filterwarnings("ignore:the chains disagree")
@@ -150,5 +150,5 @@ def test_moves_leave_a_count_that_was_asked_for(corpus, options, interval):
 def test_what_is_tuned(corpus, options, links, tuned):
     corpus = corpus if links else Corpus(corpus.counts)
     planned = plan(NRT(**options).get_params(), corpus, "native")
-    assert planned.tuned == tuned
+    assert planned.tuned == (tuned and tuned | {"burstiness", "c0"})
     assert planned.length.num_warmup == (25 if tuned else 1000)

@@ -1,4 +1,4 @@
-"""NRT's posterior over all partitions of six tokens, for the binary field."""
+"""NRT's posterior over all partitions of six tokens' mentions, for the binary field."""
 
 import itertools
 import math
@@ -9,35 +9,43 @@ from scipy import integrate, special
 
 from tests.samplers.exact_cases import COUNTS, LINKS, OPTIONS, TRUNCATION
 
-DOCS, WORDS = np.repeat(np.nonzero(COUNTS["B"]), [2, 1, 1, 2], axis=1)
-PAIRS = np.triu_indices(len(DOCS), 1)
-# With a0 = c0, the fields of free slots are also mirrored.
+PAIRS = np.triu_indices(6, 1)
 CASES = {
     "B": OPTIONS["B"],
+    # With a0 = c0, the fields of free slots are also mirrored.
     "even": OPTIONS["B"] | {"c0": 1.0, "b0": 1.2, "eta": 0.3, "coupling": 2.0, "mass": 1.5},
     "plain": OPTIONS["B"] | {"normalize_degree": False, "exposure": False, "rate": 2.0},
+    "D": OPTIONS["D"],
+    "D, eta by word": OPTIONS["D"] | {"eta": np.array([0.15, 2.0, 0.6]), "burstiness": 0.25},
 }
 
 
+def counts_of(case):
+    return np.array(COUNTS["D" if case.startswith("D") else "B"])
+
+
 def statistics(topics):
-    """For rows of tokens' topics: whether 1 to 4 are used, and whether each pair shares one."""
+    """For rows of tokens' topics: whether 1 to 4 are used, each pair shares one, and each is -1."""
     topics = np.atleast_2d(topics)
-    num_used = 1 + np.count_nonzero(np.diff(np.sort(topics)), axis=1)
+    num_used = np.count_nonzero(np.diff(np.sort(topics), prepend=-1), axis=1)
     is_shared = topics[:, PAIRS[0]] == topics[:, PAIRS[1]]
-    return np.hstack([num_used[:, None] == np.arange(1, 5), is_shared])
+    return np.hstack([num_used[:, None] == np.arange(1, 5), is_shared, topics == -1])
 
 
 @cache
 def exact_means(sampler, case):
+    counts = counts_of(case)
+    ranks = np.concatenate([np.arange(count) for count in counts.ravel()])
     labels = [
         row
-        for row in itertools.product(*map(range, range(1, 7)))
+        for row in itertools.product([0], *(range(-1, end) for end in range(2, 7)))
         if all(row[place] <= max(row[:place]) + 1 for place in range(1, 6))
     ]
     weights = []
     for row in labels:
-        blocks = [tuple(np.flatnonzero(np.equal(row, topic))) for topic in set(row)]
-        weight = math.prod(_topic_weight(sampler, case, block) for block in blocks)
+        blocks = [tuple(np.flatnonzero(np.equal(row, topic))) for topic in set(row) - {-1}]
+        weight = math.prod(CASES[case].get("burstiness", 0) * ranks[np.equal(row, -1)])
+        weight *= math.prod(_topic_weight(sampler, case, block) for block in blocks)
         if sampler == "truncated":
             weight *= math.perm(TRUNCATION, len(blocks))
             weight /= _topic_weight(sampler, case, ()) ** len(blocks)
@@ -50,8 +58,10 @@ def _topic_weight(sampler, case, tokens):
     """Of one topic with these tokens, with its words, indicators, betas and weight summed out."""
     options, tokens = CASES[case], list(tokens)
     b0, eta, mass, rate = (options[name] for name in ("b0", "eta", "mass", "rate"))
-    n, m = (np.bincount(owners[tokens], minlength=3) for owners in (DOCS, WORDS))
-    s = np.bincount(DOCS) / 2 if options["exposure"] else np.ones(3)
+    counts, eta = counts_of(case), np.full(3, eta)
+    docs, words = np.repeat(np.nonzero(counts), counts[counts > 0], axis=1)
+    n, m = (np.bincount(owners[tokens], minlength=3) for owners in (docs, words))
+    s = counts.sum(axis=1) / 2 if options["exposure"] else np.ones(3)
     r = np.array(list(itertools.product([0, 1], repeat=3)))
     strength = options["coupling"] / (math.sqrt(2) if options["normalize_degree"] else 1)
     energy = strength * sum(r[:, first] != r[:, second] for first, second in LINKS)
@@ -66,4 +76,4 @@ def _topic_weight(sampler, case, tokens):
     weight, _ = integrate.quad(
         lambda pi: given_pi(pi) * pi ** (shape - 1) * math.exp(-rate * pi), 0, np.inf
     )
-    return scale * weight * special.poch(eta, m).prod() / special.poch(3 * eta, len(tokens))
+    return scale * weight * special.poch(eta, m).prod() / special.poch(eta.sum(), len(tokens))

@@ -39,9 +39,10 @@ def sums_of(chain):
     return within("sums", chain.state()).values()
 
 
-def test_the_sums_are_of_each_topics_conditional_means_since_its_birth():
-    chain, random = started(10, mass=3.0), np.random.default_rng(1)
-    s, b0, eta = (TEXT.lengths / TEXT.lengths.mean())[:, None], 0.2, 0.05
+@pytest.mark.parametrize(("burstiness", "eta"), [(0, 0.05), (0.5, np.geomspace(0.01, 0.2, 40))])
+def test_the_sums_are_of_each_topics_conditional_means_since_its_birth(burstiness, eta):
+    chain, random = started(10, mass=3.0, burstiness=burstiness, eta=eta), np.random.default_rng(1)
+    s, b0, eta = (TEXT.lengths / TEXT.lengths.mean())[:, None], 0.2, np.reshape(eta, (-1, 1))
     expected, num_births = [np.zeros(table.shape) for table in chain.sums], 0
     for number in range(60):
         if number == 30:
@@ -51,7 +52,14 @@ def test_the_sums_are_of_each_topics_conditional_means_since_its_birth():
         pi, r = chain.pi * (sizes > 0), unpack_indicators(chain.indicators)
         use = pi * np.where(r, b0 + n, FLOOR * b0) / (1 + s * pi)
         theta, usage = (eta + m) / (eta + m).sum(axis=0), (r * s).mean(axis=0)
-        draw = 1, sizes, pi, usage, theta, use / use.sum(axis=1, keepdims=True)
+        draw = (
+            1,
+            sizes / sizes.sum() * CORPUS.num_tokens,
+            pi,
+            usage,
+            theta,
+            use / use.sum(axis=1, keepdims=True),
+        )
         for place, (total, term) in enumerate(zip(expected, draw, strict=True)):
             widths = [(0, 0)] * (total.ndim - 1) + [(0, len(pi) - total.shape[-1])]
             expected[place] = (np.pad(total, widths) + term) * (sizes > 0)
@@ -72,10 +80,11 @@ def test_the_buffer_shrinks_in_warm_up_only(keep):
     assert_consistent(chain)
 
 
+@pytest.mark.parametrize("burstiness", [0, 10])
 @pytest.mark.parametrize("value", [1e-6, 1e6])
 @pytest.mark.parametrize("name", ["a0", "c0", "b0", "eta", "rate", "coupling"])
-def test_extreme_settings_give_finite_sums(name, value):
-    chain = started(5, **{name: value})
+def test_extreme_settings_give_finite_sums(name, value, burstiness):
+    chain = started(5, burstiness=burstiness, **{name: value})
     assert np.isfinite(chain.advance(50, keep=True).log_likelihood).all()
     assert_consistent(chain)
     assert all(np.isfinite(table).all() for table in sums_of(chain))
@@ -109,6 +118,6 @@ def test_a_large_corpus_has_shorter_chunks(monkeypatch):
 
 
 def test_topics_of_another_corpus_are_refused_before_a_kernel_reads_them(refused):
-    for topics in (np.zeros(5, int), np.full(len(TEXT.words), 3), np.full(len(TEXT.words), -1)):
+    for topics in (np.zeros(5, int), np.full(len(TEXT.words), 3), np.full(len(TEXT.words), -2)):
         with refused("do not belong"):
             count_topics(TEXT.cells(1), topics, 3)

@@ -13,15 +13,15 @@ from jaxnrt.native.cells import Text
 from jaxnrt.native.field import Network
 from jaxnrt.native.threads import Threads
 from jaxnrt.posterior.priors import Priors
-from tests.native.enumeration import CASES, exact_means, statistics
-from tests.samplers.exact_cases import COUNTS, EXPECTED, LINKS, TRUNCATION
+from tests.native.enumeration import CASES, counts_of, exact_means, statistics
+from tests.samplers.exact_cases import EXPECTED, LINKS, TRUNCATION
 from tests.samplers.kernels.monte_carlo import Z_LIMIT, largest
 
 NUM_BATCHES = 64
 
 
 def make_chain(sampler, case, num_threads, links=LINKS):
-    corpus, priors = Corpus(COUNTS["B"], links), Priors(**CASES[case])
+    corpus, priors = Corpus(counts_of(case), links), Priors(**CASES[case])
     text = Text.of(corpus.counts)
     given = text, Threads(num_threads), Network.of(corpus.links, text.lengths, priors), priors
     chain = nrt.NRTChain([0], *given, TRUNCATION if sampler == "truncated" else None)
@@ -40,12 +40,17 @@ def largest_z(chain, case, batch_sweeps=300, before=lambda random: None):
     exact = exact_means("truncated" if chain.truncation else "slice", case)
     # Batches can understate the error of a rare event, which is at least that of independent draws.
     variance = np.maximum(means.var(axis=0, ddof=1), exact * (1 - exact) / batch_sweeps)
-    return largest((means.mean(axis=0) - exact) / np.sqrt(variance / NUM_BATCHES))
+    errors = means.mean(axis=0) - exact
+    # Some tokens can never be repeats.
+    return largest(errors / np.sqrt(np.maximum(variance, 1e-20) / NUM_BATCHES))
 
 
+@pytest.mark.parametrize("case", "BD")
 @pytest.mark.parametrize("sampler", EXPECTED)
-def test_the_enumeration_gives_the_known_table(sampler):
-    np.testing.assert_allclose(exact_means(sampler, "B")[:4], EXPECTED[sampler]["B"][:4], atol=6e-5)
+def test_the_enumeration_gives_the_known_table(sampler, case):
+    np.testing.assert_allclose(
+        exact_means(sampler, case)[:4], EXPECTED[sampler][case][:4], atol=6e-5
+    )
 
 
 @pytest.mark.parametrize(
@@ -56,6 +61,9 @@ def test_the_enumeration_gives_the_known_table(sampler):
         ("slice", "B", 2),
         pytest.param("slice", "even", 1, marks=pytest.mark.long),
         pytest.param("slice", "plain", 3, marks=pytest.mark.long),
+        ("slice", "D", 1),
+        pytest.param("truncated", "D", 2, marks=pytest.mark.long),
+        pytest.param("slice", "D, eta by word", 2, marks=pytest.mark.long),
     ],
 )
 def test_the_posterior(sampler, case, num_threads):
@@ -63,27 +71,29 @@ def test_the_posterior(sampler, case, num_threads):
 
 
 @pytest.mark.long
-def test_with_many_light_atoms(monkeypatch):
+@pytest.mark.parametrize("case", ["even", "D, eta by word"])
+def test_with_many_light_atoms(case, monkeypatch):
     monkeypatch.setattr(nrt, "LIGHT_TOKENS", 1.5)
-    chain, is_light = make_chain("slice", "even", 2), []
+    chain, is_light = make_chain("slice", case, 2), []
 
     def watch(_):
-        is_light.append((chain.pi[chain.counts.topics] <= chain.cut).any())
+        is_light.append((chain.pi[chain.counts.sizes > 0] <= chain.cut).any())
 
-    assert largest_z(chain, "even", 600, watch) < Z_LIMIT
+    assert largest_z(chain, case, 600, watch) < Z_LIMIT
     assert np.mean(is_light) > 0.3
 
 
 @pytest.mark.long
-def test_with_a_buffer_that_keeps_growing(monkeypatch):
+@pytest.mark.parametrize("case", "BD")
+def test_with_a_buffer_that_keeps_growing(case, monkeypatch):
     monkeypatch.setattr(nrt, "LIGHT_TOKENS", 1e-3)
-    chain, has_grown = make_chain("slice", "B", 2), []
+    chain, has_grown = make_chain("slice", case, 2), []
 
     def shrink(random):
         has_grown.append(chain.capacity > 16)
         chain.shrink(random, 16)
 
-    assert largest_z(chain, "B", 200, shrink) < Z_LIMIT
+    assert largest_z(chain, case, 200, shrink) < Z_LIMIT
     assert np.mean(has_grown) > 0.3
 
 
@@ -132,3 +142,31 @@ def links_ignored(monkeypatch):
 )
 def test_a_known_mistake_is_exposed(mistake, monkeypatch):
     assert largest_z(mistake(monkeypatch), "B") > Z_LIMIT
+
+
+def repeats_at_another_scale(monkeypatch):
+    """The topics' weights are scaled to a largest of 1, and that of a repeat is not."""
+    weigh = nrt.NRTChain._weights
+
+    def unscaled(chain, *given):
+        repeats = np.full(chain.text.num_docs, chain.priors.burstiness, np.float32)
+        return weigh(chain, *given)._replace(repeats=repeats)
+
+    monkeypatch.setattr(nrt.NRTChain, "_weights", unscaled)
+
+
+def repeats_in_the_sizes(monkeypatch):
+    """Pi is drawn as if every token were a mention."""
+    step = nrt.NRTChain._step_field_and_pi
+
+    def with_all_tokens(chain, random, shapes):
+        return step(chain, random, shapes * len(chain.text.words) / shapes.sum())
+
+    monkeypatch.setattr(nrt.NRTChain, "_step_field_and_pi", with_all_tokens)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("mistake", [repeats_at_another_scale, repeats_in_the_sizes])
+def test_a_known_mistake_with_repeats_is_exposed(mistake, monkeypatch):
+    mistake(monkeypatch)
+    assert largest_z(make_chain("slice", "D", 1), "D") > Z_LIMIT

@@ -4,7 +4,6 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from scipy import sparse
 
 from jaxnrt import Corpus
 from jaxnrt.native import nrt, tokens
@@ -13,10 +12,11 @@ from jaxnrt.native.field import Network, unpack_indicators
 from jaxnrt.native.nrt import NRTChain
 from jaxnrt.native.threads import Threads
 from jaxnrt.posterior.priors import Priors
+from tests.native.test_exact_posterior import repeats_at_another_scale
 from tests.samplers import geweke
 from tests.samplers.exact_cases import COUNTS, LINKS, OPTIONS
 from tests.samplers.kernels.monte_carlo import Z_LIMIT, largest
-from tests.samplers.many_chains import select
+from tests.samplers.many_chains import MAX_TOKENS
 
 pytestmark = pytest.mark.long
 
@@ -24,13 +24,13 @@ CAPACITY = {"truncated": 4, "slice": 48}
 
 
 class NativeModel(geweke.Model):
-    def __init__(self, sampler, num_threads):
+    def __init__(self, sampler, num_threads, case):
         # Narrow topics, so that the groups of the words matter.
-        self.priors = Priors(**OPTIONS["B"] | geweke.CHANGES["B"] | {"eta": 0.15})
+        self.priors = Priors(**OPTIONS[case] | geweke.CHANGES[case] | {"eta": 0.15})
         config = SimpleNamespace(**vars(self.priors), capacity=CAPACITY[sampler])
-        super().__init__(sampler, "B", config, np.random.default_rng(0))
+        super().__init__(sampler, case, config, np.random.default_rng(0))
         self.threads = Threads(num_threads)
-        corpus = Corpus(COUNTS["B"], LINKS)
+        corpus = Corpus(COUNTS[case], LINKS)
         self.network = Network.of(corpus.links, corpus.counts.sum(axis=1), self.priors)
 
     def _is_excluded(self, world):
@@ -39,9 +39,10 @@ class NativeModel(geweke.Model):
 
     def swept(self, world):
         if self.infinite:
-            world = select(~world["counts"].any(axis=(2, 3)), self._prior(), world)
-        given = zip(world["pi"], world["r"], world["counts"], strict=True)
-        pi, r, counts = map(np.array, zip(*(self._sweep(*one) for one in given), strict=True))
+            world = geweke.with_atoms(world, ~world["counts"].any(axis=(2, 3)), self._prior())
+        given = zip(world["pi"], world["r"], world["tokens"], strict=True)
+        pi, r, topics = map(np.array, zip(*(self._sweep(*one) for one in given), strict=True))
+        tokens, counts = self._with_topics(world["tokens"], topics).values()
         beta = self.random.gamma(self.priors.b0 + counts.sum(axis=3))
         theta = self.random.gamma(self.priors.eta + counts.sum(axis=2))
         return {
@@ -52,30 +53,39 @@ class NativeModel(geweke.Model):
             "beta": beta / (1 + self.exposure * r * pi[..., None]),
             "theta": theta / theta.sum(axis=-1, keepdims=True),
             "counts": counts,
+            "tokens": tokens,
         }
 
-    def _sweep(self, pi, r, counts):
-        size, by_token = len(pi), counts.transpose(1, 2, 0)
-        docs, words, topics = np.repeat(np.nonzero(by_token), by_token[by_token > 0], axis=1)
-        text = Text.of(sparse.csr_array(counts.sum(axis=0)))
+    def _sweep(self, pi, r, tokens):
+        size, (topics, docs, words) = len(pi), tokens[:, tokens[1] < geweke.DOCS]
+        text = Text(np.ascontiguousarray(words), np.bincount(docs, minlength=3), geweke.WORDS)
         given = text, self.threads, self.network, self.priors, None if self.infinite else size
         chain = NRTChain([0], *given)
         chain.start({"topics": topics, "pi": pi, "r": r.T})
         for _ in range(2):
             chain.sweep(self.random)
-        counts = np.zeros_like(counts)
-        np.add.at(counts, (chain.counts.topics, docs, words), 1)
-        return chain.pi[:size], unpack_indicators(chain.indicators).T[:size], counts
+        topics = np.pad(chain.counts.topics, (0, MAX_TOKENS - len(topics)))
+        return chain.pi[:size], unpack_indicators(chain.indicators).T[:size], topics
 
 
-def largest_z(sampler, num_threads, num_rounds=16):
-    model = NativeModel(sampler, num_threads)
+def largest_z(sampler, num_threads, num_rounds=16, case="B"):
+    model = NativeModel(sampler, num_threads, case)
     return largest(geweke.compare(model, model.swept, num_rounds))
 
 
 @pytest.mark.parametrize(("sampler", "num_threads"), [("truncated", 2), ("slice", 1)])
 def test_the_joint_distribution(sampler, num_threads):
     assert largest_z(sampler, num_threads) < Z_LIMIT
+
+
+@pytest.mark.parametrize(("sampler", "num_threads"), [("truncated", 1), ("slice", 2)])
+def test_with_repeats(sampler, num_threads):
+    assert largest_z(sampler, num_threads, case="D") < Z_LIMIT
+
+
+def test_repeats_at_another_scale_are_exposed(monkeypatch):
+    repeats_at_another_scale(monkeypatch)
+    assert largest_z("truncated", 1, case="D") > Z_LIMIT
 
 
 def test_with_light_atoms_and_three_threads(monkeypatch):

@@ -46,6 +46,16 @@ def test_lda(num_threads):
     )
 
 
+@pytest.mark.parametrize("num_threads", [1, pytest.param(2, marks=pytest.mark.long)])
+def test_lda_with_repeats(num_threads):
+    chain = LDAChain([0], Text.of(CORPUS.counts), Threads(num_threads), PRIORS["eta"])
+    chain.start({"topics": np.zeros(6, int), "alpha": PRIORS["alpha"], "burstiness": 0.4})
+    found = frequencies(chain)
+    for burstiness, is_right in ((0.4, True), (0.25, False)):
+        exact = exact_probabilities(lda.Config(**PRIORS, burstiness=burstiness)).ravel()
+        assert (largest(mean_z(found, exact)) < Z_LIMIT) == is_right
+
+
 # A token that joins a topic adds to its weight for the next if alpha is small, and else takes away.
 @pytest.mark.parametrize(("alpha_sum", "eta"), [(1.0, 0.5), (300.0, 0.05)])
 def test_lda_with_several_rows_of_topics(alpha_sum, eta):

@@ -48,6 +48,22 @@ def test_the_posterior(sampler, case, with_draft):
     assert z_of_moves_alone(sampler, case, with_draft, 150) < Z_LIMIT
 
 
+@pytest.mark.long
+def test_the_posterior_of_the_mentions_with_an_eta_for_each_word():
+    """Sweeps must draw the repeats, so rounds of moves come many times as often."""
+    chain = make_chain("slice", "D, eta by word", 1)
+    posterior, accepted = Posterior(chain.text, chain.network, chain.priors), []
+
+    def move(random):
+        moves = Moves(posterior, chain.state(), random)
+        for _ in range(3):
+            accepted.extend(moves.round())
+        chain.start({"topics": moves.topics, "pi": moves.pi, "r": moves.r})
+
+    assert largest_z(chain, "D, eta by word", 80, move) < Z_LIMIT
+    assert len(accepted) > 65 * 80
+
+
 def field_left_out(monkeypatch):
     walk = split_merge.walk
     monkeypatch.setattr(split_merge, "walk", lambda *given: walk(*given[:-3], 0.0, *given[-2:]))

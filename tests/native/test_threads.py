@@ -28,7 +28,9 @@ LARGER = make_planted(5, 400, 300, 200, topic_concentration=0.05, random_state=0
 @pytest.mark.parametrize("count", [2, 3, 8])
 def test_threads_at_once_draw_what_they_draw_in_turn(count):
     with start_threads(count) as threads:
-        at_once, in_turn = (started(40, LARGER, own) for own in (threads, Threads(count)))
+        at_once, in_turn = (
+            started(40, LARGER, own, burstiness=0.3) for own in (threads, Threads(count))
+        )
         np.testing.assert_equal(*(chain.advance(20, keep=True) for chain in (at_once, in_turn)))
     assert at_once.cells.num_parts == count
     np.testing.assert_equal(at_once.state(), in_turn.state())

@@ -45,6 +45,21 @@ def test_close_when_words_are_shared(seed):
     np.testing.assert_allclose(infer(words, topics, prior), expected, atol=0.02)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_close_when_tokens_may_be_repeats(seed):
+    topics = np.random.default_rng(seed).dirichlet(np.full(4, 0.5), 3)
+    words, ranks = np.array([0, 0, 0, 0, 1, 2, 2]), np.array([0, 1, 2, 3, 0, 0, 1])
+    prior, total = GammaPrior(PI, np.ones(3), b0=1.0, mean_length=4), np.zeros(3)
+    scale = 7 / 4 * PI / (1 + 7 / 4 * PI)
+    for drawn in map(np.array, itertools.product(range(-1, 3), repeat=7)):
+        n = np.bincount(drawn[drawn >= 0], minlength=3)
+        weight = np.where(drawn >= 0, topics[drawn, words], 0.8 * ranks).prod()
+        use = scale * (prior.b0 + n)
+        total += weight * (special.gamma(prior.b0 + n) * scale**n).prod() * use / use.sum()
+    found = infer_proportions(sparse.csr_array([[4, 1, 2, 0]]), topics, prior, burstiness=0.8)[0]
+    np.testing.assert_allclose(found, total / total.sum(), atol=0.02)
+
+
 def test_an_empty_document_gets_the_prior_mean():
     prior = GammaPrior(PI, np.array([0.25, 1, 1]), b0=0.2, mean_length=10)
     proportions = infer_proportions(sparse.csr_array((1, 3), dtype=int), np.eye(3) + 0.1, prior)

@@ -8,6 +8,7 @@ tokens. The chains start from the model, so they need no warm-up.
 import numpy as np
 from scipy import special
 
+from jaxnrt.posterior.repeats import REPEAT
 from jaxnrt.samplers import read_state
 from jaxnrt.samplers.kernels.tokens import Tokens
 from jaxnrt.samplers.state import Slices, Slots, State
@@ -19,6 +20,7 @@ from tests.samplers.many_chains import MAX_TOKENS, NUM_CHAINS, select
 CHANGES = {
     "A": {"a0": 0.7, "c0": 0.4, "b0": 0.6, "eta": 0.3, "coupling": 4.0, "mass": 1.5, "rate": 0.4},
     "B": {"a0": 2.0, "c0": 2.0, "b0": 1.5, "eta": 0.8, "coupling": 2.0, "mass": 1.5, "rate": 0.7},
+    "D": {"c0": 1.5, "b0": 1.5, "eta": 0.3, "coupling": 2.0, "mass": 1.5, "rate": 1.0},
 }
 DOCS = WORDS = 3
 ENDS = np.transpose(LINKS)
@@ -33,7 +35,7 @@ def geweke_z(chains, num_rounds, sweeps_per_round=2):
         for _ in range(sweeps_per_round):
             state, info = chains.step(state)
         assert np.sum(info.paused) <= 4
-        return model.from_state(state, chains.tokens)
+        return model.from_state(state, world["tokens"])
 
     return compare(model, swept, num_rounds)
 
@@ -50,7 +52,10 @@ def compare(model, swept, num_rounds):
 
 
 class Model:
-    """Worlds are dictionaries of arrays whose axes are chain, topic, then document or word."""
+    """Worlds are dictionaries of arrays whose axes are chain, topic, then document or word.
+
+    But "tokens" lists each chain's topics, documents and words, in the order of a corpus.
+    """
 
     def __init__(self, sampler, case, config, random):
         self.config, self.random, self.infinite = config, random, sampler == "slice"
@@ -73,7 +78,7 @@ class Model:
             free = _sizes(world) == 0
             fresh = self._prior(free)
             thinned = self.random.exponential(size=self.shape) < self._rates(fresh).sum(axis=-1)
-            atoms = select(free, {**fresh, "pi": np.where(thinned, 0, fresh["pi"])}, world)
+            atoms = with_atoms(world, free, {**fresh, "pi": np.where(thinned, 0, fresh["pi"])})
         proposal = self._with_tokens(atoms)
         return select(self._is_excluded(proposal), world, proposal)
 
@@ -100,6 +105,11 @@ class Model:
         ]
         terms = np.concatenate(of_topics, axis=-1)
         sums = [(sizes > 0).sum(axis=1), (terms * (sizes > 0)).sum(axis=1)]
+        if self.config.burstiness:
+            topics, docs, _ = world["tokens"].swapaxes(0, 1)
+            is_repeat = (topics == REPEAT)[..., None] & (docs[..., None] == np.arange(DOCS))
+            repeats, rates = _squash(is_repeat.sum(axis=1)), self._rates(world).sum(axis=1)
+            sums += [repeats, repeats * _squash(rates)]
         # Only the truncated model has a definite list of unused topics.
         return np.concatenate(sums if self.infinite else [*sums, terms.sum(axis=1)], axis=-1)
 
@@ -145,10 +155,35 @@ class Model:
 
     def _with_tokens(self, world):
         rates = self._rates(world)[..., None] * world["theta"][:, :, None]
-        return {**world, "counts": self.random.poisson(rates)}
+        counts = self.random.poisson(rates)
+        return {**world, "counts": counts, "tokens": self._tokens_of(counts)}
+
+    def _tokens_of(self, counts):
+        """Each mention gives a logarithmic number, and the tokens of a word come in random order.
+
+        The first of a mention's tokens has its topic, and the others are repeats.
+        """
+        cells = np.repeat(np.nonzero(counts), counts[counts > 0], axis=1)
+        sizes = self.random.logseries(-np.expm1(-self.config.burstiness), cells.shape[1])
+        mentions = self.random.permutation(np.repeat(np.arange(len(sizes)), sizes))
+        mentions = mentions[np.lexsort(cells[[3, 2, 0]][:, mentions])]
+        chain, topics, docs, words = cells[:, mentions]
+        is_first = np.isin(np.arange(len(mentions)), np.unique(mentions, return_index=True)[1])
+        places = np.minimum(np.arange(len(chain)) - np.searchsorted(chain, chain), MAX_TOKENS)
+        lists = np.tile(np.int32([0, DOCS, WORDS])[:, None], (NUM_CHAINS, 1, MAX_TOKENS + 1))
+        lists[chain, :, places] = np.column_stack([np.where(is_first, topics, REPEAT), docs, words])
+        return lists
 
     def _is_excluded(self, world):
-        return _sizes(world).sum(axis=1) > MAX_TOKENS
+        return world["tokens"][:, 1, MAX_TOKENS] < DOCS
+
+    def _with_topics(self, tokens, topics):
+        """The tokens and counts of a world, once a sweep has given the tokens these topics."""
+        tokens, counts = tokens.copy(), np.zeros((*self.shape, DOCS, WORDS), int)
+        tokens[:, 0, :MAX_TOKENS] = topics
+        chain, place = np.nonzero((tokens[:, 0] != REPEAT) & (tokens[:, 1] < DOCS))
+        np.add.at(counts, (chain, *tokens[chain, :, place].T), 1)
+        return {"tokens": tokens, "counts": counts}
 
 
 class JaxModel(Model):
@@ -159,7 +194,7 @@ class JaxModel(Model):
     def as_state(self, world):
         if self.infinite:
             # The sampler's free slots are not atoms: they carry marks from the prior.
-            world = select(_sizes(world) == 0, self._prior(), world)
+            world = with_atoms(world, _sizes(world) == 0, self._prior())
         in_rows = np.argsort(self.data.doc_rows)
         counts = world["counts"][:, :, in_rows]
 
@@ -177,29 +212,27 @@ class JaxModel(Model):
             sizes=_sizes(world).astype(np.int32),
             rounds=np.zeros(self.shape, np.int32),
         )
-        chain, *cells = np.repeat(np.nonzero(counts), counts[counts > 0], axis=1)
-        lists = np.tile(
-            np.int32([0, DOCS, WORDS])[:, None, None, None], (NUM_CHAINS, 1, MAX_TOKENS)
-        )
-        lists[:, chain, 0, np.arange(len(chain)) - np.searchsorted(chain, chain)] = cells
-        topics, docs, words = lists
+        topics, docs, words = world["tokens"][:, :, None, :MAX_TOKENS].swapaxes(0, 1)
+        rows = np.append(self.data.doc_rows, DOCS).astype(np.int32)[docs]
+        is_alike = (docs == docs.swapaxes(1, 2)) & (words == words.swapaxes(1, 2))
+        ranks = np.triu(is_alike, 1).sum(axis=1, keepdims=True, dtype=np.int32)
         zeros = np.zeros(NUM_CHAINS, np.int32)
         slices = Slices(np.zeros_like(topics), zeros, zeros > 0) if self.infinite else None
-        return State(slots, topics, slices), Tokens(docs, words)
+        return State(slots, topics, slices), {"tokens": Tokens(rows, words), "ranks": ranks}
 
     def from_state(self, state, tokens):
         values = read_state(state, self.data)
         world = {name: values[name].swapaxes(1, 2) for name in ("q", "r", "beta")}
         logit = world["q"] if state.slots.q_logit is None else self._read_logit(state)
-        real = tokens.docs < DOCS
-        counts = np.zeros((*self.shape, DOCS, WORDS), int)
-        topics = np.asarray(state.token_topics)[real]
-        np.add.at(counts, (real.nonzero()[0], topics, tokens.docs[real], tokens.words[real]), 1)
-        counts = counts[:, :, np.asarray(self.data.doc_rows)]
-        return dict(world, logit=logit, pi=values["pi"], theta=values["theta"], counts=counts)
+        world |= self._with_topics(tokens, np.asarray(state.token_topics)[:, 0])
+        return dict(world, logit=logit, pi=values["pi"], theta=values["theta"])
 
     def _read_logit(self, state):
         return np.asarray(state.slots.q_logit)[:, np.asarray(self.data.doc_rows)].swapaxes(1, 2)
+
+
+def with_atoms(world, slots, atoms):
+    return world | select(slots, atoms, {name: world[name] for name in atoms})
 
 
 def _sizes(world):

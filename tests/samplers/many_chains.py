@@ -1,7 +1,7 @@
 """Many independent chains on three documents.
 
 Compiling costs far more than sampling here, so every statistical test uses the same shapes and
-shares these programs. Each chain has its own tokens, padded to one length.
+shares these programs. Each chain has its own tokens and ranks, padded to one length.
 """
 
 from dataclasses import replace
@@ -29,7 +29,7 @@ def over_chains(function, compiler_options=HALF_OPTIMISED):
 
     def run(seed, states, tokens, data, config):
         def one_chain(key, state, own_tokens):
-            return function(key, *state, replace(data, tokens=own_tokens), config)
+            return function(key, *state, replace(data, **own_tokens), config)
 
         keys = jax.random.split(jax.random.key(seed), NUM_CHAINS)
         return jax.vmap(one_chain)(keys, states, tokens)
@@ -54,8 +54,9 @@ class Chains:
         self.config = samplers.Config(**options)
         data = samplers.prepare(Corpus(COUNTS[case], LINKS))
         docs, words = _padded(data.tokens.docs, data.num_rows), _padded(data.tokens.words, 3)
-        self.data = replace(data, tokens=Tokens(docs, words))
-        self.tokens = Tokens(*(np.tile(table, (NUM_CHAINS, 1, 1)) for table in (docs, words)))
+        own = {"tokens": Tokens(docs, words), "ranks": _padded(data.ranks, 0)}
+        self.data = replace(data, **own)
+        self.tokens = jax.tree.map(lambda table: np.tile(table, (NUM_CHAINS, 1, 1)), own)
         self.program = _compiled(sampler, "step")
 
     def init(self):

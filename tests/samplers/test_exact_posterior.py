@@ -8,7 +8,7 @@ from tests.samplers.many_chains import Chains, exact_table_z
 pytestmark = pytest.mark.long
 
 
-@pytest.mark.parametrize(("case", "num_sweeps"), [("A", 600), ("B", 1800), ("C", 600)])
+@pytest.mark.parametrize(("case", "num_sweeps"), [("A", 600), ("B", 1800), ("C", 600), ("D", 900)])
 def test_truncated_sampler(case, num_sweeps):
     assert largest(exact_table_z(Chains("truncated", case), num_sweeps)) < Z_LIMIT
 
@@ -24,6 +24,7 @@ def test_truncated_sampler_with_astar(case):
         ("A", 150),
         ("B", 300),
         ("C", 150),
+        ("D", 300),
     ],
 )
 def test_slice_sampler(case, num_sweeps):

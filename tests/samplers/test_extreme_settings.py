@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from jaxnrt.posterior.priors import LARGEST, SMALLEST
+from jaxnrt.posterior.priors import LARGEST, MOST_BURSTINESS, SMALLEST
 from tests.samplers.consistency import assert_consistent
 from tests.samplers.exact_cases import COUNTS
 from tests.samplers.many_chains import Chains
@@ -15,12 +15,13 @@ def settings():
     """Each number at each end, alone and in random company."""
     yield {}
     yield {"coupling": 0.0}
+    yield from ({"burstiness": end} for end in (SMALLEST, MOST_BURSTINESS))
     yield from ({name: end} for name in NAMES for end in (SMALLEST, LARGEST))
     for ends in np.random.default_rng(0).choice([SMALLEST, LARGEST], (8, len(NAMES))).tolist():
         yield dict(zip(NAMES, ends, strict=True))
 
 
-@pytest.mark.parametrize("case", "AB", ids=["beta", "binary"])
+@pytest.mark.parametrize("case", "ABD", ids=["beta", "binary", "repeats"])
 @pytest.mark.parametrize("sampler", ["truncated", pytest.param("slice", marks=pytest.mark.long)])
 def test_the_state_stays_consistent(sampler, case):
     start = Chains(sampler, case).init()

@@ -119,6 +119,10 @@ def test_hidden_tokens_become_padding(devices):
     np.add.at(found, tuple(map(np.asarray, data.tokens)), 1)
     np.testing.assert_array_equal(found[doc_rows(data), :18], expected)
     assert found[:, :18].sum() == found[:-1].sum() == expected.sum()
+    ranks = np.zeros_like(found)
+    np.add.at(ranks, tuple(map(np.asarray, data.tokens)), np.asarray(data.ranks))
+    np.testing.assert_array_equal(ranks[doc_rows(data), :18], expected * (expected - 1) / 2)
+    assert data.num_tokens == expected.sum()
     lengths = expected.sum(axis=1)
     relative = np.asarray(data.relative_lengths)[doc_rows(data)]
     np.testing.assert_allclose(relative, lengths / lengths.mean(), rtol=1e-6)

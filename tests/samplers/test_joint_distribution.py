@@ -6,10 +6,10 @@ from tests.samplers.geweke import CHANGES, geweke_z
 from tests.samplers.kernels.monte_carlo import Z_LIMIT, largest
 from tests.samplers.many_chains import Chains
 
-BOTH_FIELDS = pytest.mark.parametrize("case", "AB", ids=["beta", "binary"])
+EACH_MODEL = pytest.mark.parametrize("case", "ABD", ids=["beta", "binary", "repeats"])
 
 
-@BOTH_FIELDS
+@EACH_MODEL
 def test_truncated_sampler(case):
     assert largest(geweke_z(Chains("truncated", case, **CHANGES[case]), 100)) < Z_LIMIT
 
@@ -21,6 +21,6 @@ def test_truncated_sampler_with_astar():
 
 
 @pytest.mark.long
-@BOTH_FIELDS
+@EACH_MODEL
 def test_slice_sampler(case):
     assert largest(geweke_z(Chains("slice", case, **CHANGES[case]), 24)) < Z_LIMIT

@@ -31,11 +31,16 @@ def exact_probabilities(config):
     """The posterior of how many tokens each of the first three documents has in topic 0."""
     docs, words = np.repeat(np.nonzero(COUNTS), COUNTS[COUNTS > 0], axis=1)
     probabilities = np.zeros(COUNTS.sum(axis=1)[:3] + 1)
-    for topics in itertools.product(range(2), repeat=len(docs)):
-        by_doc, by_word = np.zeros((4, 2)), np.zeros((3, 2))
-        np.add.at(by_doc, (docs, topics), 1)
-        np.add.at(by_word, (words, topics), 1)
-        weight = special.gamma(by_doc + config.alpha).prod()
+    ranks = np.concatenate([np.arange(count) for count in COUNTS.ravel()])
+    lengths = COUNTS.sum(axis=1)
+    for topics in map(np.array, itertools.product([0, 1, -1], repeat=len(docs))):
+        by_doc, by_word, is_mention = np.zeros((4, 2)), np.zeros((3, 2)), topics >= 0
+        np.add.at(by_doc, (docs, topics), is_mention)
+        np.add.at(by_word, (words, topics), is_mention)
+        weight = np.prod(getattr(config, "burstiness", 0) * ranks[~is_mention])
+        # A document's rates are Gamma(alpha), scaled so that their sum has its length as the mean.
+        weight *= np.prod((lengths / (lengths + config.alpha.sum())) ** by_doc.sum(axis=1))
+        weight *= special.gamma(by_doc + config.alpha).prod()
         weight *= special.gamma(by_word + config.eta).prod()
         weight /= special.gamma((by_word + config.eta).sum(axis=0)).prod()
         shares = by_doc / np.maximum(by_doc.sum(axis=1, keepdims=True), 1)
@@ -69,6 +74,13 @@ def test_lda():
     config = lda.Config(**PRIORS)
     found = frequencies(lda, config)
     assert largest(mean_z(found, exact_probabilities(config).ravel())) < Z_LIMIT
+
+
+def test_lda_with_repeats():
+    found = frequencies(lda, lda.Config(**PRIORS, burstiness=0.4))
+    for burstiness, is_right in ((0.4, True), (0.25, False)):
+        exact = exact_probabilities(lda.Config(**PRIORS, burstiness=burstiness)).ravel()
+        assert (largest(mean_z(found, exact)) < Z_LIMIT) == is_right
 
 
 @pytest.mark.parametrize(

@@ -59,7 +59,8 @@ def test_a_sharded_pass_over_the_links_is_one_in_order_of_colour(corpus, most_li
 
 @pytest.mark.long
 def test_sweeps_and_resizing_keep_the_state_whole_and_the_shards_agreed(corpus):
-    data, config = prepare(corpus, devices=4), Config(capacity=8, initial_topics=3, exposure=False)
+    data = prepare(corpus, devices=4)
+    config = Config(capacity=8, initial_topics=3, exposure=False, burstiness=0.3)
     state = jax.jit(samplers.slice.init)(KEY, data, config)
     state = samplers.resize(KEY, state, data, config, 48)
     for key in jax.random.split(KEY, 10):
@@ -81,7 +82,7 @@ def test_sweeps_and_resizing_keep_the_state_whole_and_the_shards_agreed(corpus):
     )
     counts = values["doc_counts"], values["word_counts"]
     total = sum(n[n > 0] @ np.log(p[n > 0]) for n, p in zip(counts, probabilities, strict=True))
-    assert info.log_likelihood == pytest.approx(total / corpus.num_tokens, rel=1e-5)
+    assert info.log_likelihood == pytest.approx(total / counts[0].sum(), rel=1e-5)
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ from jaxnrt.samplers.kernels.tokens import (
     DECAY_ROWS,
     VECTOR,
     Reach,
+    Repeats,
     Tokens,
     allocate_tokens,
     block_shape,
@@ -41,7 +42,7 @@ class Problem:
         self.word_weights = random.gamma(2, size=(WORDS, num_topics)).astype(np.float32)
         levels = random.permutation(np.int32([5, 5, 6, 7])[np.arange(num_topics) % 4])
         reaches = random.integers(6, 8, SHAPE, np.int32)
-        self.reach = Reach(levels, reaches) if with_reach else None
+        self.reach = Reach(levels, reaches, np.int32(5)) if with_reach else None
 
     def allocate(self, shift=0):
         old_topics = (self.old_topics + shift) % self.doc_weights.shape[1]
@@ -88,6 +89,26 @@ def test_topics_follow_the_weights(problem, num_topics):
     assert largest(count_z(pooled[0], trials[:, 0], pooled[1])) < Z_LIMIT
     statistic = ((counts - expected)[large] ** 2 / (expected * (1 - probabilities))[large]).sum()
     assert largest(stats.norm.isf(min(stats.chi2.sf(statistic, large.sum()), 0.5))) < Z_LIMIT
+
+
+@pytest.mark.parametrize("with_reach", [False, True])
+def test_a_token_repeats_in_proportion_to_its_rank(with_reach):
+    problem = Problem(40, with_reach)
+    ranks = np.random.default_rng(0).integers(3, size=SHAPE, dtype=np.int32)
+    problem.old_topics[:] = -2  # which tells the tokens that were kept
+    given = problem.tokens, problem.old_topics, problem.doc_weights, problem.word_weights
+    topics = np.asarray(allocate(KEY, *given, problem.reach, Repeats(ranks, 30.0)).topics)
+    fresh = problem.real & (topics != -2)
+    (docs, words), repeats = (owners[fresh] for owners in problem.tokens), 30.0 * ranks[fresh]
+    weights = problem.doc_weights[docs] * problem.word_weights[words].astype(np.float64)
+    if with_reach:  # relative to a repeat, whose level is 5
+        levels, reaches, _ = problem.reach
+        weights *= (levels <= reaches[fresh][:, None]) * 2.0 ** (DECAY_BITS * (levels - 5))
+    expected, is_repeat = repeats / (repeats + weights.sum(axis=1)), topics[fresh] == -1
+    assert not is_repeat[repeats == 0].any()
+    for own in (repeats == 30, repeats == 60):
+        spread = np.sqrt((expected * (1 - expected))[own].sum())
+        assert abs((is_repeat - expected)[own].sum()) < Z_LIMIT * spread
 
 
 def test_counts_match_the_topics_and_leave_out_padding(problem, num_topics):
