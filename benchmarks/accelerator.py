@@ -114,7 +114,7 @@ def steps(*, is_full: bool) -> dict[str, tuple[int, list[Any]]]:
     """Each with the seconds that earlier steps must leave it, and its function and arguments."""
     large, small, middling = SIZES[is_full]
     return {
-        "exact slice sampler": (0, ["exactness", "slice", "B"]),
+        "exact slice sampler": (0, ["exactness", "slice", "D"]),
         "exact truncated sampler": (20, ["exactness", "truncated", "C"]),
         "sweeps": (60, ["sweeps", large, 128, *[1024] * is_full]),
         "small fit, jax": (30, ["fit", small, "jax"]),

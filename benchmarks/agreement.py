@@ -1,4 +1,4 @@
-"""Do chains from far-apart starts agree, and do shuffled links get a coupling of 0?
+"""Do seeds and far-apart starts agree on the count, and do shuffled links get a coupling of 0?
 
 The chains start from 300, 45, 7 and 1 topics. They share the median of their searches' counts, so
 the searches' own counts are the independent evidence. Spread is the largest final count over the
@@ -16,7 +16,21 @@ from benchmarks.output import print_header, print_row
 from jaxnrt import NRT, Corpus
 from jaxnrt.metrics.convergence import similarity_agreement
 
-SHUFFLES = 10
+SHUFFLES, SEEDS = 10, 5
+# A sample is of random documents, with the words that two of them use.
+COUNTED = [
+    *(("vispub", size) for size in (300, 1000, None)),
+    *((name, None) for name in ("cora", "cora-abstracts", "ap", "wikispeedia")),
+]
+
+
+def report_seeds(ledger: Ledger) -> None:
+    print_header("Corpus", "Documents", "Searched, by seed", "Spread", "Reported", "Spread")
+    for name, size in COUNTED:
+        fits = ledger.results(count_topics, [(name, size, seed) for seed in range(SEEDS)])
+        searched, reported = zip(*fits, strict=True)
+        cells = _listed(searched), _spread(searched), _listed(reported), _spread(reported)
+        print_row(name, size or "all", *cells)
 
 
 def report_starts(ledger: Ledger, seed: int) -> None:
@@ -24,11 +38,11 @@ def report_starts(ledger: Ledger, seed: int) -> None:
         *("Corpus", "Searches", "Topics", "Spread", "Warm-up, kept sweeps", "Drift"),
         *("R-hat: count, likelihood", "Alike documents"),
     )
-    for name in ("cora", "vispub", "pubmed"):
+    for name in ("cora", "vispub"):
         one = ledger.result(four_chains, name, seed)
         print_row(
             *(name, _listed(one["searched_topics"]), _listed(one["topics"])),
-            *(f"{max(one['topics']) / min(one['topics']) - 1:.1%}", _listed(one["sweeps"])),
+            *(_spread(one["topics"]), _listed(one["sweeps"])),
             *(one["drift"], _listed(np.round(one["r_hats"], 2)), one["alike"]),
             digits=2,
         )
@@ -41,6 +55,16 @@ def report_shuffled(ledger: Ledger) -> None:
         couplings, likenesses = zip(*fits, strict=True)
         span = f"{min(likenesses):.1f} to {max(likenesses):.1f}"
         print_row(links, " ".join(f"{coupling:g}" for coupling in couplings), span)
+
+
+def count_topics(name: str, size: int | None, seed: int) -> tuple[int, int]:
+    corpus = CORPORA[name]()
+    if size:
+        rows = np.sort(np.random.default_rng(0).permutation(len(corpus))[:size])
+        counts = corpus.counts[rows]
+        corpus = Corpus(counts[:, (counts > 0).sum(axis=0) >= 2], corpus.links[rows][:, rows])
+    model = NRT(num_threads=1, random_state=seed, progress=False).fit(corpus)
+    return model.tuning_["searched_topics"][0], model.num_topics_
 
 
 def four_chains(name: str, seed: int) -> dict[str, Any]:
@@ -66,6 +90,10 @@ def choose_coupling(links: str, seed: int) -> tuple[float, float]:
         corpus = Corpus(corpus.counts, corpus.links[order][:, order])
     model = NRT(num_samples=1, num_threads=1, random_state=seed, progress=False).fit(corpus)
     return model.hyperparameters_["coupling"], model.tuning_["link_likeness"]
+
+
+def _spread(counts: Any) -> str:
+    return f"{max(counts) / min(counts) - 1:.1%}"
 
 
 def _listed(values: Any) -> str:

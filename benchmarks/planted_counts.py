@@ -2,7 +2,8 @@
 
 The "paper" corpora use the NRT paper's generator, with 100 to 300 linked documents. The others have
 3,000 words, no links, and 30 documents of about 100 tokens for each topic, or 1,000 if that is
-more. Their topics are even in size, or fall with their rank as in Zipf's law.
+more. Their topics are even in size, or fall with their rank as in Zipf's law. In the
+study of repeats, each of those tokens is a mention that is said 1.4 times on average.
 """
 
 from collections.abc import Callable, Iterable
@@ -14,9 +15,10 @@ from scipy import sparse
 from benchmarks.ledger import Ledger
 from benchmarks.output import print_header, print_row
 from jaxnrt import NRT, Corpus
-from jaxnrt.datasets.synthetic import Planted, make_planted
+from jaxnrt.datasets.synthetic import Planted, make_planted, with_repeats
 
 NUM_WORDS, DOCS_PER_TOPIC, FEWEST_DOCS = 3000, 30, 1000
+BURSTINESS = 0.6
 
 
 def make_sized(num_topics: int, exponent: float, random_state: int) -> Planted:
@@ -51,6 +53,25 @@ def report(
         found = np.transpose(ledger.results(count_topics, jobs))
         by_start = (" ".join(map(str, counts)) for counts in found)
         print_row(name, *by_start, f"{abs(found / truth - 1).max():.1%}")
+
+
+def report_repeats(ledger: Ledger, num_seeds: int) -> None:
+    print_header("Generator, true K", "Topics", "Burstiness", "Topics with burstiness=0")
+    for name in ("paper, 6", "even, 12", "Zipf, 12", "even, 50", "Zipf, 50"):
+        fits, plain = (
+            ledger.results(fit_repeats, [(name, seed, asked) for seed in range(num_seeds)])
+            for asked in ("auto", 0)
+        )
+        columns = *zip(*fits, strict=True), [count for count, _ in plain]
+        print_row(name, *(" ".join(f"{one:.3g}" for one in column) for column in columns))
+
+
+def fit_repeats(generator: str, seed: int, burstiness: float | str) -> tuple[int, float]:
+    corpus = GENERATORS[generator](random_state=seed).corpus
+    counts = with_repeats(corpus.counts, BURSTINESS, np.random.default_rng([seed, 1]))
+    model = NRT(burstiness=burstiness, num_threads=1, random_state=seed, progress=False)
+    model.fit(Corpus(counts, corpus.links))
+    return model.num_topics_, model.hyperparameters_["burstiness"]
 
 
 def count_topics(generator: str, seed: int, starts: tuple[int, ...], backend: str) -> list[int]:

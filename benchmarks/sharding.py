@@ -15,8 +15,7 @@ import numpy as np
 from benchmarks.corpora import CORPORA
 from benchmarks.output import print_header, print_row
 from jaxnrt import NRT
-from jaxnrt.corpus import hold_out_tokens
-from jaxnrt.metrics.perplexity import perplexity
+from jaxnrt.evaluation import held_out_perplexity
 
 # Processes, and CPU devices in each.
 LAYOUTS = (1, 1), (1, 3), (2, 1)
@@ -30,9 +29,9 @@ def fit(name: str, seeds: int, address: str, layout: tuple[int, int], rank: int)
     if num_processes > 1:
         alone = {"coordinator_bind_address": address, "cluster_detection_method": "deactivate"}
         jax.distributed.initialize(address, num_processes, rank, **alone)
-    train, hidden = hold_out_tokens(CORPORA[name](), random_state=0)
+    corpus = CORPORA[name]()
     models = (NRT(devices="all", random_state=seed, progress=False) for seed in range(seeds))
-    scores = [perplexity(model.fit(train).doc_topics_, model.topics_, hidden) for model in models]
+    scores = [held_out_perplexity(model, corpus) for model in models]
     jax.distributed.shutdown()
     return scores
 

@@ -126,7 +126,8 @@ def add_a_tenth(corpus: Corpus, seed: int, fits: Fits) -> list[float]:
     seconds = middle - start, time.perf_counter() - middle
 
     def score(model: NRT, first: int) -> float:
-        return perplexity(model.doc_topics_[first:], model.topics_, hidden[first:])
+        repeats = {"seen": counts[first:], "burstiness": model.hyperparameters_["burstiness"]}
+        return perplexity(model.doc_topics_[first:], model.topics_, hidden[first:], **repeats)
 
     return [*seconds, *(100 * (score(updated, n) / score(whole, n) - 1) for n in (0, size))]
 

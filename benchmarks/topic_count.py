@@ -8,7 +8,7 @@ from benchmarks.ledger import Ledger
 from benchmarks.output import RESULTS
 from benchmarks.peer import describe_setup
 
-STUDIES = "planted", "starts", "shuffled", "peer", "parts", "lengths"
+STUDIES = "planted", "repeats", "seeds", "starts", "shuffled", "peer", "more", "parts", "lengths"
 
 
 def main() -> None:
@@ -21,9 +21,12 @@ def main() -> None:
     ledger = Ledger(arguments.ledger)
     reports = {
         "planted": lambda: planted_counts.report(ledger, arguments.seeds),
+        "repeats": lambda: planted_counts.report_repeats(ledger, arguments.seeds),
+        "seeds": lambda: agreement.report_seeds(ledger),
         "starts": lambda: agreement.report_starts(ledger, arguments.split),
         "shuffled": lambda: agreement.report_shuffled(ledger),
         "peer": lambda: held_out.report_peer(ledger, arguments.split),
+        "more": lambda: held_out.report_more_topics(ledger, arguments.split),
         "parts": lambda: held_out.report_parts(ledger, arguments.split),
         "lengths": lambda: held_out.report_lengths(ledger, arguments.split),
     }

@@ -67,7 +67,7 @@ class Predictor:
     ) -> np.ndarray:
         """Proportions from words alone, in the topics of `chain` or those that are shown."""
         fitted = self.fitted
-        settings = fitted.options | fitted.hyperparameters
+        settings = fitted.options | fitted.hyperparameters | {"burstiness": fitted.burstiness}
         return infer(counts, chain or fitted.chain, settings, fitted.corpus, iterations)
 
     def infer_pooled(self, counts: sparse.csr_array, iterations: int = ITERATIONS) -> np.ndarray:

@@ -71,7 +71,7 @@ def infer(
     else:
         mean_length = corpus.num_tokens / corpus.num_documents if settings["exposure"] else None
         prior = GammaPrior(own["pi"], own["usage"], settings["b0"], mean_length)
-    return infer_proportions(counts, chain.topics, prior, iterations, settings.get("burstiness", 0))
+    return infer_proportions(counts, chain.topics, prior, iterations, settings["burstiness"])
 
 
 def infer_proportions(

@@ -11,6 +11,7 @@ from pathlib import Path
 import jax
 import numpy as np
 import pytest
+from scipy import sparse
 from sklearn.base import clone
 
 import jaxnrt
@@ -149,7 +150,7 @@ def test_a_long_search_shows_each_sweep_and_keeps_its_finished_steps(num_topics,
     monkeypatch.setattr("jaxnrt.fitting.nrt.LONG_SEARCH", 0)
     monkeypatch.setattr("jaxnrt.fitting.partition.MOST_TOKENS", 3000)
     monkeypatch.setattr("jaxnrt.fitting.search.FIRST_TOKENS", 2000)
-    corpus = Corpus(planted.corpus().counts * 12)
+    corpus = Corpus(sparse.vstack([planted.corpus().counts] * 12))
 
     def fit(path, stop_at=None):
         def note(self, stage, figures):

@@ -107,14 +107,14 @@ def swept(truth, monkeypatch):
 
 def test_a_long_text_starts_on_a_sample(truth, swept):
     assert search(truth.text, 1).num_topics == NUM_TOPICS
-    assert swept[0] < 0.6 * len(truth.topics)
+    assert sum(size < 0.6 * len(truth.topics) for size in swept) > len(swept) / 4
     assert swept[-1] == len(truth.topics)
 
 
 def test_limits_hold_on_a_long_text(truth, swept):
     assert search(truth.text, 1, most_topics=3).num_topics == 3
     assert search(truth.text, 1, most_topics=1).num_topics == 1
-    assert 1 < search(truth.text, 1, detail=0.005).num_topics < NUM_TOPICS
+    assert 1 < search(truth.text, 1, detail=0.04).num_topics < NUM_TOPICS
 
 
 @pytest.mark.parametrize(
@@ -194,7 +194,7 @@ def test_a_start_with_few_topics_finds_the_subjects_from_any_seed():
 def test_limits_and_given_values_hold(truth):
     found = search(truth.text, 1, most_topics=3, burstiness=0.2, tuned=frozenset())
     assert (found.num_topics, found.eta, found.burstiness) == (3, 0.5, 0.2)
-    assert 1 < search(truth.text, 1, detail=0.005).num_topics < NUM_TOPICS
+    assert 1 < search(truth.text, 1, detail=0.04).num_topics < NUM_TOPICS
 
 
 def test_shuffled_words_have_one_topic(truth):

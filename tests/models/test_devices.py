@@ -40,6 +40,7 @@ def _four_devices():
     [
         ("slice", "B", NUM_BATCHES, 3),  # a shard for each document, and rows that are padding
         ("truncated", "C", NUM_BATCHES, 3),
+        ("slice", "D", NUM_BATCHES, 3),
         ("slice", "C", 2, 4),  # two groups of two shards
     ],
 )

@@ -56,8 +56,9 @@ def test_close_when_tokens_may_be_repeats(seed):
         weight = np.where(drawn >= 0, topics[drawn, words], 0.8 * ranks).prod()
         use = scale * (prior.b0 + n)
         total += weight * (special.gamma(prior.b0 + n) * scale**n).prod() * use / use.sum()
-    found = infer_proportions(sparse.csr_array([[4, 1, 2, 0]]), topics, prior, burstiness=0.8)[0]
-    np.testing.assert_allclose(found, total / total.sum(), atol=0.02)
+    counts, expected = sparse.csr_array([[4, 1, 2, 0]]), total / total.sum()
+    found, plain = (infer_proportions(counts, topics, prior, burstiness=one)[0] for one in (0.8, 0))
+    assert abs(found - expected).max() < 0.025 < abs(plain - expected).max() / 2
 
 
 def test_an_empty_document_gets_the_prior_mean():

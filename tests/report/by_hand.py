@@ -55,7 +55,7 @@ def adopt(corpus, chains, counts=None):
         corpus,
         estimates,
         0,
-        {"eta": 0.5, "b0": 1.0},
+        {"eta": 0.5, "burstiness": 0.0, "b0": 1.0},
         trace,
         warmup,
         "native",
