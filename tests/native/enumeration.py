@@ -15,6 +15,7 @@ CASES = {
     # With a0 = c0, the fields of free slots are also mirrored.
     "even": OPTIONS["B"] | {"c0": 1.0, "b0": 1.2, "eta": 0.3, "coupling": 2.0, "mass": 1.5},
     "plain": OPTIONS["B"] | {"normalize_degree": False, "exposure": False, "rate": 2.0},
+    "eta by word": OPTIONS["B"] | {"eta": np.array([0.15, 2.0, 0.6])},
     "D": OPTIONS["D"],
     "D, eta by word": OPTIONS["D"] | {"eta": np.array([0.15, 2.0, 0.6]), "burstiness": 0.25},
 }

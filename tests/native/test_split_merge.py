@@ -42,26 +42,31 @@ def z_of_moves_alone(sampler, case, with_draft, batch_sweeps):
 @pytest.mark.long
 @pytest.mark.parametrize(
     ("sampler", "case", "with_draft"),
-    [("slice", "B", True), ("slice", "even", False), ("truncated", "even", True)],
+    [("slice", "eta by word", True), ("slice", "even", False), ("truncated", "even", True)],
 )
 def test_the_posterior(sampler, case, with_draft):
     assert z_of_moves_alone(sampler, case, with_draft, 150) < Z_LIMIT
 
 
-@pytest.mark.long
-def test_the_posterior_of_the_mentions_with_an_eta_for_each_word():
-    """Sweeps must draw the repeats, so rounds of moves come many times as often."""
-    chain = make_chain("slice", "D, eta by word", 1)
-    posterior, accepted = Posterior(chain.text, chain.network, chain.priors), []
-
-    def move(random):
-        moves = Moves(posterior, chain.state(), random)
-        for _ in range(3):
-            accepted.extend(moves.round())
-        chain.start({"topics": moves.topics, "pi": moves.pi, "r": moves.r})
-
-    assert largest_z(chain, "D, eta by word", 80, move) < Z_LIMIT
-    assert len(accepted) > 65 * 80
+def test_moves_see_the_mentions_alone(planted):
+    chain = start_with_fault(planted, "two in one", with_moves=False).chains[0]
+    text, state = chain.text, chain.state()
+    is_repeat = np.append(False, (np.diff(text.words) == 0) & (np.diff(text.docs()) == 0))
+    mentions = Text(text.words[~is_repeat], np.bincount(text.docs()[~is_repeat]), text.num_words)
+    bursty, plain = (
+        Moves(
+            Posterior(own, chain.network, chain.priors),
+            state | {"topics": topics},
+            np.random.default_rng(0),
+        )
+        for own, topics in (
+            (text, np.where(is_repeat, -1, state["topics"])),
+            (mentions, state["topics"][~is_repeat]),
+        )
+    )
+    assert bursty.round() == plain.round() != []
+    np.testing.assert_array_equal(bursty.topics[~is_repeat], plain.topics)
+    assert (bursty.topics[is_repeat] == -1).all()
 
 
 def field_left_out(monkeypatch):

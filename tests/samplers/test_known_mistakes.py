@@ -82,7 +82,7 @@ def step_with_repeats_at_no_level(key, state, data, config):
     ("sampler", "step", "num_sweeps"),
     [
         ("truncated", step_without_exposure, 900),
-        ("truncated", step_with_one_weight_for_repeats, 900),
+        ("truncated", step_with_one_weight_for_repeats, 3600),
         ("slice", step_with_repeats_at_no_level, 300),
     ],
 )
