@@ -99,8 +99,8 @@ def _start(job: Job, options: Mapping[str, Any], chain: int) -> Arrays:
         partition = Partition(job.text, topics, *priors, job.threads)
         for first in range(0, num_sweeps, TUNING_INTERVAL):
             count = min(TUNING_INTERVAL, num_sweeps - first)
-            partition, probabilities = sweep(sweeper, partition, count, random)
-            partition = partition.tuned(probabilities, tuned)
+            partition, predictions = sweep(sweeper, partition, count, random)
+            partition = partition.tuned(predictions, tuned)
             report(f"sweep {first + count} of {num_sweeps}")
         found = {"alpha": partition.alpha, "burstiness": np.array(partition.burstiness)}
         return {"topics": partition.topics} | found

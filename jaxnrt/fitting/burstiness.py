@@ -5,6 +5,7 @@ its probability in a mention, plus b / N for each other token of it in the docum
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import brentq
@@ -16,34 +17,38 @@ from jaxnrt.posterior.priors import MOST_BURSTINESS
 LEAST_BURSTINESS = 1e-3
 
 
-def mean_log_probability(text: Text, probabilities: np.ndarray, burstiness: float) -> float:
-    """Of each token's word given all the other tokens, from its probability in a mention."""
-    odds, (lengths, num_tokens) = math.expm1(burstiness), _lengths(text)
-    weights = np.log(probabilities + np.float32(odds) * text.own_shares).sum(dtype=np.float64)
-    return float((weights - num_tokens @ np.log1p(odds * (1 - 1 / lengths))) / len(text.words))
+class Predictions(NamedTuple):
+    """For each token, the probability of its word in a mention, given all the other tokens."""
 
+    text: Text
+    probabilities: np.ndarray
 
-def likeliest_burstiness(text: Text, probabilities: np.ndarray) -> float:
-    """The one that maximises `mean_log_probability`."""
-    repeated, (lengths, num_tokens) = np.flatnonzero(text.own_shares > 0), _lengths(text)
-    rivals = probabilities[repeated] / text.own_shares[repeated]
+    def mean_log_probability(self, burstiness: float) -> float:
+        odds, (lengths, num_tokens) = math.expm1(burstiness), self._lengths()
+        weights = np.log(self.probabilities + np.float32(odds) * self.text.own_shares)
+        totals = num_tokens @ np.log1p(odds * (1 - 1 / lengths))
+        return float((weights.sum(dtype=np.float64) - totals) / len(weights))
 
-    def excess(log_burstiness: float) -> float:
-        """Of the tokens that repeats would explain over those that the urn expects, as a share."""
-        odds = math.expm1(math.exp(log_burstiness))
-        others = odds * (1 - 1 / lengths)
-        expected = num_tokens @ (others / (1 + others))
-        return float((odds / (odds + rivals)).sum(dtype=np.float64) / expected - 1)
+    def likeliest_burstiness(self) -> float:
+        """The one that maximises `mean_log_probability`."""
+        repeated, (lengths, num_tokens) = np.flatnonzero(self.text.own_shares > 0), self._lengths()
+        rivals = self.probabilities[repeated] / self.text.own_shares[repeated]
 
-    least, most = math.log(LEAST_BURSTINESS), math.log(MOST_BURSTINESS)
-    if not len(repeated) or excess(least) <= 0:
-        return 0.0
-    if excess(most) >= 0:
-        return MOST_BURSTINESS
-    return math.exp(brentq(excess, least, most, xtol=1e-3))
+        def excess(log_burstiness: float) -> float:
+            """Of the tokens that repeats would explain over those that the urn expects."""
+            odds = math.expm1(math.exp(log_burstiness))
+            others = odds * (1 - 1 / lengths)
+            expected = num_tokens @ (others / (1 + others))
+            return float((odds / (odds + rivals)).sum(dtype=np.float64) / expected - 1)
 
+        least, most = math.log(LEAST_BURSTINESS), math.log(MOST_BURSTINESS)
+        if not len(repeated) or excess(least) <= 0:
+            return 0.0
+        if excess(most) >= 0:
+            return MOST_BURSTINESS
+        return math.exp(brentq(excess, least, most, xtol=1e-3))
 
-def _lengths(text: Text) -> tuple[np.ndarray, np.ndarray]:
-    """The distinct lengths of documents, and the tokens in those of each."""
-    lengths, num_docs = np.unique(text.lengths[text.lengths > 0], return_counts=True)
-    return lengths, lengths * num_docs
+    def _lengths(self) -> tuple[np.ndarray, np.ndarray]:
+        """The distinct lengths of documents, and the tokens in those of each."""
+        lengths, num_docs = np.unique(self.text.lengths[self.text.lengths > 0], return_counts=True)
+        return lengths, lengths * num_docs

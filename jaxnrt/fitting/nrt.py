@@ -63,7 +63,10 @@ def fit_nrt(job: Job, plan: Plan) -> Outcome:
 
 
 def _mentions_by_word(text: Text, topics: np.ndarray) -> np.ndarray:
-    return np.bincount(text.words[topics != REPEAT], minlength=text.num_words)
+    """A piece at a time, since bincount copies its input."""
+    pieces = zip(np.array_split(text.words, 16), np.array_split(topics, 16), strict=True)
+    counts = [np.bincount(words[own != REPEAT], minlength=text.num_words) for words, own in pieces]
+    return np.asarray(np.sum(counts, axis=0))
 
 
 def chains_for(job: Job, plan: Plan) -> Chain:

@@ -12,7 +12,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import digamma, gammaln
 
-from jaxnrt.fitting.burstiness import likeliest_burstiness
+from jaxnrt.fitting.burstiness import Predictions
 from jaxnrt.fitting.plan import MOST_TOKENS
 from jaxnrt.native.cells import Cells, Counts, Text, count_topics
 from jaxnrt.native.lda import dirichlet_weights
@@ -129,10 +129,10 @@ class Partition:
     def without_empty(self) -> Self:
         return self if self.sizes.all() else self.reassigned(self.topics, self.alpha)
 
-    def tuned(self, probabilities: np.ndarray, names: Container[str]) -> Self:
+    def tuned(self, predictions: Predictions, names: Container[str]) -> Self:
         """With those of alpha, eta and the burstiness that it `names` nearer their likeliest.
 
-        The Dirichlets follow the fixed points of Minka (2000). `probabilities` are a sweep's.
+        The Dirichlets follow the fixed points of Minka (2000).
         """
         alpha, eta, burstiness = self.alpha, self.eta, self.burstiness
         if "alpha" in names:
@@ -148,7 +148,7 @@ class Partition:
                 shares = (pulls + ETA_SHRINKAGE) ** trust
                 eta = mean * shares / shares.mean()
         if "burstiness" in names:
-            burstiness = likeliest_burstiness(self.text, probabilities)
+            burstiness = predictions.likeliest_burstiness()
         return self._with_counts(self.counts, alpha=alpha, eta=eta, burstiness=burstiness)
 
     def complexity(self) -> float:
@@ -201,12 +201,19 @@ def sweep(
     num_sweeps: int,
     random: np.random.Generator,
     after_each: Callable[[], None] = lambda: None,
-) -> tuple[Partition, np.ndarray]:
-    """The new partition, and the probability of each token's word in a mention, given the rest."""
+) -> tuple[Partition, Predictions]:
+    """The new partition, and how its last sweep predicted the words."""
     partition, totals = sweeper.sweep(partition, num_sweeps, random, after_each)
-    weights = (partition.mentions + partition.alpha.sum()).astype(np.float32)
-    totals /= np.repeat(weights, partition.text.lengths) - (partition.topics != REPEAT)
-    return partition, totals
+    text, topics, mentions = partition.text, partition.topics, partition.mentions
+    if (step := len(totals) // (2 * MOST_TOKENS_ON_ACCELERATORS) + 1) > 1:
+        # Of a text that is longer than any search's sample, some documents are enough.
+        docs = (np.cumsum(text.lengths > 0) - 1) % step == 0
+        tokens, mentions = np.repeat(docs, text.lengths), mentions[docs]
+        text = Text(text.words[tokens], text.lengths[docs], text.num_words)
+        totals, topics = totals[tokens], topics[tokens]
+    weights = (mentions + partition.alpha.sum()).astype(np.float32)
+    totals /= np.repeat(weights, text.lengths) - (topics != REPEAT)
+    return partition, Predictions(text, totals)
 
 
 class CollapsedSweeper:

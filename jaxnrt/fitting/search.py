@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 
-from jaxnrt.fitting.burstiness import mean_log_probability
+from jaxnrt.fitting.burstiness import Predictions
 from jaxnrt.fitting.partition import CollapsedSweeper, Partition, Sweeper, merge, split, sweep
 from jaxnrt.fitting.plan import FEW_TOPICS, MOST_TOKENS
 from jaxnrt.fitting.samples import take_sample, topics_by_word
@@ -287,13 +287,13 @@ class Search:
             partition = self._tune(*self._sweep(partition))
         return partition
 
-    def _tune(self, partition: Partition, probabilities: np.ndarray) -> Partition:
-        return partition.tuned(probabilities, {"alpha", *self.tuned})
+    def _tune(self, partition: Partition, predictions: Predictions) -> Partition:
+        return partition.tuned(predictions, {"alpha", *self.tuned})
 
-    def _sweep(self, partition: Partition) -> tuple[Partition, np.ndarray]:
+    def _sweep(self, partition: Partition) -> tuple[Partition, Predictions]:
         report = partial(self.report, partition.num_topics)
-        partition, probabilities = sweep(self.sweeper, partition, ROUND_SWEEPS, self.random, report)
-        return partition.without_empty(), probabilities
+        partition, predictions = sweep(self.sweeper, partition, ROUND_SWEEPS, self.random, report)
+        return partition.without_empty(), predictions
 
     def _num_rounds(self, partition: Partition) -> int:
         by_tokens = MOST_ROUNDS * FEW_TOKENS // len(partition.topics)
@@ -306,14 +306,14 @@ class Search:
         partition = self._settle(partition, num_rounds)
         terms = []
         for _ in range(num_rounds):
-            partition, probabilities = self._sweep(partition)
-            fit = mean_log_probability(partition.text, probabilities, partition.burstiness)
+            partition, predictions = self._sweep(partition)
+            fit = predictions.mean_log_probability(partition.burstiness)
             terms.append((fit, partition.complexity() / len(partition.topics)))
         fit, complexity = np.mean(terms, axis=0)
         score = fit - COMPLEXITY_WEIGHT * complexity
         # The floor serves a text so plain that it has no complexity.
         noise = 0.5 * math.sqrt(max(complexity, 1e-6) / len(partition.topics))
-        return Point(score, noise, self._tune(partition, probabilities).without_counts())
+        return Point(score, noise, self._tune(partition, predictions).without_counts())
 
 
 def topics_paid_for(gain: float, num_tokens: int) -> float:

@@ -81,15 +81,19 @@ def expected_mentions(
     mentions, places = counts.astype(np.float64), np.flatnonzero(counts.data > 1)
     if not (burstiness and len(places)):
         return mentions
-    from scipy.special import digamma  # which is slow to load
-
     docs, tokens = counts.tocoo().row[places], counts.data[places]
     entries = sparse.coo_array((tokens, (docs, counts.indices[places])), counts.shape)
     shares = word_probabilities(doc_topics, topics, entries) / burstiness
     for _ in range(MENTION_ROUNDS):
-        shapes = mentions.sum(axis=1)[docs] * shares
-        mentions.data[places] = 1 + shapes * (digamma(shapes + tokens) - digamma(shapes + 1))
+        mentions.data[places] = mentions_among(tokens, mentions.sum(axis=1)[docs] * shares)
     return mentions
+
+
+def mentions_among(tokens: np.ndarray, shapes: np.ndarray) -> np.ndarray:
+    """Their mean, for a word whose rate in the document is `shapes` times the burstiness."""
+    from scipy.special import digamma  # which is slow to load
+
+    return np.asarray(1 + shapes * (digamma(shapes + tokens) - digamma(shapes + 1)))
 
 
 def word_probabilities(

@@ -144,7 +144,7 @@ class Verdict:
         )
         if searched := self.fitted.tuning.get("searched_topics"):
             own = _span(min(searched), max(searched))
-            chosen = f"A search chose {own} for reading, where more topics stopped paying"
+            chosen = f"A search chose {own} by how much topics help to predict words"
             if min(searched) < max(searched):
                 chosen += f", and all runs went on from the median, {shared_count(searched)}"
             detail = f"{chosen}. {detail}"

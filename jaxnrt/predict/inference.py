@@ -8,9 +8,8 @@ from scipy import sparse
 
 from jaxnrt.corpus import Corpus
 from jaxnrt.fitting.estimate import Estimate
-from jaxnrt.metrics.perplexity import expected_mentions, word_probabilities
+from jaxnrt.metrics.perplexity import expected_mentions, mentions_among, word_probabilities
 from jaxnrt.posterior.chain import FLOOR
-from jaxnrt.posterior.repeats import token_ranks
 from jaxnrt.utils.arrays import normalize_rows
 
 ITERATIONS = 40
@@ -116,10 +115,8 @@ def _infer_chunk(
         (counts.data.astype(np.float32), np.arange(counts.nnz), counts.indptr),
         shape=(counts.shape[0], counts.nnz),
     )
-    # The tokens that may be repeats: each one's entry, and its weight of being one.
-    entries, ranks = np.repeat(np.arange(counts.nnz), counts.data), token_ranks(counts.data)
-    repeats = ranks * (bursts[counts.indices] / peaks[docs])[entries]
-    entries, repeats = entries[repeats > 0], repeats[repeats > 0]
+    repeated = np.flatnonzero((counts.data > 1) & (bursts[counts.indices] > 0))
+    per_repeat = peaks[docs[repeated]] / bursts[counts.indices[repeated]]
     evidence = by_word[counts.indices] * scale[docs]
     beliefs = evidence / evidence.sum(axis=1, keepdims=True)
     pseudo_by_entry, update = pseudo_counts[docs], np.empty_like(beliefs)
@@ -130,8 +127,9 @@ def _infer_chunk(
         update *= evidence
         totals = np.einsum("ik->i", update)
         update /= totals[:, None]
-        repeated = np.bincount(entries, repeats / (repeats + totals[entries]), counts.nnz)
-        add_up.data[:] = counts.data - repeated
+        if len(repeated):
+            shapes = totals[repeated] * per_repeat
+            add_up.data[repeated] = mentions_among(counts.data[repeated], shapes)
         # Half steps: tokens that all move at once would trade places for ever.
         beliefs += update
         beliefs *= 0.5

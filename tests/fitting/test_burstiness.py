@@ -8,7 +8,7 @@ from jaxnrt import LDA, NRT, RTM, Corpus, load
 from jaxnrt.corpus import hold_out_tokens
 from jaxnrt.datasets import make_planted
 from jaxnrt.evaluation import held_out_perplexity, perplexity
-from jaxnrt.fitting.burstiness import likeliest_burstiness, mean_log_probability
+from jaxnrt.fitting.burstiness import Predictions
 from jaxnrt.native.cells import Text
 
 QUIET = {"random_state": 0, "progress": False}
@@ -24,24 +24,30 @@ def draw(burstiness, num_documents=400):
 
 def with_true_probabilities(planted):
     text = Text.of(planted.corpus.counts)
-    return text, (planted.doc_topics @ planted.topics)[text.docs(), text.words]
+    return Predictions(text, (planted.doc_topics @ planted.topics)[text.docs(), text.words])
 
 
 @pytest.mark.parametrize("burstiness", [0, 0.1, 0.7, 2])
 def test_the_burstiness_of_a_drawn_text_is_found(burstiness):
     given = with_true_probabilities(draw(burstiness, 2000))
-    found = likeliest_burstiness(*given)
+    found = given.likeliest_burstiness()
     assert found == pytest.approx(burstiness, rel=0.1, abs=0.005)
     for other in (found * 0.9, found * 1.1 + 0.005):
-        assert mean_log_probability(*given, found) >= mean_log_probability(*given, other)
+        assert given.mean_log_probability(found) >= given.mean_log_probability(other)
 
 
 def test_a_word_is_predicted_from_the_other_tokens_of_its_document():
     text = Text.of(sparse.csr_array([[3, 1], [0, 0], [0, 1]]))
     # With these odds, each other token of the first document has the weight 1 / 4.
     expected = np.log([*[(0.2 + 2 / 4) / (1 + 3 / 4)] * 3, 0.8 / (1 + 3 / 4), 0.8]).mean()
-    found = mean_log_probability(text, np.array([0.2, 0.2, 0.2, 0.8, 0.8]), np.log(2))
+    found = Predictions(text, np.array([0.2, 0.2, 0.2, 0.8, 0.8])).mean_log_probability(np.log(2))
     assert found == pytest.approx(expected)
+
+
+def test_a_very_long_text_is_judged_by_some_of_its_documents(monkeypatch):
+    monkeypatch.setattr("jaxnrt.fitting.partition.MOST_TOKENS_ON_ACCELERATORS", 5000)
+    model = LDA(5, burstiness="auto", num_start_sweeps=50, **QUIET).fit(draw(0.8).corpus)
+    assert model.hyperparameters_["burstiness"] == pytest.approx(0.8, rel=0.15)
 
 
 def test_counts_of_0_and_1_have_none():

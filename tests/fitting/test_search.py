@@ -253,7 +253,9 @@ def test_sweeps_give_the_probability_of_each_word_given_the_rest(truth, backend)
     sweeper = SWEEPERS[backend](truth.text)
     for _ in range(100):
         state, found = sweep(sweeper, state, 1, random)
-        gaps.append(np.log(found / fit(state).sum(axis=0) * (39 + state.alpha.sum())).mean())
+        gaps.append(
+            np.log(found.probabilities / fit(state).sum(axis=0) * (39 + state.alpha.sum())).mean()
+        )
     # The normaliser alone would make a gap of 0.025.
     assert abs(np.mean(gaps)) < 0.002
 
