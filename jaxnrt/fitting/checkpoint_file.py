@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
@@ -102,6 +103,8 @@ def _read(path: Path, wanted: dict[str, Any], corpus: Corpus) -> dict[str, np.nd
             reason = _mismatch(found, wanted)
             if not reason and found["format_version"] == 1:
                 arrays = from_version_1(found, arrays, corpus)
+            if not reason and found["format_version"] < 3:
+                arrays = _from_version_2(arrays)
         except MemoryError:
             raise
         except Exception as error:
@@ -172,6 +175,12 @@ FIRST_NUM_SAMPLES = {"NRT": 800, "LDA": 3000, "RTM": 300}
 # On a CPU, the tokens of so many documents were ordered by word.
 TILE_DOCS = 128
 _BY_DOCUMENT = "q_logit", "r", "beta", "proportions", "means", "variances"
+
+
+def _from_version_2(old: Arrays) -> Arrays:
+    """Its search took other steps, and its trials had other priors, so those are done again."""
+    kept = {name: old[name] for name in old if not re.match(r"start/[^/]*(-steps|trial)", name)}
+    return kept | {"before_repeats/fit": np.array(True)}
 
 
 def from_version_1(description: Mapping[str, Any], old: Arrays, corpus: Corpus) -> Arrays:

@@ -10,7 +10,6 @@ from jaxnrt.posterior.chain import Sums, Trace
 from jaxnrt.utils.arrays import normalize_rows
 
 NEGLIGIBLE_SIZE = 0.05  # of the typical topic
-NEGLIGIBLE_DOCUMENTS = 1.5  # of mean length
 NEGLIGIBLE_TOGETHER = 0.03  # of all mentions
 BLOCK_DOCUMENTS = 2**12  # at a time, so that a large corpus needs no large temporaries
 
@@ -20,7 +19,7 @@ class Estimate(NamedTuple):
 
     topics: np.ndarray  # (K, V)
     doc_topics: np.ndarray  # (D, K); before any smoothing
-    shares: np.ndarray  # (K,); of all tokens
+    shares: np.ndarray  # (K,); of all mentions
     parameters: dict[str, np.ndarray]  # the model's own; each axis runs over the topics
 
     @property
@@ -42,14 +41,16 @@ def shared_count(counts: list[int]) -> int:
     return int(np.median(counts))
 
 
-def estimate(sums: Sums, mentions: np.ndarray, num_samples: int, num_tokens: int) -> Estimate:
-    """`mentions` are those of each word in the last draw."""
+def estimate(
+    sums: Sums, mentions: np.ndarray, num_samples: int, num_tokens: int, least_share: float = 0.0
+) -> Estimate:
+    """`mentions` are those of each word in the last draw. A topic under `least_share` is small."""
     lifetimes, sizes, pi, usage, theta, proportions = map(np.asarray, sums)
     lifetimes = np.maximum(lifetimes, 1).astype(np.float64)
     absent = num_samples / lifetimes - 1
     shares = _fill_in(sizes / (num_samples * np.float64(num_tokens)), absent)
     theta, shares = _inherit(theta, shares, mentions / mentions.sum())
-    slots = reported_slots(shares, len(proportions))
+    slots = reported_slots(shares, least_share)
     doc_topics = np.empty((len(proportions), len(slots)))
     for first in range(0, len(proportions), BLOCK_DOCUMENTS):
         block = slice(first, first + BLOCK_DOCUMENTS)
@@ -109,16 +110,16 @@ def _inherit(
     return held, held.sum(axis=0)
 
 
-def reported_slots(sizes: np.ndarray, num_docs: int) -> np.ndarray:
+def reported_slots(sizes: np.ndarray, least_share: float = 0.0) -> np.ndarray:
     """The slots of the topics that are not negligible, largest first.
 
-    A gamma process always holds a few transient topics of a token or two, or of one document. The
-    typical topic is the one that holds the median token.
+    A gamma process always holds a few transient topics of a token or two. The typical topic is the
+    one that holds the median token.
     """
     order = np.argsort(-sizes, kind="stable")
     shares = sizes[order] / sizes.sum()
     from_here_down = shares[::-1].cumsum()[::-1]
     typical = shares[from_here_down >= 0.5][-1]
-    least = max(NEGLIGIBLE_SIZE * typical, NEGLIGIBLE_DOCUMENTS / num_docs)
+    least = max(NEGLIGIBLE_SIZE * typical, least_share)
     is_negligible = (shares < least) & (from_here_down <= NEGLIGIBLE_TOGETHER)
     return order[~is_negligible]

@@ -25,12 +25,16 @@ from jaxnrt.posterior.priors import most_slots
 from jaxnrt.posterior.repeats import REPEAT
 from jaxnrt.utils.archive import Arrays, under, within
 
+# Where the fit chooses the count, a topic that is one document is not reported.
+LEAST_DOCUMENTS = 1.5
 BINDING_SHARE = 0.95
 # After a search that ends at the limit, the chain loses some topics.
 BINDING_SHARE_AFTER_SEARCH = 0.8
 
 
 def fit_nrt(job: Job, plan: Plan) -> Outcome:
+    if job.checkpoint.has("before_repeats"):  # it goes on with the model that it began with
+        plan = replace(plan, tuned=plan.tuned - {"burstiness", "c0"})
     job.backend.check_room(plan, 1 if plan.search else plan.initial_topics)
     if plan.num_topics:
         job.check_search(job.text, 2 * plan.num_topics)
@@ -55,9 +59,10 @@ def fit_nrt(job: Job, plan: Plan) -> Outcome:
     ]
     del chain  # its counts are as large as the results
     job.cautions.extend(_on_limit(plan, trace, length.num_warmup))
-    chains = []
+    chains, sizes = [], (length.num_samples, job.corpus.num_tokens)
+    least_share = LEAST_DOCUMENTS / job.text.num_docs if plan.search and not plan.num_topics else 0
     while results:
-        chains.append(estimate(*results.pop(0), length.num_samples, job.corpus.num_tokens))
+        chains.append(estimate(*results.pop(0), *sizes, least_share))
     job.tuning.update({name: value.tolist() for name, value in within("tuning", settings).items()})
     return Outcome(tuple(chains), used, trace, length.num_warmup)
 

@@ -143,8 +143,7 @@ class Search:
         sample, in_sample = take_sample(found.text, self.most_tokens, self.random)
         partition = dataclasses.replace(found, text=sample)
         partition = partition.reassigned(found.topics[in_sample], found.alpha)
-        move = self._reach if partition.num_topics < num_topics else self._reduce
-        return self._finish(found.text, move(partition, num_topics), in_sample, num_topics)
+        return self._finish(found.text, self._move(partition, num_topics), in_sample, num_topics)
 
     def _finish(
         self, text: Text, partition: Partition, in_sample: np.ndarray, num_topics: int | None
@@ -173,15 +172,18 @@ class Search:
         too_many = sum(point.partition.num_topics > most for point in path)
         if too_many and not _has_peak(path[too_many - 1 :], most):
             return self._reduce(path[too_many - 1].partition, most)
-        peak = _fewest_as_good(path[too_many:])
+        peak = self._peak(path, most).partition
+        # A small text's scores are nearly level, so there `detail` may go beyond the peak.
+        wanted = min(round(self.detail * peak.num_topics), max(peak.num_topics, 2 * WEAK_TOPICS))
+        return self._move(peak, max(min(wanted, most), 1))
+
+    def _peak(self, path: list[Point], most: int) -> Point:
+        peak = _fewest_as_good([point for point in path if point.partition.num_topics <= most])
         place = [point is peak for point in path].index(True)
         if _is_gentle(path[place:]):
-            return peak.partition
-        return self._single_out(peak, path[max(place - 1, 0)], most)
-
-    def _single_out(self, peak: Point, above: Point, most: int) -> Partition:
-        """A sharp peak may lie between two counts of the path, on either side."""
-        points = [peak, *self._descend(above, 1)]
+            return peak
+        # A sharp peak may lie between two counts of the path, on either side.
+        points = [peak, *self._descend(path[max(place - 1, 0)], 1)]
         points = [point for point in points if point.partition.num_topics <= most]
         chosen = _fewest_as_good(points)
         # One topic more may yet win: weak topics go on improving long after a merge.
@@ -191,8 +193,11 @@ class Search:
                 finalists = [
                     self._score(point.partition, 3 * MOST_ROUNDS) for point in (chosen, larger)
                 ]
-                return _fewest_as_good(finalists).partition
-        return chosen.partition
+                return _fewest_as_good(finalists)
+        return chosen
+
+    def _move(self, partition: Partition, wanted: int) -> Partition:
+        return (self._reach if partition.num_topics < wanted else self._reduce)(partition, wanted)
 
     def _reach(self, partition: Partition, wanted: int) -> Partition:
         """By way of half as many again, since the best topics to split are not known beforehand."""

@@ -1,6 +1,5 @@
 """How well topics predict unseen words: perplexity, and the two scores of the NRT paper."""
 
-import math
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -32,14 +31,17 @@ def perplexity(
     doc_topics, topics = as_model(doc_topics, topics)
     shape = len(doc_topics), topics.shape[1]
     entries = as_sparse("counts", counts, shape, "documents by words").tocoo()
-    check_number("burstiness", burstiness, 0, math.inf)
+    check_number("burstiness", burstiness, 0, 10)
     if burstiness and seen is None:
         raise ValueError("burstiness needs seen, the counts of the words that may be repeated")
     if not entries.data.any():
         return float("nan")
     probabilities = word_probabilities(doc_topics, topics, entries)
     if burstiness:
-        seen = as_sparse("seen", seen, shape, "documents by words")
+        seen = as_sparse("seen", seen, shape, "documents by words").copy()
+        seen.sum_duplicates()
+        if not (seen.data >= 0).all():
+            raise ValueError("seen must hold counts, which are not negative")
         mentions = expected_mentions(doc_topics, topics, seen, burstiness).sum(axis=1)
         probabilities = Urns.of(seen, mentions, burstiness, *entries.coords).predict(probabilities)
     return perplexity_of(probabilities, entries.data)
@@ -77,7 +79,7 @@ class Urns(NamedTuple):
 def expected_mentions(
     doc_topics: np.ndarray, topics: np.ndarray, counts: sparse.csr_array, burstiness: float
 ) -> sparse.csr_array:
-    """Of `counts`, with each document's rate of mentions at its likeliest."""
+    """Of `counts` in canonical form, with each document's rate of mentions at its likeliest."""
     mentions, places = counts.astype(np.float64), np.flatnonzero(counts.data > 1)
     if not (burstiness and len(places)):
         return mentions

@@ -83,7 +83,7 @@ class NRT(TopicModel):
         word.
     burstiness : float or "auto"
         How readily a document repeats a word that it has used, from 0 to 10. Topics then describe
-        only the new mentions of words. 0 is the paper's model.
+        only the new mentions of words. 0 is the paper's model, and "auto" without the search.
     mass, rate : float
         The gamma process over the topics' weights. `mass` may be "auto".
     backend : "auto", "native" or "jax"

@@ -38,7 +38,7 @@ def add_fit_changes(
 ) -> None:
     """In the log probability of a block's tokens in either topic, each given all the others.
 
-    `totals` is n_k + V eta. A row of `changes` is a log and a number, whose log is to be added.
+    `totals` is n_k + sum(eta). A row of `changes` is a log and a number, whose log is to be added.
     """
     word_prior = 0.0
     for eta in etas:

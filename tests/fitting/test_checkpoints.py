@@ -350,6 +350,30 @@ def test_a_checkpoint_from_before_repeats_goes_on_without_them(version, path, re
         assert (used["burstiness"], used["c0"]) == (0, 1)
 
 
+@pytest.mark.parametrize("stage", ["searching", "weighing the links"])
+@pytest.mark.usefixtures("_always_due")
+def test_a_fit_that_stopped_before_its_settings_goes_on_without_repeats(stage, path, monkeypatch):
+    monkeypatch.setattr("jaxnrt.fitting.nrt.LONG_SEARCH", 0)
+    corpus = make_planted(
+        3, 90, 200, 40, link_threshold=0.8, mix_concentration=0.1, burstiness=0.8, random_state=0
+    ).corpus
+
+    def stop(self, now, figures):
+        if now == stage and figures.endswith(("sweep 200", "coupling=3")):
+            raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):  # noqa: PT012
+        patch.setattr(Progress, "preparing", stop)
+        NRT(burstiness=0, c0=1.0, **SHORT).fit(corpus, checkpoint=path)
+    with path.open("rb") as file:
+        description, arrays = read_archive(file)
+    del description["options"]["burstiness"]
+    old = {name.replace("-path", "-steps"): table for name, table in arrays.items()}
+    write_archive(path, description | {"format_version": 2}, old)
+    used = NRT(**SHORT).fit(corpus, checkpoint=path).hyperparameters_
+    assert (used["burstiness"], used["c0"]) == (0, 1)
+
+
 def many_documents():
     """More than a CPU's layout of format 1 took in one piece, even in each of two shards."""
     cells = np.arange(300 * 5).reshape(300, 5)

@@ -114,7 +114,7 @@ def test_a_long_text_starts_on_a_sample(truth, swept):
 def test_limits_hold_on_a_long_text(truth, swept):
     assert search(truth.text, 1, most_topics=3).num_topics == 3
     assert search(truth.text, 1, most_topics=1).num_topics == 1
-    assert 1 < search(truth.text, 1, detail=0.04).num_topics < NUM_TOPICS
+    assert 1 < search(truth.text, 1, detail=0.5).num_topics < NUM_TOPICS
 
 
 @pytest.mark.parametrize(
@@ -147,7 +147,13 @@ def test_a_text_with_more_topics_than_it_pays_for_gets_those_that_it_does(monkey
     corpus = make_planted(60, 1500, 600, 40, **NARROW, random_state=0).corpus
     monkeypatch.setattr(path, "topics_paid_for", lambda *_: 40)
     counts = [search(Text.of(corpus.counts), 16, detail=one).num_topics for one in (0.5, 1, 3)]
-    assert counts == [20, 40, 60]
+    assert counts[:2] == [20, 40]
+    assert 60 <= counts[2] <= 2 * path.WEAK_TOPICS
+
+
+@pytest.mark.parametrize(("detail", "count"), [(0.5, 3), (2, 12)])
+def test_detail_scales_a_small_count(truth, detail, count):
+    assert search(truth.text, 16, detail=detail).num_topics == count
 
 
 @pytest.mark.parametrize("backend", SWEEPERS)
@@ -194,7 +200,7 @@ def test_a_start_with_few_topics_finds_the_subjects_from_any_seed():
 def test_limits_and_given_values_hold(truth):
     found = search(truth.text, 1, most_topics=3, burstiness=0.2, tuned=frozenset())
     assert (found.num_topics, found.eta, found.burstiness) == (3, 0.5, 0.2)
-    assert 1 < search(truth.text, 1, detail=0.04).num_topics < NUM_TOPICS
+    assert 1 < search(truth.text, 1, detail=0.5).num_topics < NUM_TOPICS
 
 
 def test_shuffled_words_have_one_topic(truth):

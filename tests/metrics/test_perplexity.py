@@ -23,12 +23,15 @@ def test_a_token_may_repeat_a_seen_one():
     expected = np.array([rate * 0.5 + 1.25 * 2, rate * 0.25]) / (rate + 1.25 * 3)
     found = perplexity.perplexity(doc_topics, topics, counts, seen=seen, burstiness=1.25)
     assert found == pytest.approx((expected.prod() * 0.25) ** (-1 / 3))
+    untidy = sparse.csr_array(([1, 0, 1, 1], [1, 2, 0, 0], [0, 4, 4]), (2, 3))
+    assert perplexity.perplexity(doc_topics, topics, counts, seen=untidy, burstiness=1.25) == found
 
 
 @pytest.mark.parametrize(
     ("given", "cause"),
     [
         ({"burstiness": 1}, "needs seen"),
+        ({"burstiness": 1, "seen": [[1, -1]]}, "not negative"),
         ({"burstiness": -1}, "burstiness must be"),
         ({"burstiness": 1, "seen": [[1, 1]] * 2}, "seen has shape"),
     ],

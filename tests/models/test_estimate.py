@@ -19,18 +19,18 @@ from jaxnrt.posterior.chain import Sums
     ],
 )
 def test_specks_are_left_out(sizes, reported):
-    assert reported_slots(np.array(sizes, float), 1000).tolist() == reported
+    assert reported_slots(np.array(sizes, float)).tolist() == reported
 
 
 @pytest.mark.parametrize(("num_docs", "reported"), [(50, [0, 1, 2]), (200, [0, 1, 2, 3])])
 def test_a_topic_of_one_document_is_left_out(num_docs, reported):
-    assert reported_slots(np.array([136.0, 128, 128, 8]), num_docs).tolist() == reported
+    assert reported_slots(np.array([136.0, 128, 128, 8]), 1.5 / num_docs).tolist() == reported
 
 
 @settings(derandomize=True, deadline=None)
 @given(st.lists(st.integers(0, 10**6), min_size=1).filter(any))
 def test_at_most_three_percent_of_the_tokens_are_left_out(sizes):
-    kept = np.array(sizes)[reported_slots(np.array(sizes, float), 1000)]
+    kept = np.array(sizes)[reported_slots(np.array(sizes, float))]
     assert kept.min() > 0
     assert kept.sum() >= 0.97 * sum(sizes) - 1e-6
 

@@ -46,7 +46,7 @@ def test_a_climbing_likelihood_gets_a_remedy():
 def test_the_chosen_count_stands_beside_the_posterior_one():
     model = with_traces([[5, 6] * 20] * 2)
     model.fitted_.tuning["searched_topics"] = [2, 4]
-    assert "A search chose 2 to 4 for reading" in model.verdict()
+    assert "A search chose 2 to 4 by how much" in model.verdict()
     assert "went on from the median, 3" in model.verdict()
     assert "posterior count, with transient topics of a few words, was 5 to 6" in model.verdict()
 

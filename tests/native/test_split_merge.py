@@ -64,7 +64,8 @@ def test_moves_see_the_mentions_alone(planted):
             (mentions, state["topics"][~is_repeat]),
         )
     )
-    assert bursty.round() == plain.round() != []
+    changes = [[slot for _ in range(8) for slot in moves.round()] for moves in (bursty, plain)]
+    assert changes[0] == changes[1] != []
     np.testing.assert_array_equal(bursty.topics[~is_repeat], plain.topics)
     assert (bursty.topics[is_repeat] == -1).all()
 
