@@ -26,7 +26,7 @@ from jaxnrt.metrics.topics import coherence
 NAMES = "cora", "citeseer", "cora-abstracts", "vispub"
 # Each fit of these takes minutes.
 LARGE = "pubmed", "wikispeedia"
-RAW_TEXTS = "cora-abstracts", "vispub", "ap", "wikispeedia"
+WITH_REPEATS = "cora-abstracts", "vispub", "wikispeedia"
 LDA_TOPICS = 50, 100, 200, 400
 # The warm-up of a lone chain, so that pooling is all that differs.
 POOLED_NRT = {"num_chains": 4, "num_warmup": 25}
@@ -55,7 +55,7 @@ def report_peer(ledger: Ledger, seed: int) -> None:
 
 def report_more_topics(ledger: Ledger, seed: int) -> None:
     print_header("Corpus", "Topics", "Perplexity", "Asked for", "Kept", "Perplexity", "Change")
-    for name in RAW_TEXTS:
+    for name in WITH_REPEATS:
         ours = ledger.result(fit, "NRT", name, seed, {})
         more = ledger.result(fit, "NRT", name, seed, {"num_topics": 3 * ours["topics"]})
         print_row(

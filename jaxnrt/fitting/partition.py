@@ -303,14 +303,15 @@ def merge(
     weight: float,
     at_least: int = 0,
     at_most: int | None = None,
+    saving: float = 0.0,
 ) -> Partition:
     """Merge the pairs that gain, and `at_least` so many, the best first and no topic twice.
 
-    A pair gains its change in fit less `weight` times its change in complexity.
+    A pair gains `saving`, plus its change in fit less `weight` times its change in complexity.
     Merging a small topic deletes it, as the next sweeps send its tokens where they belong.
     """
     pairs = _similar_pairs(partition)
-    gains = _merge_gains(partition, pairs, weight)
+    gains = _merge_gains(partition, pairs, weight) + saving
     targets, alpha = np.arange(partition.num_topics), partition.alpha.copy()
     merged: set[int] = set()
     for best in np.argsort(-gains, kind="stable"):

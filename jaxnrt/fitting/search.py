@@ -274,7 +274,9 @@ class Search:
     @saved_step
     def _prune(self, partition: Partition) -> Partition:
         while True:
-            pruned = self._merge(partition, 0)
+            # Halves of one subject have settled apart a little, which would hold them there.
+            saving = GAIN_FOR_A_TOPIC / 2 * (partition.num_topics > 2 * WEAK_TOPICS)
+            pruned = merge(partition, COMPLEXITY_WEIGHT, saving=saving * len(partition.topics))
             if partition.num_topics - pruned.num_topics <= partition.num_topics // 20:
                 return pruned
             partition = self._settle(pruned, 1)
