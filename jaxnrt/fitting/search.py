@@ -357,7 +357,7 @@ def _has_peak(path: list[Point], most: int) -> bool:
 
 
 def _is_gentle(path: list[Point]) -> bool:
-    """Whether the first steps down from a peak lose so little that it is no true count."""
+    """Whether single merges would be many, and the first steps down show no true count."""
     peak, *below = path[:3]
-    is_many = peak.partition.num_topics > WEAK_TOPICS
+    is_many = peak.partition.num_topics > 4 * WEAK_TOPICS
     return is_many and peak.score - path[len(below)].score < STEEP * len(below)

@@ -120,12 +120,12 @@ def test_limits_hold_on_a_long_text(truth, swept):
 @pytest.mark.parametrize(
     ("num_topics", "falls", "is_gentle"),
     [
-        (100, (0.3, 1.5), True),
-        (100, (0.3,), True),
-        (100, (0.3, 5), False),
-        (100, (5,), False),
-        (100, (), False),
-        (20, (0.3, 1.5), False),
+        (200, (0.3, 1.5), True),
+        (200, (0.3,), True),
+        (200, (0.3, 5), False),
+        (200, (5,), False),
+        (200, (), False),
+        (100, (0.3, 1.5), False),
     ],
 )
 def test_a_peak_of_many_topics_is_gentle_if_the_next_counts_are_close(
