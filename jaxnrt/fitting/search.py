@@ -346,8 +346,10 @@ def _fewest_as_good(path: list[Point]) -> Point:
 
 
 def _has_risen(below: Point, point: Point) -> bool:
-    is_higher = point.score - below.score > point.noise
-    return is_higher and point.partition.num_topics > below.partition.num_topics
+    before, now = below.partition.num_topics, point.partition.num_topics
+    # Where most splits are undone, a long text would go on rising by its sweeps alone.
+    least = STEEP if 2 * WEAK_TOPICS < now < 1.25 * before else 0
+    return point.score - below.score > max(point.noise, least) and now > before
 
 
 def _has_peak(path: list[Point], most: int) -> bool:

@@ -143,6 +143,23 @@ def test_a_gain_pays_for_topics(gain, num_tokens, count):
     assert path.topics_paid_for(gain, num_tokens) == pytest.approx(count)
 
 
+@pytest.mark.parametrize(
+    ("before", "now", "gain", "has_risen"),
+    [
+        (100, 200, 0.003, True),
+        (200, 205, 0.003, False),
+        (200, 205, 0.03, True),
+        (8, 9, 0.003, True),
+    ],
+)
+def test_a_doubling_that_is_mostly_undone_must_gain_much(truth, before, now, gain, has_risen):
+    below, point = (
+        path.Point(score, 0.001, dataclasses.replace(truth, alpha=np.ones(count)))
+        for score, count in ((0, before), (gain, now))
+    )
+    assert path._has_risen(below, point) == has_risen
+
+
 def test_a_text_with_more_topics_than_it_pays_for_gets_those_that_it_does(monkeypatch):
     corpus = make_planted(60, 1500, 600, 40, **NARROW, random_state=0).corpus
     monkeypatch.setattr(path, "topics_paid_for", lambda *_: 40)
