@@ -58,6 +58,7 @@ class Data:
     normalized_weights: LinkWeights
     doc_rows: Array
     doc_spans: Array  # (D, 2); where each document's tokens begin, and how many it has
+    word_weights: Array  # each word's eta over their mean, so that no sweep has to sum them
     num_docs: Array  # of the whole corpus, even inside a shard
     num_words: Array
     num_tokens: Array  # float32
@@ -71,8 +72,7 @@ class Data:
 
     def word_priors(self, eta: ArrayLike) -> Array:
         """A column. It is 0 in the rows that are padding, which thus get no share of a topic."""
-        is_word = jnp.arange(self.num_word_rows, dtype=jnp.int32) < self.num_words
-        return jnp.where(is_word, jnp.asarray(eta, jnp.float32), 0)[:, None]
+        return jnp.float32(eta) * self.word_weights[:, None]
 
     def total(self, values: Array) -> Array:
         """The sum over the shards."""
@@ -94,7 +94,7 @@ def data_specs(data: Data) -> Any:
     specs = jax.tree.map(lambda _: SHARDED, data)
     whole: Any = WHOLE
     graph = replace(specs.graph, block_nodes=whole)
-    names = "doc_rows", "doc_spans", "num_docs", "num_words", "num_tokens"
+    names = "doc_rows", "doc_spans", "word_weights", "num_docs", "num_words", "num_tokens"
     return replace(specs, graph=graph, **dict.fromkeys(names, whole))
 
 
@@ -141,6 +141,7 @@ def prepare_on(mesh: Mesh | None, corpus: Corpus, grid: Grid) -> Data:
         "is_document": np.bincount(rows, minlength=num_rows) > 0,
         "doc_rows": np.pad(rows, spare),
         "doc_spans": np.pad(np.column_stack([firsts, lengths]).astype(np.uint32), (spare, (0, 0))),
+        "word_weights": (np.arange(num_word_rows) < corpus.num_words).astype(np.float32),
         "num_docs": np.array(len(rows), np.int32),
         "num_words": np.array(corpus.num_words, np.int32),
         "num_tokens": np.array(corpus.num_tokens, np.float32),
@@ -174,6 +175,13 @@ def without_tokens(data: Data, is_hidden: np.ndarray) -> Data:
     }
     num_tokens: Any = place(np.array(lengths.sum(), np.float32), WHOLE, data.mesh)
     return replace(data, **place(changed, SHARDED, data.mesh), num_tokens=num_tokens)
+
+
+def with_word_weights(data: Data, weights: ArrayLike) -> Data:
+    """Their mean is 1."""
+    padded: Any = np.zeros(data.num_word_rows, np.float32)
+    padded[: int(data.num_words)] = weights
+    return replace(data, word_weights=place(padded, WHOLE, data.mesh))
 
 
 def doc_rows(data: Data) -> np.ndarray:

@@ -41,7 +41,7 @@ def step_marks(key: Array, slots: Slots, data: Data, config: Config) -> Slots:
 
 def step_theta(key: Array, slots: Slots, data: Data, config: Config) -> Slots:
     priors = data.word_priors(config.eta)
-    totals = priors.sum() + slots.sizes
+    totals = config.eta * data.num_words + slots.sizes
     theta = draws.refresh_dirichlet(key, slots.theta, priors + slots.word_counts, totals)
     return slots._replace(theta=theta)
 

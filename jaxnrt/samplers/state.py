@@ -44,7 +44,7 @@ class Config(Priors):
 
     `capacity` is the number of topic slots that `init` makes, and `initial_topics` the number that
     it spreads the tokens over. `ceiling` is the most topics that the slice sampler may use. The
-    others are the options of `jaxnrt.NRT` of the same names. `eta` may have a value for each word.
+    others are the options of `jaxnrt.NRT` of the same names.
     """
 
     capacity: int = static(192)
@@ -57,8 +57,7 @@ def check_config(config: Config) -> None:
     check_choices(config)
     for name in LEAST:
         if not isinstance(value := getattr(config, name), jax.core.Tracer):
-            for one in np.unique(value) if name == "eta" and np.ndim(value) == 1 else [value]:
-                check_setting(name, one)
+            check_setting(name, value)
     check_whole("initial_topics", config.initial_topics, 1)
     check_whole("capacity", config.capacity, config.initial_topics)
     if config.ceiling is not None:

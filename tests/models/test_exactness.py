@@ -9,12 +9,17 @@ import numpy as np
 import pytest
 
 from jaxnrt import NRT, Corpus
+from jaxnrt.fitting.backends.jax.chains import NRTChains
 from jaxnrt.fitting.job import open_job
 from jaxnrt.fitting.nrt import chains_for
 from jaxnrt.fitting.plan import plan
 from jaxnrt.posterior.chain import joined
+from jaxnrt.samplers import Config, prepare
+from jaxnrt.utils.archive import within
 from tests.models.exact_fits import LARGEST_Z, NUM_BATCHES, fit_case, largest_z
+from tests.native.enumeration import CASES, exact_means, statistics
 from tests.samplers.exact_cases import COUNTS, EXPECTED, LINKS, OPTIONS, TRUNCATION
+from tests.samplers.kernels.monte_carlo import largest, mean_z
 
 pytestmark = pytest.mark.long
 
@@ -81,3 +86,18 @@ def test_chains_that_split_and_merge_before_every_sweep(backend, sampler, case):
         traces = [chain.advance(1, keep=True) for _ in range(130)]
     drawn = SimpleNamespace(sampler=sampler, trace_=joined(traces[30:])._asdict())
     assert largest_z(drawn, case) < LARGEST_Z
+
+
+def test_chains_on_jax_with_an_eta_for_each_word():
+    case = "D, eta by word"
+    data = prepare(Corpus(COUNTS["D"], LINKS))
+    chain, draws = NRTChains([0], data, Config(**CASES[case]), TRUNCATION), []
+    chain.start([{"topics": np.zeros(6, int)}] * NUM_BATCHES, 0)
+    for _ in range(330):
+        chain.advance(3, keep=True)
+        draws.append(statistics([state["topics"] for state in chain.states()]))
+    exact = exact_means("truncated", case)
+    is_common = exact > 0.01
+    assert largest(mean_z(np.mean(draws[30:], axis=0)[:, is_common], exact[is_common])) < LARGEST_Z
+    sums = within("sums", chain.states()[0])
+    np.testing.assert_allclose(sums["theta"].sum(axis=0), sums["lifetimes"], rtol=1e-3)

@@ -14,7 +14,16 @@ from jax import Array, lax
 from jaxnrt.posterior.chain import CHUNK_SWEEPS, FLOOR, LDA_PARAMETERS, FixedSums, Sums, Trace
 from jaxnrt.posterior.link_weights import LinkModel, fit_link_weights
 from jaxnrt.samplers import lda, rtm, truncated
-from jaxnrt.samplers.data import SHARDED, Data, doc_rows, mesh_shape, place, to_host, token_places
+from jaxnrt.samplers.data import (
+    SHARDED,
+    Data,
+    doc_rows,
+    mesh_shape,
+    place,
+    to_host,
+    token_places,
+    with_word_weights,
+)
 from jaxnrt.samplers.kernels.draws import as_key, subkey
 from jaxnrt.samplers.kernels.xla import program, rounded, select
 from jaxnrt.samplers.nrt import resize_chain, start_from, with_fresh_beta
@@ -353,7 +362,9 @@ class NRTChains(JaxChains):
         room: Room | None = None,
         least_capacity: int = 0,
     ) -> None:
-        super().__init__(seed, data, room)
+        eta = np.mean(config.eta)
+        super().__init__(seed, with_word_weights(data, config.eta / eta), room)
+        config = dataclasses.replace(config, eta=float(eta))
         self.config, self._truncation, self._least_capacity = config, truncation, least_capacity
         self.sampler = TRUNCATED if truncation else SLICE
 
@@ -361,9 +372,7 @@ class NRTChains(JaxChains):
         num_topics = max(int(state["topics"].max()) for state in states) + 1
         capacity = self._truncation or max(len(state.get("pi", ())) for state in states)
         capacity = capacity or self.capacity_for(num_topics)
-        eta = np.ones(self.data.num_word_rows)  # of one shape, so that one program serves
-        eta[: int(self.data.num_words)] = self.config.eta
-        configs = [dataclasses.replace(self.config, capacity=capacity, eta=eta)] * len(states)
+        configs = [dataclasses.replace(self.config, capacity=capacity)] * len(states)
         self.begin(configs, states, num_done, capacity)
         # The sweeps read the capacity from the state, and so compile once for each.
         self.configs = dataclasses.replace(self.configs, capacity=0)
@@ -417,7 +426,7 @@ def _add_nrt_draw(sums: Sums, state: State, data: Data, config: Config) -> Sums:
         sizes=sizes * (data.num_tokens / sizes.sum()),
         pi=pi,
         usage=data.sum_over_documents(jnp.where(slots.r, exposure, 0)) / data.num_docs,
-        theta=(eta + slots.word_counts) / (eta.sum() + sizes),
+        theta=(eta + slots.word_counts) / (config.eta * data.num_words + sizes),
         proportions=pi * beta / (pi * beta).sum(axis=1, keepdims=True),
     )
     return jax.tree.map(lambda total, term: jnp.where(sizes > 0, total + term, 0), sums, draw)
