@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import brentq
+from scipy.special import gammaln
 
 from jaxnrt.native.cells import Text
 from jaxnrt.posterior.priors import MOST_BURSTINESS
@@ -27,6 +28,16 @@ class Predictions(NamedTuple):
         odds, (lengths, num_tokens) = math.expm1(burstiness), self._lengths()
         weights = np.log(self.probabilities + np.float32(odds) * self.text.own_shares)
         totals = num_tokens @ np.log1p(odds * (1 - 1 / lengths))
+        return float((weights.sum(dtype=np.float64) - totals) / len(weights))
+
+    def mean_log_probability_in_turn(self, burstiness: float) -> float:
+        """With only a word's earlier tokens in the urn, so that topics must predict its first."""
+        if not burstiness:
+            return self.mean_log_probability(0)
+        odds, (lengths, num_tokens) = math.expm1(burstiness), self._lengths()
+        weights = np.log(self.probabilities + np.float32(odds) * self.text.earlier_shares)
+        urns = lengths / odds
+        totals = num_tokens @ ((gammaln(urns + lengths) - gammaln(urns)) / lengths - np.log(urns))
         return float((weights.sum(dtype=np.float64) - totals) / len(weights))
 
     def likeliest_burstiness(self) -> float:

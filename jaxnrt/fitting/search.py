@@ -58,6 +58,9 @@ class Point(NamedTuple):
     score: float
     noise: float
     partition: Partition
+    # The score if a word's later tokens help to predict it too, as they do for a hidden token. That
+    # measures what topics add, but is blind to them in a text that says every word twice.
+    hidden_score: float = 0.0
 
 
 class Steps:
@@ -89,8 +92,8 @@ class Steps:
         partition = Partition.unpack(text, saved, search.threads)
         if "scores" not in saved:
             return partition
-        score, noise = saved["scores"].tolist()
-        return Point(score, noise, partition)
+        score, noise, hidden_score = saved["scores"].tolist()
+        return Point(score, noise, partition, hidden_score)
 
 
 def saved_step(method: Method) -> Method:
@@ -106,7 +109,8 @@ def saved_step(method: Method) -> Method:
 
 def _pack(result: Partition | Point) -> Arrays:
     if isinstance(result, Point):
-        return result.partition.pack() | {"scores": np.array([result.score, result.noise])}
+        scores = result.score, result.noise, result.hidden_score
+        return result.partition.pack() | {"scores": np.array(scores)}
     return result.pack()
 
 
@@ -159,7 +163,7 @@ class Search:
         one = self._score(self._unsorted(text, 1), 2)
 
         def allowed(point: Point) -> int:
-            paid_for = topics_paid_for(point.score - one.score, len(text.words))
+            paid_for = topics_paid_for(point.hidden_score - one.hidden_score, len(text.words))
             return min(max(round(self.detail * paid_for), 1), self.most_topics)
 
         sample, in_sample = take_sample(text, FIRST_TOKENS, self.random)
@@ -314,13 +318,16 @@ class Search:
         terms = []
         for _ in range(num_rounds):
             partition, predictions = self._sweep(partition)
-            fit = predictions.mean_log_probability(partition.burstiness)
-            terms.append((fit, partition.complexity() / len(partition.topics)))
-        fit, complexity = np.mean(terms, axis=0)
-        score = fit - COMPLEXITY_WEIGHT * complexity
+            fit = predictions.mean_log_probability_in_turn(partition.burstiness)
+            hidden_fit = predictions.mean_log_probability(partition.burstiness)
+            terms.append((fit, hidden_fit, partition.complexity() / len(partition.topics)))
+        *fits, complexity = np.mean(terms, axis=0)
+        score, hidden_score = np.array(fits) - COMPLEXITY_WEIGHT * complexity
         # The floor serves a text so plain that it has no complexity.
         noise = 0.5 * math.sqrt(max(complexity, 1e-6) / len(partition.topics))
-        return Point(score, noise, self._tune(partition, predictions).without_counts())
+        return Point(
+            score, noise, self._tune(partition, predictions).without_counts(), hidden_score
+        )
 
 
 def topics_paid_for(gain: float, num_tokens: int) -> float:

@@ -13,7 +13,7 @@ from scipy import sparse
 
 from jaxnrt.native.compiling import kernel
 from jaxnrt.native.vectors import aligned_zeros, whole_vectors
-from jaxnrt.posterior.repeats import REPEAT, run_lengths
+from jaxnrt.posterior.repeats import REPEAT, run_lengths, token_ranks
 
 # A sweep hands out P^2 cells, one after another, and each has 1 / P^2 of the tokens. More threads
 # than the cube root of the tokens over this would mostly wait.
@@ -72,6 +72,12 @@ class Text:
         counts = run_lengths(self.docs(), self.words)
         others = np.repeat((counts - 1).astype(np.float32), counts)
         return np.asarray(others / np.repeat(self.lengths.astype(np.float32), self.lengths))
+
+    @cached_property
+    def earlier_shares(self) -> np.ndarray:
+        """The same, of those that come before it."""
+        ranks = token_ranks(run_lengths(self.docs(), self.words)).astype(np.float32)
+        return np.asarray(ranks / np.repeat(self.lengths.astype(np.float32), self.lengths))
 
     def cells(self, num_threads: int) -> Cells:
         if num_threads not in self._cells:

@@ -44,6 +44,19 @@ def test_a_word_is_predicted_from_the_other_tokens_of_its_document():
     assert found == pytest.approx(expected)
 
 
+def test_a_word_is_predicted_from_the_earlier_tokens_of_its_document():
+    given = Predictions(Text.of(sparse.csr_array([[3, 1], [0, 0]])), np.array([0.2, 0.2, 0.2, 0.8]))
+    expected = np.log([0.2, 0.45 / 1.25, 0.7 / 1.5, 0.8 / 1.75]).mean()
+    assert given.mean_log_probability_in_turn(np.log(2)) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("factor", [2, 12])
+def test_a_text_that_says_every_word_several_times_keeps_its_subjects(factor):
+    planted = draw(0)
+    model = NRT(num_samples=25, **QUIET).fit(planted.corpus.counts * factor)
+    assert (np.sqrt(planted.topics) @ np.sqrt(model.topics_).T).max(axis=1).min() > 0.85
+
+
 def test_a_very_long_text_is_judged_by_some_of_its_documents(monkeypatch):
     monkeypatch.setattr("jaxnrt.fitting.partition.MOST_TOKENS_ON_ACCELERATORS", 5000)
     model = LDA(5, burstiness="auto", num_start_sweeps=50, **QUIET).fit(draw(0.8).corpus)
