@@ -35,8 +35,9 @@ def fit(corpus, sweeps, **options):
 @BOTH_WAYS
 def test_5000_sweeps_with_empty_and_isolated_documents_and_an_unused_word(options):
     counts = [[9, 7, 0, 0, 0], [0] * 5, [0, 0, 8, 8, 0], [0] * 5, [7, 9, 0, 0, 0], [0, 0, 1, 0, 0]]
-    model = fit(Corpus(counts, [(0, 1), (0, 4)]), 5000, **options)
-    # Subjects pass from slot to slot in so long a run, and must not be lost.
+    model = fit(Corpus(counts, [(0, 1), (0, 4)]), 5000, burstiness=0, **options)
+    # Without repeats, these few words show two subjects. Those pass from slot to slot in so long a
+    # run, and must not be lost.
     assert model.doc_topics_[0].argmax() != model.doc_topics_[2].argmax()
     assert 0.9 < model.topic_shares_.sum() < 1.0001
 
