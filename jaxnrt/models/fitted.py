@@ -209,14 +209,16 @@ class Fitted:
             )
             has_learned = description["format_version"] >= 2
             # Earlier releases had no repeats.
-            plain = {"burstiness": 0.0} if description["model"] in ("NRT", "LDA") else {}
+            used = description["hyperparameters"]
+            lacks_it = description["model"] in ("NRT", "LDA") and "burstiness" not in used
+            plain = {"burstiness": 0.0} if lacks_it else {}
             return cls(
                 kind=description["model"],
                 options=plain | description["options"],
                 corpus=unpack_corpus(description, arrays),
                 chains=read_chains(description, arrays),
                 representative=description["representative"],
-                hyperparameters=plain | description["hyperparameters"],
+                hyperparameters=used | plain,
                 trace=trace,
                 warmup_trace=warmup_trace,
                 backend=description.get("backend", "jax"),
