@@ -41,9 +41,7 @@ def fit_nrt(job: Job, plan: Plan) -> Outcome:
     tuner = Tuner(job, plan)
     settings = job.checkpoint.once("settings", tuner.settings)
     # A checkpoint of an earlier release lacks some, which then had their plain values.
-    chosen = vars(plan.priors) | {
-        name: settings[name].tolist() for name in TUNABLE & settings.keys()
-    }
+    chosen = vars(plan.priors) | settings
     used = {name: float(np.mean(chosen[name])) for name in TUNABLE}
     priors: dict[str, Any] = {name: used[name] for name in used if name != "smoothing"}
     priors["eta"] = np.asarray(chosen["eta"])[()]

@@ -359,7 +359,7 @@ def _merge_gains(partition: Partition, pairs: np.ndarray, weight: float) -> np.n
         return np.asarray(fits[:, 0] - weight * complexities)
 
     words, topics = np.nonzero(counts.by_word > 1)
-    apart = Frequencies.of(counts.by_doc, 1).sums(complexity_term, alpha)
+    apart = partition._in_doc.sums(complexity_term, alpha)
     terms = complexity_term(counts.by_word[words, topics], eta[words])
     apart += np.bincount(topics, terms, len(alpha))
     apart -= complexity_term(sizes, word_prior)
