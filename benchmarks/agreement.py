@@ -76,7 +76,7 @@ def four_chains(name: str, seed: int) -> dict[str, Any]:
         "topics": [chain.num_topics_ for chain in model.chains_],
         "sweeps": [part["active_topics"].shape[1] for part in (model.warmup_trace_, model.trace_)],
         "drift": table["drift"]["log_likelihood"],
-        "r_hats": table["r_hat"].tolist(),
+        "r_hats": table["r_hat"][["active_topics", "log_likelihood"]].tolist(),
         "alike": similarity_agreement([chain.doc_topics for chain in model.fitted_.chains]),
         "verdict": model.verdict(),
     }

@@ -75,7 +75,7 @@ def one_sweep(
     chains: JaxChains, num_sweeps: int, *, keep: bool, advance: Any = JaxChains.advance
 ) -> Any:
     trace = advance(chains, 1, keep=keep)
-    return trace._make(draws.repeat(num_sweeps, axis=1) for draws in trace)
+    return {name: draws.repeat(num_sweeps, axis=1) for name, draws in trace.items()}
 
 
 def main() -> None:

@@ -39,7 +39,7 @@ class Chain:
     def run(self, sweeps: int) -> None:
         for first in range(0, sweeps, self.chain.chunk_sweeps):
             trace = self.chain.advance(min(self.chain.chunk_sweeps, sweeps - first), keep=False)
-        self.live_topics = trace.active_topics[0, -1]
+        self.live_topics = trace["active_topics"][0, -1]
 
 
 class Peer:

@@ -13,8 +13,9 @@ from jaxnrt.fitting.job import STARTS, Job
 from jaxnrt.fitting.partition import Partition, sweep
 from jaxnrt.fitting.plan import FEW_TOPICS, is_auto, run_length
 from jaxnrt.fitting.search import Search
-from jaxnrt.posterior.chain import CHUNK_SWEEPS, LDA_PARAMETERS, Trace, stacked
+from jaxnrt.posterior.chain import CHUNK_SWEEPS, LDA_PARAMETERS
 from jaxnrt.posterior.link_weights import LinkModel
+from jaxnrt.posterior.trace import stacked
 from jaxnrt.utils.archive import Arrays, under, within
 
 if TYPE_CHECKING:
@@ -40,7 +41,7 @@ def fit_lda(job: Job, options: Mapping[str, Any]) -> Outcome:
             own = {name: state[name] for name in LDA_PARAMETERS if name in state}
             bursts.append(float(own.pop("burstiness", 0)))
             chains.append(largest_first(sums["theta"].T, sums["proportions"], sums["sizes"], own))
-        traces.append(Trace(**within("trace", results)))
+        traces.append(within("trace", results))
         length = Length(*results["length"].tolist())  # the traces must be equally long
     used = {"eta": float(options["eta"])}
     if "burstiness" in options:
@@ -56,7 +57,7 @@ def _run_lda(job: Job, options: Mapping[str, Any], numbers: range, length: Lengt
     shape = len(numbers), int(options["num_topics"])
     chains = job.backend.lda_chains(seed, shape, float(options["eta"]), links)
     trace, length = job.run(chains, lambda: [_start(job, options, n) for n in numbers], length)
-    results = under("trace", trace._asdict()) | {"length": np.array(length)}
+    results = under("trace", trace) | {"length": np.array(length)}
     for place, state in enumerate(chains.states()):
         kept = (name for name in state if name in LDA_PARAMETERS or "sums/" in name)
         results |= under(place, {name: state[name] for name in kept})

@@ -10,7 +10,8 @@ from tqdm.auto import tqdm
 from jaxnrt.fitting.checkpoint import Checkpoint
 from jaxnrt.fitting.memory import in_gigabytes
 from jaxnrt.metrics.convergence import straight_lines
-from jaxnrt.posterior.chain import Chain, Trace, joined
+from jaxnrt.posterior.chain import Chain
+from jaxnrt.posterior.trace import Trace, count_sweeps, joined
 from jaxnrt.utils.archive import Arrays, under, within
 
 # A run that stops by itself checks its averages from the first to the last of these times.
@@ -121,10 +122,10 @@ class Progress:
         self._bar.total = num_sweeps
 
     def swept(self, stage: str, trace: Trace) -> None:
-        topics, log_likelihood = (trace[:, -1] for trace in trace)
+        topics, log_likelihood = trace["active_topics"][:, -1], trace["log_likelihood"][:, -1]
         shown = "-".join(map(str, sorted({topics.min(), topics.max()})))
         self._show(stage, f"topics={shown}, log-likelihood={log_likelihood.mean():.3f}")
-        self._bar.update(trace.num_sweeps)
+        self._bar.update(count_sweeps(trace))
 
     def _show(self, stage: str, figures: str) -> None:
         self._bar.set_description(f"{stage} ({self._backend})", refresh=False)
@@ -145,9 +146,10 @@ def run_chain(
 ) -> tuple[Trace, Length]:
     """From the checkpoint, or else from `find_starts()`. It gives the length that it came to."""
     if saved := checkpoint.take("run"):
-        traces, reading = [Trace(**within("trace", saved))], saved["reading"]
-        length, done = Length(*saved["length"].tolist()), traces[0].num_sweeps
-        chain.start([within(number, saved) for number in range(len(traces[0][0]))], done)
+        traces, reading = [within("trace", saved)], saved["reading"]
+        length, done = Length(*saved["length"].tolist()), count_sweeps(traces[0])
+        num_chains = len(traces[0]["log_likelihood"])
+        chain.start([within(number, saved) for number in range(num_chains)], done)
         del saved  # its arrays are as large as the chain
     else:
         traces, reading, done = [], np.zeros(0, np.float32), 0
@@ -158,7 +160,7 @@ def run_chain(
         arrays = {"length": np.array(length), "reading": reading}
         for number, state in enumerate(chain.states()):
             arrays |= under(number, state)
-        return arrays | under("trace", joined(traces)._asdict())
+        return arrays | under("trace", joined(traces))
 
     progress.begin(done, length.num_sweeps)
     with checkpoint.holding_interrupts():
@@ -168,9 +170,9 @@ def run_chain(
             # Back in step first, if an earlier run had shorter chunks.
             count = chain.chunk_sweeps - (done - stage[0]) % chain.chunk_sweeps
             traces.append(chain.advance(min(count, stage[1] - done), keep=keep))
-            done += traces[-1].num_sweeps
+            done += count_sweeps(traces[-1])
             if done == length.num_warmup:
-                length = length.after_warmup(joined(traces).log_likelihood)
+                length = length.after_warmup(joined(traces)["log_likelihood"])
                 progress.end_at(length.num_sweeps)
             if length.is_time_to_check(done):
                 earlier, reading = reading, probe.read(chain)

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from jaxnrt.posterior.chain import Sums, Trace
+from jaxnrt.posterior.chain import Sums
+from jaxnrt.posterior.trace import Trace
 from jaxnrt.utils.arrays import normalize_rows
 
 NEGLIGIBLE_SIZE = 0.05  # of the typical topic

@@ -20,7 +20,8 @@ from jaxnrt.fitting.driver import STAGES, Length, Probe, Progress, run_chain
 from jaxnrt.fitting.search import search_bytes
 from jaxnrt.native.cells import Text, useful_threads
 from jaxnrt.native.threads import Threads, start_threads
-from jaxnrt.posterior.chain import Chain, Trace
+from jaxnrt.posterior.chain import Chain
+from jaxnrt.posterior.trace import Trace
 from jaxnrt.utils.archive import Arrays
 from jaxnrt.utils.files import FilePath
 

@@ -20,9 +20,10 @@ from jaxnrt.metrics.graph import LEAST_LIKENESS
 from jaxnrt.native.cells import Text
 from jaxnrt.native.field import Network
 from jaxnrt.native.split_merge import Moves, Posterior
-from jaxnrt.posterior.chain import Chain, Sums, Trace
+from jaxnrt.posterior.chain import Chain, Sums
 from jaxnrt.posterior.priors import most_slots
 from jaxnrt.posterior.repeats import REPEAT
+from jaxnrt.posterior.trace import Trace
 from jaxnrt.utils.archive import Arrays, under, within
 
 # Where the fit chooses the count, a topic that is one document is not reported.
@@ -83,7 +84,7 @@ def chains_for(job: Job, plan: Plan) -> Chain:
 
 def _on_limit(plan: Plan, trace: Trace, num_warmup: int) -> list[str]:
     """A limit that only `num_topics` sets is meant to bind."""
-    is_truncated, most = plan.sampler == "truncated", trace.active_topics[:, num_warmup:].max()
+    is_truncated, most = plan.sampler == "truncated", trace["active_topics"][:, num_warmup:].max()
     limit = plan.max_topics or (None if plan.num_topics else plan.truncation)
     share = BINDING_SHARE_AFTER_SEARCH if plan.search and plan.max_topics else BINDING_SHARE
     if limit is None or most < share * limit:

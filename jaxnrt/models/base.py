@@ -93,7 +93,7 @@ class TopicModel(Estimator):
         backend, cautions = job.backend.name, job.cautions
         del job  # it holds every token
         kept, warmup = (
-            {name: draws[:, part] for name, draws in trace._asdict().items()}
+            {name: draws[:, part] for name, draws in trace.items()}
             for part in (slice(num_warmup, None), slice(num_warmup))
         )
         shown = central_chain([one.topics for one in chains])

@@ -120,7 +120,10 @@ class NRT(TopicModel):
         "smoothing_gain" in perplexity.
     trace_, warmup_trace_ : dict of arrays of shape (chains, sweeps)
         "active_topics" counts the topics that hold a token. "log_likelihood" is the mean over
-        mentions of log p(topic, word).
+        mentions of log p(topic, word), which the native back end approximates. "topic_entropy" is
+        that of the topics' shares of the mentions, in nats, and "large_topics" counts the shares
+        above 1%. "indicator_share", of NRT alone, is the share of documents whose indicator of a
+        topic is on, as a mean over the topics weighted by their shares.
     vocabulary_, ids_ : tuple of str
     representative_chain_ : int
         The chain whose topics agree best with the others'. The topics above are its own.

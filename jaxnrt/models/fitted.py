@@ -17,7 +17,7 @@ from jaxnrt.fitting.estimate import Estimate
 from jaxnrt.metrics.convergence import Matching, match_topics
 from jaxnrt.metrics.graph import smooth
 from jaxnrt.models.model_file import FORMAT_VERSION, pack_chains, read_chains, reading_model
-from jaxnrt.posterior.chain import Trace
+from jaxnrt.posterior.trace import ESSENTIAL, Trace
 from jaxnrt.predict.ranker import Learned
 from jaxnrt.themes.catalogue import Catalogue, Columns
 from jaxnrt.themes.grouping import Annotations
@@ -44,8 +44,8 @@ class Fitted:
     chains: tuple[Estimate, ...]
     representative: int  # the chain whose topics are shown
     hyperparameters: dict[str, float]
-    trace: Arrays
-    warmup_trace: Arrays
+    trace: Trace
+    warmup_trace: Trace
     backend: str
     tuning: dict[str, Any] = field(default_factory=dict)
     learned: Learned = field(default_factory=Learned)
@@ -204,9 +204,7 @@ class Fitted:
     @classmethod
     def load(cls, source: FilePath | BinaryIO) -> Self:
         with reading_model(source) as (description, arrays):
-            trace, warmup_trace = (
-                {name: arrays[f"{stage}.{name}"] for name in Trace._fields} for stage in _TRACES
-            )
+            trace, warmup_trace = (_read_trace(arrays, stage) for stage in _TRACES)
             has_learned = description["format_version"] >= 2
             # Earlier releases had no repeats.
             used = description["hyperparameters"]
@@ -226,6 +224,12 @@ class Fitted:
                 learned=Learned.unpack(description["learned"]) if has_learned else Learned(),
                 notes=Annotations.unpack(description, arrays),
             )
+
+
+def _read_trace(arrays: Arrays, stage: str) -> Trace:
+    """Earlier releases recorded only the essential quantities."""
+    saved = (name.removeprefix("trace.") for name in arrays if name.startswith("trace."))
+    return {name: arrays[f"{stage}.{name}"] for name in (*ESSENTIAL, *saved)}
 
 
 def fitted_of(model: Any) -> Fitted:

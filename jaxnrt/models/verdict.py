@@ -10,6 +10,7 @@ from jaxnrt.fitting.estimate import shared_count
 from jaxnrt.metrics.convergence import similarity_agreement, steady_changes, summarize
 from jaxnrt.metrics.graph import LEAST_LIKENESS
 from jaxnrt.models.fitted import Fitted
+from jaxnrt.posterior.trace import ESSENTIAL
 from jaxnrt.utils.wording import counted
 
 LARGEST_R_HAT = 1.1
@@ -200,7 +201,7 @@ class Verdict:
         """1 for chains that stand still together, and infinite if they do so apart."""
         if self._counts.shape[1] < 4:
             return np.nan
-        r_hats = summarize(self.fitted.trace)["r_hat"].fillna(1)
+        r_hats = summarize({name: self.fitted.trace[name] for name in ESSENTIAL})["r_hat"].fillna(1)
         # Collapsed chains with the same topics can stand still, a fraction of a nat apart.
         if np.ptp(self._likelihoods.mean(axis=1)) * self.fitted.corpus.num_tokens < 1:
             r_hats["log_likelihood"] = 1

@@ -13,7 +13,8 @@ from jaxnrt.native.compiling import inlined, kernel
 from jaxnrt.native.threads import Threads
 from jaxnrt.native.tokens import Weights
 from jaxnrt.native.vectors import WIDTH, Vector, aligned_zeros, filled, load, store
-from jaxnrt.posterior.chain import CHUNK_SWEEPS, FLOOR, Trace, stacked
+from jaxnrt.posterior.chain import CHUNK_SWEEPS, FLOOR
+from jaxnrt.posterior.trace import Trace, stacked, trace_of
 from jaxnrt.utils.archive import Arrays, under, within
 
 # A large corpus has shorter chunks, so that Ctrl-C and the progress bar wait only for seconds.
@@ -34,15 +35,23 @@ class OneChain:
     def advance(self, num_sweeps: int, *, keep: bool) -> Trace:
         # The stream follows from the number of the sweep, so a checkpoint need not hold it.
         random = np.random.default_rng([*self.seed, self.num_done + 1])
-        trace = Trace(np.zeros((1, num_sweeps), np.int32), np.zeros((1, num_sweeps), np.float32))
+        likelihoods, tallies = np.zeros((1, num_sweeps)), []
         self.adapt(random, keep=keep)
         for number in range(num_sweeps):
-            trace.log_likelihood[0, number] = self.sweep(random)
-            trace.active_topics[0, number] = np.count_nonzero(self.counts.sizes)
+            likelihoods[0, number] = self.sweep(random)
+            tallies.append(np.array(self.tally()))
             if keep:
                 self.add_draw()
             self.num_done += 1
-        return trace
+        # The buffer may have grown, so the last is the widest.
+        tables = np.zeros((len(tallies[-1]), 1, num_sweeps, tallies[-1].shape[1]))
+        for number, tally in enumerate(tallies):
+            tables[:, 0, number, : tally.shape[1]] = tally
+        return trace_of(likelihoods, *tables)
+
+    def tally(self) -> tuple[np.ndarray, ...]:
+        """What `trace_of` takes of each slot."""
+        return (self.counts.sizes,)
 
     def averages(self, docs: np.ndarray, words: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         sums, alive = self.sums, self.sums.lifetimes > 0

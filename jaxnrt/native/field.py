@@ -48,6 +48,7 @@ class Exposures(NamedTuple):
 
     drawn: np.ndarray  # B, of s beta
     indicated: np.ndarray  # of s
+    num_on: np.ndarray  # of 1
 
 
 def pack_indicators(r: np.ndarray) -> np.ndarray:
@@ -72,7 +73,7 @@ def step_field(
     """Update `indicators` in place, and then draw B."""
     rates = np.outer(network.exposures, pi.astype(np.float32))
     log_odds = math.log(priors.a0 / priors.c0) - float(priors.b0) * np.log1p(rates)
-    seed, sums = new_seed(random), np.zeros((2, len(pi)))
+    seed, sums = new_seed(random), np.zeros((len(Exposures._fields), len(pi)))
     size = min(threads.count, len(indicators))
     tallies = aligned_zeros((size, 2, len(rates), WIDTH), np.float32)
 
@@ -161,11 +162,12 @@ def draw_exposures(
 ) -> None:
     """B_k. The betas of documents of one exposure add up to one Gamma(b0 on + tokens, 1 + s pi)."""
     for lane in range(WIDTH):
-        drawn = indicated = 0.0
+        drawn = indicated = all_on = 0.0
         for kind, s in enumerate(exposures):
             num_on, num_tokens = tallies[0, kind, lane], tallies[1, kind, lane]
             if num_on > 0:
                 betas = gamma(random_bits(seed, kind * WIDTH + lane), b0 * num_on + num_tokens)
                 drawn += s * betas / (1 + s * pi[k + lane])
                 indicated += s * num_on
-        sums[0, k + lane], sums[1, k + lane] = drawn, indicated
+                all_on += num_on
+        sums[0, k + lane], sums[1, k + lane], sums[2, k + lane] = drawn, indicated, all_on

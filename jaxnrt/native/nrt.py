@@ -110,9 +110,9 @@ class NRTChain(OneChain):
     def _step_field_and_pi(self, random: np.random.Generator, shapes: np.ndarray) -> np.ndarray:
         """Draw r, then B, then pi from Gamma(shape, rate + B), or 0 at shape 0. It gives B."""
         state = self.indicators, self.counts.by_doc, self.pi
-        drawn, self._indicated = step_field(random, *state, self.network, self.priors, self.threads)
-        self.pi = random.standard_gamma(shapes) / (self.priors.rate + drawn)
-        return drawn
+        self._exposures = step_field(random, *state, self.network, self.priors, self.threads)
+        self.pi = random.standard_gamma(shapes) / (self.priors.rate + self._exposures.drawn)
+        return self._exposures.drawn
 
     def _weights(self, pi: np.ndarray, least: float = 0) -> Weights:
         pi = np.where(pi > least * pi.max(), pi, 0).astype(np.float32)
@@ -130,6 +130,9 @@ class NRTChain(OneChain):
             repeats=(np.float32(priors.burstiness) * spans / heaviest)[self.network.classes],
         )
 
+    def tally(self) -> tuple[np.ndarray, ...]:
+        return self.counts.sizes, self._exposures.num_on / self.text.num_docs
+
     def add_draw(self) -> None:
         sums, sizes = self.sums, self.counts.sizes
         # A slot's sums start again with each new topic.
@@ -140,7 +143,7 @@ class NRTChain(OneChain):
         sums.lifetimes[:] = np.where(sizes > 0, sums.lifetimes + 1, 0)
         sums.sizes[:] += sizes * (len(self.text.words) / sizes.sum())
         sums.pi[:] += pi
-        sums.usage[:] += self._indicated / self.text.num_docs
+        sums.usage[:] += self._exposures.indicated / self.text.num_docs
         self.add_means(self._weights(pi))
 
     def adapt(self, random: np.random.Generator, *, keep: bool) -> None:

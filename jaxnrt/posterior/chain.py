@@ -1,25 +1,15 @@
 """What the driver asks of a chain of either back end, and what a chain keeps of its draws."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from jaxnrt.posterior.trace import Trace
 from jaxnrt.utils.archive import Arrays
 
 # The most sweeps between two turns to the progress bar, Ctrl-C and the checkpoint.
 CHUNK_SWEEPS = 25
-
-
-class Trace(NamedTuple):
-    """Both of shape (chains, sweeps)."""
-
-    active_topics: np.ndarray
-    log_likelihood: np.ndarray
-
-    @property
-    def num_sweeps(self) -> int:
-        return self.active_topics.shape[1]
 
 
 class Chain(Protocol):
@@ -47,16 +37,6 @@ class Chain(Protocol):
 
     def states(self) -> list[Arrays]:
         """They hold until the next sweep, which may reuse the arrays."""
-
-
-def joined(traces: Iterable[Trace]) -> Trace:
-    """One after another."""
-    return Trace(*map(np.hstack, zip(*traces, strict=True)))
-
-
-def stacked(traces: Iterable[Trace]) -> Trace:
-    """Of different chains."""
-    return Trace(*map(np.vstack, zip(*traces, strict=True)))
 
 
 # Where r = 0, a topic keeps this part of its prior weight, so that no proportion is exactly 0.

@@ -65,7 +65,7 @@ def count_sweeps(monkeypatch, then=lambda total: None):
     swept = []
 
     def note(self, stage, trace):
-        swept.append(trace.num_sweeps)
+        swept.append(trace["log_likelihood"].shape[1])
         then(sum(swept))
 
     monkeypatch.setattr(Progress, "swept", note)

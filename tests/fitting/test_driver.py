@@ -16,7 +16,7 @@ from jaxnrt.fitting.driver import (
     divergence,
     run_chain,
 )
-from jaxnrt.posterior.chain import Trace
+from jaxnrt.posterior.trace import count_sweeps, trace_of
 from jaxnrt.utils.archive import under
 
 PROBE = Probe(sparse.csr_array([[3, 1]]))
@@ -35,7 +35,7 @@ class Drifting:
 
     def advance(self, num_sweeps, *, keep):
         self.num_kept += num_sweeps * keep
-        return Trace(np.ones((1, num_sweeps), int), np.full((1, num_sweeps), float(keep)))
+        return trace_of(np.full((1, num_sweeps), float(keep)), np.ones((1, num_sweeps, 1)))
 
     def averages(self, docs, words):
         first = 0.5 + 0.3 * (-1) ** (min(self.num_kept, self.settles_at) // 25)
@@ -60,7 +60,7 @@ def test_a_run_ends_once_its_averages_settle_unless_its_length_is_given(
             Drifting(settles_at), list, length, PROBE, progress, Checkpoint()
         )
     assert came_to == Length(7, num_kept)
-    assert trace.log_likelihood.tolist() == [[0] * 7 + [1] * num_kept]
+    assert trace["log_likelihood"].tolist() == [[0] * 7 + [1] * num_kept]
     assert f"{7 + num_kept}/{7 + num_kept}" in capsys.readouterr().err
 
 
@@ -72,20 +72,20 @@ def test_a_warmup_that_may_grow_ends_once_the_likelihood_is_level(climbs_until, 
 
     def advance(num_sweeps, *, keep):
         heights = [min(next(sweeps), climbs_until) / 50 for _ in range(num_sweeps)]
-        return Trace(np.ones((4, num_sweeps), int), random.normal(heights, 1, (4, num_sweeps)))
+        return trace_of(random.normal(heights, 1, (4, num_sweeps)), np.ones((4, num_sweeps, 1)))
 
     chain.advance, length = advance, Length(25, 30, warmup_interval=25)
     with Progress("toy", shown=False) as progress:
         trace, came_to = run_chain(chain, list, length, PROBE, progress, Checkpoint())
     assert least <= came_to.num_warmup <= most
-    assert trace.num_sweeps == came_to.num_warmup + 30
+    assert count_sweeps(trace) == came_to.num_warmup + 30
 
 
 def test_a_run_that_goes_on_in_longer_chunks_still_checks_its_averages():
     chain = Drifting(0)
     chain.chunk_sweeps = 25
-    length, trace = Length.until_settled(0, 25), Trace(np.ones((1, 5)), np.ones((1, 5)))
-    saved = {"length": length, "reading": []} | under("trace", trace._asdict())
+    length, trace = Length.until_settled(0, 25), trace_of(np.ones((1, 5)), np.ones((1, 5, 1)))
+    saved = {"length": length, "reading": []} | under("trace", trace)
     with Progress("toy", shown=False) as progress:
         checkpoint = Checkpoint(saved=under("run", saved))
         assert run_chain(chain, list, length, PROBE, progress, checkpoint)[1].num_samples == 100

@@ -8,7 +8,7 @@ import pytest
 from jaxnrt.fitting.driver import Length
 from jaxnrt.fitting.estimate import Outcome, largest_first
 from jaxnrt.models.base import TopicModel
-from jaxnrt.posterior.chain import Trace
+from jaxnrt.posterior.trace import trace_of
 from tests import planted
 
 
@@ -30,7 +30,7 @@ class UnigramChain:
         self.num_done += num_sweeps
         self.after_chunk(self.num_done)
         fits = np.log(draws) @ self.totals / self.totals.sum()
-        return Trace(np.ones((1, num_sweeps), int), fits[None])
+        return trace_of(fits[None], np.full((1, num_sweeps, 1), self.totals.sum()))
 
     def states(self):
         return [{"sums/theta": self.sums}]

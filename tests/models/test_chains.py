@@ -62,8 +62,10 @@ def test_the_histogram(model):
 def test_export_to_arviz(model):
     tree = model.to_arviz()
     for group, trace in (("posterior", model.trace_), ("warmup_posterior", model.warmup_trace_)):
-        assert tree[group]["active_topics"].dims == ("chain", "draw")
-        np.testing.assert_array_equal(tree[group]["active_topics"], trace["active_topics"])
+        assert {"topic_entropy", "large_topics", "indicator_share"} < set(tree[group].data_vars)
+        for name, draws in trace.items():
+            assert tree[group][name].dims == ("chain", "draw")
+            np.testing.assert_array_equal(tree[group][name], draws)
 
 
 def test_the_result_files_keep_every_chain(model, tmp_path):

@@ -13,7 +13,7 @@ from jaxnrt.fitting.backends.jax.chains import NRTChains
 from jaxnrt.fitting.job import open_job
 from jaxnrt.fitting.nrt import chains_for
 from jaxnrt.fitting.plan import plan
-from jaxnrt.posterior.chain import joined
+from jaxnrt.posterior.trace import joined
 from jaxnrt.samplers import Config, prepare
 from jaxnrt.utils.archive import within
 from tests.models.exact_fits import LARGEST_Z, NUM_BATCHES, fit_case, largest_z
@@ -67,7 +67,7 @@ def test_chains_that_change_their_back_end_at_every_sweep(sampler, case):
             chain.start(states, sweep)
             traces.append(chain.advance(1, keep=True))
             states = chain.states()
-    drawn = SimpleNamespace(sampler=sampler, trace_=joined(traces[60:])._asdict())
+    drawn = SimpleNamespace(sampler=sampler, trace_=joined(traces[60:]))
     assert largest_z(drawn, case) < LARGEST_Z
 
 
@@ -84,7 +84,7 @@ def test_chains_that_split_and_merge_before_every_sweep(backend, sampler, case):
         chain = chains_for(job, plan(options, corpus, backend))
         chain.start([{"topics": np.zeros(6, int)}] * NUM_BATCHES, 0)
         traces = [chain.advance(1, keep=True) for _ in range(130)]
-    drawn = SimpleNamespace(sampler=sampler, trace_=joined(traces[30:])._asdict())
+    drawn = SimpleNamespace(sampler=sampler, trace_=joined(traces[30:]))
     assert largest_z(drawn, case) < LARGEST_Z
 
 

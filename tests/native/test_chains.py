@@ -85,7 +85,7 @@ def test_the_buffer_shrinks_in_warm_up_only(keep):
 @pytest.mark.parametrize("name", ["a0", "c0", "b0", "eta", "rate", "coupling"])
 def test_extreme_settings_give_finite_sums(name, value, burstiness):
     chain = started(5, burstiness=burstiness, **{name: value})
-    assert np.isfinite(chain.advance(50, keep=True).log_likelihood).all()
+    assert np.isfinite(chain.advance(50, keep=True)["log_likelihood"]).all()
     assert_consistent(chain)
     assert all(np.isfinite(table).all() for table in sums_of(chain))
     assert chain.state()["sums/proportions"].sum(axis=1).min() > 0
@@ -99,7 +99,7 @@ def test_the_likelihood_is_near_its_mean_under_draws_of_theta_and_the_proportion
     chain.advance(100, keep=False)
     gaps = []
     for _ in range(100):
-        found = chain.advance(1, keep=False).log_likelihood.item()
+        found = chain.advance(1, keep=False)["log_likelihood"].item()
         n, m = chain.counts.by_doc[:, :3], chain.counts.by_word[:, :3].T
         logs = sum(
             (table * (digamma(table + prior) - digamma((table + prior).sum(1))[:, None])).sum()

@@ -7,7 +7,8 @@ from jaxnrt import samplers
 from jaxnrt.fitting import starts
 from jaxnrt.fitting.backends.jax import chains as jax_chains
 from jaxnrt.fitting.backends.jax.chains import run_chunk
-from jaxnrt.posterior.chain import FLOOR, joined
+from jaxnrt.posterior.chain import FLOOR
+from jaxnrt.posterior.trace import joined
 from tests import planted
 
 pytestmark = [pytest.mark.long, pytest.mark.usefixtures("_quick_compiling")]
@@ -58,8 +59,8 @@ def test_a_shared_buffer_grows_while_sampling_and_no_chain_loses_a_draw():
     for state in chains.states():
         assert len(state["sums/pi"]) == chains.state.capacity > 14
         assert state["sums/lifetimes"].max() == 110
-    assert trace.active_topics.min() >= 1
-    assert len(np.unique(trace.log_likelihood)) > 400
+    assert trace["active_topics"].min() >= 1
+    assert len(np.unique(trace["log_likelihood"])) > 400
 
 
 def test_a_buffer_shrinks_in_warm_up_only_and_if_it_pays(monkeypatch):

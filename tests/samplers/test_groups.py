@@ -12,7 +12,7 @@ from jaxnrt.fitting.backends.jax import chains as jax_chains
 from jaxnrt.fitting.backends.jax.memory import Footprint
 from jaxnrt.fitting.partition import Partition
 from jaxnrt.native.cells import Text
-from jaxnrt.posterior.chain import joined
+from jaxnrt.posterior.trace import joined
 from jaxnrt.samplers.data import doc_rows, prepare_on, without_tokens
 from jaxnrt.samplers.kernels import xla
 from tests import planted
@@ -76,7 +76,7 @@ def test_chains_regroup_when_their_buffer_grows(monkeypatch):
         runs.append((joined(chains.advance(25, keep=True) for _ in range(3)), chains.states()))
     assert chains.group_size == 2
     assert max(state["sums/lifetimes"].max() for state in runs[1][1]) == 75
-    np.testing.assert_equal(runs[0][0].active_topics[:, :5], runs[1][0].active_topics[:, :5])
+    np.testing.assert_equal(*(trace["active_topics"][:, :5] for trace, _ in runs))
 
 
 @pytest.mark.parametrize("model", [NRT(backend="jax"), LDA(3, backend="jax"), CTM(3)], ids=str)

@@ -11,8 +11,9 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from jaxnrt.posterior.chain import CHUNK_SWEEPS, FLOOR, LDA_PARAMETERS, FixedSums, Sums, Trace
+from jaxnrt.posterior.chain import CHUNK_SWEEPS, FLOOR, LDA_PARAMETERS, FixedSums, Sums
 from jaxnrt.posterior.link_weights import LinkModel, fit_link_weights
+from jaxnrt.posterior.trace import Trace, trace_of
 from jaxnrt.samplers import lda, rtm, truncated
 from jaxnrt.samplers.data import (
     SHARDED,
@@ -63,6 +64,7 @@ class Sampler(NamedTuple):
     start: Callable[..., tuple[Any, Any]]  # (key, topics, data, config) to a state and empty sums
     step: Callable[..., tuple[Any, Info]]  # (key, state, data, config)
     add_draw: Callable[[Any, Any, Data, Any], Any]  # (sums, state, data, config)
+    tally: Callable[[Any, Data], tuple[Array, ...]]  # (state, data) to what `trace_of` takes
     is_paused: Callable[[Any], Array] | None = None  # (state)
 
 
@@ -95,17 +97,22 @@ def run_chunk(
 ) -> tuple[Any, Any, Array, Array]:
     """Run each chain from the first sweep of its span to the last, or until one of them pauses.
 
-    It gives the states, the sums, traces of shape (chains, 2, CHUNK_SWEEPS) with the active topics
-    and the log-likelihood, and the number of sweeps that each chain finished.
+    It gives the states, the sums, records of shape (chains, CHUNK_SWEEPS, tallies, 1 + slots), and
+    the number of sweeps that each chain finished. In a record, the log-likelihood comes before each
+    tally, so that one kernel writes them all.
 
     A sweep's key depends on its number alone, so the draws do not depend on where chunks end.
     """
     lengths = spans[:, 1] - spans[:, 0]
 
+    def record(state: Any, log_likelihood: Any = 0.0) -> Array:
+        tallies = jnp.stack(sampler.tally(state, data), dtype=jnp.float32)
+        return jnp.pad(tallies, ((0, 0), (1, 0)), constant_values=log_likelihood)
+
     def sweep(
         turn: Array, key: Array, chain: tuple[Any, Any, Array], config: Any, span: Array
     ) -> Any:
-        state, sums, traces = chain
+        state, sums, records = chain
         given = subkey(as_key(key), span[0] + turn - 1), state, data, config
         is_due = len(spans) == 1 or span[0] + turn <= span[1]
         state, info = sampler.step(*given, is_due) if sampler.is_paused else sampler.step(*given)
@@ -113,10 +120,10 @@ def run_chunk(
         def add_if_finished() -> Any:
             return select(info.paused, sums, sampler.add_draw(sums, state, data, config))
 
-        latest = jnp.where(jnp.arange(2)[:, None] == 0, info.active_topics, info.log_likelihood)
-        traces = jnp.where(jnp.arange(1, CHUNK_SWEEPS + 1) == turn, latest, traces)
+        is_now = jnp.arange(1, CHUNK_SWEEPS + 1)[:, None, None] == turn
+        records = jnp.where(is_now, record(state, info.log_likelihood), records)
         # The chains share `keep`, so this stays a branch under vmap, and warm-up skips the sums.
-        return state, lax.cond(keep, add_if_finished, lambda: sums), traces
+        return state, lax.cond(keep, add_if_finished, lambda: sums), records
 
     def take_turn(carry: tuple[Array, Any]) -> tuple[Array, Any]:
         turn = carry[0] + 1
@@ -129,11 +136,12 @@ def run_chunk(
         turn, (states, *_) = carry
         return (turn < lengths.max()) & ((turn == 0) | ~paused(states).any())
 
-    traces = jnp.zeros((len(spans), 2, CHUNK_SWEEPS), jnp.float32)
-    start = jnp.int32(0), (states, sums, traces)
-    num_turns, (states, sums, traces) = lax.while_loop(goes_on, take_turn, start)
+    shape = jax.eval_shape(over_chains(record, data), states).shape
+    records = jnp.zeros((len(spans), CHUNK_SWEEPS, *shape[1:]), jnp.float32)
+    start = jnp.int32(0), (states, sums, records)
+    num_turns, (states, sums, records) = lax.while_loop(goes_on, take_turn, start)
     num_finished = jnp.minimum(num_turns, lengths) - paused(states)
-    return *place_chains((states, sums), data), traces, num_finished
+    return *place_chains((states, sums), data), records, num_finished
 
 
 class JaxChains:
@@ -162,13 +170,15 @@ class JaxChains:
             return run_chunk(self.sampler, keys, *held, self.data, configs, spans, keep)
 
         shape, keys = (self.num_chains, num_sweeps), self._keys(SWEEPING)
-        trace = Trace(np.zeros(shape, np.int32), np.zeros(shape, np.float32))
+        trace: Trace = {}
         spans = np.tile(np.array([0, num_sweeps], np.int32), (self.num_chains, 1))
         while (done := spans[:, 0]).min() < num_sweeps:
             given = keys, self.state, self.sums, self.configs, spans + self.num_done
             self.state, self.sums, *rest = self._in_groups(run, *given)
-            parts, finished = to_host(rest)
-            for whole, part in zip(trace, parts.swapaxes(0, 1), strict=True):
+            records, finished = to_host(rest)
+            tallies = np.moveaxis(records[..., 1:], 2, 0)
+            for name, part in trace_of(records[..., 0, 0], *tallies).items():
+                whole = trace.setdefault(name, np.zeros(shape, part.dtype))
                 for chain, (first, count) in enumerate(zip(done, finished, strict=True)):
                     whole[chain, first : first + count] = part[chain, :count]
             done += finished
@@ -338,6 +348,10 @@ def _add_lda_draw(sums: FixedSums, state: lda.State, data: Data, config: Any) ->
     )
 
 
+def _tally_lda(state: lda.State, data: Data) -> tuple[Array, ...]:
+    return (state.tokens.word_counts.sum(axis=0, dtype=jnp.int32),)
+
+
 def rounded_capacity(needed: int) -> int:
     """The first of 16, 32, 48, 64, 96, 128, 192, ... that is enough. Each size compiles anew."""
     return rounded(needed, 2, 16)
@@ -382,7 +396,7 @@ class NRTChains(JaxChains):
     def advance(self, num_sweeps: int, *, keep: bool) -> Trace:
         trace = super().advance(num_sweeps, keep=keep)
         if not (keep or self._truncation):
-            wanted = self.capacity_for(int(trace.active_topics[:, -1].max()))
+            wanted = self.capacity_for(int(trace["active_topics"][:, -1].max()))
             spared = (self.state.capacity - wanted) * self.data.tokens.docs.size * self.num_chains
             # A smaller step would soon be undone, or followed by another.
             if wanted <= self.state.capacity / 2 and spared > WORTH_SHRINKING:
@@ -432,6 +446,11 @@ def _add_nrt_draw(sums: Sums, state: State, data: Data, config: Config) -> Sums:
     return jax.tree.map(lambda total, term: jnp.where(sizes > 0, total + term, 0), sums, draw)
 
 
+def _tally_nrt(state: State, data: Data) -> tuple[Array, ...]:
+    is_on = jnp.where(state.slots.r, data.is_document[:, None].astype(jnp.float32), 0)
+    return state.slots.sizes, data.sum_over_documents(is_on) / data.num_docs
+
+
 def _start_truncated(key: Array, topics: Array, data: Data, config: Config) -> tuple[State, Sums]:
     state = start_from(key, topics, data, config)
     like = *[state.slots.pi] * 4, state.slots.theta, state.slots.beta
@@ -457,7 +476,7 @@ def _resize(key: Array, chain: Any, data: Data, config: Config, capacity: int) -
     return resize_chain(key, state, data, config, capacity), jax.tree.map(pad, sums)
 
 
-LDA = Sampler(_start_lda, lda.step, _add_lda_draw)
+LDA = Sampler(_start_lda, lda.step, _add_lda_draw, _tally_lda)
 RTM = LDA._replace(step=rtm.step)
-SLICE = Sampler(_start_slices, step_if_due, _add_nrt_draw, is_paused)
-TRUNCATED = Sampler(_start_truncated, truncated.step, _add_nrt_draw)
+SLICE = Sampler(_start_slices, step_if_due, _add_nrt_draw, _tally_nrt, is_paused)
+TRUNCATED = Sampler(_start_truncated, truncated.step, _add_nrt_draw, _tally_nrt)

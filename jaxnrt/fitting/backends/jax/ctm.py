@@ -27,11 +27,15 @@ def _start(key: Array, topics: Array, data: Data, config: ctm.Config) -> tuple[c
     return ctm.place_tokens(topics, data, config), None
 
 
+def _tally(state: ctm.State, data: Data) -> tuple[Array, ...]:
+    return (state.word_counts.sum(axis=0),)
+
+
 class CTMChain(JaxChains):
     """A sweep is a round of EM, and nothing is summed."""
 
     chunk_sweeps = 1
-    sampler = Sampler(_start, ctm.step, lambda *_: None)
+    sampler = Sampler(_start, ctm.step, lambda *_: None, _tally)
     variables: ClassVar = {"means", "variances", "word_counts", "mean", "covariance"}
 
     def __init__(self, seed: Sequence[int], data: Data, config: ctm.Config, room: Room) -> None:
