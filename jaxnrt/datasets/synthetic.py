@@ -10,7 +10,8 @@ from jaxnrt.corpus.corpus import Corpus
 from jaxnrt.utils.checks import check_number, check_whole
 
 BLOCK_DOCUMENTS = 256
-POSITIVE = 1e-6, 1e6
+# The ranges that the models take.
+POSITIVE, BURSTINESS = (1e-6, 1e6), (0, 10)
 FIELD_SWEEPS = 30
 
 
@@ -20,6 +21,12 @@ class Planted(NamedTuple):
     corpus: Corpus
     topics: np.ndarray
     doc_topics: np.ndarray
+
+
+class PlantedNRT(Planted):
+    """It unpacks as `Planted` does, and also has the model's `variables` by name."""
+
+    variables: dict[str, np.ndarray]
 
 
 def make_planted(
@@ -63,7 +70,7 @@ def make_planted(
     check_number("topic_concentration", topic_concentration, *POSITIVE)
     check_number("mix_concentration", mix_concentration, *POSITIVE)
     check_number("link_threshold", link_threshold, 0, 1)
-    check_number("burstiness", burstiness, 0, 10)
+    check_number("burstiness", burstiness, *BURSTINESS)
     random = np.random.default_rng(random_state)
     topics = random.dirichlet(np.full(num_words, topic_concentration), num_topics)
     doc_topics = random.dirichlet(np.full(num_topics, mix_concentration), num_documents)
@@ -87,8 +94,12 @@ def with_repeats(
     if not burstiness:
         return mentions
     docs, words = np.repeat(mentions.tocoo().coords, mentions.data, axis=1)
-    tokens = random.logseries(-np.expm1(-burstiness), len(docs))
+    tokens = _tokens_of_mentions(len(docs), burstiness, random)
     return sparse.csr_array((tokens, (docs, words)), mentions.shape)
+
+
+def _tokens_of_mentions(count: int, burstiness: float, random: np.random.Generator) -> np.ndarray:
+    return random.logseries(-np.expm1(-burstiness), count) if burstiness else np.ones(count, int)
 
 
 def make_nrt(
@@ -103,8 +114,11 @@ def make_nrt(
     coupling: float = 3.0,
     burstiness: float = 0.0,
     random_state: int | None = None,
-) -> Planted:
+) -> PlantedNRT:
     """Draw a corpus from NRT itself, with a binary field of even odds and normalised degrees.
+
+    Lengths come from the model, as with `exposure=False`. It departs from the prior in two ways:
+    the sum of `pi` is set by `mean_length`, and each topic's field has had 30 cluster sweeps.
 
     Parameters
     ----------
@@ -128,7 +142,9 @@ def make_nrt(
     Returns
     -------
     Planted
-        The `corpus`, and the `topics` and `doc_topics` that it was drawn from.
+        The `corpus`, and the `topics` and `doc_topics` that it was drawn from. It unpacks into
+        those three. Its attribute `variables` is a dict of the true `pi`, `q`, `r`, `beta`,
+        `theta`, `doc_counts`, `word_counts` and `token_topics`, as `samplers.read_state` has them.
     """
     check_whole("num_documents", num_documents, 1)
     check_whole("num_words", num_words, 1)
@@ -137,7 +153,7 @@ def make_nrt(
     check_number("eta", eta, *POSITIVE)
     check_number("b0", b0, *POSITIVE)
     check_number("coupling", coupling, 0, POSITIVE[1])
-    check_number("burstiness", burstiness, 0, 10)
+    check_number("burstiness", burstiness, *BURSTINESS)
     graph = Corpus(np.ones((num_documents, 1)), links)
     random, num_tokens = np.random.default_rng(random_state), num_documents * mean_length
     # Break sticks until what is left gets a token with a probability of 0.001.
@@ -146,21 +162,49 @@ def make_nrt(
         sticks.append(left * random.beta(1, mass))
         left -= sticks[-1]
     kept = np.transpose([draw_field(graph.links, coupling, random) for _ in sticks])
-    rates = kept * random.gamma(b0, size=kept.shape) * sticks
-    by_topic = random.poisson(num_tokens * (rates / (rates.sum() or 1)))
+    beta = random.gamma(b0, size=kept.shape)
+    rates = kept * beta * sticks
+    total = rates.sum() or 1
+    by_topic = random.poisson(num_tokens * (rates / total))
     used = by_topic.any(axis=0)
     if not used.any():
         raise ValueError("this draw has no tokens; raise num_documents, mean_length or b0")
     topics = random.dirichlet(np.full(num_words, eta), used.sum())
-    counts = sparse.csr_array((num_documents, num_words), dtype=np.int64)
-    for topic, sizes in zip(topics, by_topic.T[used], strict=True):
-        docs = np.repeat(np.arange(num_documents), sizes)
-        words = random.choice(num_words, len(docs), p=topic)
-        counts += sparse.csr_array((np.ones_like(docs), (docs, words)), counts.shape)
+    counts, word_counts, token_topics = _draw_tokens(by_topic[:, used], topics, burstiness, random)
     # A document that keeps no topic has no tokens, and gets the topics' own weights.
     rates = np.where(rates[:, used].any(axis=1, keepdims=True), rates, sticks)[:, used]
-    corpus = Corpus(with_repeats(counts, burstiness, random), graph.directed_links)
-    return Planted(corpus, topics, rates / rates.sum(axis=1, keepdims=True))
+    corpus = Corpus(counts, graph.directed_links)
+    planted = PlantedNRT(corpus, topics, rates / rates.sum(axis=1, keepdims=True))
+    planted.variables = {
+        "pi": num_tokens * np.array(sticks)[used] / total,
+        "q": kept[:, used].astype(float),
+        "r": kept[:, used],
+        "beta": beta[:, used],
+        "doc_counts": by_topic[:, used],
+        "theta": topics,
+        "word_counts": word_counts,
+        "token_topics": token_topics,
+    }
+    return planted
+
+
+def _draw_tokens(
+    doc_counts: np.ndarray, theta: np.ndarray, burstiness: float, random: np.random.Generator
+) -> tuple[sparse.csr_array, np.ndarray, np.ndarray]:
+    """The corpus's counts, the mentions by topic and word, and each token's topic or -1."""
+    num_words, by_topic = theta.shape[1], doc_counts.T
+    topics, docs = np.repeat(by_topic.nonzero(), by_topic[by_topic > 0], axis=1)
+    sizes = zip(by_topic.sum(axis=1), theta, strict=True)
+    drawn = [random.choice(num_words, size, p=topic) for size, topic in sizes]
+    word_counts = np.array([np.bincount(own, minlength=num_words) for own in drawn])
+    words, tokens = np.concatenate(drawn), _tokens_of_mentions(len(docs), burstiness, random)
+    # The tokens of a word in a document come in random order. Each mention is the first of its own.
+    mentions = random.permutation(np.repeat(np.arange(len(docs)), tokens))
+    mentions = mentions[np.argsort((docs * num_words + words)[mentions], kind="stable")]
+    token_topics = np.full(len(mentions), -1)
+    token_topics[np.unique(mentions, return_index=True)[1]] = topics
+    counts = sparse.csr_array((tokens, (docs, words)), (len(doc_counts), num_words))
+    return counts, word_counts, token_topics
 
 
 def draw_field(links: sparse.csr_array, coupling: float, random: np.random.Generator) -> np.ndarray:

@@ -47,6 +47,7 @@ class Data:
     Documents are renumbered by shard and colour: the user's document d is row `doc_rows[d]`. Rows
     that only level the shards or round the shape are not `is_document`. Inside a shard, `axis`
     names them all. The true sizes are arrays, so that a program serves any corpus of its shapes.
+    A layout with no rounded shape, as `prepare` makes, also has them as its `exact_sizes`.
     """
 
     tokens: Tokens
@@ -63,6 +64,8 @@ class Data:
     num_words: Array
     num_tokens: Array  # float32
     num_word_rows: int = field(metadata={"static": True})
+    # The numbers of documents, words and tokens.
+    exact_sizes: tuple[int, int, int] | None = field(default=None, metadata={"static": True})
     mesh: Mesh | None = field(default=None, metadata={"static": True})
     axis: str | None = field(default=None, metadata={"static": True})
 
@@ -152,6 +155,7 @@ def prepare_on(mesh: Mesh | None, corpus: Corpus, grid: Grid) -> Data:
         plain_weights=plain_weights,
         normalized_weights=normalized_weights,
         num_word_rows=num_word_rows,
+        exact_sizes=None if grid.steps else (len(rows), corpus.num_words, corpus.num_tokens),
         mesh=mesh,
         **tables,
     )
@@ -196,6 +200,23 @@ def token_places(data: Data) -> np.ndarray | slice:
         return slice(lengths.sum())
     places = np.repeat(firsts - (np.cumsum(lengths) - lengths), lengths)
     return np.add(places, np.arange(len(places)), out=places)
+
+
+def traced_places(data: Data) -> tuple[Array, slice, Array | slice]:
+    """Of the documents, the words and the tokens, inside a program."""
+    if data.exact_sizes is None:
+        raise ValueError("inside jit, this needs the data that samplers.prepare gives")
+    _, num_words, num_tokens = data.exact_sizes
+    if mesh_shape(data.mesh)[1] == 1:
+        return data.doc_rows, slice(num_words), slice(num_tokens)
+    firsts, lengths = data.doc_spans.T
+    shifts = firsts - (jnp.cumsum(lengths, dtype=jnp.uint32) - lengths)
+    places = jnp.repeat(shifts, lengths, total_repeat_length=num_tokens)
+    return data.doc_rows, slice(num_words), places + jnp.arange(num_tokens, dtype=jnp.uint32)
+
+
+def is_traced(tree: object) -> bool:
+    return any(isinstance(leaf, jax.core.Tracer) for leaf in jax.tree.leaves(tree))
 
 
 def _relative_lengths(rows: np.ndarray, lengths: np.ndarray, num_rows: int) -> np.ndarray:

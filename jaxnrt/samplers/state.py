@@ -21,10 +21,12 @@ from jaxnrt.samplers.data import (
     Data,
     data_specs,
     doc_rows,
+    is_traced,
     mesh_shape,
     place,
     to_host,
     token_places,
+    traced_places,
 )
 from jaxnrt.samplers.kernels.draws import TINY
 from jaxnrt.utils.checks import check_whole
@@ -163,27 +165,36 @@ def check_shapes(state: State, data: Data) -> None:
     chex.assert_shape(state.token_topics, data.tokens.docs.shape)
 
 
-def read_state(state: State, data: Data) -> dict[str, np.ndarray]:
-    """The variables of a chain of NRT, as a dict of NumPy arrays. Call it outside `jit`.
+def read_state(state: State, data: Data) -> dict[str, Any]:
+    """The variables of a chain of NRT, as a dict of arrays.
 
     For K slots, V words and D documents in the order of the corpus, they are `pi` (K,); `q`, `r`,
     `beta` and `doc_counts` (D, K); `theta` and `word_counts` (K, V); and `token_topics`, ordered by
     document and then by word, with -1 for a repeat. A slot with no tokens is free. Leading axes
     added by `vmap` or `scan` are kept.
+
+    Under `jit`, `vmap` or `scan` the arrays are traced, and under `jit` those that you do not use
+    cost nothing. Elsewhere they are NumPy's copies, and every process must make the call.
     """
-    slots, topics = to_host((state.slots, state.token_topics))
-    rows, words = doc_rows(data), slice(int(data.num_words))
+    if is_traced((state, data)):
+        return _variables(jax.tree.map(jnp.asarray, state), *traced_places(data))
+    places = doc_rows(data), slice(int(data.num_words)), token_places(data)
+    with jax.ensure_compile_time_eval():  # a program may read a state that it has closed over
+        values = _variables(to_host(state._replace(slices=None)), *places)
+    # A view would be read-only, and would change if a later step reused the state's memory.
+    return {name: np.require(table, requirements=["O", "W"]) for name, table in values.items()}
+
+
+def _variables(state: State, rows: Any, words: slice, tokens: Any) -> dict[str, Any]:
+    slots, topics = state.slots, state.token_topics
     q = slots.r.astype(np.float32) if slots.q_logit is None else jax.nn.sigmoid(slots.q_logit)
     by_doc = {"q": q, "r": slots.r, "beta": slots.beta, "doc_counts": slots.doc_counts}
     by_word = {"theta": slots.theta, "word_counts": slots.word_counts}
-    order = token_places(data)
     return {
-        "pi": np.array(slots.pi),
-        **{name: np.take(np.asarray(table), rows, axis=-2) for name, table in by_doc.items()},
-        **{
-            name: np.array(table[..., words, :]).swapaxes(-1, -2) for name, table in by_word.items()
-        },
-        "token_topics": np.array(topics).reshape(*slots.pi.shape[:-1], -1)[..., order],
+        "pi": slots.pi.copy(),
+        **{name: table.take(rows, axis=-2) for name, table in by_doc.items()},
+        **{name: table[..., words, :].swapaxes(-1, -2) for name, table in by_word.items()},
+        "token_topics": topics.reshape(*slots.pi.shape[:-1], -1)[..., tokens],
     }
 
 
@@ -212,7 +223,7 @@ def on_shards(function: Function) -> Function:
             return function(key, state, data, config, **static)
 
         def run_shard(key: Array, state: Any, shard: Data, config: Config) -> Any:
-            result = function(key, state, _on_its_own(shard), config, **static)
+            result = function(key, state, on_its_own(shard), config, **static)
             return (result, None) if isinstance(result, State) else result
 
         is_state = isinstance(state, State)
@@ -241,8 +252,8 @@ def over_chains(function: Function, data: Data) -> Function:
     return cast(Function, run)
 
 
-def _on_its_own(shard: Data) -> Data:
-    """With its tokens' rows counted from its own first."""
+def on_its_own(shard: Data) -> Data:
+    """A shard inside `shard_map`, with its tokens' rows counted from its own first."""
     docs = jnp.minimum(shard.tokens.docs - lax.axis_index(SHARDS) * shard.num_rows, shard.num_rows)
     tokens = shard.tokens._replace(docs=docs)
     return dataclasses.replace(shard, tokens=tokens, mesh=None, axis=SHARDS)

@@ -1,12 +1,15 @@
+import pickle
 from itertools import product
 
 import numpy as np
 import pytest
+from scipy import stats
 
 from jaxnrt import Corpus
 from jaxnrt.datasets import make_nrt, make_planted
-from jaxnrt.datasets.synthetic import draw_field
-from tests.samplers.kernels.monte_carlo import Z_LIMIT, count_z, largest
+from jaxnrt.datasets.synthetic import BURSTINESS, draw_field
+from jaxnrt.posterior.priors import MOST_BURSTINESS
+from tests.samplers.kernels.monte_carlo import Z_LIMIT, count_z, largest, quantile_z
 
 
 def test_the_papers_recipe():
@@ -73,6 +76,49 @@ def test_the_models_own_corpus_follows_its_topics():
     is_kept = doc_topics[1:-1] > 0
     changes = is_kept[1:] != is_kept[:-1]
     assert count_z(changes.sum(), changes.size, 1 / (1 + np.exp(3 / 2))) < Z_LIMIT
+
+
+@pytest.mark.parametrize("burstiness", [0, 0.7])
+def test_the_true_variables_agree_with_the_corpus(burstiness):
+    planted = make_nrt(40, 12, 30, links=[(0, 1)], burstiness=burstiness, random_state=0)
+    corpus, topics, doc_topics = planted
+    true, counts = pickle.loads(pickle.dumps(planted)).variables, corpus.counts.toarray()
+    docs, words = np.repeat(counts.nonzero(), counts[counts > 0], axis=1)
+    in_topic = true["token_topics"][:, None] == np.arange(len(topics))
+    np.testing.assert_array_equal(true["doc_counts"], np.eye(40)[docs].T @ in_topic)
+    np.testing.assert_array_equal(true["word_counts"], in_topic.T @ np.eye(12)[words])
+    assert in_topic[np.diff(docs * 12 + words, prepend=-1) > 0].any(axis=1).all()
+    assert (true["token_topics"] == -1).any() == bool(burstiness)
+    assert true["r"][true["doc_counts"] > 0].all()
+    np.testing.assert_array_equal(true["q"], true["r"])
+    np.testing.assert_array_equal(true["theta"], topics)
+    rates = true["r"] * true["pi"] * true["beta"]
+    np.testing.assert_allclose(doc_topics * rates.sum(axis=1, keepdims=True), rates)
+
+
+def test_the_corpus_has_the_models_distribution_given_the_true_variables():
+    planted = make_nrt(3000, 6, 20, eta=1, b0=0.7, burstiness=0.7, random_state=0)
+    true, counts = planted.variables, planted.corpus.counts.toarray()
+    assert largest(quantile_z(stats.gamma.cdf(true["beta"].ravel(), 0.7))) < Z_LIMIT
+    rates = true["r"] * true["pi"] * true["beta"]
+    rho = rates @ true["theta"]
+    tokens, seen = stats.nbinom(rho[rho > 0] / 0.7, np.exp(-0.7)), counts[rho > 0]
+    levels = tokens.cdf(seen) - np.random.default_rng(0).random(len(seen)) * tokens.pmf(seen)
+    assert largest(quantile_z(levels)) < Z_LIMIT
+
+    # At each rank, a token takes a topic or repeats with the weights that the samplers use.
+    docs, words = np.repeat(counts.nonzero(), counts[counts > 0], axis=1)
+    ranks = np.concatenate([np.arange(count) for count in counts[counts > 0]])
+    weights = np.column_stack([0.7 * ranks, (rates[docs] * true["theta"].T[words])[:, :3]])
+    expected = weights / (rho[docs, words] + 0.7 * ranks)[:, None]
+    found = true["token_topics"][:, None] == np.arange(-1, 3)
+    for own in (ranks == 1, ranks == 2, ranks > 2):
+        variance = (expected * (1 - expected))[own].sum(axis=0)
+        assert largest((found - expected)[own].sum(axis=0) / np.sqrt(variance)) < Z_LIMIT
+
+
+def test_the_generators_take_any_burstiness_that_the_models_do():
+    assert BURSTINESS == (0, MOST_BURSTINESS)
 
 
 @pytest.mark.parametrize("change", [{"mass": 0}, {"coupling": -1}, {"mean_length": 0}])
