@@ -61,7 +61,8 @@ def select(condition: Array, chosen: Result, other: Result) -> Result:
 def sum_rows(table: Array) -> Array:
     """`table.sum(axis=0)`, for which XLA would transpose all tables of that shape under vmap."""
     padded = jnp.pad(table, ((0, -len(table) % ROWS_IN_A_SUM), (0, 0)))
-    parts = padded.reshape(-1, ROWS_IN_A_SUM, table.shape[1]).sum(axis=1)
+    dtype = jnp.int8 if table.dtype == bool else None  # a quarter of the bytes to write
+    parts = padded.reshape(-1, ROWS_IN_A_SUM, table.shape[1]).sum(axis=1, dtype=dtype)
     return lax.optimization_barrier(parts.ravel()).reshape(parts.shape).sum(axis=0)
 
 

@@ -98,8 +98,8 @@ def run_chunk(
     """Run each chain from the first sweep of its span to the last, or until one of them pauses.
 
     It gives the states, the sums, records of shape (chains, CHUNK_SWEEPS, tallies, 1 + slots), and
-    the number of sweeps that each chain finished. In a record, the log-likelihood comes before each
-    tally, so that one kernel writes them all.
+    the number of sweeps that each chain finished. Each row of a record starts with the
+    log-likelihood, so that one kernel writes everything.
 
     A sweep's key depends on its number alone, so the draws do not depend on where chunks end.
     """
@@ -125,21 +125,19 @@ def run_chunk(
         # The chains share `keep`, so this stays a branch under vmap, and warm-up skips the sums.
         return state, lax.cond(keep, add_if_finished, lambda: sums), records
 
-    def take_turn(carry: tuple[Array, Any]) -> tuple[Array, Any]:
-        turn = carry[0] + 1
-        return turn, over_chains(partial(sweep, turn), data)(keys, carry[1], configs, spans)
-
     def paused(states: Any) -> Array:
         return sampler.is_paused(states) if sampler.is_paused else jnp.zeros(len(spans), bool)
 
-    def goes_on(carry: tuple[Array, Any]) -> Array:
-        turn, (states, *_) = carry
-        return (turn < lengths.max()) & ((turn == 0) | ~paused(states).any())
+    def take_turn(carry: tuple[Array, Array, Any]) -> tuple[Array, Array, Any]:
+        turn = carry[1] + 1
+        chains = over_chains(partial(sweep, turn), data)(keys, carry[2], configs, spans)
+        # Decided here, it shares a kernel. In the loop's own test it would launch another.
+        return (turn < lengths.max()) & ~paused(chains[0]).any(), turn, chains
 
     shape = jax.eval_shape(over_chains(record, data), states).shape
     records = jnp.zeros((len(spans), CHUNK_SWEEPS, *shape[1:]), jnp.float32)
-    start = jnp.int32(0), (states, sums, records)
-    num_turns, (states, sums, records) = lax.while_loop(goes_on, take_turn, start)
+    start = lengths.max() > 0, jnp.int32(0), (states, sums, records)
+    _, num_turns, (states, sums, records) = lax.while_loop(lambda carry: carry[0], take_turn, start)
     num_finished = jnp.minimum(num_turns, lengths) - paused(states)
     return *place_chains((states, sums), data), records, num_finished
 
@@ -447,7 +445,7 @@ def _add_nrt_draw(sums: Sums, state: State, data: Data, config: Config) -> Sums:
 
 
 def _tally_nrt(state: State, data: Data) -> tuple[Array, ...]:
-    is_on = jnp.where(state.slots.r, data.is_document[:, None].astype(jnp.float32), 0)
+    is_on = state.slots.r & data.is_document[:, None]
     return state.slots.sizes, data.sum_over_documents(is_on) / data.num_docs
 
 
