@@ -31,6 +31,7 @@ RUNS = {
     "sharding": [""],
     "backends": [""],
     "topic_count": [""],
+    "convergence": [""],
     "noise": [""],
     "prediction": [""],
     "baselines": [""],

@@ -1,8 +1,8 @@
 """Do seeds and far-apart starts agree on the count, and do shuffled links get a coupling of 0?
 
-The chains start from 300, 45, 7 and 1 topics. They share the median of their searches' counts, so
-the searches' own counts are the independent evidence. Spread is the largest final count over the
-smallest. Shuffled links keep the graph's shape but join random documents.
+The searches start from 300, 45, 7 and 1 topics, and each chain goes on from its own. Spread is the
+largest final count over the smallest.
+Shuffled links keep the graph's shape but join random documents.
 """
 
 import warnings

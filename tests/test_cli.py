@@ -15,6 +15,7 @@ import jaxnrt
 from jaxnrt.cli import main
 from jaxnrt.fitting.backends.jax.compile_cache import prune
 from jaxnrt.models import predictor
+from jaxnrt.native.chains import SideBySide
 from jaxnrt.predict import ranker
 from tests import planted
 
@@ -230,3 +231,31 @@ def test_the_cache_loses_its_oldest_programs_first(tmp_path):
         os.utime(tmp_path / name, (0, 100 - age))
     prune(tmp_path, 25)
     assert {path.name for path in tmp_path.glob("*-cache")} == {"b-cache", "c-cache"}
+
+
+def test_a_count_that_is_still_falling_is_said_in_the_terminal(monkeypatch, capsys):
+    assert main(FIT) == 0
+    assert "when the fit stopped" not in capsys.readouterr().err
+    advance = SideBySide.advance
+
+    def falling(self, num_sweeps, *, keep):
+        counts = 203 - (self.chains[0].num_done + np.arange(num_sweeps)[None]) // 5
+        return advance(self, num_sweeps, keep=keep) | {"active_topics": counts}
+
+    monkeypatch.setattr(SideBySide, "advance", falling)
+    assert main(FIT) == 0
+    said = capsys.readouterr().err
+    assert "still falling when the fit stopped. It moved by about -20" in said
+    assert "fit again with --num-warmup 1600." in said
+
+
+def test_dispersed_chains_keep_their_checkpoint_until_they_agree(tmp_path, capsys):
+    command = ["fit", "docs.csv", "--out", "result", "--eta", "0.5", "--quiet", "--dispersed"]
+    assert main([*command, "--max-sweeps", "20"]) == 0
+    said = capsys.readouterr().err
+    assert "local to the start" in said
+    assert "add --resume and a larger --max-sweeps" in said
+    assert main([*command, "--resume"]) == 0
+    assert "the 90% posterior interval" in capsys.readouterr().err
+    assert not (tmp_path / "result" / "checkpoint.npz").exists()
+    assert len(jaxnrt.load("result/model.npz").chains_) == 4

@@ -1,7 +1,7 @@
 """The commands that fit a model: demo, fit and evaluate."""
 
 import gc
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -16,7 +16,7 @@ from jaxnrt.fitting.checkpoint_file import holds_work, saved_rules
 from jaxnrt.models.base import TopicModel
 from jaxnrt.models.fitted import check_number_of_themes
 from jaxnrt.models.predictor import Predictor
-from jaxnrt.models.verdict import Verdict
+from jaxnrt.models.verdict import Verdict, as_flag
 from jaxnrt.results.files import CHECKPOINT, FILES, PREDICTIONS, REPORT, THEMES
 from jaxnrt.results.folder import write_results
 from jaxnrt.results.lock import claiming
@@ -105,12 +105,13 @@ def _fit_and_report(
         if checkpoint:
             say("Stopped. To go on, run the same command with --resume.")
         raise
-    if checkpoint:
+    verdict = Verdict(fitted, as_flag)
+    if checkpoint and not verdict.can_go_on:
         checkpoint.unlink(missing_ok=True)
     print_results(fitted)
     found = counted(model.num_topics_, "topic")
-    if fitted.has_structure and (links := Verdict(fitted).on_links()):
-        say(links.headline)
+    if fitted.has_structure:
+        say(*_worth_saying(verdict))
     if (out / REPORT).exists():
         say(
             f"Found {found}, in {counted(len(model.themes()), 'theme')}. Open {out / REPORT}; "
@@ -121,6 +122,17 @@ def _fit_and_report(
         if is_untitled and checkpoint:  # the demo has no such option
             say("The report quotes no text. To show a column as titles, add --title-column.")
     say(*cautions)
+    if checkpoint and verdict.can_go_on:
+        say(f"{checkpoint} is kept. To go on, add --resume and a larger --max-sweeps.")
+
+
+def _worth_saying(verdict: Verdict) -> Iterator[str]:
+    if links := verdict.on_links():
+        yield links.headline
+    if (settling := verdict.on_settling()).mood == "caution":
+        yield str(settling)
+    if verdict.fitted.is_dispersed:
+        yield str(verdict.on_count())
 
 
 def _scores_text(scores: pd.DataFrame) -> str:

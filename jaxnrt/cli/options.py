@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from jaxnrt.models.base import TopicModel
 
 FLAGS = {"num_chains": "chains", "num_threads": "threads"}
+DISPERSED_CHAINS = 4
 Seed = Annotated[int, Option(min=0, help="The same seed gives the same result.")]
 Quiet = Annotated[bool, Option("--quiet", help="Show no progress bar.")]
 
@@ -175,6 +176,16 @@ class ModelOptions:
         int | None, Option(min=1, help="For ctm: rounds of EM.  [default: 200]")
     ] = None
     chains: Annotated[int, Option(min=1, help="Run several, to see which topics are stable.")] = 1
+    dispersed: Annotated[
+        bool,
+        Option(
+            "--dispersed",
+            help="Run the chains, or four, from far-apart numbers of topics until they agree.",
+        ),
+    ] = False
+    max_sweeps: Annotated[
+        int | None, Option(min=2, help="The budget of each dispersed chain.  [default: 40000]")
+    ] = None
     split_merge: Annotated[
         int | None,
         Option(min=0, help="Sweeps between exact splits and merges; 0 is none.  [default: auto]"),
@@ -198,8 +209,10 @@ class ModelOptions:
         options = _given(dataclasses.asdict(self))
         model = MODELS[options.pop("model").upper()]()
         model.set_params(random_state=options.pop("seed"), progress=not options.pop("quiet"))
-        if options.pop("chains") > 1:
-            options["num_chains"] = self.chains
+        if not self.dispersed:
+            del options["dispersed"]
+        if options.pop("chains") > 1 or self.dispersed:
+            options["num_chains"] = self.chains if self.chains > 1 else DISPERSED_CHAINS
         if self.threads:
             options["num_threads"] = options.pop("threads")
         if self.devices and self.devices.isdecimal():

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any, cast
 import numpy as np
 from scipy.special import softmax
 
-from jaxnrt.fitting.driver import Length
 from jaxnrt.fitting.estimate import Outcome, largest_first
 from jaxnrt.fitting.job import STARTS, Job
+from jaxnrt.fitting.lengths import Length
 from jaxnrt.fitting.partition import Partition, sweep
 from jaxnrt.fitting.plan import FEW_TOPICS, is_auto, run_length
 from jaxnrt.fitting.search import Search

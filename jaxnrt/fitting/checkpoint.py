@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from jaxnrt.corpus.notices import UnsavedWorkWarning, warn_at_caller
-from jaxnrt.utils.archive import Arrays, under, within
+from jaxnrt.utils.archive import Arrays, under, within, without
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,7 @@ class Checkpoint:
 
     def drop(self, name: str) -> None:
         """Leave a finished stage out of later saves."""
-        self._kept = {own: one for own, one in self._kept.items() if not own.startswith(f"{name}/")}
+        self._kept = without(name, self._kept)
 
     def offer(self, name: str, snapshot: Callable[[], Arrays], *, at_once: bool = False) -> None:
         """Call it between chunks of work. It saves if that is due, or if Ctrl-C is waiting."""

@@ -63,7 +63,8 @@ def shared_seed(
 ) -> np.ndarray:
     """The first process's seed. Processes that began different fits would wait for ever."""
     if len(seeds := hosts.gather(seed)) > 1:
-        fit = hashlib.sha256(f"{to_json(_settings(options))}{_corpus_digest(corpus)}".encode())
+        settings = to_json(_settings(options) | {"max_sweeps": options.get("max_sweeps")})
+        fit = hashlib.sha256(f"{settings}{_corpus_digest(corpus)}".encode())
         fits = hosts.gather(np.frombuffer(fit.digest(), np.uint32))
         if (fits != fits[0]).any():
             raise ValueError(
@@ -140,6 +141,8 @@ def _mismatch(found: dict[str, Any], wanted: dict[str, Any]) -> str:
         asked = asked | {
             name: value for name, value in EARLIER_AUTOS.items() if asked.get(name) == "auto"
         }
+    if "dispersed" in asked:
+        begun = {"dispersed": False} | begun
     if changes := [
         f"{name}={begun.get(name)!r}, not {asked.get(name)!r}"
         for name in begun  # an earlier release lacked some options
@@ -150,8 +153,8 @@ def _mismatch(found: dict[str, Any], wanted: dict[str, Any]) -> str:
 
 
 def _settings(options: Mapping[str, Any]) -> dict[str, Any]:
-    """Those that must match. A fit may go on with another back end, and on other devices."""
-    free = "progress", "devices", "backend", "num_threads", "features"
+    """Those that must match. A fit may go on with another back end, devices or budget."""
+    free = "progress", "devices", "backend", "num_threads", "features", "max_sweeps"
     return {name: value for name, value in options.items() if name not in free}
 
 
@@ -180,6 +183,8 @@ _BY_DOCUMENT = "q_logit", "r", "beta", "proportions", "means", "variances"
 def _from_version_2(old: Arrays) -> Arrays:
     """Its search took other steps, and its trials had other priors, so those are done again."""
     kept = {name: old[name] for name in old if not re.match(r"start/[^/]*(-steps|trial)", name)}
+    # A fourth number was the step by which warm-up grew.
+    kept |= {name: kept[name][:3] for name in kept if name.endswith("/length")}
     return kept | {"before_repeats/fit": np.array(True)}
 
 

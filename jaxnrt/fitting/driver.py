@@ -1,68 +1,22 @@
 """Run any chain: warm-up, kept draws until they settle, progress, Ctrl-C and checkpoints."""
 
 from collections.abc import Callable
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 from scipy import sparse
 from tqdm.auto import tqdm
 
 from jaxnrt.fitting.checkpoint import Checkpoint
+from jaxnrt.fitting.lengths import Length, Rule
 from jaxnrt.fitting.memory import in_gigabytes
-from jaxnrt.metrics.convergence import straight_lines
 from jaxnrt.posterior.chain import Chain
 from jaxnrt.posterior.trace import Trace, count_sweeps, joined
-from jaxnrt.utils.archive import Arrays, under, within
+from jaxnrt.utils.archive import Arrays, under, within, without
 
-# A run that stops by itself checks its averages from the first to the last of these times.
-FEWEST_CHECKS, MOST_CHECKS = 4, 40
 # In nats for a token. `benchmarks.topic_count --studies lengths` shows what longer runs gain.
 SETTLED = 7.5e-4
 PROBED_DOCS, PROBED_WORDS = 256, 512
-# A warm-up that grows ends at this check at the latest. It is level once its trend would move the
-# log-likelihood by under LEVEL standard deviations in half of a usual run of kept draws.
-MOST_WARMUP_CHECKS, HALF_RUN_CHECKS, LEVEL = 80, 8, 0.25
-
-
-class Length(NamedTuple):
-    """With an `interval`, `num_samples` is a ceiling, and the averages are compared that often.
-
-    With a `warmup_interval`, `num_warmup` grows by that much until the log-likelihood is level.
-    """
-
-    num_warmup: int
-    num_samples: int
-    interval: int = 0
-    warmup_interval: int = 0
-
-    @classmethod
-    def until_settled(cls, num_warmup: int, interval: int) -> "Length":
-        return cls(num_warmup, MOST_CHECKS * interval, interval)
-
-    @property
-    def num_sweeps(self) -> int:
-        return self.num_warmup + self.num_samples
-
-    def is_time_to_check(self, num_done: int) -> bool:
-        if not self.interval:
-            return False
-        checks, rest = divmod(num_done - self.num_warmup, self.interval)
-        return rest == 0 and checks >= FEWEST_CHECKS - 1
-
-    def after_warmup(self, likelihoods: np.ndarray) -> "Length":
-        """With a longer warm-up, if that of these chains' log-likelihoods was too short."""
-        step = self.warmup_interval
-        if self.num_warmup >= MOST_WARMUP_CHECKS * step:
-            return self
-        late = likelihoods[:, self.num_warmup // 2 :]
-        changes, scatters = straight_lines(late)
-        shift = changes.mean() * min(HALF_RUN_CHECKS * step / late.shape[1], 0.5)
-        if self.num_warmup >= FEWEST_CHECKS * step and abs(shift) <= LEVEL * scatters.mean():
-            return self
-        return self._replace(num_warmup=self.num_warmup + step)
-
-    def ending_at(self, num_done: int) -> "Length":
-        return Length(self.num_warmup, num_done - self.num_warmup)
 
 
 class Probe:
@@ -93,7 +47,7 @@ class Progress:
     """It counts the sweeps of warm-up and sampling, and names the work that comes before them."""
 
     def __init__(self, backend: str, *, shown: bool) -> None:
-        self._backend, self._memory = backend, ""
+        self._backend, self._memory, self._news = backend, "", ""
         # Until the sweeps begin there is nothing to count.
         waiting = {"desc": f"starting ({backend}): ", "bar_format": "{desc}[{elapsed}{postfix}]"}
         self._bar = tqdm(**waiting, unit="sweep", disable=not shown)
@@ -118,13 +72,14 @@ class Progress:
         self._bar.reset(num_sweeps)
         self._bar.n = self._bar.last_print_n = self._bar.initial = num_done
 
-    def end_at(self, num_sweeps: int) -> None:
-        self._bar.total = num_sweeps
+    def end_at(self, num_sweeps: int, news: str = "") -> None:
+        self._bar.total, self._news = num_sweeps, news or self._news
 
     def swept(self, stage: str, trace: Trace) -> None:
         topics, log_likelihood = trace["active_topics"][:, -1], trace["log_likelihood"][:, -1]
         shown = "-".join(map(str, sorted({topics.min(), topics.max()})))
-        self._show(stage, f"topics={shown}, log-likelihood={log_likelihood.mean():.3f}")
+        figure = self._news or f"log-likelihood={log_likelihood.mean():.3f}"
+        self._show(stage, f"topics={shown}, {figure}")
         self._bar.update(count_sweeps(trace))
 
     def _show(self, stage: str, figures: str) -> None:
@@ -132,7 +87,7 @@ class Progress:
         self._bar.set_postfix_str(figures, refresh=False)
 
 
-STAGES = "warm-up", "sampling"
+STAGES, FIXED = ("warm-up", "sampling"), Rule()
 
 
 def run_chain(
@@ -143,6 +98,7 @@ def run_chain(
     progress: Progress,
     checkpoint: Checkpoint,
     stages: tuple[str, str] = STAGES,
+    rule: Rule = FIXED,
 ) -> tuple[Trace, Length]:
     """From the checkpoint, or else from `find_starts()`. It gives the length that it came to."""
     if saved := checkpoint.take("run"):
@@ -162,7 +118,17 @@ def run_chain(
             arrays |= under(number, state)
         return arrays | under("trace", joined(traces))
 
-    progress.begin(done, length.num_sweeps)
+    def revise() -> None:
+        nonlocal length, reading
+        earlier, (length, news) = length, rule.revised(length, joined(traces))
+        if earlier.num_warmup < done <= length.num_warmup:
+            chain.start([without("sums", state) for state in chain.states()], done)
+            reading = np.zeros(0, np.float32)
+        progress.end_at(done if done == length.num_sweeps else rule.last_sweep(length), news)
+
+    progress.begin(done, rule.last_sweep(length))
+    if done:
+        revise()
     with checkpoint.holding_interrupts():
         while done < length.num_sweeps:
             keep = done >= length.num_warmup
@@ -171,15 +137,13 @@ def run_chain(
             count = chain.chunk_sweeps - (done - stage[0]) % chain.chunk_sweeps
             traces.append(chain.advance(min(count, stage[1] - done), keep=keep))
             done += count_sweeps(traces[-1])
-            if done == length.num_warmup:
-                length = length.after_warmup(joined(traces)["log_likelihood"])
-                progress.end_at(length.num_sweeps)
             if length.is_time_to_check(done):
                 earlier, reading = reading, probe.read(chain)
                 is_settled = earlier.size > 0 and divergence(reading, earlier) < SETTLED
                 if checkpoint.hosts.gather(is_settled).all():
                     length = length.ending_at(done)
-                    progress.end_at(done)
+            if done in (length.num_warmup, length.num_sweeps):
+                revise()
             progress.swept(stages[keep], traces[-1])
             checkpoint.offer("run", snapshot, at_once=done == length.num_sweeps)
     return joined(traces), length.ending_at(done)

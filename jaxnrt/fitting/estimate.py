@@ -37,11 +37,6 @@ class Outcome(NamedTuple):
     num_warmup: int  # of the trace's sweeps
 
 
-def shared_count(counts: list[int]) -> int:
-    """Of the chains' searches: the median, rounded down."""
-    return int(np.median(counts))
-
-
 def estimate(
     sums: Sums, mentions: np.ndarray, num_samples: int, num_tokens: int, least_share: float = 0.0
 ) -> Estimate:

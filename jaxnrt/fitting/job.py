@@ -16,7 +16,8 @@ from jaxnrt.fitting.backends.choice import choose_backend, warn_of_unused_card
 from jaxnrt.fitting.backends.native import NativeBackend
 from jaxnrt.fitting.checkpoint import Checkpoint
 from jaxnrt.fitting.checkpoint_file import open_checkpoint, shared_seed
-from jaxnrt.fitting.driver import STAGES, Length, Probe, Progress, run_chain
+from jaxnrt.fitting.driver import FIXED, STAGES, Probe, Progress, run_chain
+from jaxnrt.fitting.lengths import Length, Rule
 from jaxnrt.fitting.search import search_bytes
 from jaxnrt.native.cells import Text, useful_threads
 from jaxnrt.native.threads import Threads, start_threads
@@ -60,9 +61,10 @@ class Job:
         find_starts: Callable[[], list[Arrays]],
         length: Length,
         stages: tuple[str, str] = STAGES,
+        rule: Rule = FIXED,
     ) -> tuple[Trace, Length]:
-        probe = Probe(self.corpus.counts)
-        return run_chain(chain, find_starts, length, probe, self.progress, self.checkpoint, stages)
+        watchers = Probe(self.corpus.counts), self.progress, self.checkpoint
+        return run_chain(chain, find_starts, length, *watchers, stages, rule)
 
     def check_search(self, text: Text, num_topics: int) -> None:
         """The host's memory. `text` is the corpus's, or the search's sample of it."""

@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from jaxnrt.fitting.estimate import Outcome, estimate, shared_count
+from jaxnrt.fitting.estimate import Outcome, estimate
 from jaxnrt.fitting.job import HOLDING_OUT, MOVES, STARTS, TRIALS, Job
 from jaxnrt.fitting.partition import Partition
 from jaxnrt.fitting.plan import MOST_TOKENS, TUNABLE, Plan
 from jaxnrt.fitting.search import Search, Steps
-from jaxnrt.fitting.starts import priors_for, spread_starts
+from jaxnrt.fitting.starts import ABOVE_SEARCH, dispersed_starts, priors_for, spread_starts
 from jaxnrt.fitting.trials import COUPLINGS, SMOOTHINGS, HeldOut, best_settings, link_gains
 from jaxnrt.metrics.graph import LEAST_LIKENESS
 from jaxnrt.native.cells import Text
@@ -51,7 +51,7 @@ def fit_nrt(job: Job, plan: Plan) -> Outcome:
     if held := int(settings.get("held", 0)):  # not in a checkpoint of an earlier release
         plan = plan.held_at(held)
     chain = chains_for(job, plan)
-    trace, length = job.run(chain, tuner.hand_over_starts, plan.length)
+    trace, length = job.run(chain, tuner.hand_over_starts, plan.length, rule=plan.rule)
     results = [
         (Sums(**within("sums", state)), _mentions_by_word(job.text, state["topics"]))
         for state in chain.states()
@@ -102,7 +102,10 @@ LONG_SEARCH = 2**18
 
 
 class Tuner:
-    """Each chain searches alone. They then share settings and a count, to be comparable."""
+    """Chains share their settings and nothing else.
+
+    Each starts from a search of its own, or at random. For dispersed ones, one search tunes.
+    """
 
     def __init__(self, job: Job, plan: Plan) -> None:
         # In noise, the search and the chains would both find topics by accident. Whoever gives the
@@ -115,7 +118,7 @@ class Tuner:
     def settings(self) -> dict[str, Any]:
         """Those of TUNABLE, the truncation, any count to hold; under "tuning", what was found."""
         job, plan = self._job, self._plan
-        most = max(one.num_topics for one in self._searches) if plan.search else plan.initial_topics
+        self._found["start_topics"], most = self._start_counts, max(self._start_counts)
         if plan.sampler == "truncated" and not plan.truncation:
             plan = replace(plan, truncation=most + most // 2 + SPARE_TOPICS)
         if plan.tuned:
@@ -134,34 +137,37 @@ class Tuner:
 
     def hand_over_starts(self) -> list[Arrays]:
         """The tokens' topics in each chain. The tuner keeps nothing of them."""
-        if self._plan.search:
+        plan, counts, size = self._plan, self._start_counts, len(self._job.text.words)
+        if plan.search and not plan.dispersed:
             starts = [partition.topics for partition in self._searches]
-            del self._searches
         else:
-            initial = self._plan.initial_topics
-            counts = spread_starts(initial, initial / 4, self._plan.num_chains)
+            # Dispersed chains with one count have one start: they are a superchain.
+            streams = map(counts.index, counts) if plan.dispersed else range(len(counts))
             starts = [
-                self._random(chain).integers(0, most, len(self._job.text.words), np.int32)
-                for chain, most in enumerate(counts)
+                self._random(stream).integers(0, most, size, np.int32)
+                for stream, most in zip(streams, counts, strict=True)
             ]
+        vars(self).pop("_searches", None)
         self._check_hosts_agree(*starts)
         return [{"topics": topics} for topics in starts]
 
     @cached_property
+    def _start_counts(self) -> list[int]:
+        plan, most = self._plan, self._plan.initial_topics
+        if isinstance(plan.dispersed, tuple):
+            return list(plan.dispersed)
+        searched = [one.num_topics for one in self._searches] if plan.search else []
+        if not plan.dispersed:
+            return searched or spread_starts(most, most / 4, plan.num_chains).tolist()
+        most = max(most, ABOVE_SEARCH * max(searched, default=0))
+        return list(dispersed_starts(min(most, plan.max_topics or most), plan.num_chains).tolist())
+
+    @cached_property
     def _searches(self) -> list[Partition]:
-        job, plan = self._job, self._plan
-        starts = spread_starts(plan.initial_topics, 1, plan.num_chains)
-        run = partial(Search.run, text=job.text, num_topics=plan.num_topics)
-        found = [
-            self._search(chain, "search", partial(run, initial_topics=start))
-            for chain, start in enumerate(starts.tolist())
-        ]
-        counts = self._found["searched_topics"] = [one.num_topics for one in found]
-        shared = shared_count(counts)
-        for chain, own in enumerate(found):
-            if own.num_topics != shared:
-                adjust = partial(Search.adjust, found=own, num_topics=shared)
-                found[chain] = self._search(chain, "adjusted", adjust)
+        plan = self._plan
+        starts = spread_starts(plan.initial_topics, 1, 1 if plan.dispersed else plan.num_chains)
+        found = [self._search(chain, start) for chain, start in enumerate(starts.tolist())]
+        self._found["searched_topics"] = [one.num_topics for one in found]
         return found
 
     @cached_property
@@ -174,9 +180,9 @@ class Tuner:
         size = MOST_TOKENS if checkpoint.has("start") else most
         return int(checkpoint.once("start/sample", lambda: {"tokens": size})["tokens"])
 
-    def _search(self, chain: int, stage: str, run: Callable[[Search], Partition]) -> Partition:
+    def _search(self, chain: int, initial_topics: int) -> Partition:
         job, plan, sweeps = self._job, self._plan, itertools.count(1)
-        name = f"start/{stage}{chain}"
+        name = f"start/search{chain}"
 
         def report(num_topics: int) -> None:
             job.progress.preparing("searching", f"topics={num_topics}, sweep {next(sweeps)}")
@@ -186,7 +192,7 @@ class Tuner:
 
         is_long = len(job.text.words) + job.text.num_words >= LONG_SEARCH
         search = Search(
-            self._random(chain, stage == "adjusted"),
+            self._random(chain),
             most_topics=plan.max_topics or most_slots(job.text.num_docs, job.text.num_words) // 2,
             detail=plan.detail,
             eta=plan.priors.eta,
@@ -201,7 +207,7 @@ class Tuner:
         )
 
         def find() -> Arrays:
-            found = run(search)
+            found = search.run(job.text, initial_topics=initial_topics, num_topics=plan.num_topics)
             job.checkpoint.drop(f"{name}-path")
             return found.pack()
 
@@ -237,9 +243,8 @@ class Tuner:
             self._found["field_gain"], self._found["smoothing_gain"] = gains
         return coupling, smoothing
 
-    def _random(self, chain: int, is_again: bool = False) -> np.random.Generator:
-        stream = [*self._job.seed, STARTS, chain]
-        return np.random.default_rng([*stream, 1] if is_again else stream)
+    def _random(self, chain: int) -> np.random.Generator:
+        return np.random.default_rng([*self._job.seed, STARTS, chain])
 
     def _check_hosts_agree(self, *tables: np.ndarray) -> None:
         sums = [zlib.crc32(np.ascontiguousarray(table).data) >> 1 for table in tables]

@@ -5,8 +5,10 @@ from dataclasses import dataclass, fields, replace
 from numbers import Real
 from typing import Any
 
+import numpy as np
+
 from jaxnrt.corpus import Corpus
-from jaxnrt.fitting.driver import Length
+from jaxnrt.fitting.lengths import Length, Rule, UntilAgreed, UntilLevel
 from jaxnrt.posterior.chain import CHUNK_SWEEPS
 from jaxnrt.posterior.priors import (
     LARGEST,
@@ -19,6 +21,7 @@ from jaxnrt.posterior.priors import (
     check_setting,
 )
 from jaxnrt.utils.checks import check_choice, check_flag, check_number, check_whole, is_whole
+from jaxnrt.utils.wording import counted, quoted
 
 SAMPLERS, BACKENDS = ("slice", "truncated"), ("auto", "native", "jax")
 MOST_THREADS = 1024
@@ -37,6 +40,11 @@ JAX_PACE = 3
 WARMUP = {"native": 25, "jax": 200}
 INTERVALS = {"native": CHUNK_SWEEPS, "jax": JAX_PACE * CHUNK_SWEEPS}
 UNSEARCHED_WARMUP = 1000
+# Warm-up grows to at most so many intervals. A lone chain may spend so many native draws of a token
+# on that, which take a second or two, if they come to enough intervals to level it.
+MOST_INTERVALS, CHEAP_DRAWS, FEWEST_INTERVALS = 80, 2**25, 20
+# Dispersed chains are first compared on so many draws. The other is their default budget.
+FIRST_COMPARED, MOST_SWEEPS = 500, 40_000
 # Those intervals between two rounds of splits and merges. A search leaves them little to do.
 MOVES_AFTER_SEARCH, MOVES_WITHOUT = 20, 4
 
@@ -49,6 +57,8 @@ class Plan:
     priors: Priors
     initial_topics: int
     length: Length
+    rule: Rule
+    dispersed: bool | tuple[int, ...] = False  # or each chain's first number of topics
     num_topics: int | None = None
     max_topics: int | None = None
     truncation: int | None = None  # without a limit, it is set once the start is known
@@ -67,7 +77,8 @@ class Plan:
         """The search ends there, and the chains find no more."""
         truncation = num_topics if self.sampler == "truncated" else None
         limits: dict[str, Any] = {"max_topics": None, "truncation": truncation, "split_merge": 0}
-        return replace(self, num_topics=num_topics, initial_topics=num_topics, **limits)
+        limits |= {"num_topics": num_topics, "initial_topics": num_topics, "dispersed": False}
+        return replace(self, **limits)
 
 
 def check_options(options: Mapping[str, Any]) -> None:
@@ -99,6 +110,7 @@ def check_options(options: Mapping[str, Any]) -> None:
             raise ValueError("num_topics is the count to search for; set search=True")
         if limit is not None and wanted > limit:
             raise ValueError(f"num_topics ({wanted}) cannot exceed max_topics ({limit})")
+    _check_dispersed(options)
     if isinstance(initial, str) and initial in ("auto", "paper"):
         return
     if not is_whole(initial, 1):
@@ -108,6 +120,40 @@ def check_options(options: Mapping[str, Any]) -> None:
         )
     if limit is not None and initial > limit:
         raise ValueError(f"initial_topics ({initial}) cannot exceed max_topics ({limit})")
+
+
+def _check_dispersed(options: Mapping[str, Any]) -> None:
+    starts, budget, num_chains = options["dispersed"], options["max_sweeps"], options["num_chains"]
+    if not isinstance(starts, bool | np.bool_):
+        is_list = isinstance(starts, list | tuple) or (
+            isinstance(starts, np.ndarray) and starts.ndim
+        )
+        if not (is_list and all(is_whole(count, 1) for count in starts)):
+            raise ValueError(
+                f"dispersed must be True, False or a list of topic counts, not {quoted(starts)}"
+            )
+        if len(starts) != num_chains:
+            raise ValueError(
+                f"dispersed has {counted(len(starts), 'start')} for "
+                f"{counted(num_chains, 'chain')}; give num_chains, and a start for each"
+            )
+        if (limit := options["max_topics"]) is not None and max(starts) > limit:
+            raise ValueError(f"a start of {max(starts)} topics exceeds max_topics ({limit})")
+    is_dispersed = bool(np.any(starts))
+    if is_dispersed and num_chains < 2:
+        raise ValueError("dispersed chains are compared with each other; set num_chains=4")
+    if is_dispersed and options["num_topics"] is not None:
+        raise ValueError("dispersed chains find the number of topics; leave out num_topics")
+    if budget is None:
+        return
+    check_whole("max_sweeps", budget, 2)
+    if not (is_dispersed and is_auto(options["num_samples"])):
+        raise ValueError(
+            "max_sweeps limits dispersed chains that run until they agree; "
+            "use it with dispersed and without num_samples"
+        )
+    if not is_auto(options["num_warmup"]) and budget <= options["num_warmup"]:
+        raise ValueError(f"max_sweeps ({budget}) must exceed num_warmup ({options['num_warmup']})")
 
 
 def check_backend(options: Mapping[str, Any]) -> None:
@@ -138,16 +184,25 @@ def plan(options: Mapping[str, Any], corpus: Corpus, backend: str) -> Plan:
     tuned = _left_to_us(options) if search else frozenset()
     if corpus.num_links == 0 or priors.coupling == 0:
         tuned -= {"coupling", "smoothing"}
+    starts = options["dispersed"]
+    dispersed = tuple(map(int, starts)) if np.ndim(starts) else bool(starts)
+    if isinstance(dispersed, tuple) and max(dispersed) > corpus.num_tokens:
+        raise ValueError(
+            f"a start of {max(dispersed)} topics exceeds the {corpus.num_tokens:,} tokens"
+        )
+    length, rule = (_until_agreed if dispersed else _until_level)(options, corpus, backend)
     return Plan(
         sampler=options["sampler"],
         priors=priors,
         initial_topics=min(initial, limit or initial),
-        length=_length(options, search, backend),
+        length=length,
+        rule=rule,
+        dispersed=dispersed,
         num_topics=wanted,
         max_topics=limit,
         truncation=(limit or wanted) if options["sampler"] == "truncated" else None,
         num_chains=int(options["num_chains"]),
-        split_merge=_split_merge(options, search, backend),
+        split_merge=_split_merge(options, search and not dispersed, backend),
         search=search,
         detail=float(options["detail"]),
         smoothing=0.0 if "smoothing" in _left_to_us(options) else float(options["smoothing"]),
@@ -155,22 +210,44 @@ def plan(options: Mapping[str, Any], corpus: Corpus, backend: str) -> Plan:
     )
 
 
-def _length(options: Mapping[str, Any], search: bool, backend: str) -> Length:
+def _until_level(options: Mapping[str, Any], corpus: Corpus, backend: str) -> tuple[Length, Rule]:
     num_warmup, interval = options["num_warmup"], INTERVALS[backend]
     if not is_auto(num_warmup):
-        return run_length(num_warmup, options["num_samples"], interval)
-    num_warmup = WARMUP[backend] if search else UNSEARCHED_WARMUP
-    length = run_length(num_warmup, options["num_samples"], interval)
-    # Chains are run together to be compared, which means little while they all still climb.
-    return length._replace(warmup_interval=interval) if options["num_chains"] > 1 else length
+        return run_length(num_warmup, options["num_samples"], interval), Rule()
+    num_warmup = WARMUP[backend] if options["search"] else UNSEARCHED_WARMUP
+    length, most = run_length(num_warmup, options["num_samples"], interval), MOST_INTERVALS
+    # Chains are run together to be compared, which means little while they all still move.
+    if options["num_chains"] == 1:
+        most = min(most, CHEAP_DRAWS // (CHUNK_SWEEPS * corpus.num_tokens))
+        if most < FEWEST_INTERVALS or _sets_count(options, options["search"]):
+            return length, Rule()
+    return length, UntilLevel(length, interval, most * interval)
 
 
-def _split_merge(options: Mapping[str, Any], search: bool, backend: str) -> int:
+def _until_agreed(options: Mapping[str, Any], corpus: Corpus, backend: str) -> tuple[Length, Rule]:
+    num_warmup, num_samples = options["num_warmup"], options["num_samples"]
+    if not is_auto(num_samples):
+        num_warmup = num_samples if is_auto(num_warmup) else num_warmup
+        return Length(int(num_warmup), int(num_samples)), Rule()
+    budget = options["max_sweeps"]
+    if is_auto(num_warmup):
+        num_warmup = min(FIRST_COMPARED, (budget or MOST_SWEEPS) // 2)
+    num_warmup, budget = int(num_warmup), int(budget or max(MOST_SWEEPS, 2 * num_warmup))
+    num_samples = min(max(num_warmup, FIRST_COMPARED), budget - num_warmup)
+    return Length(num_warmup, num_samples), UntilAgreed(budget, corpus.num_tokens)
+
+
+def _sets_count(options: Mapping[str, Any], is_searched: bool) -> bool:
+    """If so, moves and a long warm-up would undo the user's choice."""
+    return bool(options["num_topics"] or (is_searched and options["detail"] != 1))
+
+
+def _split_merge(options: Mapping[str, Any], is_searched: bool, backend: str) -> int:
     if not is_auto(options["split_merge"]):
         return int(options["split_merge"])
-    if options["num_topics"] or (search and options["detail"] != 1):
-        return 0  # they would undo the user's choice of a count
-    return INTERVALS[backend] * (MOVES_AFTER_SEARCH if search else MOVES_WITHOUT)
+    if _sets_count(options, is_searched):
+        return 0
+    return INTERVALS[backend] * (MOVES_AFTER_SEARCH if is_searched else MOVES_WITHOUT)
 
 
 def run_length(num_warmup: int, num_samples: int | str, interval: int) -> Length:

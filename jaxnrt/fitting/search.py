@@ -140,18 +140,6 @@ class Search:
             partition = self._find(sample, initial_topics)
         else:
             partition = self._reach(self._start(sample, initial_topics), num_topics)
-        return self._finish(text, partition, in_sample, num_topics)
-
-    def adjust(self, found: Partition, num_topics: int) -> Partition:
-        """Go on from the result of `run` to another number of topics."""
-        sample, in_sample = take_sample(found.text, self.most_tokens, self.random)
-        partition = dataclasses.replace(found, text=sample)
-        partition = partition.reassigned(found.topics[in_sample], found.alpha)
-        return self._finish(found.text, self._move(partition, num_topics), in_sample, num_topics)
-
-    def _finish(
-        self, text: Text, partition: Partition, in_sample: np.ndarray, num_topics: int | None
-    ) -> Partition:
         if partition.text is not text:
             partition = self._extend(text, partition, in_sample)
         partition = self._settle(partition, 2)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from jaxnrt.fitting.partition import Partition
+from jaxnrt.fitting.plan import FEW_TOPICS
 from jaxnrt.posterior.priors import LARGEST, SMALLEST, Priors
 from jaxnrt.posterior.repeats import REPEAT
 
@@ -16,11 +17,21 @@ ADDED_SHARE, B0_WIDENING = 0.08, 3
 # At even odds, a strong field has half of the topics on nearly everywhere, where links say nothing
 # about them. A slight tilt leaves a topic off except around the documents that use it.
 SPARSE_C0 = 1.25
+# Dispersed chains start from up to so many times the search's count, and from a twentieth of that.
+ABOVE_SEARCH, DISPERSION = 3, 20
+SUPERCHAINS = 4
 
 
 def spread_starts(most: int, fewest: float, num_chains: int) -> np.ndarray:
     """Each chain's first number of topics, in equal ratios."""
     return np.ceil(np.geomspace(most, fewest, num_chains).round(6)).astype(np.int32)
+
+
+def dispersed_starts(most: int, num_chains: int) -> np.ndarray:
+    """Many chains share a few starts, as nested R-hat needs."""
+    num_starts = num_chains if num_chains % SUPERCHAINS else SUPERCHAINS
+    starts = spread_starts(most, min(most / DISPERSION, FEW_TOPICS), num_starts)
+    return np.repeat(starts, num_chains // num_starts)
 
 
 def priors_for(found: list[Partition], config: Priors, tuned: frozenset[str]) -> Priors:

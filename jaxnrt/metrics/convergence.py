@@ -11,6 +11,11 @@ if TYPE_CHECKING:
 # Only rounding gives more: the chains do not vary, and R-hat divides by their variance.
 INFINITE_R_HAT = 1e6
 COMPARED_DOCUMENTS = 1000
+# Transient topics come and go, so a change by a smaller share of the topics is no cause for doubt.
+LEAST_SHIFT = 0.02
+# Chains have agreed when every quantity meets both limits. With that many effective draws, a
+# converged run seldom has an R-hat above 1.05.
+AGREED_R_HAT, FEWEST_EFFECTIVE = 1.05, 100
 
 
 class Matching(NamedTuple):
@@ -21,27 +26,58 @@ class Matching(NamedTuple):
     stability: np.ndarray  # (topics,); the mean similarity in the other chains, or NaN
 
 
-def summarize(trace: Mapping[str, np.ndarray]) -> "pd.DataFrame":
+def summarize(trace: Mapping[str, np.ndarray], starts: Sequence[int] = ()) -> "pd.DataFrame":
     """Rank-normalised R-hat, effective sample sizes and drift of traces of shape (chains, draws).
 
     R-hat is NaN for a lone chain, for under four draws, and for a value that never changes. It is
-    infinite for chains that stand still at different values.
+    infinite for chains that stand still at different values. If the chains' `starts` put them in
+    equal groups, or superchains, there is also the nested R-hat of Margossian and others (2024).
     """
     import pandas as pd
+    from arviz_stats.base import array_stats
 
+    _, groups, sizes = np.unique(starts, return_inverse=True, return_counts=True)
+    rows = {}
     with np.errstate(divide="ignore", invalid="ignore"):
-        rows = {name: _summarize(draws.astype(np.float64)) for name, draws in trace.items()}
+        for name, draws in trace.items():
+            rows[name] = _summarize(values := draws.astype(np.float64))
+            if len(sizes) > 1 and sizes.min() == sizes.max() > 1:
+                rows[name]["nested_r_hat"] = _finite(array_stats.rhat_nested(values, groups))
     return pd.DataFrame.from_dict(rows, orient="index")
+
+
+def summarize_run(
+    trace: Mapping[str, np.ndarray], num_tokens: int, starts: Sequence[int] = ()
+) -> "pd.DataFrame":
+    """`summarize` for a fit, whose chains can stand still a meaningless part of a nat apart."""
+    likelihoods = trace["log_likelihood"].astype(np.float64)
+    if np.ptp(np.quantile(likelihoods, [0.25, 0.75], axis=1)) * num_tokens < 1:
+        middle = np.median(likelihoods)
+        likelihoods = middle + np.round((likelihoods - middle) * num_tokens) / num_tokens
+    return summarize({**trace, "log_likelihood": likelihoods}, starts)
+
+
+def worst_r_hat(table: "pd.DataFrame") -> float:
+    """1 for chains that stand still together, and NaN for those too short to compare."""
+    return np.nan if table["ess_bulk"].isna().all() else float(table["r_hat"].fillna(1).max())
+
+
+def have_agreed(table: "pd.DataFrame") -> bool:
+    """Whether several chains pass on every quantity of a summary."""
+    return worst_r_hat(table) <= AGREED_R_HAT and table["ess_bulk"].min() >= FEWEST_EFFECTIVE
+
+
+def _finite(r_hat: float) -> float:
+    return np.inf if r_hat > INFINITE_R_HAT else float(r_hat)
 
 
 def _summarize(draws: np.ndarray) -> dict[str, float]:
     from arviz_stats.base import array_stats
 
-    r_hat = float(array_stats.rhat(draws, method="rank"))
     return {
         "mean": float(draws.mean()),
         "sd": float(draws.std()),
-        "r_hat": np.inf if r_hat > INFINITE_R_HAT else r_hat,
+        "r_hat": _finite(array_stats.rhat(draws, method="rank")),
         "ess_bulk": float(array_stats.ess(draws, method="bulk")),
         "ess_tail": float(array_stats.ess(draws, method="tail", prob=(0.05, 0.95))),
         "drift": _drift(draws),
@@ -79,6 +115,12 @@ def steady_changes(draws: np.ndarray) -> np.ndarray:
     """The changes of `straight_lines`; 0 if within twice the scatter."""
     changes, scatters = straight_lines(draws)
     return np.where(np.abs(changes) > 2 * scatters, changes, 0)
+
+
+def steady_shift(counts: np.ndarray) -> float:
+    """The chains' mean steady change in the number of topics, or 0 if that is negligible."""
+    shift = float(steady_changes(counts).mean())
+    return shift if abs(shift) >= max(LEAST_SHIFT * counts.mean(), 1) else 0.0
 
 
 def similarity_agreement(chains: Sequence[np.ndarray]) -> float:

@@ -13,7 +13,7 @@ from jaxnrt.corpus.inputs import NewDocuments, as_corpus
 from jaxnrt.corpus.notices import warn_at_caller, warn_dropped
 from jaxnrt.corpus.packing import own_copy
 from jaxnrt.fitting.estimate import Outcome
-from jaxnrt.metrics.convergence import central_chain, count_histogram, summarize
+from jaxnrt.metrics.convergence import central_chain, count_histogram
 from jaxnrt.metrics.graph import EVEN_SMOOTHING, neighbour_mean, smooth
 from jaxnrt.metrics.links import Ranking, best_targets, links_between, ratio
 from jaxnrt.models.fitted import Fitted
@@ -274,8 +274,11 @@ class TopicModel(Estimator):
         return pd.DataFrame(dict(zip(names, map(np.ravel, tables), strict=True)))
 
     def diagnostics(self) -> pd.DataFrame:
-        """The mean, sd, R-hat, effective sample sizes and drift of each quantity in `trace_`."""
-        return summarize(self.trace_)
+        """The mean, sd, R-hat, effective sample sizes and drift of each quantity in `trace_`.
+
+        Dispersed chains that share their starts in equal groups also get a nested R-hat.
+        """
+        return self._fitted.diagnostics()
 
     def verdict(self) -> str:
         """Whether the chains converged and agree, the remedy if not, and what the links added."""

@@ -3,6 +3,7 @@
 Each imports its fit only when it runs, so that opening a model loads neither numba nor JAX.
 """
 
+from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
@@ -50,12 +51,21 @@ class NRT(TopicModel):
         topics, above 1 for more and finer ones.
     num_warmup : int or "auto"
         Burn-in: sweeps that are discarded. "auto" is 25 after a search (200 on JAX), and 1,000
-        without one. Several chains then go on until their log-likelihood is level.
+        without one. It then goes on until the number of topics and the log-likelihood are level,
+        for several chains or where that takes a second or two.
     num_samples : int or "auto"
         Sweeps that are then averaged. "auto" stops once more of them change the estimates little.
     num_chains : int
         Chains to run side by side, starting from `initial_topics` down to 1 (without a search,
         to a quarter of it). Their predictions are pooled.
+    dispersed : bool or list of int
+        Start the chains at random, from far-apart numbers of topics, and run them until they agree.
+        True spreads them from three times the search's count (or from `initial_topics`, if more)
+        to a twentieth of that or less. A list has each chain's number. `num_samples` fixes the
+        length instead.
+    max_sweeps : int, optional
+        The budget of each dispersed chain, by default 40,000. A checkpoint can go on with a
+        larger one.
     split_merge : int or "auto"
         The sweeps between two rounds of exact moves that split and merge topics; 0 for none.
     field : "binary" or "beta"
@@ -115,9 +125,9 @@ class NRT(TopicModel):
         The values of eta (its mean over the words), burstiness, b0, c0, mass, coupling and
         smoothing that the fit used.
     tuning_ : dict
-        Whether the corpus "has_structure"; and from the search and the trials, where they ran, each
-        chain's "searched_topics", the "link_likeness" in standard errors, and the "field_gain" and
-        "smoothing_gain" in perplexity.
+        Whether the corpus "has_structure", and each chain's "start_topics". From the searches and
+        the trials, where they ran: the "searched_topics", the "link_likeness" in standard errors,
+        and the "field_gain" and "smoothing_gain" in perplexity.
     trace_, warmup_trace_ : dict of arrays of shape (chains, sweeps)
         "active_topics" counts the topics that hold a token. "log_likelihood" is the mean over
         mentions of log p(topic, word), which the native back end approximates. "topic_entropy" is
@@ -146,6 +156,8 @@ class NRT(TopicModel):
     num_warmup: int | str = "auto"
     num_samples: int | str = "auto"
     num_chains: int = 1
+    dispersed: bool | Sequence[int] = False
+    max_sweeps: int | None = None
     split_merge: int | str = "auto"
     field: str = "binary"
     q_method: str = "metropolis"

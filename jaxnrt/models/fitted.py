@@ -14,7 +14,7 @@ from jaxnrt.corpus.names import as_name
 from jaxnrt.corpus.notices import warn_at_caller
 from jaxnrt.corpus.packing import pack_corpus, unpack_corpus
 from jaxnrt.fitting.estimate import Estimate
-from jaxnrt.metrics.convergence import Matching, match_topics
+from jaxnrt.metrics.convergence import Matching, match_topics, summarize_run
 from jaxnrt.metrics.graph import smooth
 from jaxnrt.models.model_file import FORMAT_VERSION, pack_chains, read_chains, reading_model
 from jaxnrt.posterior.trace import ESSENTIAL, Trace
@@ -28,6 +28,8 @@ from jaxnrt.utils.checks import check_whole, is_whole
 from jaxnrt.utils.files import FilePath
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from jaxnrt.themes.themes import Themes
 
 MOST_THEMES = 200
@@ -77,6 +79,14 @@ class Fitted:
     def doc_topics(self) -> np.ndarray:
         return self.smoothed(self.chain.doc_topics)
 
+    @property
+    def is_dispersed(self) -> bool:
+        return bool(np.any(self.options.get("dispersed")))
+
+    def diagnostics(self) -> "pd.DataFrame":
+        starts = self.tuning.get("start_topics", ()) if self.is_dispersed else ()
+        return summarize_run(self.trace, self.corpus.num_tokens, starts)
+
     @cached_property
     def matching(self) -> Matching:
         return match_topics([chain.topics for chain in self.chains], self.representative)
@@ -114,9 +124,10 @@ class Fitted:
 
     def only(self, chain: int) -> Self:
         """The same fit, as if it had run this chain alone. The arrays are shared."""
+        alone = {"dispersed": False, "max_sweeps": None} if self.is_dispersed else {}
         return replace(
             self,
-            options=self.options | {"num_chains": 1},
+            options=self.options | {"num_chains": 1} | alone,
             chains=(self.chains[chain],),
             representative=0,
             trace={name: draws[chain, None] for name, draws in self.trace.items()},

@@ -2,20 +2,33 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from jaxnrt.fitting.estimate import shared_count
-from jaxnrt.metrics.convergence import similarity_agreement, steady_changes, summarize
+from jaxnrt.metrics.convergence import (
+    AGREED_R_HAT,
+    FEWEST_EFFECTIVE,
+    have_agreed,
+    similarity_agreement,
+    steady_changes,
+    steady_shift,
+    worst_r_hat,
+)
 from jaxnrt.metrics.graph import LEAST_LIKENESS
 from jaxnrt.models.fitted import Fitted
-from jaxnrt.posterior.trace import ESSENTIAL
+from jaxnrt.posterior.trace import count_sweeps
 from jaxnrt.utils.wording import counted
 
-LARGEST_R_HAT = 1.1
-# Less than a thousandth of the perplexity, or a fiftieth of the topics, is no cause for doubt.
-LEAST_GAIN, LEAST_SHIFT, FEWEST_STEPS = 0.001, 0.02, 10
+if TYPE_CHECKING:
+    import pandas as pd
+
+LARGEST_R_HAT, LARGEST_DRIFT = 1.1, 0.5
+# Starts are far apart if the most topics are this many times the fewest.
+FAR_APART = 4
+# Less than a thousandth of the perplexity is no cause for doubt.
+LEAST_GAIN, FEWEST_STEPS = 0.001, 10
 # The warm-up that is advised is this many times the run so far.
 LONGER = 4
 STABLE, PARTLY_STABLE = 0.8, 0.5
@@ -43,7 +56,8 @@ def as_keyword(option: str, value: object) -> str:
 
 
 def as_flag(option: str, value: object) -> str:
-    return f"--{option.replace('_', '-')} {value}"
+    flag = f"--{option.replace('_', '-')}"
+    return flag if value is True else f"{flag} {value}"
 
 
 @dataclass(frozen=True)
@@ -69,18 +83,30 @@ class Verdict:
             )
         if caution := self.on_structure():
             said.append(str(caution))
-        if len(self.fitted.chains) == 1 or not (r_hat := self.worst_r_hat()) > LARGEST_R_HAT:
+        if len(self.fitted.chains) == 1 or self.has_agreed:
             return said
-        figure = f"R-hat is {r_hat:.3g}" if r_hat < np.inf else "each stands still"
-        remedy = "raise num_warmup and num_samples, or "
-        # More sweeps do not bring together settled chains whose searches ended apart.
-        if "searched_topics" in self.fitted.tuning and self.on_settling().mood == "good":
-            remedy = "that is usual for real text, so "
-        return [
-            *said,
-            f"the chains disagree: {figure}; {remedy}rely on the topics of high stability, and on "
-            "the themes and predictions, which pool the chains",
-        ]
+        if self.fitted.is_dispersed:
+            return [*said, f"the chains have not agreed: {self._figures}; {self._remedy}"]
+        if self._r_hat > LARGEST_R_HAT:
+            return [*said, f"the chains disagree: {self._figures}; {self._remedy}"]
+        return said
+
+    @property
+    def has_agreed(self) -> bool:
+        return len(self.fitted.chains) > 1 and have_agreed(self._table)
+
+    @property
+    def can_go_on(self) -> bool:
+        """Whether dispersed chains spent their budget before they agreed."""
+        has_budget = self.fitted.is_dispersed and self.fitted.options["num_samples"] == "auto"
+        return has_budget and not self.has_agreed
+
+    @property
+    def is_posterior(self) -> bool:
+        """Whether chains agree on a count that they came to from far below and above."""
+        starts = self.fitted.tuning.get("start_topics", [1])
+        is_between = min(starts) <= np.median(self._counts) <= max(starts)
+        return self.has_agreed and max(starts) >= FAR_APART * min(starts) and bool(is_between)
 
     def on_structure(self) -> Finding | None:
         if self.fitted.has_structure:
@@ -94,15 +120,19 @@ class Verdict:
         )
 
     def on_settling(self) -> Finding:
-        likelihoods, counts = self._likelihoods, self._counts
+        likelihoods, drifts = self._likelihoods, self._table["drift"].dropna()
+        drifts = drifts[drifts.abs() > LARGEST_DRIFT] if self.fitted.is_sampled else drifts[:0]
         if not self.fitted.is_sampled:  # EM climbs by design, so only a late rise counts
             ending = likelihoods[:, -max(likelihoods.shape[1] // 4, 3) :]
             gain = steady_changes(ending).max(initial=0)
         else:
-            gain = max(steady_changes(likelihoods), key=abs)
-        # Transient topics come and go in any one chain.
-        shift = steady_changes(counts).mean()
+            gain = max(steady_changes(likelihoods), key=abs) * ("log_likelihood" in drifts)
         advice = f"The topics may still shift. To let them settle, fit again with {self._longer}."
+        if "active_topics" in drifts and (shift := steady_shift(self._counts)):
+            way = "rising" if shift > 0 else "falling"
+            headline = f"The number of topics was still {way} when the fit stopped."
+            detail = f"It moved by about {shift:+.0f} over the kept steps. {advice}"
+            return Finding("caution", headline, detail)
         if gain >= LEAST_GAIN:
             detail = f"Its log-likelihood rose by {gain:.3f} per word over the last steps. {advice}"
             return Finding("caution", "The fit was still improving when it stopped.", detail)
@@ -111,14 +141,20 @@ class Verdict:
             return Finding(
                 "caution", "The fit was still leaving its start when it stopped.", detail
             )
-        if abs(shift) >= max(LEAST_SHIFT * counts.mean(), 1):
-            headline = "The number of topics was still moving when the fit stopped."
-            detail = f"It moved by about {shift:+.0f} over the kept steps. {advice}"
-            return Finding("caution", headline, detail)
         if likelihoods.shape[1] < FEWEST_STEPS:
             headline = "The fit was too short to tell whether it had settled."
             return Finding("caution", headline, advice)
-        detail = "Neither its likelihood nor its number of topics shows a steady drift at the end."
+        if len(drifts):
+            name = drifts.abs().idxmax()
+            return Finding(
+                "plain",
+                "The fit was still wandering a little when it stopped.",
+                f"The drift of {name} is {drifts[name]:+.2f} standard deviations, but neither the "
+                "likelihood nor the number of topics made a large, steady change.",
+            )
+        detail = "Its likelihood had stopped rising."
+        if self.fitted.is_sampled:
+            detail = f"Nothing in its trace drifts by over {LARGEST_DRIFT} standard deviations."
         return Finding("good", "The fit had settled when it stopped.", detail)
 
     def on_count(self) -> Finding:
@@ -138,18 +174,38 @@ class Verdict:
             )
         elif min(counts) == max(counts):
             headline = f"Every run found {counted(counts[0], 'topic')}."
-        low, high = np.quantile(self._counts, [0.05, 0.95], method="nearest")
-        detail = (
-            f"The posterior count, with transient topics of a few words, was {_span(low, high)} in "
-            "nine draws of ten. Real text has no one true number, so read it as a level of detail."
-        )
-        if searched := self.fitted.tuning.get("searched_topics"):
-            own = _span(min(searched), max(searched))
-            chosen = f"A search chose {own} by how much topics help to predict words"
-            if min(searched) < max(searched):
-                chosen += f", and all runs went on from the median, {shared_count(searched)}"
-            detail = f"{chosen}. {detail}"
-        return Finding("plain", headline, detail)
+        detail = f"{self._on_starts()}{self._on_interval()}"
+        meaning = "Real text has no one true number, so read it as a level of detail."
+        return Finding("plain", headline, f"{detail} {meaning}")
+
+    def _on_starts(self) -> str:
+        starts, searched = map(self.fitted.tuning.get, ("start_topics", "searched_topics"))
+        if starts and (self.fitted.is_dispersed or not searched):
+            return f"Sampling began from {_span(min(starts), max(starts))}, at random. "
+        if not searched:
+            return ""
+        own = _span(min(searched), max(searched))
+        # In a model of an earlier release.
+        moved = "" if starts or min(searched) == max(searched) else ", and all took the median"
+        return f"A search chose {own} by how much topics help to predict words{moved}. "
+
+    def _on_interval(self) -> str:
+        interval = _span(*np.quantile(self._counts, [0.05, 0.95], method="nearest"))
+        counting = "Counting transient topics of a few words,"
+        if self.is_posterior:
+            return (
+                f"{counting} the 90% posterior interval under these priors is {interval}: runs "
+                "from far-apart starts agree on it."
+            )
+        drawn, means = f"nine draws of ten had {interval}", self._counts.mean(axis=1)
+        if len(means) > 1:
+            drawn += f", and the runs averaged {_span(f'{means.min():.1f}', f'{means.max():.1f}')}"
+        said = f"{counting} {drawn}. That is local to the start, and no posterior interval"
+        if not self.fitted.is_dispersed:
+            return f"{said}; for one, run several chains with {self.spell('dispersed', True)}."
+        if self.has_agreed:
+            return f"{said}; for one, let runs start from far fewer and from far more topics."
+        return f"{said}, since the runs have not agreed."
 
     def on_links(self) -> Finding | None:
         tuning = self.fitted.tuning
@@ -176,36 +232,51 @@ class Verdict:
     def on_agreement(self) -> Finding | None:
         if len(self.fitted.chains) == 1:
             return None
-        r_hat, means = self.worst_r_hat(), self._counts.mean(axis=1)
         alike = similarity_agreement([chain.doc_topics for chain in self.fitted.chains])
         meaning = (
-            f"R-hat compares the runs: 1 is full agreement, and above {LARGEST_R_HAT} they differ."
+            f"R-hat compares the runs: they agree up to {AGREED_R_HAT}, given {FEWEST_EFFECTIVE} "
+            f"effective draws, and above {LARGEST_R_HAT} they differ."
         )
         if not np.isnan(alike):
             meaning += f" On which documents are alike, they correlate at {alike:.2f}."
-        if np.isnan(r_hat):
+        if self.has_agreed:
+            return Finding("good", f"The runs agree overall ({self._figures}).", meaning)
+        meaning += f" {self._remedy[0].upper()}{self._remedy[1:]}."
+        if np.isnan(self._r_hat):
             return Finding("caution", "The runs were too short to compare.", meaning)
-        figure = f"R-hat {r_hat:.2f}" if r_hat < np.inf else "each stands still, apart"
-        if r_hat <= LARGEST_R_HAT:
-            return Finding("good", f"The runs agree overall ({figure}).", meaning)
-        span = _span(*(f"{mean:.1f}" for mean in (means.min(), means.max())))
-        return Finding(
-            "caution",
-            f"The runs ended with different answers ({figure}).",
-            f"{meaning} They average {span} topics. That is usual for real text, where many sets "
-            "of topics fit about equally well, and longer runs seldom meet. Rely on the stable "
-            "topics, and on the themes and predictions, which pool all runs.",
-        )
+        if self._r_hat <= LARGEST_R_HAT:
+            headline = f"The runs are close, but too short to show agreement ({self._figures})."
+            return Finding("plain", headline, meaning)
+        headline = f"The runs ended with different answers ({self._figures})."
+        return Finding("caution", headline, meaning)
 
-    def worst_r_hat(self) -> float:
-        """1 for chains that stand still together, and infinite if they do so apart."""
-        if self._counts.shape[1] < 4:
-            return np.nan
-        r_hats = summarize({name: self.fitted.trace[name] for name in ESSENTIAL})["r_hat"].fillna(1)
-        # Collapsed chains with the same topics can stand still, a fraction of a nat apart.
-        if np.ptp(self._likelihoods.mean(axis=1)) * self.fitted.corpus.num_tokens < 1:
-            r_hats["log_likelihood"] = 1
-        return float(r_hats.max())
+    @cached_property
+    def _table(self) -> "pd.DataFrame":
+        return self.fitted.diagnostics()
+
+    @property
+    def _r_hat(self) -> float:
+        return worst_r_hat(self._table)
+
+    @property
+    def _figures(self) -> str:
+        """Of the quantities that do worst."""
+        if not np.isfinite(self._r_hat):
+            return (
+                "each stands still, apart" if self._r_hat > 1 else "they are too short to compare"
+            )
+        effective = counted(int(self._table["ess_bulk"].min()), "effective draw")
+        return f"R-hat {self._r_hat:.2f}, {effective}"
+
+    @property
+    def _remedy(self) -> str:
+        rely = "rely on the stable topics, and on the themes and predictions, which pool the chains"
+        if self.fitted.is_dispersed:
+            return f"go on with {self._longer}, or {rely}"
+        if self._r_hat > LARGEST_R_HAT and self.on_settling().mood != "caution":
+            return f"that is usual for real text, where many sets of topics fit as well, so {rely}"
+        num_samples = self.spell("num_samples", LONGER * count_sweeps(self.fitted.trace))
+        return f"fit again with {self._longer} and {num_samples}, or {rely}"
 
     @property
     def _counts(self) -> np.ndarray:
@@ -217,8 +288,10 @@ class Verdict:
 
     @property
     def _longer(self) -> str:
-        num_sweeps = self._counts.shape[1] + self.fitted.warmup_trace["active_topics"].shape[1]
+        num_sweeps = count_sweeps(self.fitted.trace) + count_sweeps(self.fitted.warmup_trace)
         option = "num_warmup" if self.fitted.is_sampled else "num_iterations"
+        if self.fitted.is_dispersed:
+            option = "max_sweeps" if self.fitted.options["num_samples"] == "auto" else "num_samples"
         return self.spell(option, LONGER * num_sweeps)
 
 

@@ -85,7 +85,7 @@ class OneChain:
         self.threads.run(add_part, cells.num_parts)
 
     def adapt(self, random: np.random.Generator, *, keep: bool) -> None:
-        """Before each chunk, for changes that belong in warm-up."""
+        """Before each chunk, for changes that are no part of a sweep."""
 
     def sweep(self, random: np.random.Generator) -> float:
         """Draw every variable, and give the log-likelihood."""

@@ -21,7 +21,7 @@ from jaxnrt.native.vectors import WIDTH, whole_vectors, widened
 from jaxnrt.posterior.chain import Sums
 from jaxnrt.posterior.priors import FIELD_BURN_IN, Priors
 from jaxnrt.posterior.repeats import renumbered
-from jaxnrt.utils.archive import Arrays
+from jaxnrt.utils.archive import Arrays, under
 
 # Sweeps of the field at the start. Warm-up goes on from there.
 FIRST_FIELD_SWEEPS = 10
@@ -149,17 +149,22 @@ class NRTChain(OneChain):
     def adapt(self, random: np.random.Generator, *, keep: bool) -> None:
         num_used = int(np.count_nonzero(self.counts.sizes))
         wanted = first_capacity(self.priors, self.text.num_docs, num_used)
-        if not (keep or self.truncation) and wanted + WIDTH < self.capacity:
+        # Among kept draws, only a buffer that is left over from a wide start shrinks.
+        is_due = not keep or wanted <= 0.75 * self.capacity
+        if is_due and not self.truncation and wanted + WIDTH < self.capacity:
             self.shrink(random, wanted)
 
     def shrink(self, random: np.random.Generator, capacity: int) -> None:
-        """To the used slots and a random choice of free ones. The sums are lost."""
+        """To the used slots and a random choice of free ones."""
         order = np.argsort(
             np.where(self.counts.sizes > 0, -1, random.random(self.capacity)), stable=True
         )
-        self._allocate(renumbered(self.counts.topics, np.argsort(order)), capacity, {})
-        self.pi = self.pi[order[:capacity]]
-        self.indicators = pack_indicators(unpack_indicators(self.indicators)[:, order[:capacity]])
+        kept = order[:capacity]
+        sums = {name: table[..., kept] for name, table in self.sums._asdict().items()}
+        topics = renumbered(self.counts.topics, np.argsort(order))
+        self._allocate(topics, capacity, under("sums", sums))
+        self.pi = self.pi[kept]
+        self.indicators = pack_indicators(unpack_indicators(self.indicators)[:, kept])
 
     def grow(self, random: np.random.Generator, capacity: int) -> None:
         self._check_room(capacity)

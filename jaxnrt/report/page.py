@@ -12,7 +12,6 @@ import jinja2
 
 from jaxnrt.corpus.names import as_ordered_list
 from jaxnrt.corpus.notices import summaries
-from jaxnrt.metrics.convergence import summarize
 from jaxnrt.models.fitted import Fitted, fitted_of
 from jaxnrt.models.verdict import PARTLY_STABLE, STABLE, Finding, Verdict, as_flag
 from jaxnrt.report.arguments import Model, Names, chosen_themes, topic_names
@@ -92,7 +91,7 @@ def _render(fitted: Fitted, **parts: Any) -> str:
     return environment.from_string(_asset("page.html")).render(
         **parts,
         fitted=fitted,
-        diagnostics=summarize(fitted.trace),
+        diagnostics=fitted.diagnostics(),
         style=_asset("style.css"),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),

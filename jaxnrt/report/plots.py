@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from jaxnrt.corpus.names import as_ordered_list
-from jaxnrt.metrics.convergence import count_histogram, summarize
+from jaxnrt.metrics.convergence import count_histogram
 from jaxnrt.models.fitted import Fitted, fitted_of
 from jaxnrt.models.verdict import GRADES, grade
 from jaxnrt.report.arguments import Model, Names, chosen_themes, topic_names
@@ -128,7 +128,7 @@ def plot_evidence(model: Model) -> Figure:
     """Each chain's log-likelihood and, for NRT, the trace and histogram of the topic count."""
     fitted = fitted_of(model)
     names = ["log_likelihood", "active_topics"] if fitted.learns_count else ["log_likelihood"]
-    panels, r_hats = 3 if fitted.learns_count else 1, summarize(fitted.trace)["r_hat"]
+    panels, r_hats = 3 if fitted.learns_count else 1, fitted.diagnostics()["r_hat"]
     figure = _new_figure(2 + 3.2 * panels, 3.2)
     axes = figure.subplots(1, panels, squeeze=False)[0]
     for panel, name in zip(axes, names, strict=False):

@@ -11,7 +11,6 @@ import pandas as pd
 
 from jaxnrt.corpus.bibliography import AUTHORS, DOI, VENUE, YEAR
 from jaxnrt.corpus.notices import summaries
-from jaxnrt.metrics.convergence import summarize
 from jaxnrt.models.fitted import Fitted
 from jaxnrt.readers.files import read_text
 from jaxnrt.report.arguments import topic_names
@@ -165,7 +164,7 @@ def _write_summary(path: Path, fitted: Fitted, history: dict[str, Any]) -> None:
         "num_topics": fitted.chain.num_topics,
         "num_topics_by_chain": [chain.num_topics for chain in fitted.chains],
         # Through pandas, which writes NaN as null.
-        "diagnostics": json.loads(summarize(fitted.trace).to_json(orient="index")),
+        "diagnostics": json.loads(fitted.diagnostics().to_json(orient="index")),
         "hyperparameters": fitted.hyperparameters,
         "tuning": fitted.tuning,
         "options": fitted.options,

@@ -28,7 +28,7 @@ def dump_archive(file: BinaryIO, description: Mapping[str, Any], arrays: Arrays)
 
 
 def to_json(description: Mapping[str, Any]) -> str:
-    return json.dumps(description, default=lambda number: number.item())
+    return json.dumps(description, default=lambda numbers: numbers.tolist())
 
 
 def read_archive(file: BinaryIO) -> tuple[dict[str, Any], Arrays]:
@@ -61,3 +61,7 @@ def within(folder: object, arrays: Mapping[str, np.ndarray]) -> Arrays:
     """The inverse of `under`."""
     prefix = f"{folder}/"
     return {name.removeprefix(prefix): arrays[name] for name in arrays if name.startswith(prefix)}
+
+
+def without(folder: object, arrays: Mapping[str, np.ndarray]) -> Arrays:
+    return {name: arrays[name] for name in arrays if not name.startswith(f"{folder}/")}

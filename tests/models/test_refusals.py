@@ -45,6 +45,8 @@ BAD_OPTIONS = {
     "num_warmup": [-1, 1.5],
     "num_samples": [0, None],
     "num_chains": [0, 1.5],
+    "dispersed": ["yes", 1, None],
+    "max_sweeps": [1, "auto"],
     "split_merge": [-1, 2.5, True, None],
     "features": ["smoothed", None],
     "field": ["gaussian", 1],

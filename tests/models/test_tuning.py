@@ -112,15 +112,12 @@ def test_every_chain_searches(corpus, sampler, backend):
 
 
 @pytest.mark.filterwarnings("ignore:the chains disagree")
-@pytest.mark.parametrize("most_tokens", [10**6, 4000], ids=["whole", "sampled"])
-def test_chains_whose_searches_differ_go_on_from_the_median(corpus, monkeypatch, most_tokens):
+def test_chains_whose_searches_differ_go_on_from_their_own(corpus, monkeypatch):
     run, ends = Search.run, iter([2, 7, 4])
     monkeypatch.setattr(Search, "run", lambda self, text, **_: run(self, text, 2, next(ends)))
-    monkeypatch.setattr("jaxnrt.fitting.partition.MOST_TOKENS", most_tokens)
     model = NRT(num_chains=3, **SHORT).fit(corpus)
-    assert model.tuning_["searched_topics"] == [2, 7, 4]
-    # Each true topic holds a quarter, so the fourth is too small among 2 or 7 topics.
-    assert all(chain.topic_shares_[3] > 0.2 for chain in model.chains_)
+    assert model.tuning_["searched_topics"] == model.tuning_["start_topics"] == [2, 7, 4]
+    assert model.warmup_trace_["large_topics"][:, 0].tolist() == [2, 7, 4]
 
 
 @pytest.mark.parametrize(
@@ -128,6 +125,7 @@ def test_chains_whose_searches_differ_go_on_from_the_median(corpus, monkeypatch,
     [
         ({}, 500),
         ({"search": False}, 100),
+        ({"dispersed": True, "num_chains": 2}, 100),
         ({"detail": 0.5}, 0),
         ({"num_topics": 5}, 0),
         ({"num_topics": 5, "split_merge": 50}, 50),

@@ -44,6 +44,7 @@ def test_the_sums_are_of_each_topics_conditional_means_since_its_birth(burstines
     chain, random = started(10, mass=3.0, burstiness=burstiness, eta=eta), np.random.default_rng(1)
     s, b0, eta = (TEXT.lengths / TEXT.lengths.mean())[:, None], 0.2, np.reshape(eta, (-1, 1))
     expected, num_births = [np.zeros(table.shape) for table in chain.sums], 0
+    chain.shrink = lambda *_: None  # which would renumber the slots
     for number in range(60):
         if number == 30:
             chain.grow(random, chain.capacity + 16)
@@ -71,13 +72,26 @@ def test_the_sums_are_of_each_topics_conditional_means_since_its_birth(burstines
 
 
 @pytest.mark.parametrize("keep", [False, True])
-def test_the_buffer_shrinks_in_warm_up_only(keep):
+def test_the_buffer_of_a_wide_start_shrinks(keep):
     chain = started(100, planted.corpus(), eta=0.5)
     first = chain.capacity
     for _ in range(12):
         chain.advance(25, keep=keep)
-    assert chain.capacity >= first if keep else chain.capacity <= 48 < first
+    assert chain.capacity <= 48 < first
     assert_consistent(chain)
+
+
+def test_shrinking_leaves_each_topic_its_sums():
+    chain = started(100, planted.corpus(), eta=0.5)
+    chain.advance(200, keep=True)
+
+    def by_token():
+        return [table[..., chain.counts.topics] for table in sums_of(chain)]
+
+    before = by_token()
+    chain.shrink(np.random.default_rng(0), 16)
+    assert (chain.capacity, before[0].max()) == (16, 200)
+    np.testing.assert_equal(by_token(), before)
 
 
 @pytest.mark.parametrize("burstiness", [0, 10])
