@@ -34,6 +34,7 @@ RUNS = {
     "convergence": [""],
     "noise": [""],
     "prediction": [""],
+    "predictive_checks": [""],
     "baselines": [""],
     "themes": [""],
     "word_rules": [""],

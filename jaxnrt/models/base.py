@@ -18,7 +18,7 @@ from jaxnrt.metrics.graph import EVEN_SMOOTHING, neighbour_mean, smooth
 from jaxnrt.metrics.links import Ranking, best_targets, links_between, ratio
 from jaxnrt.models.fitted import Fitted
 from jaxnrt.models.predictor import Sources, is_blank, on_blank, with_progress
-from jaxnrt.models.scikit_learn import Estimator, as_seed, found
+from jaxnrt.models.scikit_learn import Estimator, RandomState, as_seed, found
 from jaxnrt.models.updating import with_additions
 from jaxnrt.models.verdict import Verdict
 from jaxnrt.predict.link_features import row_batches
@@ -263,6 +263,28 @@ class TopicModel(Estimator):
         """
         check_number("smoothing", smoothing, 0, 1)
         return np.sqrt(smooth(self._fitted.chain.doc_topics, self._fitted.corpus.links, smoothing))
+
+    def check(
+        self, num_replicates: int = 199, *, level: float = 0.95, random_state: RandomState = 0
+    ) -> pd.DataFrame:
+        """Posterior predictive checks: statistics of the corpus beside those of replicates.
+
+        A replicate shuffles the words within each topic of a posterior draw. A large corpus is
+        checked on a sample of its documents. The rows, where they apply:
+
+        - distinct_words: the mean number in a document.
+        - top_word_count: the mean count of a document's most frequent word.
+        - effective_vocabulary: exp of the entropy of the words' document frequencies.
+        - similarity_spread: the standard deviation of the TF-IDF cosine of two documents.
+        - link_similarity: the mean of that cosine over the links.
+
+        The columns are the observed value, the replicated mean, the low and high ends of the
+        replicates' interval, the gap as a z_score, a two-sided p_value, and whether the row passes
+        by lying in the interval. For data from the model, each row does so at about `level`.
+        """
+        from jaxnrt.models.replicates import check_fit  # it loads numba
+
+        return check_fit(self._fitted, num_replicates, level, as_seed(random_state), self.progress)
 
     def topic_links(self) -> pd.DataFrame:
         """For each source and target topic: its links, those expected by chance, and the ratio."""
