@@ -89,7 +89,8 @@ def chains(num_chains: int) -> Result:
 def time_sweeps(corpus: Corpus, capacities: Any, num_chains: int, num_sweeps: int) -> Result:
     """Median seconds for a sweep of the slice sampler, in warm-up and as a kept draw."""
     from jaxnrt import samplers
-    from jaxnrt.fitting.backends.jax.chains import NEW_TOPICS, NRTChains
+    from jaxnrt.fitting.backends.jax.chains import NRTChains
+    from jaxnrt.samplers.chunks import NEW_TOPICS
     from jaxnrt.samplers.data import prepare_on
     from jaxnrt.samplers.kernels.xla import Grid, on_accelerator
 

@@ -4,6 +4,7 @@ from jaxnrt.samplers import ctm, lda, rtm, slice, truncated
 from jaxnrt.samplers.data import prepare
 from jaxnrt.samplers.density import log_joint
 from jaxnrt.samplers.nrt import resize
+from jaxnrt.samplers.runner import run
 from jaxnrt.samplers.state import Config, read_state
 
 __all__ = [
@@ -15,6 +16,7 @@ __all__ = [
     "read_state",
     "resize",
     "rtm",
+    "run",
     "slice",
     "truncated",
 ]

@@ -162,7 +162,7 @@ def resize(key: Array, state: State, data: Data, config: Config, capacity: int) 
     """Give one chain of NRT, or several along a first axis, `capacity` topic slots.
 
     Call it outside `jit`. New slots are drawn from the prior. Shrinking keeps every used slot and a
-    random choice of free ones; it belongs in warm-up.
+    random choice of free ones, and renumbers them.
     """
     check_whole("capacity", capacity, 1)
     check_capacity(data, capacity)
@@ -174,7 +174,7 @@ def resize(key: Array, state: State, data: Data, config: Config, capacity: int) 
 
 def resize_chain(key: Array, state: State, data: Data, config: Config, capacity: int) -> State:
     if capacity < state.capacity:
-        return _shrink(key, state, capacity)
+        return with_slots(state, slots_to_keep(key, state, capacity))
     return _grow(key, state, data, config, capacity=capacity)
 
 
@@ -189,10 +189,14 @@ def _resize(key: Array, state: State, data: Data, config: Config, capacity: int)
     return place(state, state_specs(state), data.mesh, has_chains=has_chains)
 
 
-def _shrink(key: Array, state: State, capacity: int) -> State:
+def slots_to_keep(key: Array, state: State, capacity: int) -> Array:
+    """The used ones, and a random choice of the free ones."""
     priority = jnp.where(state.slots.sizes > 0, 0, draws.open_uniform(key, (state.capacity,)))
-    kept = jnp.argsort(priority)[:capacity]
-    renumbered = jnp.zeros(state.capacity, jnp.int32).at[kept].set(jnp.arange(capacity, dtype="i4"))
+    return jnp.argsort(priority)[:capacity]
+
+
+def with_slots(state: State, kept: Array) -> State:
+    renumbered = jnp.zeros(state.capacity, jnp.int32).at[kept].set(lax.iota(jnp.int32, len(kept)))
     slots = jax.tree.map(lambda table: table[..., kept], state.slots)
     topics = jnp.where(state.token_topics == REPEAT, REPEAT, renumbered[state.token_topics])
     return state._replace(slots=slots, token_topics=topics)

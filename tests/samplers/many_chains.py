@@ -83,9 +83,36 @@ def exact_table_z(chains, num_sweeps, sweep=None):
         topics.append(np.asarray(info.active_topics))
     # A chain that outgrows its buffer stands still; so few cannot move a mean by a standard error.
     assert np.sum(info.paused) <= 4
-    expected = EXPECTED[chains.sampler][chains.case]
-    hits = np.array(topics[num_sweeps // 3 :])[..., None] == np.arange(1, len(expected) + 1)
-    return mean_z(hits.mean(axis=0), expected, rounding=5e-5)
+    kept = np.transpose(topics[num_sweeps // 3 :])
+    return table_z(kept, EXPECTED[chains.sampler][chains.case])
+
+
+def table_z(active_topics, expected):
+    """From draws of shape (chains, sweeps)."""
+    hits = active_topics[..., None] == np.arange(1, len(expected) + 1)
+    return mean_z(hits.mean(axis=1), expected, rounding=5e-5)
+
+
+def record(state, data, config):
+    values = samplers.read_state(state, data)
+    return {
+        "topics": (values["doc_counts"].sum(axis=0) > 0).sum(),
+        "token_topics": values["token_topics"],
+        "joint": samplers.log_joint(state, data, config),
+        "paused": state.slices is not None and state.slices.paused,
+    }
+
+
+def note_resizes(monkeypatch):
+    """For each change that `run` makes: the capacity before and after, and the chains paused."""
+    seen = []
+
+    def noting(key, states, *rest):
+        seen.append((states.capacity, rest[-1], int(states.slices.paused.sum())))
+        return samplers.resize(key, states, *rest)
+
+    monkeypatch.setattr("jaxnrt.samplers.runner.resize", noting)
+    return seen
 
 
 def select(chosen, state, other):

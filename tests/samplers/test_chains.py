@@ -9,6 +9,7 @@ from jaxnrt.fitting.backends.jax import chains as jax_chains
 from jaxnrt.fitting.backends.jax.chains import run_chunk
 from jaxnrt.posterior.chain import FLOOR
 from jaxnrt.posterior.trace import joined
+from jaxnrt.samplers import chunks
 from tests import planted
 
 pytestmark = [pytest.mark.long, pytest.mark.usefixtures("_quick_compiling")]
@@ -40,7 +41,7 @@ def compiled_chunk(data, config, capacity):
 
 
 def test_there_are_few_capacities_and_they_waste_little():
-    sizes = [jax_chains.rounded_capacity(needed) for needed in range(1, 1025)]
+    sizes = [chunks.rounded_capacity(needed) for needed in range(1, 1025)]
     assert sorted(set(sizes)) == [16, 32, 48, 64, 96, 128, 192, 256, 384, 512, 768, 1024]
     assert all(needed <= size <= max(32, 1.5 * needed) for needed, size in enumerate(sizes, 1))
 
@@ -63,17 +64,25 @@ def test_a_shared_buffer_grows_while_sampling_and_no_chain_loses_a_draw():
     assert len(np.unique(trace["log_likelihood"])) > 400
 
 
-def test_a_buffer_shrinks_in_warm_up_only_and_if_it_pays(monkeypatch):
-    def capacity_after(num_chunks, keep):
+def test_a_buffer_shrinks_if_it_pays_and_the_sums_stay_with_their_topics(monkeypatch):
+    def after_many_draws():
         chains = started(43, capacity=96)
-        for _ in range(num_chunks):
-            chains.advance(25, keep=keep)
-        return chains.state.capacity
+        for _ in range(12):
+            chains.advance(25, keep=True)
+        return chains
 
-    assert capacity_after(12, keep=False) == 96
-    monkeypatch.setattr(jax_chains, "WORTH_SHRINKING", 0)
-    assert capacity_after(12, keep=True) == 96
-    assert capacity_after(12, keep=False) <= 64
+    stays, shrinks = after_many_draws(), after_many_draws()
+    stays.advance(1, keep=True)
+    monkeypatch.setattr(chunks, "WORTH_SHRINKING", 0)
+    shrinks.advance(1, keep=True)
+    (large,), (small,) = stays.states(), shrinks.states()
+    assert len(small["pi"]) <= 48 < 96 == len(large["pi"])
+    assert (small["topics"] != large["topics"]).any()
+    assert small["sums/lifetimes"].max() == 301
+    for name in large.keys() - {"topics"}:
+        of_tokens = (state[name][..., state["topics"]] for state in (small, large))
+        np.testing.assert_array_equal(*of_tokens)
+    np.testing.assert_equal(small["sums/lifetimes"].sum(), large["sums/lifetimes"].sum())
 
 
 def test_chunks_sum_the_conditional_means_wherever_they_end():

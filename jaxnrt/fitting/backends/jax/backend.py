@@ -11,7 +11,7 @@ from jax.experimental import multihost_utils
 
 from jaxnrt.corpus import Corpus
 from jaxnrt.fitting import memory
-from jaxnrt.fitting.backends.jax.chains import LDAChains, NRTChains, rounded_capacity
+from jaxnrt.fitting.backends.jax.chains import LDAChains, NRTChains
 from jaxnrt.fitting.backends.jax.ctm import CTMChain
 from jaxnrt.fitting.backends.jax.memory import (
     Footprint,
@@ -29,6 +29,7 @@ from jaxnrt.posterior.chain import Chain
 from jaxnrt.posterior.link_weights import LinkModel
 from jaxnrt.posterior.priors import check_slots
 from jaxnrt.samplers import ctm
+from jaxnrt.samplers.chunks import rounded_capacity
 from jaxnrt.samplers.data import (
     Data,
     check_capacity,

@@ -1,6 +1,7 @@
 """The chains of NRT, LDA and RTM on JAX. They run under `vmap`, in compiled chunks of sweeps."""
 
 import dataclasses
+from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from functools import partial
 from operator import itemgetter
@@ -15,6 +16,14 @@ from jaxnrt.posterior.chain import CHUNK_SWEEPS, FLOOR, LDA_PARAMETERS, FixedSum
 from jaxnrt.posterior.link_weights import LinkModel, fit_link_weights
 from jaxnrt.posterior.trace import Trace, trace_of
 from jaxnrt.samplers import lda, rtm, truncated
+from jaxnrt.samplers.chunks import (
+    Step,
+    capacity_for,
+    capacity_to_go_on,
+    finish_sweeps,
+    is_worth_shrinking,
+    sweep_spans,
+)
 from jaxnrt.samplers.data import (
     SHARDED,
     Data,
@@ -25,10 +34,10 @@ from jaxnrt.samplers.data import (
     token_places,
     with_word_weights,
 )
-from jaxnrt.samplers.kernels.draws import as_key, subkey
-from jaxnrt.samplers.kernels.xla import program, rounded, select
-from jaxnrt.samplers.nrt import resize_chain, start_from, with_fresh_beta
-from jaxnrt.samplers.slice import is_paused, spare_slots, step_if_due, with_slices
+from jaxnrt.samplers.kernels.draws import as_key
+from jaxnrt.samplers.kernels.xla import program, select
+from jaxnrt.samplers.nrt import resize_chain, slots_to_keep, start_from, with_fresh_beta, with_slots
+from jaxnrt.samplers.slice import step_if_due, with_slices
 from jaxnrt.samplers.state import (
     BY_DOCUMENT,
     BY_WORD,
@@ -45,27 +54,18 @@ from jaxnrt.utils.archive import Arrays
 STARTING, SWEEPING, ADAPTING = range(3)
 # Rows of the averages are read so many at a time, so that one program serves any number.
 ROWS_AT_ONCE = 2**10
-# A buffer that grows compiles again. So it has room for so many topics at least, and for a few more
-# than it starts with.
-ROOM_FOR_TOPICS, NEW_TOPICS = 16, 4
-# A smaller buffer is worth compiling for if it spares a sweep this many weights of tokens.
-WORTH_SHRINKING = 2**21
 
 # From a number of topic slots to the number of chains that the device can hold at once.
 Room = Callable[[int], int]
 
 
 class Sampler(NamedTuple):
-    """A model's pure functions, for one chain.
-
-    A step that can pause takes a fifth argument: False for a chain that waits for the others.
-    """
+    """A model's pure functions, for one chain."""
 
     start: Callable[..., tuple[Any, Any]]  # (key, topics, data, config) to a state and empty sums
-    step: Callable[..., tuple[Any, Info]]  # (key, state, data, config)
+    step: Step
     add_draw: Callable[[Any, Any, Data, Any], Any]  # (sums, state, data, config)
     tally: Callable[[Any, Data], tuple[Array, ...]]  # (state, data) to what `trace_of` takes
-    is_paused: Callable[[Any], Array] | None = None  # (state)
 
 
 def _map_chains(
@@ -95,27 +95,19 @@ def run_chunk(
     spans: Array,
     keep: bool,
 ) -> tuple[Any, Any, Array, Array]:
-    """Run each chain from the first sweep of its span to the last, or until one of them pauses.
+    """`sweep_spans`, which adds each draw to the sums if `keep`.
 
     It gives the states, the sums, records of shape (chains, CHUNK_SWEEPS, tallies, 1 + slots), and
     the number of sweeps that each chain finished. Each row of a record starts with the
     log-likelihood, so that one kernel writes everything.
-
-    A sweep's key depends on its number alone, so the draws do not depend on where chunks end.
     """
-    lengths = spans[:, 1] - spans[:, 0]
 
     def record(state: Any, log_likelihood: Any = 0.0) -> Array:
         tallies = jnp.stack(sampler.tally(state, data), dtype=jnp.float32)
         return jnp.pad(tallies, ((0, 0), (1, 0)), constant_values=log_likelihood)
 
-    def sweep(
-        turn: Array, key: Array, chain: tuple[Any, Any, Array], config: Any, span: Array
-    ) -> Any:
-        state, sums, records = chain
-        given = subkey(as_key(key), span[0] + turn - 1), state, data, config
-        is_due = len(spans) == 1 or span[0] + turn <= span[1]
-        state, info = sampler.step(*given, is_due) if sampler.is_paused else sampler.step(*given)
+    def observe(notes: tuple[Any, Array], turn: Array, state: Any, info: Info, config: Any) -> Any:
+        sums, records = notes
 
         def add_if_finished() -> Any:
             return select(info.paused, sums, sampler.add_draw(sums, state, data, config))
@@ -123,22 +115,12 @@ def run_chunk(
         is_now = jnp.arange(1, CHUNK_SWEEPS + 1)[:, None, None] == turn
         records = jnp.where(is_now, record(state, info.log_likelihood), records)
         # The chains share `keep`, so this stays a branch under vmap, and warm-up skips the sums.
-        return state, lax.cond(keep, add_if_finished, lambda: sums), records
-
-    def paused(states: Any) -> Array:
-        return sampler.is_paused(states) if sampler.is_paused else jnp.zeros(len(spans), bool)
-
-    def take_turn(carry: tuple[Array, Array, Any]) -> tuple[Array, Array, Any]:
-        turn = carry[1] + 1
-        chains = over_chains(partial(sweep, turn), data)(keys, carry[2], configs, spans)
-        # Decided here, it shares a kernel. In the loop's own test it would launch another.
-        return (turn < lengths.max()) & ~paused(chains[0]).any(), turn, chains
+        return lax.cond(keep, add_if_finished, lambda: sums), records
 
     shape = jax.eval_shape(over_chains(record, data), states).shape
     records = jnp.zeros((len(spans), CHUNK_SWEEPS, *shape[1:]), jnp.float32)
-    start = lengths.max() > 0, jnp.int32(0), (states, sums, records)
-    _, num_turns, (states, sums, records) = lax.while_loop(lambda carry: carry[0], take_turn, start)
-    num_finished = jnp.minimum(num_turns, lengths) - paused(states)
+    given = keys, (states, (sums, records)), data, configs, spans
+    states, (sums, records), num_finished = sweep_spans(sampler.step, observe, *given)
     return *place_chains((states, sums), data), records, num_finished
 
 
@@ -167,23 +149,17 @@ class JaxChains:
             held = place_chains((state, sums), self.data)
             return run_chunk(self.sampler, keys, *held, self.data, configs, spans, keep)
 
-        shape, keys = (self.num_chains, num_sweeps), self._keys(SWEEPING)
-        trace: Trace = {}
-        spans = np.tile(np.array([0, num_sweeps], np.int32), (self.num_chains, 1))
-        while (done := spans[:, 0]).min() < num_sweeps:
-            given = keys, self.state, self.sums, self.configs, spans + self.num_done
+        def run_spans(spans: np.ndarray) -> tuple[Trace, np.ndarray]:
+            given = self._keys(SWEEPING), self.state, self.sums, self.configs, spans
             self.state, self.sums, *rest = self._in_groups(run, *given)
             records, finished = to_host(rest)
-            tallies = np.moveaxis(records[..., 1:], 2, 0)
-            for name, part in trace_of(records[..., 0, 0], *tallies).items():
-                whole = trace.setdefault(name, np.zeros(shape, part.dtype))
-                for chain, (first, count) in enumerate(zip(done, finished, strict=True)):
-                    whole[chain, first : first + count] = part[chain, :count]
-            done += finished
-            if done.min() < num_sweeps:
-                self._make_room()
+            trace = trace_of(records[..., 0, 0], *np.moveaxis(records[..., 1:], 2, 0))
+            return OrderedDict(trace), finished  # JAX would sort a dict
+
+        sweeps = range(self.num_done, self.num_done + num_sweeps)
+        trace = finish_sweeps(run_spans, self._make_room, self.num_chains, sweeps)
         self.num_done += num_sweeps
-        return trace
+        return dict(trace)
 
     def averages(self, docs: np.ndarray, words: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
         proportions = _read_rows(self.sums.proportions, doc_rows(self.data)[docs])
@@ -350,16 +326,6 @@ def _tally_lda(state: lda.State, data: Data) -> tuple[Array, ...]:
     return (state.tokens.word_counts.sum(axis=0, dtype=jnp.int32),)
 
 
-def rounded_capacity(needed: int) -> int:
-    """The first of 16, 32, 48, 64, 96, 128, 192, ... that is enough. Each size compiles anew."""
-    return rounded(needed, 2, 16)
-
-
-def capacity_for(data: Data, config: Config, num_topics: int) -> int:
-    expected = max(num_topics + NEW_TOPICS, ROOM_FOR_TOPICS)
-    return rounded_capacity(expected + spare_slots(data, config))
-
-
 class NRTChains(JaxChains):
     """The slice sampler, unless there is a `truncation`. `room` hears of each capacity."""
 
@@ -393,12 +359,9 @@ class NRTChains(JaxChains):
 
     def advance(self, num_sweeps: int, *, keep: bool) -> Trace:
         trace = super().advance(num_sweeps, keep=keep)
-        if not (keep or self._truncation):
-            wanted = self.capacity_for(int(trace["active_topics"][:, -1].max()))
-            spared = (self.state.capacity - wanted) * self.data.tokens.docs.size * self.num_chains
-            # A smaller step would soon be undone, or followed by another.
-            if wanted <= self.state.capacity / 2 and spared > WORTH_SHRINKING:
-                self._resize(wanted)
+        wanted = self.capacity_for(int(trace["active_topics"][:, -1].max()))
+        if is_worth_shrinking(self.state, wanted):
+            self._resize(wanted)
         return trace
 
     def capacity_for(self, num_topics: int) -> int:
@@ -406,13 +369,9 @@ class NRTChains(JaxChains):
         return self._truncation or own
 
     def _make_room(self) -> None:
-        sizes, slices = self.state.slots.sizes, self.state.slices
-        sizes, num_proposals, paused = to_host((sizes, slices.num_proposals, slices.paused))
-        needed = np.count_nonzero(sizes, axis=1) + num_proposals
-        self._resize(rounded_capacity(int(needed[paused].max())))
+        self._resize(capacity_to_go_on(self.state))
 
     def _resize(self, capacity: int) -> None:
-        """The sums keep their first slots, so shrinking belongs in warm-up, when they are 0."""
         group_size, keys = self._room(capacity), self._keys(ADAPTING, self.num_done, capacity)
         # A chain holds both buffers while it changes, so the others leave the device meanwhile.
         self.state, self.sums = jax.tree.map(np.array, to_host((self.state, self.sums)))
@@ -466,15 +425,17 @@ def _draw_betas(key: Array, chain: Any, data: Data, config: Config) -> Any:
 
 def _resize(key: Array, chain: Any, data: Data, config: Config, capacity: int) -> Any:
     state, sums = chain
+    if capacity < state.capacity:
+        kept = slots_to_keep(key, state, capacity)
+        return with_slots(state, kept), jax.tree.map(lambda table: table[..., kept], sums)
 
     def pad(table: Array) -> Array:
-        change = 0, capacity - state.capacity, 0
-        return lax.pad(table, jnp.float32(0), [*[(0, 0, 0)] * (table.ndim - 1), change])
+        return jnp.pad(table, [*[(0, 0)] * (table.ndim - 1), (0, capacity - state.capacity)])
 
     return resize_chain(key, state, data, config, capacity), jax.tree.map(pad, sums)
 
 
 LDA = Sampler(_start_lda, lda.step, _add_lda_draw, _tally_lda)
 RTM = LDA._replace(step=rtm.step)
-SLICE = Sampler(_start_slices, step_if_due, _add_nrt_draw, _tally_nrt, is_paused)
+SLICE = Sampler(_start_slices, step_if_due, _add_nrt_draw, _tally_nrt)
 TRUNCATED = Sampler(_start_truncated, truncated.step, _add_nrt_draw, _tally_nrt)
