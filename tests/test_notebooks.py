@@ -148,14 +148,16 @@ def test_link_prediction(run):
 
 
 @pytest.mark.long
+@pytest.mark.usefixtures("_real_data")
 def test_convergence(run):
-    sizes = {"NUM_TOPICS": 4, "NUM_DOCUMENTS": 100, "NUM_WORDS": 100, "MAX_LENGTH": 80}
-    options = SHORT | {"num_chains": 2, "initial_topics": 8}
-    found = run("3-convergence", sizes | {"OPTIONS": options}, ["diagnostics", "recovery"])
-    assert found.num_figures == 3
-    assert np.isfinite(found.diagnostics.xs("log_likelihood", level=1)["r_hat"]).all()
-    searched = found.recovery.query("fit == 'search'")
-    assert searched[["found", "recovered"]].to_numpy().tolist() == [[4, 4], [4, 4]]
+    sizes = {"CHAINS_EACH": 2, "NUM_DRAWS": 60, "CORA": {"starts": [4, 16], "thinning": 1}}
+    sizes["PLANTED"] = {"starts": [3, 16], "thinning": 15}
+    found = run("3-convergence", sizes, ["planted_table", "cora_table", "cora_draws"])
+    assert found.num_figures == 4
+    assert found.cora_draws["log joint"].shape == (4, 60)
+    assert found.planted_table.loc["large topics", "mean"] == pytest.approx(5, abs=1.5)
+    assert found.planted_table.loc["active topics", "nested R-hat"] < 1.2
+    assert found.cora_table.loc["entropy of sizes", "nested R-hat"] > 1.2
 
 
 @pytest.mark.long
