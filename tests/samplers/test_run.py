@@ -42,6 +42,25 @@ def test_thinning_and_warm_up_choose_among_the_same_sweeps_through_a_growth(data
 
 
 @pytest.mark.long
+def test_a_paused_chain_finishes_its_own_sweep_while_the_others_wait(data, monkeypatch):
+    """Drawing it afresh would bias the count, by too little for the exact cases to show."""
+    stops = []
+
+    def noting(key, states, *rest):
+        stops.append(jax.tree.map(np.array, states))
+        return samplers.resize(key, states, *rest)
+
+    monkeypatch.setattr("jaxnrt.samplers.runner.resize", noting)
+    states, _ = run(KEY, data, replace(CONFIG, capacity=14), 1, num_chains=3, record=record)
+    (stop,) = stops
+    assert 0 < stop.slices.paused.sum() < 3
+    np.testing.assert_array_equal(states.slices.num_proposals, stop.slices.num_proposals)
+    np.testing.assert_array_equal(states.slots.beta[..., :14], stop.slots.beta)
+    has_moved = (states.token_topics != stop.token_topics).any(axis=(1, 2))
+    np.testing.assert_array_equal(has_moved, stop.slices.paused)
+
+
+@pytest.mark.long
 def test_chains_start_apart_and_go_on_from_their_states(data, monkeypatch):
     resizes = note_resizes(monkeypatch)
     states, first = run(KEY, data, CONFIG, 1, starts=[1, 8, 60])
