@@ -26,13 +26,14 @@ from jaxnrt.models.verdict import Verdict
 
 STUDIES = "cora", "verdicts", "moves"
 CORA_STARTS = [20, 54, 147, 400]
-PLANTED = [(count, seed) for count in (3, 4, 6, 8, 12) for seed in range(4)]
-RUNS: dict[str, dict[str, Any]] = {
-    "3,000 sweeps, then 3,000 kept": {"num_samples": 3000},
-    "Until agreed, at most 8,000": {"max_sweeps": 8000},
-    "Stopped early: 25, then 25 kept": {"num_samples": 25},
-    "Stopped early: no warm-up, 500 kept": {"num_warmup": 0, "num_samples": 500},
-    "Different modes: 3,000 kept, no splits": {"num_samples": 3000, "split_merge": 0},
+PLANTED = [(count, seed) for count in (3, 4, 6, 8, 12) for seed in range(10, 14)]
+# The longest document, and the options. In long documents, a chain cannot leave a mode unaided.
+RUNS: dict[str, tuple[int, dict[str, Any]]] = {
+    "Well mixed: 6,000 discarded, 6,000 kept": (60, {"num_samples": 6000}),
+    "Until agreed": (60, {}),
+    "Stopped early: 25 discarded, 25 kept": (60, {"num_samples": 25}),
+    "Stopped early: none discarded, 500 kept": (60, {"num_warmup": 0, "num_samples": 500}),
+    "Different modes: no splits or merges": (400, {"num_samples": 1000, "split_merge": 0}),
 }
 LEAST_COSINE = 0.9
 
@@ -68,18 +69,19 @@ def report_cora(seed: int, settings: list[str], paper_sweeps: int) -> None:
         )
 
 
-def planted(num_topics: int, seed: int) -> Planted:
+def planted(num_topics: int, seed: int, length: int = 60) -> Planted:
     shape = {"topic_concentration": 0.05, "mix_concentration": 0.2}
     threshold = 0.4 + 1.5 / num_topics  # which links each document to a few others
     return make_planted(
-        num_topics, 200, 500, 60, **shape, link_threshold=threshold, random_state=seed
+        num_topics, 200, 500, length, **shape, link_threshold=threshold, random_state=seed
     )
 
 
 def judge(run: str, num_topics: int, seed: int) -> tuple[bool, bool, bool]:
     """Whether the chains are called agreed, are all right, and give a posterior interval."""
-    truth = planted(num_topics, seed)
-    model, _ = fitted(NRT(dispersed=True, num_threads=1, **RUNS[run]), truth.corpus, seed)
+    length, options = RUNS[run]
+    truth = planted(num_topics, seed, length)
+    model, _ = fitted(NRT(dispersed=True, num_threads=1, **options), truth.corpus, seed)
     cosines = match_topics([truth.topics, *(one.topics_ for one in model.chains_)], 0).similarities
     counts = {chain.num_topics_ for chain in model.chains_}
     is_right = counts == {num_topics} and bool(cosines.min() > LEAST_COSINE)
@@ -104,7 +106,7 @@ def draws_a_second(interval: int, num_topics: int, seed: int) -> float:
 
 def report_moves(ledger: Ledger) -> None:
     print_header("Sweeps between rounds", "Effective draws a second: median", "Least")
-    for interval in (25, 100, 500, 0):
+    for interval in (25, 200, 500, 0):
         rates = ledger.results(draws_a_second, [(interval, *one) for one in PLANTED[::4]])
         print_row(interval or "no rounds", float(np.median(rates)), min(rates))
 

@@ -46,7 +46,7 @@ MOST_INTERVALS, CHEAP_DRAWS, FEWEST_INTERVALS = 80, 2**25, 20
 # Dispersed chains are first compared on so many draws. The other is their default budget.
 FIRST_COMPARED, MOST_SWEEPS = 500, 40_000
 # Those intervals between two rounds of splits and merges. A search leaves them little to do.
-MOVES_AFTER_SEARCH, MOVES_WITHOUT = 20, 4
+MOVES_AFTER_SEARCH, MOVES_WITHOUT = 20, 8
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -34,7 +34,8 @@ SPLIT_PROBABILITY = {True: 0.9, False: 0.1}  # with a draft, and without
 SHARPNESS, LEAST_AFFINITY = 8, 0.05
 # The weight is divided near the draft's shares, as surely as so many tokens would tell.
 DRAFT_TOKENS = 30
-DRAFT_SWEEPS = 8
+# From a random start, a draft of 8 sweeps often failed to part two topics that were clearly apart.
+DRAFT_SWEEPS = 32
 
 MERGED, SPLIT = 0, 1
 NO_SIDE = 2
