@@ -184,7 +184,7 @@ class ModelOptions:
         ),
     ] = False
     max_sweeps: Annotated[
-        int | None, Option(min=2, help="The budget of each dispersed chain.  [default: 40000]")
+        int | None, Option(min=2, help="The budget of each dispersed chain.  [default: 50000]")
     ] = None
     split_merge: Annotated[
         int | None,

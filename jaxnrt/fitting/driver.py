@@ -8,7 +8,7 @@ from scipy import sparse
 from tqdm.auto import tqdm
 
 from jaxnrt.fitting.checkpoint import Checkpoint
-from jaxnrt.fitting.lengths import Length, Rule
+from jaxnrt.fitting.lengths import FIXED, Length, Rule
 from jaxnrt.fitting.memory import in_gigabytes
 from jaxnrt.posterior.chain import Chain
 from jaxnrt.posterior.trace import Trace, count_sweeps, joined
@@ -87,7 +87,7 @@ class Progress:
         self._bar.set_postfix_str(figures, refresh=False)
 
 
-STAGES, FIXED = ("warm-up", "sampling"), Rule()
+STAGES = "warm-up", "sampling"
 
 
 def run_chain(

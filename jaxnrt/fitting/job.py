@@ -16,8 +16,8 @@ from jaxnrt.fitting.backends.choice import choose_backend, warn_of_unused_card
 from jaxnrt.fitting.backends.native import NativeBackend
 from jaxnrt.fitting.checkpoint import Checkpoint
 from jaxnrt.fitting.checkpoint_file import open_checkpoint, shared_seed
-from jaxnrt.fitting.driver import FIXED, STAGES, Probe, Progress, run_chain
-from jaxnrt.fitting.lengths import Length, Rule
+from jaxnrt.fitting.driver import STAGES, Probe, Progress, run_chain
+from jaxnrt.fitting.lengths import FIXED, Length, Rule
 from jaxnrt.fitting.search import search_bytes
 from jaxnrt.native.cells import Text, useful_threads
 from jaxnrt.native.threads import Threads, start_threads

@@ -59,6 +59,9 @@ class Rule:
         return length.num_sweeps
 
 
+FIXED = Rule()
+
+
 @dataclass(frozen=True)
 class UntilLevel(Rule):
     """Warm-up grows by `step` until the number of topics and the log-likelihood are level.

@@ -2,7 +2,7 @@
 
 import itertools
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
@@ -11,6 +11,7 @@ import numpy as np
 
 from jaxnrt.fitting.estimate import Outcome, estimate
 from jaxnrt.fitting.job import HOLDING_OUT, MOVES, STARTS, TRIALS, Job
+from jaxnrt.fitting.moves import MovingChains
 from jaxnrt.fitting.partition import Partition
 from jaxnrt.fitting.plan import MOST_TOKENS, TUNABLE, Plan
 from jaxnrt.fitting.search import Search, Steps
@@ -19,7 +20,7 @@ from jaxnrt.fitting.trials import COUPLINGS, SMOOTHINGS, HeldOut, best_settings,
 from jaxnrt.metrics.graph import LEAST_LIKENESS
 from jaxnrt.native.cells import Text
 from jaxnrt.native.field import Network
-from jaxnrt.native.split_merge import Moves, Posterior
+from jaxnrt.native.split_merge import Posterior
 from jaxnrt.posterior.chain import Chain, Sums
 from jaxnrt.posterior.priors import most_slots
 from jaxnrt.posterior.repeats import REPEAT
@@ -79,7 +80,7 @@ def chains_for(job: Job, plan: Plan) -> Chain:
         return chain
     network = Network.of(job.corpus.links, job.text.lengths, plan.priors)
     posterior = Posterior(job.text, network, plan.priors, plan.truncation, plan.ceiling)
-    return MovingChains(chain, posterior, plan.split_merge, (*job.seed, MOVES))
+    return MovingChains(chain, posterior, plan.split_merge, (*job.seed, MOVES), job.threads)
 
 
 def _on_limit(plan: Plan, trace: Trace, num_warmup: int) -> list[str]:
@@ -253,52 +254,3 @@ class Tuner:
             raise ValueError(
                 "the processes' searches differ; use machines of one kind, and one num_threads"
             )
-
-
-# A topic whose size changes by more than this share is another topic, and its sums start again.
-LARGE_CHANGE = 0.1
-
-
-class MovingChains:
-    """A `Chain`. A round comes before each chunk that holds a multiple of `interval` sweeps."""
-
-    def __init__(
-        self, chain: Chain, posterior: Posterior, interval: int, seed: Sequence[int]
-    ) -> None:
-        self._chain, self._posterior, self._interval, self._seed = chain, posterior, interval, seed
-        self.chunk_sweeps = chain.chunk_sweeps
-
-    def start(self, states: Sequence[Arrays], num_done: int) -> None:
-        self._num_done = num_done
-        self._chain.start(states, num_done)
-
-    def advance(self, num_sweeps: int, *, keep: bool) -> Trace:
-        if self._num_done and -self._num_done % self._interval < num_sweeps:
-            self._move()
-        self._num_done += num_sweeps
-        return self._chain.advance(num_sweeps, keep=keep)
-
-    def averages(self, docs: np.ndarray, words: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
-        return self._chain.averages(docs, words)
-
-    def states(self) -> list[Arrays]:
-        return self._chain.states()
-
-    def _move(self) -> None:
-        states, changes = self._chain.states(), []
-        for number, state in enumerate(states):
-            random = np.random.default_rng([*self._seed, number, self._num_done])
-            moves = Moves(self._posterior, state, random)
-            sizes, others = moves.sizes.copy(), moves.round()
-            is_same = abs(moves.sizes - sizes) <= LARGE_CHANGE * sizes
-            is_same[others] = False
-            changes.append(({"topics": moves.topics, "pi": moves.pi, "r": moves.r}, is_same))
-        if not all(is_same.all() for _, is_same in changes):
-            moved = [_moved(state, *change) for state, change in zip(states, changes, strict=True)]
-            self._chain.start(moved, self._num_done)
-
-
-def _moved(state: Arrays, new: Arrays, is_same: np.ndarray) -> Arrays:
-    """Theta and beta were summed out, so a back end that has them must draw them afresh."""
-    sums = {name: table * is_same for name, table in within("sums", state).items()}
-    return new | {name: state[name] for name in state.keys() & {"q_logit"}} | under("sums", sums)

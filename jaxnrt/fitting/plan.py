@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from jaxnrt.corpus import Corpus
-from jaxnrt.fitting.lengths import Length, Rule, UntilAgreed, UntilLevel
+from jaxnrt.fitting.lengths import FIXED, Length, Rule, UntilAgreed, UntilLevel
 from jaxnrt.posterior.chain import CHUNK_SWEEPS
 from jaxnrt.posterior.priors import (
     LARGEST,
@@ -44,7 +44,7 @@ UNSEARCHED_WARMUP = 1000
 # on that, which take a second or two, if they come to enough intervals to level it.
 MOST_INTERVALS, CHEAP_DRAWS, FEWEST_INTERVALS = 80, 2**25, 20
 # Dispersed chains are first compared on so many draws. The other is their default budget.
-FIRST_COMPARED, MOST_SWEEPS = 500, 40_000
+FIRST_COMPARED, MOST_SWEEPS = 500, 50_000
 # Those intervals between two rounds of splits and merges. A search leaves them little to do.
 MOVES_AFTER_SEARCH, MOVES_WITHOUT = 20, 8
 
@@ -57,7 +57,7 @@ class Plan:
     priors: Priors
     initial_topics: int
     length: Length
-    rule: Rule
+    rule: Rule = FIXED
     dispersed: bool | tuple[int, ...] = False  # or each chain's first number of topics
     num_topics: int | None = None
     max_topics: int | None = None
@@ -202,7 +202,7 @@ def plan(options: Mapping[str, Any], corpus: Corpus, backend: str) -> Plan:
         max_topics=limit,
         truncation=(limit or wanted) if options["sampler"] == "truncated" else None,
         num_chains=int(options["num_chains"]),
-        split_merge=_split_merge(options, search and not dispersed, backend),
+        split_merge=_split_merge(options, search, backend),
         search=search,
         detail=float(options["detail"]),
         smoothing=0.0 if "smoothing" in _left_to_us(options) else float(options["smoothing"]),
@@ -213,14 +213,14 @@ def plan(options: Mapping[str, Any], corpus: Corpus, backend: str) -> Plan:
 def _until_level(options: Mapping[str, Any], corpus: Corpus, backend: str) -> tuple[Length, Rule]:
     num_warmup, interval = options["num_warmup"], INTERVALS[backend]
     if not is_auto(num_warmup):
-        return run_length(num_warmup, options["num_samples"], interval), Rule()
+        return run_length(num_warmup, options["num_samples"], interval), FIXED
     num_warmup = WARMUP[backend] if options["search"] else UNSEARCHED_WARMUP
     length, most = run_length(num_warmup, options["num_samples"], interval), MOST_INTERVALS
     # Chains are run together to be compared, which means little while they all still move.
     if options["num_chains"] == 1:
         most = min(most, CHEAP_DRAWS // (CHUNK_SWEEPS * corpus.num_tokens))
-        if most < FEWEST_INTERVALS or _sets_count(options, options["search"]):
-            return length, Rule()
+        if most < FEWEST_INTERVALS or _sets_count(options):
+            return length, FIXED
     return length, UntilLevel(length, interval, most * interval)
 
 
@@ -228,7 +228,7 @@ def _until_agreed(options: Mapping[str, Any], corpus: Corpus, backend: str) -> t
     num_warmup, num_samples = options["num_warmup"], options["num_samples"]
     if not is_auto(num_samples):
         num_warmup = num_samples if is_auto(num_warmup) else num_warmup
-        return Length(int(num_warmup), int(num_samples)), Rule()
+        return Length(int(num_warmup), int(num_samples)), FIXED
     budget = options["max_sweeps"]
     if is_auto(num_warmup):
         num_warmup = min(FIRST_COMPARED, (budget or MOST_SWEEPS) // 2)
@@ -237,17 +237,18 @@ def _until_agreed(options: Mapping[str, Any], corpus: Corpus, backend: str) -> t
     return Length(num_warmup, num_samples), UntilAgreed(budget, corpus.num_tokens)
 
 
-def _sets_count(options: Mapping[str, Any], is_searched: bool) -> bool:
+def _sets_count(options: Mapping[str, Any]) -> bool:
     """If so, moves and a long warm-up would undo the user's choice."""
+    is_searched = options["search"] and not np.any(options["dispersed"])
     return bool(options["num_topics"] or (is_searched and options["detail"] != 1))
 
 
-def _split_merge(options: Mapping[str, Any], is_searched: bool, backend: str) -> int:
+def _split_merge(options: Mapping[str, Any], search: bool, backend: str) -> int:
     if not is_auto(options["split_merge"]):
         return int(options["split_merge"])
-    if _sets_count(options, is_searched):
+    if _sets_count(options):
         return 0
-    return INTERVALS[backend] * (MOVES_AFTER_SEARCH if is_searched else MOVES_WITHOUT)
+    return INTERVALS[backend] * (MOVES_AFTER_SEARCH if search else MOVES_WITHOUT)
 
 
 def run_length(num_warmup: int, num_samples: int | str, interval: int) -> Length:

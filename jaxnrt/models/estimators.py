@@ -64,7 +64,7 @@ class NRT(TopicModel):
         to a twentieth of that or less. A list has each chain's number. `num_samples` fixes the
         length instead.
     max_sweeps : int, optional
-        The budget of each dispersed chain, by default 40,000. A checkpoint can go on with a
+        The budget of each dispersed chain, by default 50,000. A checkpoint can go on with a
         larger one.
     split_merge : int or "auto"
         The sweeps between two rounds of exact moves that split and merge topics; 0 for none.

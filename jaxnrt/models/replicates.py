@@ -5,6 +5,7 @@ topic's words with its documents equally probable, whatever their priors. So a r
 the words within the topics of a posterior draw, and is exchangeable with data from the model.
 """
 
+from dataclasses import fields, replace
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -14,19 +15,25 @@ from scipy import sparse
 from jaxnrt.corpus import Corpus
 from jaxnrt.fitting.estimate import Estimate
 from jaxnrt.fitting.job import Job, open_job
+from jaxnrt.fitting.lengths import Length
 from jaxnrt.fitting.partition import Partition, sweep
+from jaxnrt.fitting.plan import Plan
+from jaxnrt.fitting.starts import B0_WIDENING
 from jaxnrt.metrics.corpus_statistics import corpus_statistics
 from jaxnrt.metrics.perplexity import CHUNK_ENTRIES
 from jaxnrt.models.fitted import Fitted
+from jaxnrt.posterior.chain import Chain
 from jaxnrt.posterior.link_weights import LinkModel
+from jaxnrt.posterior.priors import Priors
 from jaxnrt.posterior.repeats import REPEAT, token_ranks
 from jaxnrt.utils.checks import check_fraction, check_whole
 
 # Topics are drawn for a sample of documents of the first size, and shuffled in a part of it.
 DRAWN_TOKENS, COMPARED_TOKENS, COMPARED_LINKS = 2**23, 2**18, 2**12
 ROUNDS, SWEEPS_IN_A_ROUND = 10, 10
-# The topics of RTM then take so many chunks of its own sweeps, which heed the links.
-RTM_CHUNKS = 2
+# NRT and RTM then take their own sweeps, which heed the links: at least the first number. NRT's
+# field settles slowly, so it gets up to the second, within so many draws of a token.
+OWN_SWEEPS, FIELD_DRAWS = (50, 400), 2**26
 # So that rounding errors do not break ties.
 DECIMALS = 9
 
@@ -49,7 +56,8 @@ def check_fit(
     # One thread, since the draws for a seed depend on their number.
     options = {"backend": "native", "num_threads": 1, "random_state": seed, "progress": progress}
     replicates = []
-    with open_job(fitted.kind, options, Corpus(corpus.counts[drawn]), None) as job:
+    sample = Corpus(corpus.counts[drawn], corpus.links[drawn][:, drawn])
+    with open_job(fitted.kind, options, sample, None) as job:
         counts = job.corpus.counts[: len(compared)]
         for chain in range(min(len(fitted.chains), num_replicates)):
             topics = draw_topics(job, fitted.only(chain), drawn, random)
@@ -110,14 +118,30 @@ def draw_topics(
         job.progress.preparing("drawing topics", f"sweep {number * SWEEPS_IN_A_ROUND}")
         partition, predictions = sweep(job.backend.sweeper, partition, SWEEPS_IN_A_ROUND, random)
         partition = partition.tuned(predictions, tuned)
-    if fitted.kind != "RTM" or not (links := fitted.corpus.links[rows][:, rows]).nnz:
+    seed = [int(random.integers(2**32))]
+    if fitted.kind == "NRT" and fitted.options["field"] == "binary":
+        own, num_sweeps = _nrt_chain(job, fitted, partition, seed), FIELD_DRAWS // len(start)
+    elif fitted.kind == "RTM" and job.corpus.num_links:
+        options = fitted.options
+        model = LinkModel(job.corpus.links, options["link_function"], options["non_links"])
+        own, num_sweeps = job.backend.lda_chains(seed, (1, num_topics), eta, model), 0
+    else:
         return partition.topics
-    model = LinkModel(links, fitted.options["link_function"], fitted.options["non_links"])
-    linked = job.backend.lda_chains([int(random.integers(2**32))], (1, num_topics), eta, model)
-    linked.start([{"topics": partition.topics, "alpha": alpha}], 0)
-    for _ in range(RTM_CHUNKS):
-        linked.advance(linked.chunk_sweeps, keep=False)
-    return linked.states()[0]["topics"]
+    own.start([{"topics": partition.topics, "alpha": alpha}], 0)
+    for _ in range(0, np.clip(num_sweeps, *OWN_SWEEPS), own.chunk_sweeps):
+        own.advance(own.chunk_sweeps, keep=False)
+    return own.states()[0]["topics"]
+
+
+def _nrt_chain(job: Job, fitted: Fitted, partition: Partition, seed: list[int]) -> Chain:
+    """Without the widening of tuned priors, which would make replicates too uniform."""
+    given = fitted.options | fitted.hyperparameters | {"eta": partition.etas}
+    if fitted.options["b0"] == "auto" and fitted.options["search"]:
+        given["b0"] /= B0_WIDENING
+    priors = Priors(**{field.name: given[field.name] for field in fields(Priors)})
+    limit = given["max_topics"] or given["num_topics"]
+    plan = Plan(sampler="slice", priors=priors, initial_topics=1, length=Length(0, 0))
+    return job.backend.nrt_chains(seed, replace(plan, max_topics=limit))
 
 
 def _from_means(

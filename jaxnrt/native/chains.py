@@ -104,10 +104,10 @@ class SideBySide:
     def __init__(
         self, make: Callable[[int, Threads], Any], num_chains: int, threads: Threads
     ) -> None:
-        self._threads, self._num_teams = threads, min(threads.count, num_chains)
-        team = threads.team(threads.count // self._num_teams)
+        self._threads, num_teams = threads, min(threads.count, num_chains)
+        team = threads.team(threads.count // num_teams)
         self.chains = [make(number, team) for number in range(num_chains)]
-        team_tokens = len(self.chains[0].text.words) * math.ceil(num_chains / self._num_teams)
+        team_tokens = len(self.chains[0].text.words) * math.ceil(num_chains / num_teams)
         lengths = [size for size in range(2, CHUNK_SWEEPS + 1) if CHUNK_SWEEPS % size == 0]
         self.chunk_sweeps = max([1, *(n for n in lengths if n * team_tokens <= CHUNK_TOKENS)])
 
@@ -128,13 +128,7 @@ class SideBySide:
         return [chain.state() for chain in self.chains]
 
     def _each(self, task: Callable[[int], Any]) -> list[Any]:
-        size, results = self._num_teams, [None] * len(self.chains)
-
-        def run_team(team: int) -> None:
-            results[team::size] = map(task, range(team, len(results), size))
-
-        self._threads.run(run_team, size)
-        return results
+        return self._threads.map(task, len(self.chains))
 
 
 @kernel

@@ -44,6 +44,12 @@ class Threads:
             results[number] = result
         return results
 
+    def map(self, task: Callable[[int], Result], num_tasks: int) -> list[Result]:
+        """As `run`, for more tasks than threads."""
+        size = min(self.count, num_tasks)
+        parts = self.run(lambda first: list(map(task, range(first, num_tasks, size))), size)
+        return [parts[number % size][number // size] for number in range(num_tasks)]
+
 
 @contextmanager
 def start_threads(count: int | None) -> Iterator[Threads]:

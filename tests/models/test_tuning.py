@@ -125,7 +125,7 @@ def test_chains_whose_searches_differ_go_on_from_their_own(corpus, monkeypatch):
     [
         ({}, 500),
         ({"search": False}, 200),
-        ({"dispersed": True, "num_chains": 2}, 200),
+        ({"dispersed": True, "num_chains": 2, "detail": 3}, 500),
         ({"detail": 0.5}, 0),
         ({"num_topics": 5}, 0),
         ({"num_topics": 5, "split_merge": 50}, 50),

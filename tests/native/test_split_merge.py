@@ -7,7 +7,7 @@ import pytest
 
 from jaxnrt import NRT
 from jaxnrt.datasets import make_planted
-from jaxnrt.fitting.nrt import MovingChains
+from jaxnrt.fitting.moves import MovingChains
 from jaxnrt.native import split_merge
 from jaxnrt.native.cells import Text
 from jaxnrt.native.chains import SideBySide
@@ -103,7 +103,7 @@ def start_with_fault(planted, fault, with_moves):
     network = Network.of(planted.corpus.links, text.lengths, priors)
     chain = SideBySide(lambda _, team: NRTChain([0], text, team, network, priors), 1, Threads())
     if with_moves:
-        chain = MovingChains(chain, Posterior(text, network, priors), 5, [0])
+        chain = MovingChains(chain, Posterior(text, network, priors), 5, [0], Threads(2))
     chain.start([{"topics": topics}], 0)
     return chain
 
