@@ -254,6 +254,7 @@ def test_dispersed_chains_keep_their_checkpoint_until_they_agree(tmp_path, capsy
     assert main([*command, "--max-sweeps", "20"]) == 0
     said = capsys.readouterr().err
     assert "local to the start" in said
+    assert "go on with --max-sweeps 80" in said
     assert "add --resume and a larger --max-sweeps" in said
     assert main([*command, "--resume"]) == 0
     assert "the 90% posterior interval" in capsys.readouterr().err

@@ -93,6 +93,9 @@ def _fit_and_report(
     try:
         with collecting_warnings() as cautions:
             fitted = model.fit(corpus, checkpoint=checkpoint).fitted_
+        verdict = Verdict(fitted, as_flag)
+        for python, flagged in zip(Verdict(fitted).warnings(), verdict.warnings(), strict=True):
+            cautions = [line.replace(python, flagged) for line in cautions]
         gc.freeze()  # or the collector walks every imported module, here and again at exit
         if model.progress:
             say("Finding themes, learning to suggest links, and writing the results.")
@@ -105,7 +108,6 @@ def _fit_and_report(
         if checkpoint:
             say("Stopped. To go on, run the same command with --resume.")
         raise
-    verdict = Verdict(fitted, as_flag)
     if checkpoint and not verdict.can_go_on:
         checkpoint.unlink(missing_ok=True)
     print_results(fitted)

@@ -17,6 +17,8 @@ FEWEST_CHECKS, MOST_CHECKS = 4, 40
 # A warm-up is level once no trend would move a quantity by LEVEL standard deviations in half of a
 # usual run of kept draws.
 HALF_RUN_CHECKS, LEVEL = 8, 0.25
+# A budget gives way to these draws, since fewer would make poor averages.
+FEWEST_KEPT = 100
 
 
 class Length(NamedTuple):
@@ -103,9 +105,8 @@ class UntilAgreed(Rule):
 
     def revised(self, length: Length, trace: Trace) -> tuple[Length, str]:
         done, most = count_sweeps(trace), self.most_sweeps
-        if done < length.num_sweeps:  # a resumed run may have a smaller budget
-            end = max(most, done, length.num_warmup + 1)
-            return length.ending_at(min(end, length.num_sweeps)), ""
+        if done < length.num_sweeps:
+            return (length if length.num_sweeps <= most else self._cut_short(length, done)), ""
         kept = {name: draws[:, length.num_warmup :] for name, draws in trace.items()}
         table = summarize_run(kept, self.num_tokens)
         news = f"R-hat={worst_r_hat(table):.2f}"
@@ -114,6 +115,14 @@ class UntilAgreed(Rule):
         if 2 * most < 3 * done:  # too few sweeps are left to replace the kept ones
             return length.ending_at(most), news
         return Length(done, done if 3 * done <= most else most - done), news
+
+    def _cut_short(self, length: Length, done: int) -> Length:
+        """For a run that is resumed with a smaller budget."""
+        num_warmup, most = length.num_warmup, self.most_sweeps
+        if most <= num_warmup and done < num_warmup:
+            num_warmup = max(done, most // 2)
+        num_kept = max(most - num_warmup, done - num_warmup, FEWEST_KEPT)
+        return Length(num_warmup, min(num_kept, length.num_samples))
 
     def last_sweep(self, length: Length) -> int:
         return max(self.most_sweeps, length.num_sweeps)

@@ -139,7 +139,7 @@ def _nrt_chain(job: Job, fitted: Fitted, partition: Partition, seed: list[int]) 
     if fitted.options["b0"] == "auto" and fitted.options["search"]:
         given["b0"] /= B0_WIDENING
     priors = Priors(**{field.name: given[field.name] for field in fields(Priors)})
-    limit = given["max_topics"] or given["num_topics"]
+    limit = given["max_topics"] or given.get("num_topics")
     plan = Plan(sampler="slice", priors=priors, initial_topics=1, length=Length(0, 0))
     return job.backend.nrt_chains(seed, replace(plan, max_topics=limit))
 

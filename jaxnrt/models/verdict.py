@@ -103,10 +103,12 @@ class Verdict:
 
     @property
     def is_posterior(self) -> bool:
-        """Whether chains agree on a count that they came to from far below and above."""
+        """Whether chains agree on a count that they came to freely, from far below and above."""
         starts = self.fitted.tuning.get("start_topics", [1])
-        is_between = min(starts) <= np.median(self._counts) <= max(starts)
-        return self.has_agreed and max(starts) >= FAR_APART * min(starts) and bool(is_between)
+        is_between = min(starts) <= np.median(self._counts) < max(starts)
+        is_free = self._counts.max() < (self.fitted.options.get("max_topics") or np.inf)
+        is_far = max(starts) >= FAR_APART * min(starts)
+        return bool(is_between and is_free and is_far and self.has_agreed)
 
     def on_structure(self) -> Finding | None:
         if self.fitted.has_structure:
@@ -204,7 +206,7 @@ class Verdict:
         if not self.fitted.is_dispersed:
             return f"{said}; for one, run several chains with {self.spell('dispersed', True)}."
         if self.has_agreed:
-            return f"{said}; for one, let runs start from far fewer and from far more topics."
+            return f"{said}; for one, start far below and above it, with no limit that binds."
         return f"{said}, since the runs have not agreed."
 
     def on_links(self) -> Finding | None:
@@ -261,10 +263,10 @@ class Verdict:
     @property
     def _figures(self) -> str:
         """Of the quantities that do worst."""
-        if not np.isfinite(self._r_hat):
-            return (
-                "each stands still, apart" if self._r_hat > 1 else "they are too short to compare"
-            )
+        if np.isnan(self._r_hat):
+            return "they are too short to compare"
+        if np.isinf(self._r_hat):
+            return f"each stands still, apart, in {self._table['r_hat'].idxmax()}"
         effective = counted(int(self._table["ess_bulk"].min()), "effective draw")
         return f"R-hat {self._r_hat:.2f}, {effective}"
 
@@ -272,7 +274,7 @@ class Verdict:
     def _remedy(self) -> str:
         rely = "rely on the stable topics, and on the themes and predictions, which pool the chains"
         if self.fitted.is_dispersed:
-            return f"go on with {self._longer}, or {rely}"
+            return f"{'go on' if self.can_go_on else 'fit again'} with {self._longer}, or {rely}"
         if self._r_hat > LARGEST_R_HAT and self.on_settling().mood != "caution":
             return f"that is usual for real text, where many sets of topics fit as well, so {rely}"
         num_samples = self.spell("num_samples", LONGER * count_sweeps(self.fitted.trace))

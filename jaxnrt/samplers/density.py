@@ -1,5 +1,7 @@
 """The joint density of NRT's variables and the corpus."""
 
+from dataclasses import replace
+
 import jax
 import jax.numpy as jnp
 from jax import Array
@@ -47,7 +49,7 @@ def log_joint(state: State, data: Data, config: Config) -> Array:
     topics, or if Z is 1. Either way the result is a statistic of the state that does not depend on
     the topics' labels, and suits R-hat. It is no score for choosing the number of topics.
     """
-    check_config(config)
+    check_config(replace(config, initial_topics=1))  # a state is past its start
     if (state.slots.q_logit is None) != (config.field == "binary"):
         raise ValueError(f"this state was not made with field={config.field!r}")
     return _log_joint(state, data, config)

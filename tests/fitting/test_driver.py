@@ -138,7 +138,13 @@ def test_chains_go_on_until_they_agree_and_keep_only_the_last_draws(
 
 @pytest.mark.parametrize(
     ("saved_at", "budget", "length"),
-    [(4000, 9000, (4000, 5000)), (3000, 3500, (2000, 1500)), (3000, 100, (2000, 1000))],
+    [
+        (4000, 9000, (4000, 5000)),
+        (3000, 3500, (2000, 1500)),
+        (3000, 100, (2000, 1000)),
+        (100, 400, (200, 200)),
+        (1000, 1000, (1000, 100)),
+    ],
 )
 def test_a_resumed_run_keeps_to_its_new_budget(saved_at, budget, length, monkeypatch):
     saves = {}

@@ -33,7 +33,7 @@ def test_the_drift_is_in_standard_deviations_of_one_chain():
 def test_still_chains_agree_only_if_they_stand_together():
     assert "agree overall" in with_traces([[3] * 60] * 2, -5).verdict()
     apart = with_traces([[3] * 40, [4] * 40], -5)
-    assert "different answers (each stands still, apart)" in apart.verdict()
+    assert "different answers (each stands still, apart, in active_topics)" in apart.verdict()
     assert Verdict(apart.fitted_).warnings()[0].startswith("the chains disagree: each stands still")
 
 
@@ -78,6 +78,14 @@ def test_an_interval_is_the_posteriors_only_if_far_apart_starts_agree(
     verdict = model.verdict()
     assert ("90% posterior interval under these priors is 18 to 22" in verdict) == is_posterior
     assert ("local to the start" in verdict) != is_posterior
+
+
+def test_an_interval_that_reaches_the_ceiling_is_not_the_posteriors():
+    model = noise(20, 20)
+    model.fitted_.tuning["start_topics"] = [2, 22]
+    assert "90% posterior interval" in model.verdict()
+    model.fitted_.options |= {"max_topics": 22, "dispersed": [2, 22]}
+    assert "no posterior interval; for one, start far below and above it" in model.verdict()
 
 
 def test_a_local_interval_comes_with_the_range_over_the_chains():
