@@ -4,7 +4,7 @@ cora: four chains from 20 to 400 topics under one prior, with our settings and w
 verdicts: planted corpora, with chains that mix and chains that cannot have. Runs of a fixed length
 show what the verdict calls agreed, since a run that stops on agreement ends agreed by design. The
 truth is the judge: a chain is right if it reports the planted topics and no others.
-moves: effective draws of the count in a second, by the sweeps between splits and merges.
+moves: effective draws of the slowest quantity in a second, by the sweeps between splits and merges.
 """
 
 import argparse
@@ -116,7 +116,7 @@ def main() -> None:
     parser.add_argument("--studies", nargs="+", choices=STUDIES, default=STUDIES)
     parser.add_argument("--seed", type=int, default=0, help="for Cora")
     parser.add_argument("--settings", nargs="+", default=["ours", "paper"], help="for Cora")
-    parser.add_argument("--paper-sweeps", type=int, default=8000)
+    parser.add_argument("--paper-sweeps", type=int, default=4000)
     parser.add_argument("--ledger", type=Path, default=RESULTS / "convergence.jsonl")
     arguments = parser.parse_args()
     ledger = Ledger(arguments.ledger)
