@@ -6,7 +6,7 @@ the words within the topics of a posterior draw, and is exchangeable with data f
 """
 
 from dataclasses import fields, replace
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -135,7 +135,7 @@ def draw_topics(
 
 def _nrt_chain(job: Job, fitted: Fitted, partition: Partition, seed: list[int]) -> Chain:
     """Without the widening of tuned priors, which would make replicates too uniform."""
-    given = fitted.options | fitted.hyperparameters | {"eta": partition.etas}
+    given: dict[str, Any] = {**fitted.options, **fitted.hyperparameters, "eta": partition.etas}
     if fitted.options["b0"] == "auto" and fitted.options["search"]:
         given["b0"] /= B0_WIDENING
     priors = Priors(**{field.name: given[field.name] for field in fields(Priors)})
