@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable
 
 import numpy as np
-from scipy.special import entr
 
 # Arrays of shape (chains, sweeps), by name.
 Trace = dict[str, np.ndarray]
@@ -20,6 +19,8 @@ def trace_of(
     Both have the shape (chains, sweeps, slots). Topics count by their share of the mentions, so
     free slots, which differ between the back ends, add nothing.
     """
+    from scipy.special import entr  # opening a model needs no SciPy
+
     shares = sizes / np.maximum(sizes.sum(axis=-1, keepdims=True, dtype=np.float64), 1)
     trace = {
         "active_topics": np.count_nonzero(sizes, axis=-1).astype(np.int32),

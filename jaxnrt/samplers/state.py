@@ -61,9 +61,9 @@ def check_config(config: Config) -> None:
         if not isinstance(value := getattr(config, name), jax.core.Tracer):
             check_setting(name, value)
     check_whole("initial_topics", config.initial_topics, 1)
-    check_whole("to hold initial_topics, capacity", config.capacity, config.initial_topics)
+    check_whole("capacity, to hold initial_topics,", config.capacity, config.initial_topics)
     if config.ceiling is not None:
-        check_whole("to hold initial_topics, ceiling", config.ceiling, config.initial_topics)
+        check_whole("ceiling, to hold initial_topics,", config.ceiling, config.initial_topics)
 
 
 def in_float32(config: Config) -> Config:

@@ -122,6 +122,8 @@ def test_the_findings_say_what_the_chains_show(model):
     assert count.headline == "The runs found from 2 to 3 topics."
     assert (stability.mood, agreement.mood) == ("caution", "caution")
     agreeing = by_hand.small(counts=[[3] * 40] * 2)
+    assert "too short to show" in findings(agreeing.fitted_, agreeing.themes())[-1].headline
+    agreeing.trace_.update({name: np.tile(draws, 5) for name, draws in agreeing.trace_.items()})
     assert findings(agreeing.fitted_, agreeing.themes())[-1].mood == "good"
 
 
@@ -130,7 +132,7 @@ def test_the_findings_say_what_the_chains_show(model):
     [
         ("log_likelihood", 0, "had settled"),
         ("log_likelihood", 8, "still improving"),
-        ("active_topics", -20, "still moving"),
+        ("active_topics", -20, "still falling"),
     ],
 )
 def test_a_fit_that_has_not_settled_is_flagged(name, change, words):
