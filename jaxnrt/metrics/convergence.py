@@ -85,13 +85,19 @@ def _summarize(draws: np.ndarray) -> dict[str, float]:
 
 
 def _drift(draws: np.ndarray) -> float:
-    """The mean of the second halves less that of the first, in a chain's standard deviations."""
+    """The change from the first halves to the second, in a chain's standard deviations."""
     half = draws.shape[1] // 2
     if not half:
         return np.nan
     if not np.ptp(draws, axis=1).any():
         return 0.0
-    return float((draws[:, -half:].mean() - draws[:, :half].mean()) / draws.std(axis=1).mean())
+    changes = draws[:, -half:].mean(axis=1) - draws[:, :half].mean(axis=1)
+    return _mean_size(changes) / float(draws.std(axis=1).mean())
+
+
+def _mean_size(changes: np.ndarray) -> float:
+    """With the sign of their sum. Chains from above and below would cancel in a plain mean."""
+    return float(np.copysign(np.abs(changes).mean(), changes.sum()))
 
 
 def count_histogram(draws: np.ndarray) -> tuple[range, np.ndarray]:
@@ -119,7 +125,7 @@ def steady_changes(draws: np.ndarray) -> np.ndarray:
 
 def steady_shift(counts: np.ndarray) -> float:
     """The chains' mean steady change in the number of topics, or 0 if that is negligible."""
-    shift = float(steady_changes(counts).mean())
+    shift = _mean_size(steady_changes(counts))
     return shift if abs(shift) >= max(LEAST_SHIFT * counts.mean(), 1) else 0.0
 
 

@@ -131,9 +131,11 @@ class Verdict:
             gain = max(steady_changes(likelihoods), key=abs) * ("log_likelihood" in drifts)
         advice = f"The topics may still shift. To let them settle, fit again with {self._longer}."
         if "active_topics" in drifts and (shift := steady_shift(self._counts)):
-            way = "rising" if shift > 0 else "falling"
+            way, amount = "rising" if shift > 0 else "falling", f"{shift:+.0f}"
+            if (steady_changes(self._counts) * shift < 0).any():
+                way, amount = "rising in some runs and falling in others", f"{abs(shift):.0f}"
             headline = f"The number of topics was still {way} when the fit stopped."
-            detail = f"It moved by about {shift:+.0f} over the kept steps. {advice}"
+            detail = f"It moved by about {amount} over the kept steps. {advice}"
             return Finding("caution", headline, detail)
         if gain >= LEAST_GAIN:
             detail = f"Its log-likelihood rose by {gain:.3f} per word over the last steps. {advice}"

@@ -141,6 +141,13 @@ def test_a_passing_topic_in_one_chain_is_no_cause_for_caution():
     assert "still rising" in with_traces([rising, rising], -5).verdict()
 
 
+def test_chains_that_approach_from_above_and_below_have_not_settled():
+    model = with_traces([range(20, 60), range(120, 80, -1)])
+    assert abs(model.diagnostics()["drift"]["active_topics"]) == pytest.approx(3**0.5, rel=0.01)
+    assert "rising in some runs and falling in others" in model.verdict()
+    assert "It moved by about 39 over" in model.verdict()
+
+
 def test_a_number_that_the_data_did_not_keep_is_told_apart():
     model = with_traces([[3] * 40] * 2)
     model.fitted_.options["num_topics"] = 40
