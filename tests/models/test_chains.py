@@ -46,7 +46,7 @@ def test_the_topics_are_one_chains_own_and_each_chain_is_a_model(model):
 
 
 def test_chains_that_disagree_warn():
-    with pytest.warns(UserWarning, match="the chains disagree.*raise num_warmup"):
+    with pytest.warns(UserWarning, match="the chains disagree.*fit again with num_warmup=48"):
         NRT(**OPTIONS | {"num_warmup": 0, "num_samples": 12}).fit(planted.corpus())
 
 
