@@ -92,7 +92,7 @@ def _render(fitted: Fitted, **parts: Any) -> str:
         **parts,
         fitted=fitted,
         diagnostics=fitted.diagnostics(),
-        style=_asset("style.css"),
+        style=_asset("style.css") + _asset("figures.css"),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )

@@ -4,22 +4,23 @@ from typing import Any
 
 import numpy as np
 
-from jaxnrt.corpus.notices import summaries
 from jaxnrt.metrics.convergence import count_histogram
 from jaxnrt.models.fitted import Fitted
 from jaxnrt.models.verdict import grade
 from jaxnrt.report.cells import Cells, theme_cells, topic_cells
 from jaxnrt.report.page_documents import MAP_SCALE
+from jaxnrt.report.page_trends import flows_data, series_data, trend_data
 from jaxnrt.report.tables import documents_about
 from jaxnrt.themes.layout import Layout
 from jaxnrt.themes.placing import BACKGROUND, themes_of_topics
 from jaxnrt.themes.themes import Statistics
 from jaxnrt.themes.topic_words import LEAST_SHARE_ABOUT
-from jaxnrt.themes.trends import Groups, Trend, wilson_intervals
-from jaxnrt.utils.text import LONGEST_NAME, LONGEST_TITLE, WITHHELD, one_line
+from jaxnrt.themes.trends import Groups, Trend
+from jaxnrt.utils.arrays import rounded
+from jaxnrt.utils.text import LONGEST_NAME, LONGEST_TITLE, LONGEST_WORD, WITHHELD, one_line
 from jaxnrt.utils.wording import counted
 
-MOST_TRACE_POINTS, WORDS, LONGEST_WORD = 400, 20, 60
+MOST_TRACE_POINTS, WORDS = 400, 20
 
 
 def summary_data(
@@ -45,8 +46,8 @@ def summary_data(
         "themes": _themes_data(themes, layout, is_withheld),
         "topics": _topics_data(fitted, themes, names, timeline),
         "generalTopics": themes.subthemes()[BACKGROUND],
-        "trends": [_trend_data(trend, grouping.shown, is_withheld) for trend in trends],
-        "flows": _flows_data(themes, groups) if corpus.num_links else None,
+        "trends": [trend_data(trend, grouping.shown, is_withheld) for trend in trends],
+        "flows": flows_data(themes, groups) if corpus.num_links else None,
         "traces": _traces_data(fitted),
         "files": {
             "themes.csv": _withheld(theme_cells(themes), is_hidden),
@@ -84,7 +85,7 @@ def _themes_data(
             "stability": float(np.nan_to_num(row.stability)),
             "grade": grade(row.stability),
             "typical": one_line(typical.get(row.Index, ""), LONGEST_TITLE),
-            "disc": _rounded(disc),
+            "disc": rounded(disc),
         }
         for row, disc in zip(themes.table().itertuples(), discs, strict=True)
     ]
@@ -98,7 +99,7 @@ def _topics_data(
         "number": numbers,
         "name": names,
         "defaultName": [one_line(name, LONGEST_NAME) for name in fitted.default_topic_names()],
-        "share": _rounded(fitted.chain.shares),
+        "share": rounded(fitted.chain.shares),
         "theme": themes_of_topics(themes.topic_tokens()).tolist(),
         "hidden": themes.is_topic_hidden().tolist(),
         "grade": map(grade, fitted.matching.stability),
@@ -106,7 +107,7 @@ def _topics_data(
         "frequent": [_shortened(words.frequent(topic, WORDS)) for topic in numbers],
     }
     if timeline:
-        columns["series"] = _series(documents_about(fitted, timeline.groups), timeline.totals)
+        columns["series"] = series_data(documents_about(fitted, timeline.groups), timeline.totals)
     topics = (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
     return [
         {"number": one["number"], "name": WITHHELD, "hidden": True} if one["hidden"] else one
@@ -114,83 +115,19 @@ def _topics_data(
     ]
 
 
-def _series(counts: np.ndarray, totals: np.ndarray) -> list[dict[str, Any]]:
-    """For each column of `counts`, which is of groups by themes or topics."""
-    tables = (table.T for table in (counts, *wilson_intervals(counts, totals)))
-    return [
-        {
-            "counts": own.tolist(),
-            "shares": _rounded(shares),
-            "low": _rounded(low),
-            "high": _rounded(high),
-        }
-        for own, shares, low, high in zip(*tables, strict=True)
-    ]
-
-
-def _trend_data(trend: Trend, shown: list[int], is_withheld: np.ndarray) -> dict[str, Any]:
-    labels = [one_line(label, LONGEST_WORD) for label in trend.groups.labels]
-    if not trend.groups.is_ordered:  # a category may be of hidden documents alone
-        is_shown = np.isin(np.arange(len(labels)), trend.groups.codes[~is_withheld])
-        labels = [label if own else WITHHELD for label, own in zip(labels, is_shown, strict=True)]
-    series, directions = _series(trend.counts, trend.totals), trend.directions()
-    split, early, late = trend.halves()
-    return {
-        "name": one_line(trend.groups.name, LONGEST_WORD),
-        "labels": labels,
-        "totals": trend.totals.tolist(),
-        "isOrdered": trend.groups.is_ordered,
-        "isTime": trend.groups.is_time,
-        "notices": summaries(trend.groups.notices),
-        "spans": [_span(labels[:split]), _span(labels[split:])],
-        "themes": {
-            theme: series[theme]
-            | {"direction": directions[theme], "early": early[theme], "late": late[theme]}
-            for theme in shown
-        },
-    }
-
-
-def _flows_data(themes: Statistics, groups: list[Groups]) -> dict[str, Any]:
-    pairs: dict[int, dict[int, Any]] = {}
-    for flow in themes.flow_table(groups).itertuples():
-        pairs.setdefault(flow.source, {})[flow.target] = {
-            "citations": flow.citations,
-            "expected": round(flow.expected, 6),
-            "lift": None if np.isnan(flow.lift) else round(flow.lift, 6),
-            "standsOut": flow.above_chance,
-        }
-    ends = themes.labels[themes.corpus.directed_links]
-    return {
-        "pairs": pairs,
-        "within": float((ends[:, 0] == ends[:, 1]).mean()),
-        "isTimed": any(one.is_time for one in groups),
-        "shapedThemes": themes.grouping.damping > 0,
-    }
-
-
 def _traces_data(fitted: Fitted) -> dict[str, Any]:
     num_sweeps = fitted.trace["active_topics"].shape[1]
     sweeps = np.unique(np.linspace(0, num_sweeps - 1, MOST_TRACE_POINTS).round().astype(int))
     fit = np.nan_to_num(fitted.trace["log_likelihood"][:, sweeps].astype(float))
-    data = {"sweeps": (sweeps + 1).tolist(), "fit": [_rounded(chain, 7) for chain in fit]}
+    data = {"sweeps": (sweeps + 1).tolist(), "fit": [rounded(chain, 7) for chain in fit]}
     if fitted.learns_count:
         counts, shares = count_histogram(fitted.trace["active_topics"])
         data |= {
             "counts": fitted.trace["active_topics"][:, sweeps].tolist(),
             "fewest": counts[0],
-            "histogram": list(map(_rounded, shares)),
+            "histogram": list(map(rounded, shares)),
         }
     return data
-
-
-def _span(labels: list[str]) -> str:
-    first, last = labels[0].split(" to ")[0], labels[-1].split(" to ")[-1]
-    return first if first == last else f"{first} to {last}"
-
-
-def _rounded(numbers: Any, digits: int = 6) -> list[float]:
-    return [float(f"{number:.{digits}g}") for number in np.asarray(numbers).tolist()]
 
 
 def _shortened(words: list[str]) -> list[str]:

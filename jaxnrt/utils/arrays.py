@@ -1,5 +1,7 @@
 """Small operations on tables of numbers."""
 
+from typing import Any
+
 import numpy as np
 
 
@@ -15,3 +17,8 @@ def largest(values: np.ndarray, most: int) -> np.ndarray:
     is_out = negated > np.partition(negated, most - 1)[most - 1]
     candidates = np.flatnonzero(~is_out)
     return candidates[np.argsort(negated[candidates], kind="stable")[:most]]
+
+
+def rounded(numbers: Any, digits: int = 6) -> list[float]:
+    """To so many significant digits, which keeps JSON short."""
+    return [float(f"{number:.{digits}g}") for number in np.asarray(numbers).tolist()]

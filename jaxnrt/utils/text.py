@@ -8,7 +8,7 @@ _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 # Only complete ones, so that "R&D" and "?a=1&copy=2" stay. Some files escape them twice. Saved
 # models count new texts with it, so a change needs a new `Tokenizer.rules`.
 _ENTITY = re.compile(r"&(?:amp;)?(#?\w{1,32};)")
-LONGEST_NAME, LONGEST_TITLE = 120, 300
+LONGEST_WORD, LONGEST_NAME, LONGEST_TITLE = 60, 120, 300
 # A spreadsheet that splits at semicolons or tabs starts cells within ours, and heeds no quotes.
 _FORMULA = r"""(?!-\d+(?:\.\d+)?(?:\Z|[;\t\r\n]))(?=['"\s]*[=+@-])"""
 _BEFORE_FORMULA = re.compile(rf"(?:^|(?<=[;\t\r\n])){_FORMULA}")

@@ -172,7 +172,7 @@ def test_a_locked_file_leaves_the_earlier_result_whole(fit, folder, name, monkey
 
 def test_a_failed_report_keeps_the_fit_and_no_stale_page(fit, folder, monkeypatch, capsys):
     fit()
-    monkeypatch.setattr(page_data, "_flows_data", lambda *_: 1 / 0)
+    monkeypatch.setattr(page_data, "flows_data", lambda *_: 1 / 0)
     assert fit("--seed", "1") == 0
     assert "the fit is saved, but its report failed (ZeroDivisionError" in capsys.readouterr().err
     assert json.loads((folder / "summary.json").read_text())["options"]["random_state"] == 1
