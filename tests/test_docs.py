@@ -81,7 +81,12 @@ def check_prediction(names, printed):
 def check_themes(names, printed):
     themes, report = printed.split("[0 0 0 0 1 1 0]\n")
     assert "Sailing" in themes
-    assert "Sailing" in report
+    if "report" in names:  # the manual of 0.2 has both on one page
+        check_figures(names, report)
+
+
+def check_figures(names, printed):
+    assert "Sailing" in printed
     assert "Sailing" in Path("report.html").read_text(encoding="utf-8")
     assert Path("trends.png").read_bytes().startswith(b"\x89PNG")
 
@@ -102,6 +107,7 @@ CHECKS = {
     "README": check_corpus,
     "api": check_estimator,
     "data": check_corpus,
+    "figures": check_figures,
     "prediction": check_prediction,
     "themes": check_themes,
     "topic-count": check_chains,

@@ -77,9 +77,9 @@ class Page:
         target = {"behavior": "allow", "downloadPath": str(self.folder)}
         self.browser.execute_cdp_cmd("Browser.setDownloadBehavior", target)
         self.click(button)
-        path = self.folder / name
-        WebDriverWait(self.browser, 30, 0.05).until(lambda _: path.exists() and path.stat().st_size)
-        return path
+        return WebDriverWait(self.browser, 30, 0.05).until(
+            lambda _: next((path for path in self.folder.glob(name) if path.stat().st_size), None)
+        )
 
     def assert_sound(self):
         assert self.browser.get_log("browser") == []
@@ -185,7 +185,9 @@ def test_a_flow_has_one_value_everywhere_and_its_citations_are_listed(page):
         page.go(address)
         assert figure in page.texts(".figure")
     page.click(f"svg a[href='#/citations/{flow.source}/{flow.target}']")
-    with open(page.download(".tools .tool", "citations.csv"), encoding="utf-8-sig") as file:
+    with open(
+        page.download(".tools .tool", "citations-from-theme-*.csv"), encoding="utf-8-sig"
+    ) as file:
         saved = {(row["source"], row["target"]) for row in csv.DictReader(file)}
     listed = themes.citations(flow.source, flow.target)
     assert saved == set(zip(listed.source, listed.target, strict=True))
@@ -244,12 +246,15 @@ def test_text_stays_text_through_renaming_and_saving(page):
         page.click(".note .tool")
         page.press(name, Keys.ENTER)
         assert page.texts("#view h1 bdi") == [name]
-    with open(page.download(".card .tool", "documents.csv"), encoding="utf-8-sig") as file:
+    with open(page.download(".card .tool", "theme-0-a-script-*.csv"), encoding="utf-8-sig") as file:
         assert {row["name"] for row in csv.DictReader(file)} == {f"'{name}"}
     page.go("trends")
-    figure = ElementTree.parse(page.download(".tools .tool", "trends.svg"))
+    figure = ElementTree.parse(page.download(".tools .tool", "themes-by-group.svg"))
     assert any(text.startswith('0  ="a", </script>') for text in figure.getroot().itertext())
-    assert page.download(".tools .tool:nth-child(2)", "trends.png").read_bytes()[1:4] == b"PNG"
+    assert (
+        page.download(".tools .tool:nth-child(2)", "themes-by-group.png").read_bytes()[1:4]
+        == b"PNG"
+    )
 
     leaves = "return dispatchEvent(new Event('beforeunload', {cancelable: true}))"
     for kind in ("themes", "topics"):

@@ -20,7 +20,7 @@ function flowFigure(pair) {
   return [link, html("br"), html(standsOut ? "b" : "span", {}, timesChance(lift))];
 }
 
-const flowsTool = (pairs) => tableTool("flows", () => pairs.map(([source, target]) => {
+const flowsTool = (file, pairs) => tableTool(file, () => pairs.map(([source, target]) => {
   const { citations, expected, lift } = flowOf(source, target);
   return { source, target, source_name: themeOf(source).name, target_name: themeOf(target).name, citations, expected, lift };
 }));
@@ -28,7 +28,8 @@ const flowsTool = (pairs) => tableTool("flows", () => pairs.map(([source, target
 export function flowsCard(number, isSource) {
   const pairs = busiestFirst(allPairs().filter((pair) => pair[isSource ? 0 : 1] === number));
   const describe = (pair) => [themeLink(pair[isSource ? 1 : 0]), flowFigure(pair)];
-  return card(isSource ? "Cites" : "Cited by", pairs.length > 0 && flowsTool(pairs), list(pairs, describe, "No other theme.", 4));
+  const file = ["theme", number, themeOf(number).name, isSource ? "citations made" : "citations received"];
+  return card(isSource ? "Cites" : "Cited by", pairs.length > 0 && flowsTool(file, pairs), list(pairs, describe, "No other theme.", 4));
 }
 
 function bridgesCard() {
@@ -37,7 +38,7 @@ function bridgesCard() {
   const rows = () => docs.bridges.map(({ row, own, other, links }) =>
     ({ ...documentFields(row), links: own, other_theme: other, other_links: links }));
   const otherwise = "No document has several links in each of two themes.";
-  return card("Documents that bridge themes", docs.bridges.length > 0 && tableTool("bridges", rows), list(docs.bridges, describe, otherwise, 8));
+  return card("Documents that bridge themes", docs.bridges.length > 0 && tableTool(["documents that bridge themes"], rows), list(docs.bridges, describe, otherwise, 8));
 }
 
 function pairView(source, target) {
@@ -50,7 +51,7 @@ function pairView(source, target) {
     html("p", { class: "trail" }, html("a", { href: address("citations") }, "All citations"), ` › ${source} to ${target}`),
     heading(`Citations from theme ${source} to theme ${target}`),
     note("From ", themeLink(source), " to ", themeLink(target), html("br"), flowInWords(flowOf(source, target)), "."),
-    card("The citations", pairs.length > 0 && tableTool("citations", rows), list(pairs, describe, "None.", 25), heldNote()),
+    card("The citations", pairs.length > 0 && tableTool(["citations from theme", source, "to theme", target], rows), list(pairs, describe, "None.", 25), heldNote()),
   ];
 }
 
@@ -60,7 +61,7 @@ export function citationsView(source, target) {
     return [title, note("These documents came without links. To see them, fit again with ", html("code", {}, "--links"), " or ", html("code", {}, "--links-column"), ".")];
   }
   if (target) return pairView(Number(source), Number(target));
-  const [chart, pairs] = [flowChart(), busiestFirst(allPairs())];
+  const [chart, pairs, file] = [flowChart(), busiestFirst(allPairs()), ["citations between themes"]];
   const describe = (pair) => [[themeLink(pair[0]), small("cites"), themeLink(pair[1])], flowFigure(pair)];
   return [
     title,
@@ -69,8 +70,8 @@ export function citationsView(source, target) {
       data.flows.isTimed ? "Chance is what the citations made in each period would give if they swapped their targets, so it never expects a document to cite a later one."
         : "Chance is what the citations would give if they swapped their targets. Without dates, it cannot know which documents came first.",
     ),
-    card("From each row to each column", [figureTools("citations", chart), flowsTool(allPairs())], html("div", { class: "wide" }, chart),
+    card("From each row to each column", [figureTools(file, chart), flowsTool(file, allPairs())], html("div", { class: "wide" }, chart),
       small("Blue is above chance, bold clearly so, and orange below. Choose a square to list its citations.")),
-    columns(card("Most citations between themes", pairs.length > 0 && flowsTool(pairs), list(pairs, describe, "No theme cites another.", 8)), bridgesCard()),
+    columns(card("Most citations between themes", pairs.length > 0 && flowsTool(["most", ...file], pairs), list(pairs, describe, "No theme cites another.", 8)), bridgesCard()),
   ];
 }

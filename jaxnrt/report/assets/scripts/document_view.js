@@ -35,18 +35,19 @@ export function documentView(id) {
   const [cited, citing, doi] = [byCitations(docs.cites[row]), byCitations(citingRows(row)), doiOf(row)];
   const facts = [docs.authors[row], docs.year[row], docs.venue[row], docs.title[row] && id !== doi && `id ${id}`].filter(Boolean).map(text);
   const map = themeOf(docs.theme[row]) && documentMap(roomFor(2), 380, { marked: row, linked: [...cited, ...citing] });
+  const file = (relation) => [`documents ${relation}`, titleOf(row)];
   const otherwise = "None in this collection.";
   return [
     html("p", { class: "trail" }, html("a", { href: address() }, "All themes"), " › ", themeLink(docs.theme[row])),
     heading(text(titleOf(row))),
     note([...facts, doi && doiLink(doi)].filter(Boolean).map((fact, place) => [place > 0 && " · ", fact])),
     columns(
-      stack(mixCard(row), documentsCard("Similar documents", similarRows(row, SIMILAR_SHOWN))),
+      stack(mixCard(row), documentsCard("Similar documents", similarRows(row, SIMILAR_SHOWN), { file: file("similar to") })),
       stack(
-        map && card("On the map", figureTools("map", map), map),
+        map && card("On the map", figureTools(file("map around"), map), map),
         data.flows && [
-          documentsCard(`Cites ${counted(docs.numCites[row], "document")}`, cited, { otherwise, atFirst: 6 }),
-          documentsCard(`Cited by ${counted(docs.citedBy[row], "document")}`, citing, { otherwise, atFirst: 6 }),
+          documentsCard(`Cites ${counted(docs.numCites[row], "document")}`, cited, { file: file("cited by"), otherwise, atFirst: 6 }),
+          documentsCard(`Cited by ${counted(docs.citedBy[row], "document")}`, citing, { file: file("citing"), otherwise, atFirst: 6 }),
         ],
       ),
     ),

@@ -2,6 +2,18 @@
 import { button, html, svg } from "./elements.js";
 
 const [PNG_SCALE, MARGIN, TITLE_HEIGHT] = [3, 16, 30];
+const LONGEST_PART = 40;
+
+// `parts` say what the file holds, as in ["theme", 3, its name, "documents"]. The first is our own
+// word, and only letters and digits are kept, so that no text makes a path or a hidden file.
+function fileName(parts, extension) {
+  const shortWords = (part) => {
+    const words = `${part}`.normalize("NFKC").toLowerCase().match(/[\p{L}\p{N}][\p{L}\p{M}\p{N}]*/gu) ?? [];
+    const letters = [...words.join("-")];
+    return letters.length > LONGEST_PART ? letters.slice(0, LONGEST_PART + 1).join("").replace(/-[^-]*$|.$/u, "") : letters.join("");
+  };
+  return `${parts.map(shortWords).filter(Boolean).join("-")}.${extension}`;
+}
 
 export function download(name, blob) {
   const href = URL.createObjectURL(blob);
@@ -20,11 +32,11 @@ export function downloadCells(name, rows) {
 }
 
 // `makeRows` gives objects whose keys are the columns.
-export function tableTool(name, makeRows) {
+export function tableTool(parts, makeRows) {
   const cell = (value) => (typeof value === "string" ? asTextCell(value) : String(value ?? ""));
   return button("CSV", () => {
     const rows = makeRows();
-    downloadCells(`${name}.csv`, [Object.keys(rows[0] ?? {}), ...rows.map(Object.values)].map((row) => row.map(cell)));
+    downloadCells(fileName(parts, "csv"), [Object.keys(rows[0] ?? {}), ...rows.map(Object.values)].map((row) => row.map(cell)));
   });
 }
 
@@ -48,10 +60,10 @@ async function downloadPng(name, { width, height, markup }) {
   await image.decode();
   const canvas = html("canvas", { width: PNG_SCALE * width, height: PNG_SCALE * height });
   canvas.getContext("2d").drawImage(image, 0, 0, canvas.width, canvas.height);
-  canvas.toBlob((blob) => download(`${name}.png`, blob));
+  canvas.toBlob((blob) => download(name, blob));
 }
 
-export const figureTools = (name, drawing) => [
-  button("SVG", () => download(`${name}.svg`, new Blob([standalone(drawing).markup], { type: "image/svg+xml" }))),
-  button("PNG", () => downloadPng(name, standalone(drawing))),
+export const figureTools = (parts, drawing) => [
+  button("SVG", () => download(fileName(parts, "svg"), new Blob([standalone(drawing).markup], { type: "image/svg+xml" }))),
+  button("PNG", () => downloadPng(fileName(parts, "png"), standalone(drawing))),
 ];

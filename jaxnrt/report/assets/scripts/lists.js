@@ -50,7 +50,7 @@ export const heldNote = () => docs.rows.length < data.numShown &&
 
 const timesCited = (row) => docs.citedBy[row] > 0 && `cited by ${decimal(docs.citedBy[row])}`;
 
-export function documentsCard(title, rows, { above, amount = timesCited, otherwise = "None.", atFirst } = {}) {
-  const tool = rows.length > 0 && tableTool("documents", () => rows.map(documentFields));
+export function documentsCard(title, rows, { file, above, amount = timesCited, otherwise = "None.", atFirst }) {
+  const tool = rows.length > 0 && tableTool(file, () => rows.map(documentFields));
   return card(title, tool, above, list(rows, (row) => [documentLine(row), amount(row)], otherwise, atFirst), heldNote());
 }

@@ -15,12 +15,13 @@ export function mapView(number) {
   const only = number ? themeOf(Number(number)) : undefined;
   const map = documentMap(roomFor(), Math.max(innerHeight - 120, 480), { only });
   const rows = () => docs.rows.filter((row) => (only ? docs.theme[row] === only.number : themeOf(docs.theme[row])));
-  const table = tableTool("map", () => rows().map((row) => ({ ...documentFields(row), x: docs.x[row], y: docs.y[row] })));
+  const file = only ? ["theme", only.number, only.name, "map"] : ["map of documents"];
+  const table = tableTool(file, () => rows().map((row) => ({ ...documentFields(row), x: docs.x[row], y: docs.y[row] })));
   const enlarge = (theme) => html("a", { href: address("map", theme.number), class: "named" }, themeNumber(theme.number), text(theme.name));
   return [
     heading("Map of the documents"),
     note(MAP_HELP, " A disc's area is its theme's size. Like themes, and like documents within a theme, tend to lie together, but distances are not to scale."),
-    card(only ? themeLink(only.number) : "All themes", [only && html("a", { href: address("map") }, "All themes"), figureTools("map", map), table], map, heldNote()),
+    card(only ? themeLink(only.number) : "All themes", [only && html("a", { href: address("map") }, "All themes"), figureTools(file, map), table], map, heldNote()),
     card("Enlarge a theme", [], html("div", { class: "legend", "data-arrows": 1 }, data.themes.map(enlarge))),
   ];
 }

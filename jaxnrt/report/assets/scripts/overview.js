@@ -53,10 +53,10 @@ export function overviewView() {
       data.numHidden > 0 && `The page leaves out ${counted(data.numHidden, "hidden theme")}, with the documents and topics.`,
     ),
     columns(
-      card("Themes", tableTool("theme-list", rows), small("Each with its most typical document, and its share of all.", span),
+      card("Themes", tableTool(["theme sizes and phrases"], rows), small("Each with its most typical document, and its share of all.", span),
         html("ol", { id: "themes", "data-arrows": 1 }, data.themes.map(themeRow))),
       stack(
-        card("Map", [html("a", { href: address("map") }, "Enlarge"), figureTools("map", map)], map, small(MAP_HELP)),
+        card("Map", [html("a", { href: address("map") }, "Enlarge"), figureTools(["map of documents"], map)], map, small(MAP_HELP)),
         timeline && changesCard(),
         trustCard(),
       ),

@@ -37,10 +37,10 @@ export function searchView(query = "") {
     heading("Search: ", text(query)),
     note("Documents are found by title, author, year, venue, id or DOI, not by their whole text. Themes and topics are found by their leading words."),
     columns(
-      documentsCard(counted(rows.length, "document"), rows, { otherwise: "Try fewer words.", atFirst: 20 }),
+      documentsCard(counted(rows.length, "document"), rows, { file: ["search", query, "documents"], otherwise: "Try fewer words.", atFirst: 20 }),
       stack(
         card(counted(themes.length, "theme"), [], list(themes, themeLine, "None.", 5)),
-        topicsCard(counted(topics.length, "topic"), topics.map(({ number }) => number), "None.", 8),
+        topicsCard(counted(topics.length, "topic"), ["search", query, "topics"], topics.map(({ number }) => number), "None.", 8),
       ),
     ),
   ];

@@ -22,14 +22,14 @@ export function themeView(part, order) {
   const theme = themeOf(Number(part));
   if (!theme) return undefined;
   const { number, name } = theme;
-  const orders = documentOrders();
+  const [orders, file] = [documentOrders(), ["theme", number, name]];
   const place = Math.max(orders.findIndex(([key]) => key === order), 0);
   const rows = rowsOfTheme(number).sort((a, b) => orders[place][2](b) - orders[place][2](a));
   const above = choices(orders.map(([key, label]) => [label, address("theme", number, key)]), place);
   const trendOf = (trend) => {
     const series = trend.themes[number];
     const verdict = trend.isOrdered && html("p", {}, directionBadge(series.direction) || "No clear trend:", " ", changeInWords(trend, series));
-    return trendCard(trend, series, name, colourOf(number), verdict);
+    return trendCard(trend, series, "theme", theme, colourOf(number), verdict);
   };
   return [
     html("p", { class: "trail" }, html("a", { href: address() }, "All themes"), ` › Theme ${number}`),
@@ -38,7 +38,7 @@ export function themeView(part, order) {
       html("a", { href: address("map", number) }, "See on the map"), " ", renameTool(theme)),
     searchChips(theme.phrases),
     columns(
-      stack(documentsCard("Documents", rows, { above }), topicsCard("Sub-themes", theme.topics, "No topic lies mainly in this theme.", 8)),
+      stack(documentsCard("Documents", rows, { file: [...file, orders[place][1], "documents"], above }), topicsCard("Sub-themes", [...file, "topics"], theme.topics, "No topic lies mainly in this theme.", 8)),
       stack(data.trends.map(trendOf), data.flows && [flowsCard(number, true), flowsCard(number, false)]),
     ),
   ];

@@ -19,13 +19,13 @@ export function topicLine(number) {
   return [[topicLink(number), " ", gradeBadge(topic), words], `${percent(topic.share)} of the text`];
 }
 
-const topicsTool = (numbers) => tableTool("topic-list", () => numbers.map((number) => {
+const topicsTool = (file, numbers) => tableTool(file, () => numbers.map((number) => {
   const { name, share, theme, frequent } = data.topics[number];
   return { topic: number, name, share, theme: theme === GENERAL ? "general wording" : theme, words: frequent.slice(0, WORDS_SHOWN).join("; ") };
 }));
 
-export const topicsCard = (title, numbers, otherwise, atFirst) =>
-  card(title, numbers.length > 0 && topicsTool(numbers), list(numbers, topicLine, otherwise, atFirst));
+export const topicsCard = (title, file, numbers, otherwise, atFirst) =>
+  card(title, numbers.length > 0 && topicsTool(file, numbers), list(numbers, topicLine, otherwise, atFirst));
 
 export function topicsView() {
   const entry = (number) => html("li", {}, topicLink(number), " ", gradeBadge(data.topics[number]));
@@ -35,7 +35,7 @@ export function topicsView() {
   return [
     heading(counted(shownTopics.length, "topic")),
     note("A topic is a group of words that tend to occur together, and each document is a mix of a few. Each stands under the theme in which it is most at home."),
-    card("Sub-themes", topicsTool(shownTopics.map(({ number }) => number)), html("div", { class: "tree", "data-arrows": 1 }, data.themes.map(branch))),
+    card("Sub-themes", topicsTool(["topics by theme"], shownTopics.map(({ number }) => number)), html("div", { class: "tree", "data-arrows": 1 }, data.themes.map(branch))),
     general.length > 0 && html(
       "details", { class: "card", id: "general" },
       html("summary", {}, `General wording: ${counted(general.length, "topic")}, with ${share} of the text`),
@@ -56,11 +56,11 @@ export function topicView(part) {
     heading(html("span", { class: "number topic" }, number), text(name)),
     html("div", { class: "note" }, `${percent(topic.share)} of the text. `, gradeBadge(topic), " ", renameTool(topic)),
     columns(
-      documentsCard("Documents", rowsOfTopic(number), { above, amount, otherwise: "No document has so much of it." }),
+      documentsCard("Documents", rowsOfTopic(number), { file: ["topic", number, name, "documents"], above, amount, otherwise: "No document has so much of it." }),
       stack(
         card("Distinctive words", [], searchChips(topic.distinctive.slice(0, WORDS_SHOWN))),
         card("Frequent words", [], searchChips(topic.frequent.slice(0, WORDS_SHOWN))),
-        timeline && trendCard(timeline, topic.series, name, theme === GENERAL ? BLUE : colourOf(theme)),
+        timeline && trendCard(timeline, topic.series, "topic", topic, theme === GENERAL ? BLUE : colourOf(theme)),
       ),
     ),
   ];

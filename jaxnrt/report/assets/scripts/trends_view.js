@@ -13,11 +13,12 @@ const DIRECTION_COLOURS = { rising: "#1d7149", falling: "#b5432e" };
 export const changeInWords = ({ spans }, { early, late }) =>
   `${percent(early)} in ${spans[0]}, ${percent(late)} in ${spans[1]}`;
 
-// One series, as in the view of a theme or a topic.
-export function trendCard(trend, series, name, colour, ...above) {
+// One series, as in the view of a theme or a topic. `kind` is "theme" or "topic".
+export function trendCard(trend, series, kind, { number, name }, colour, ...above) {
+  const file = [kind, number, name, "by", trend.name];
   const [width, height] = [roomFor(2), trendHeight(trend, 170)];
   const chart = drawing(`${name}: share of the documents, by ${trend.name}`, width, height, trendChart(trend, series, colour, width, height));
-  const tools = [figureTools("trend", chart), tableTool("trend", () => seriesRows(trend, series))];
+  const tools = [figureTools(file, chart), tableTool(file, () => seriesRows(trend, series))];
   return card(["By ", text(trend.name)], tools, above, chart, small("The share of each group's documents, with its 90% interval."));
 }
 
@@ -49,7 +50,7 @@ export function trendsView(column) {
   }
   const place = Math.max(data.trends.findIndex(({ name }) => name === column), 0);
   const trend = data.trends[place];
-  const chart = panels(trend);
+  const [chart, file] = [panels(trend), ["themes by", trend.name]];
   const rows = () => data.themes.flatMap(({ number, name }) =>
     seriesRows(trend, trend.themes[number]).map((row) => ({ theme: number, name, ...row, direction: trend.themes[number].direction })));
   return [
@@ -59,6 +60,6 @@ export function trendsView(column) {
       trend.isOrdered && "A theme is called rising or falling only if chance would rarely give any theme so steady a change.",
     ),
     choices(data.trends.map(({ name }) => [name, address("trends", name)]), place),
-    card(["By ", text(trend.name)], [figureTools("trends", chart), tableTool("trends", rows)], trend.notices.map((line) => small(line)), chart),
+    card(["By ", text(trend.name)], [figureTools(file, chart), tableTool(file, rows)], trend.notices.map((line) => small(line)), chart),
   ];
 }
