@@ -46,6 +46,12 @@ class TableOptions:
     links_column: Annotated[
         str | None, Option(help="A column of the ids that each document links to.")
     ] = None
+    author_column: Annotated[
+        str | None, Option(help="Authors, separated by semicolons.  [default: by its name]")
+    ] = None
+    venue_column: Annotated[
+        str | None, Option(help="Journals or conferences.  [default: by its name]")
+    ] = None
     vocabulary: Annotated[
         Path | None, Option(help="For counts: a file of their words, one a line.")
     ] = None

@@ -11,6 +11,8 @@ import numpy as np
 
 # The columns of `Corpus.metadata` that every export gives.
 METADATA = TITLE, YEAR, AUTHORS, VENUE, DOI = "title", "year", "authors", "venue", "doi"
+# Those that it may give: "a; b", and the citations that the database counted from any work.
+KEYWORDS, DATABASE_CITATIONS = "keywords", "database_citations"
 DOI_PREFIX = r"10\.\d{4,9}/"
 # Older DOIs hold a semicolon, as in 3.0.CO;2-X. Otherwise it parts two references.
 _DOI = re.compile(rf"{DOI_PREFIX}(?:[^\s,;]|;(?=\d))+")

@@ -38,7 +38,7 @@ _NUMBER = r"[-+]?(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d++)?"
 
 def read_counts(path: Path, kind: str, layout: Layout) -> Documents:
     columns = ["id_column", "text_columns", "links_column", "labels_column", "metadata_columns"]
-    layout.refuse([*columns, "skip_rows"], f"the counts in {path}")
+    layout.refuse([*columns, "author_column", "venue_column", "skip_rows"], f"the counts in {path}")
     if kind == "linqs":
         documents = _read_linqs(path, layout.encoding, with_cites=not layout.has_links)
     elif kind == "npz" and (graph := _read_graph_npz(path)):

@@ -27,7 +27,7 @@ LINKS_OPTION = spelled("links_column")
 LABELS_OPTION = spelled("labels_column")
 METADATA_OPTION = "metadata_columns= (--title-column, --trend-column)"
 ID, TEXT = "id", "text"
-
+_KEPT_COLUMNS = "id_column", "links_column", "author_column", "venue_column"
 
 _SHORTEST_TITLE = 20  # letters; many papers are called "Introduction"
 _NUMBER = re.compile(r" \(\d+\)$")
@@ -47,6 +47,8 @@ class Layout:
     vocabulary: Path | None = None
     encoding: str = "utf-8"
     skip_rows: int = 0
+    author_column: str | None = None
+    venue_column: str | None = None
     optional_columns: Any = ()  # metadata, where a table has them
     tokenizer: Any = None  # not checked yet
     has_links: bool = False  # from elsewhere, in place of those that the format holds
@@ -78,14 +80,15 @@ class Layout:
     @property
     def columns(self) -> list[str]:
         """Those that a plain table needs, or none if that waits on its header."""
-        single = self.id_column or ID, self.links_column, self.labels_column
+        bylines = self.author_column, self.venue_column
+        single = self.id_column or ID, self.links_column, self.labels_column, *bylines
         named = [*filter(None, single), *(self.text_columns or [TEXT]), *self.metadata_columns]
         return [] if self.fitted or self.optional_columns else named
 
     @property
     def choices(self) -> dict[str, Any]:
         """What a model keeps, to read new documents in the same way."""
-        names = "format", "id_column", "text_columns", "links_column"
+        names = "format", "text_columns", *_KEPT_COLUMNS
         return {name: value for name in names if (value := getattr(self, name))}
 
     def for_header(self, header: Iterable[Any]) -> "Layout":
@@ -93,7 +96,7 @@ class Layout:
         present, fitted = set(map(column_key, header)), self.fitted or {}
         taken = {
             name: fitted[name]
-            for name in ("id_column", "links_column")
+            for name in _KEPT_COLUMNS
             if name in fitted and not getattr(self, name) and column_key(fitted[name]) in present
         }
         if not self.text_columns and (texts := fitted.get("text_columns")):

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from jaxnrt.corpus.bibliography import METADATA
+from jaxnrt.corpus.bibliography import DATABASE_CITATIONS, KEYWORDS, METADATA
 from jaxnrt.corpus.names import column_key
 
 # For each fact, the first of these columns that is filled counts. Case, spaces and punctuation
@@ -26,6 +26,9 @@ USUAL = {
     "doi": "doi|item doi|paper doi|external ids.doi|external ids",
     "keywords": "author keywords|keywords.display name|keywords|keyword|manual tags|automatic tags"
     "|index keywords|keywords plus|ieee terms|mesh terms",
+    DATABASE_CITATIONS: "database citations|cited by|cited by count|times cited|citation count"
+    "|times cited wos core|article citation count|citing works count|scholarly citations count"
+    "|is referenced by count",
     "volume": "volume|journal volume|journal.volume",
     "page": "start page|page start|first page|pages|pagination|journal.pages|art no|art number"
     "|article number",
@@ -39,8 +42,7 @@ VAGUE = {
     "year": "date|published",
     "venue": "publication|conference",
 }
-KEYWORDS = "keywords"
-DETAILS = (*METADATA, KEYWORDS)  # what `Corpus.metadata` has of any table
+DETAILS = (*METADATA, KEYWORDS, DATABASE_CITATIONS)  # what `Corpus.metadata` has of any table
 _SCOPUS_OR_WOS = r"2-s2\.0-\d+|\b(?:WOS|ISI):\w+"
 _NOT_ALPHANUMERIC = re.compile(r"[^\w#]|_")
 
@@ -72,7 +74,7 @@ WEB_OF_SCIENCE = Export(
     {
         **{"keys": "ut|ut (unique wos id)|ut (unique id)", "title": "ti", "abstract": "ab"},
         **{"year": "py|ea", "authors": "au|ca", "venue": "so", "doi": "di", "keywords": "de"},
-        **{"volume": "vl", "page": "bp|ar", "abbreviation": "j9"},
+        **{"volume": "vl", "page": "bp|ar", "abbreviation": "j9", DATABASE_CITATIONS: "tc"},
         "references": "cr|cr raw",  # bibliometrix moves them when it merges databases
     },
     "export 'Full Record and Cited References' as plain text",
@@ -112,7 +114,7 @@ RIS = Export(
         **{"keys": "an|ur", "name": "id", "title": "ti|t1|ct|bt", "abstract": "ab|n2"},
         **{"year": "py|y1|da", "authors": "au|a1", "venue": "t2|jf|jo|ja", "doi": "do|di|ur"},
         **{"link": "l3|m3|l2", "keywords": "kw", "volume": "vl", "page": "sp|c7"},
-        **{"abbreviation": "j2", "references": "cr"},
+        **{"abbreviation": "j2", "references": "cr", "note": "n1"},
     },
     "for citations, use the database's CSV or plain text export",
     _SCOPUS_OR_WOS,
@@ -122,7 +124,7 @@ BIBTEX = RIS._replace(
     name="BibTeX export",
     own={
         **{"keys": "unique-id|url|key", "name": "key", "year": "year|date"},
-        **{"authors": "author|editor", "doi": "doi|url"},
+        **{"authors": "author|editor", "doi": "doi|url", "note": "note"},
     },
 )
 MAIL = Export(

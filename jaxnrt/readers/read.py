@@ -54,6 +54,8 @@ def read(
     text_columns: str | Sequence[str] | None = None,
     links_column: str | None = None,
     labels_column: str | None = None,
+    author_column: str | None = None,
+    venue_column: str | None = None,
     metadata_columns: str | Sequence[str] = (),
     vocabulary: FilePath | None = None,
     encoding: str = "utf-8",
@@ -82,9 +84,12 @@ def read(
         A column of the ids that each document links to, separated by semicolons.
     labels_column : str, optional
         A column of classes, for `Corpus.labels`. No model sees them.
+    author_column, venue_column : str, optional
+        The columns of authors, separated by semicolons, and of journals or conferences, if they
+        have no usual name.
     metadata_columns : str or list of str
         Columns to keep as text in `Corpus.metadata`, besides any title, year, authors, venue,
-        DOI and keywords. No model sees them.
+        DOI, keywords and citation count. No model sees them.
     vocabulary : path, optional
         For counts: a file with the word of each column, one a line.
     encoding : str
@@ -111,6 +116,8 @@ def read(
         None if vocabulary is None else _as_path(vocabulary, "vocabulary"),
         encoding,
         skip_rows,
+        author_column,
+        venue_column,
         tokenizer=tokenizer,
         has_links=links is not None,
     )

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from jaxnrt.corpus.bibliography import METADATA, VENUE, YEAR, Works, find_doi
+from jaxnrt.corpus.bibliography import AUTHORS, METADATA, VENUE, YEAR, Works, find_doi
 from jaxnrt.corpus.names import as_title, column_key
 from jaxnrt.corpus.notices import Notice, warn_dropped
 from jaxnrt.readers.delimited import Record
@@ -27,7 +27,6 @@ from jaxnrt.readers.documents import (
 )
 from jaxnrt.readers.exports import (
     DIMENSIONS,
-    KEYWORDS,
     OPENALEX,
     PAPERS,
     Export,
@@ -36,7 +35,7 @@ from jaxnrt.readers.exports import (
     name_key,
 )
 from jaxnrt.readers.tables import MISSING, UNKNOWN, Facts, Sheet, Table, made_up_id
-from jaxnrt.utils.wording import counted, examples, quoted
+from jaxnrt.utils.wording import counted, examples, quoted, spelled
 
 _SAMPLE_ROWS = 30
 _TITLE_ROWS = 10
@@ -65,9 +64,10 @@ def plain_documents(sheet: Sheet, layout: Layout) -> Documents:
     if not any(map(table.has, text_columns)):
         _check_not_numbers(table)
     ids = table.strings(table.position(id_column, ID_OPTION))
-    facts = Facts(table, None)
+    facts = _facts(table, None, layout)
     details = {name: column for name, column in facts.details().items() if any(column)}
-    if set(map(column_key, facts.used(VENUE))) & set(map(column_key, text_columns)):
+    is_text = set(map(column_key, facts.used(VENUE))) & set(map(column_key, text_columns))
+    if is_text and layout.venue_column is None:
         details.pop(VENUE, None)  # a diary's "journal" is its text
     documents = _named_columns(table, replace(layout, text_columns=text_columns), details)
     metadata = dict(documents.metadata)
@@ -84,6 +84,16 @@ def plain_documents(sheet: Sheet, layout: Layout) -> Documents:
         is_numbered=all(name == str(row) for row, name in enumerate(ids)),
         notices=[*sheet.notices, *notices],
     )
+
+
+def _facts(table: Table, export: Export | None, layout: Layout) -> Facts:
+    options = {AUTHORS: "author_column", VENUE: "venue_column"}
+    named = {
+        fact: table.columns[table.position(name, spelled(option))]
+        for fact, option in options.items()
+        if (name := getattr(layout, option)) is not None
+    }
+    return Facts(table, export, named=named)
 
 
 def _filled_table(sheet: Sheet) -> Table:
@@ -204,7 +214,7 @@ def export_documents(sheet: Sheet, layout: Layout) -> Documents | None:
     if not layout.text_columns and table.has(TEXT):
         layout = replace(layout, text_columns=(TEXT,))
     skipped = _drop_other_rows(table, export, layout)
-    facts = Facts(table, export)
+    facts = _facts(table, export, layout)
     details = facts.details()
     documents = _named_columns(table, replace(layout, links_column=None), details)
     abstracts = ["" if UNKNOWN.fullmatch(text) else text for text in facts.column("abstract")]
@@ -242,8 +252,7 @@ def export_documents(sheet: Sheet, layout: Layout) -> Documents | None:
         "years": facts.used("year"),
         "references": facts.used("references") if len(ids) == 1 or any(references or ()) else [],
     }
-    if not any(details[KEYWORDS]):
-        del details[KEYWORDS]
+    details = {name: column for name, column in details.items() if name in METADATA or any(column)}
     return documents._replace(
         ids=ids,
         contents=texts,

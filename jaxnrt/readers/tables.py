@@ -6,19 +6,28 @@ import json
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from jaxnrt.corpus.bibliography import find_doi
+from jaxnrt.corpus.bibliography import AUTHORS, DATABASE_CITATIONS, KEYWORDS, VENUE, find_doi
 from jaxnrt.corpus.dates import year_of
 from jaxnrt.corpus.names import as_name, column_key
 from jaxnrt.corpus.text.cleaning import without_html
 from jaxnrt.readers.delimited import Record
-from jaxnrt.readers.exports import KEYWORDS, PAPERS, SCOPUS, VAGUE, Export, alternatives, name_key
+from jaxnrt.readers.exports import (
+    PAPERS,
+    PUBMED,
+    SCOPUS,
+    VAGUE,
+    Export,
+    alternatives,
+    lists_papers,
+    name_key,
+)
 from jaxnrt.utils.wording import counted, examples, quoted
 
 MADE_UP = "no-id-"
@@ -45,7 +54,15 @@ UNKNOWN = re.compile(r"\[(?:no [a-z ]+ available|anonymous)\]", re.IGNORECASE)
 _AFTER_INITIALS = re.compile(r"(?<=\.), (?!Jr|Sr|I+\b)")  # Scopus joined authors so until 2022
 # In 2025 it wrote "A., Quill, Ada".
 _INITIALS_FIRST = re.compile(r"(?:^|(?<=; ))(?:[^\W\d_]\.[ -]?)+, (?=[^,;]+, )")
-_KEYWORD_SEPARATOR = re.compile(r"[;|\n]")
+_KEYWORD_SEPARATORS = [re.compile(marks) for marks in (r"[;|]", r"\n", ",")]  # the surest first
+_MESH_MARKS = re.compile(r"\*|/[^;]*")  # of a major topic, and its subheadings
+_COUNT = re.compile(r"(\d{1,3}(?:[,.'\s]\d{3})+|\d{1,9})(?:[.,]00?)?", re.ASCII)
+_SEVERAL_NUMBERS = re.compile(r"\d[;,|\s]+\d")
+_COUNT_IN_NOTE = re.compile(
+    r"\b(?:cited by(?: \(since \d+\))?|times cited[a-z ]{0,40}?)[\s:]+(\d{1,9})"
+    r"(?=\s*(?:;|$)|\s+(?-i:[A-Z]))",  # but not in "cited by 3 reviews"
+    re.IGNORECASE | re.ASCII,
+)
 
 
 class Sheet(NamedTuple):
@@ -157,10 +174,20 @@ def made_up_id(*facts: object) -> str:
 
 
 class Facts:
-    """The columns of a table, by what they hold. Without an export, only usual names count."""
+    """The columns of a table, by what they hold. Without an export, only usual names count.
 
-    def __init__(self, table: Table, export: Export | None, missing: frozenset[str] = MISSING):
+    `named` has the columns that the user chose for some facts.
+    """
+
+    def __init__(
+        self,
+        table: Table,
+        export: Export | None,
+        missing: frozenset[str] = MISSING,
+        named: Mapping[str, str] = {},
+    ):
         self.table, self.export, self._missing = table, export, missing
+        self._named = named
         self._positions: dict[str, list[int]] = defaultdict(list)
         for at, name in enumerate(table.columns):
             self._positions[name_key(name)].append(at)
@@ -172,10 +199,12 @@ class Facts:
         """From the first of the fact's columns that is filled, in each row."""
         values = [""] * len(self.table.rows)
         self._used[fact], present = [], []
-        vague = alternatives(VAGUE.get(fact, "")) if self.export is PAPERS else []
-        vague.sort(key=self._characters, reverse=True)  # a teaser may stand beside the text
+        if fact in self._named:
+            names = [self._named[fact].replace(".", " ")]
+        vague = [] if fact in self._named else self._vague_names(fact)
         for name in [*(names or (self.export or PAPERS).names(fact)), *vague]:
-            if all(values) or (name in vague and any(values)):
+            # An index gives many more keywords than authors do, and other ones, so they do not mix.
+            if all(values) or ((name in vague or fact == KEYWORDS) and any(values)):
                 break
             for column, cells, path in self._sources(name):
                 gaps = values.count("")
@@ -207,11 +236,39 @@ class Facts:
         return {
             "title": self.titles(),
             "year": self.years(),
-            "authors": self.authors(),
-            "venue": list(map(_one_line, self.column("venue"))),
+            AUTHORS: [_listed(names.split(";")) for names in self.authors()],
+            VENUE: list(map(_one_line, self.column(VENUE))),
             "doi": self.column("doi", find_doi),
-            KEYWORDS: _keywords(self.column(KEYWORDS)),
+            KEYWORDS: self._keywords(),
+            DATABASE_CITATIONS: self._citation_counts(),
         }
+
+    def _vague_names(self, fact: str) -> list[str]:
+        is_of_papers = self.export is PAPERS or (
+            self.export is None
+            and fact == VENUE
+            and lists_papers(self.table.columns, has_text=True)
+        )
+        names = alternatives(VAGUE.get(fact, "")) if is_of_papers else []
+        return sorted(names, key=self._characters, reverse=True)  # a teaser may be beside the text
+
+    def _keywords(self) -> list[str]:
+        """Line breaks or commas divide them too, if more cells have those than have semicolons."""
+        cells = self.column(KEYWORDS, without_html)
+        if self.export and self.export.name == PUBMED.name and self.used(KEYWORDS) == ["MH"]:
+            return [_MESH_MARKS.sub("", cell) for cell in cells]
+        usual = max(_KEYWORD_SEPARATORS, key=lambda mark: sum(map(bool, map(mark.search, cells))))
+        separator = re.compile(f"[;|]|{usual.pattern}")
+        return [_listed(separator.split(cell)) for cell in cells]
+
+    def _citation_counts(self) -> list[str]:
+        """Scopus and Web of Science put them in a note in RIS, and Scopus in BibTeX too."""
+        cells = [cell.strip() for cell in self.column(DATABASE_CITATIONS)]
+        if any(_SEVERAL_NUMBERS.search(cell) for cell in cells if not _COUNT.fullmatch(cell)):
+            return [""] * len(cells)  # they are the ids of the citing documents
+        pairs = zip(cells, self.column("note"), strict=True)
+        found = (_COUNT.fullmatch(cell) or _COUNT_IN_NOTE.search(note) for cell, note in pairs)
+        return [str(int(re.sub(r"\D", "", count[1]))) if count else "" for count in found]
 
     def _characters(self, name: str) -> int:
         return sum(len(str(cell)) for _, cells, _ in self._sources(name) for cell in cells)
@@ -327,12 +384,8 @@ def _abstract(index: Any) -> str:
     return " ".join(words[place] for place in sorted(words))
 
 
-def _keywords(cells: list[str]) -> list[str]:
-    """Commas divide them only in a column that has no other separator."""
-    if not any(map(_KEYWORD_SEPARATOR.search, cells)):
-        cells = [cell.replace(",", ";") for cell in cells]
-    lists = (_KEYWORD_SEPARATOR.split(without_html(cell)) for cell in cells)
-    return ["; ".join(filter(None, map(str.strip, keywords))) for keywords in lists]
+def _listed(items: list[str]) -> str:
+    return "; ".join(filter(None, (" ".join(item.split()) for item in items)))
 
 
 def _year(text: str) -> str:

@@ -15,7 +15,7 @@ import numpy as np
 from jaxnrt.corpus.counts import check_shape
 from jaxnrt.corpus.names import as_name, column_key
 from jaxnrt.readers.delimited import Body, Record
-from jaxnrt.readers.exports import DETAILS, USUAL, alternatives, export_of, name_key
+from jaxnrt.readers.exports import DETAILS, USUAL, VAGUE, alternatives, export_of, name_key
 from jaxnrt.readers.files import check_bytes, parsing, read_bytes
 from jaxnrt.readers.tables import Sheet, flattened, sheet_of_fields
 from jaxnrt.utils.wording import examples, quoted
@@ -29,7 +29,7 @@ _EXCEL_ROWS = 2**20
 _DETAIL_NAMES = {
     name_key(name)
     for fact in DETAILS
-    for whole in alternatives(USUAL[fact])
+    for whole in alternatives(USUAL[fact]) + alternatives(VAGUE.get(fact, ""))
     for name in (whole, whole.partition(".")[0])
 }
 
