@@ -1,19 +1,14 @@
 """The page in headless Chromium."""
 
 import csv
-import os
-import shutil
 from pathlib import Path
 from urllib.parse import quote
 from xml.etree import ElementTree
 
 import pytest
-from selenium import webdriver
-from selenium.webdriver import ActionChains, Keys
-from selenium.webdriver.support.ui import WebDriverWait
+from selenium.webdriver import Keys
 
 import jaxnrt
-from jaxnrt.report import write_html
 from jaxnrt.results.edits import apply_edits
 from tests.report import by_hand
 from tests.report.by_hand import NASTY
@@ -21,98 +16,6 @@ from tests.themes import field
 from tests.themes.field import FIELD
 
 FORMATS = Path(__file__).parents[1] / "models" / "formats"
-FLAGS = """--headless --disable-gpu --disable-quic --no-first-run --disable-sync
-    --disable-background-networking --disable-component-update"""
-
-
-class Page:
-    def __init__(self, browser, folder):
-        self.browser, self.folder = browser, folder
-
-    def open(self, model, width=1280, **options):
-        screen = {"width": width, "height": 900, "deviceScaleFactor": 1, "mobile": False}
-        self.browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", screen)
-        write_html(model, self.folder / "page.html", **options)
-        self.load(self.folder / "page.html")
-
-    def load(self, path):
-        self.browser.get(path.as_uri())
-        self.wait("#view h1")
-
-    def wait(self, selector):
-        WebDriverWait(self.browser, 30, 0.01).until(lambda _: self.texts(selector))
-
-    def settle(self):
-        """Until the view is that of the address."""
-        script = "return document.getElementById('view').dataset.address === location.hash"
-        WebDriverWait(self.browser, 30, 0.01).until(lambda _: self.browser.execute_script(script))
-
-    def go(self, address):
-        self.browser.execute_script("location.hash = arguments[0]", f"#/{address}")
-        self.settle()
-
-    def press(self, *keys):
-        ActionChains(self.browser, 0).send_keys(*keys).perform()
-        self.settle()
-
-    def search(self, words):
-        self.go(f"search/{quote(words, safe='')}")
-        return self.texts("#view .columns > .card li a")
-
-    def find(self, selector):
-        return self.browser.find_element("css selector", selector)
-
-    def click(self, selector):
-        """Away from the edges, where the sticky bars would take the click."""
-        element = self.find(selector)
-        self.browser.execute_script("arguments[0].scrollIntoView({block: 'center'})", element)
-        element.click()
-        self.settle()
-
-    def texts(self, selector):
-        script = "return [...document.querySelectorAll(arguments[0])].map((n) => n.textContent)"
-        return self.browser.execute_script(script, selector)
-
-    def download(self, button, name):
-        target = {"behavior": "allow", "downloadPath": str(self.folder)}
-        self.browser.execute_cdp_cmd("Browser.setDownloadBehavior", target)
-        self.click(button)
-        return WebDriverWait(self.browser, 30, 0.05).until(
-            lambda _: next((path for path in self.folder.glob(name) if path.stat().st_size), None)
-        )
-
-    def assert_sound(self):
-        assert self.browser.get_log("browser") == []
-        assert self.browser.execute_script(
-            "return [window.ran, performance.getEntriesByType('resource').length,"
-            "document.documentElement.scrollWidth > document.documentElement.clientWidth,"
-            "/NaN|undefined|Infinity/.test(document.querySelector('main').innerHTML)]"
-        ) == [None, 0, False, False]
-
-
-@pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    chromium, driver = shutil.which("chromium"), shutil.which("chromedriver")
-    if not (chromium and driver):
-        pytest.skip("chromium and chromedriver are not on PATH")
-    options = webdriver.ChromeOptions()
-    options.binary_location = chromium
-    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
-    as_root = ["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
-    for flag in (*FLAGS.split(), *as_root, f"--user-data-dir={tmp_path_factory.mktemp('user')}"):
-        options.add_argument(flag)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("SE_OFFLINE", "true")
-        patch.setenv("SE_AVOID_STATS", "true")
-        with webdriver.Chrome(options, webdriver.ChromeService(driver)) as browser:
-            yield browser
-
-
-@pytest.fixture
-def page(browser, tmp_path):
-    return Page(browser, tmp_path)
-
-
 TITLES = [
     "Multi-scale rivers: a user\u2019s guide (2nd ed.)",
     "Rats &amp; Rh&ocirc;ne boats",

@@ -7,10 +7,13 @@ import { html, text } from "./elements.js";
 export const themeNumber = (number) =>
   html("span", { class: "number", style: `--colour: ${colourOf(number)}` }, number);
 
-export function themeLink(number) {
+// A theme is never named without its stability. This is for figures and readings, which take no link.
+export const withGrade = (words, { grade }) => [words, grade].filter(Boolean).join(" · ");
+
+export function themeLink(number, href = address("theme", number)) {
   const theme = themeOf(number);
   if (!theme) return html("span", { class: "small" }, number < 0 ? "No theme" : "A hidden theme");
-  return html("a", { href: address("theme", number), class: "named" }, themeNumber(number), text(theme.name));
+  return html("span", {}, html("a", { href, class: "named" }, themeNumber(number), text(theme.name)), " ", gradeBadge(theme));
 }
 
 export function topicLink(number) {

@@ -5,7 +5,7 @@ import { tableTool } from "./downloads.js";
 import { button, card, figure, html, small } from "./elements.js";
 import { counted, decimal } from "./formats.js";
 import { makeSingleStop } from "./keyboard.js";
-import { byline, documentLink, themeNumber } from "./labels.js";
+import { byline, documentLink, themeNumber, withGrade } from "./labels.js";
 
 const MORE_AT_ONCE = 50;
 
@@ -35,7 +35,7 @@ export function list(items, describe, otherwise, atFirst = 10) {
 
 export function documentLine(row) {
   const theme = themeOf(docs.theme[row]);
-  const badge = theme && html("span", { "data-reading": theme.name }, themeNumber(theme.number));
+  const badge = theme && html("span", { "data-reading": withGrade(theme.name, theme) }, themeNumber(theme.number));
   return html("div", { class: "line" }, badge, html("div", {}, documentLink(row), small(byline(row))));
 }
 

@@ -4,8 +4,8 @@ import { roomFor } from "./charts.js";
 import { data, themeOf } from "./data.js";
 import { docs } from "./documents.js";
 import { figureTools, tableTool } from "./downloads.js";
-import { card, heading, html, note, text } from "./elements.js";
-import { themeLink, themeNumber } from "./labels.js";
+import { card, heading, html, note } from "./elements.js";
+import { themeLink } from "./labels.js";
 import { documentFields, heldNote } from "./lists.js";
 import { documentMap } from "./map.js";
 
@@ -17,7 +17,7 @@ export function mapView(number) {
   const rows = () => docs.rows.filter((row) => (only ? docs.theme[row] === only.number : themeOf(docs.theme[row])));
   const file = only ? ["theme", only.number, only.name, "map"] : ["map of documents"];
   const table = tableTool(file, () => rows().map((row) => ({ ...documentFields(row), x: docs.x[row], y: docs.y[row] })));
-  const enlarge = (theme) => html("a", { href: address("map", theme.number), class: "named" }, themeNumber(theme.number), text(theme.name));
+  const enlarge = (theme) => html("div", {}, themeLink(theme.number, address("map", theme.number)));
   return [
     heading("Map of the documents"),
     note(MAP_HELP, " A disc's area is its theme's size. Like themes, and like documents within a theme, tend to lie together, but distances are not to scale."),

@@ -5,7 +5,7 @@ import { colourOf, data, shownTopics, timeline } from "./data.js";
 import { figureTools, tableTool } from "./downloads.js";
 import { card, columns, figure, heading, html, meter, note, small, stack, text } from "./elements.js";
 import { counted, percent } from "./formats.js";
-import { directionBadge, gradeBadge, themeLink } from "./labels.js";
+import { directionBadge, themeLink } from "./labels.js";
 import { list } from "./lists.js";
 import { documentMap } from "./map.js";
 import { MAP_HELP } from "./map_view.js";
@@ -18,7 +18,7 @@ function themeRow(theme) {
   const [series, colour] = [timeline?.themes[theme.number], colourOf(theme.number)];
   return html(
     "li", {},
-    html("div", {}, themeLink(theme.number), " ", directionBadge(series?.direction), " ", gradeBadge(theme), small(text(theme.typical))),
+    html("div", {}, themeLink(theme.number), " ", directionBadge(series?.direction), small(text(theme.typical))),
     series && sparkline(timeline, series, colour),
     html("div", { class: "size", "data-reading": counted(theme.documents, "document") }, figure(percent(theme.share)), meter(theme.share / data.themes[0].share, colour)),
   );
@@ -42,8 +42,8 @@ function trustCard() {
 
 export function overviewView() {
   const map = documentMap(roomFor(2), 560);
-  const rows = () => data.themes.map(({ number, name, share, documents, phrases }) =>
-    ({ theme: number, name, share, documents, phrases: phrases.join("; "), direction: timeline?.themes[number].direction }));
+  const rows = () => data.themes.map(({ number, name, share, documents, phrases, grade }) =>
+    ({ theme: number, name, stability: grade, share, documents, phrases: phrases.join("; "), direction: timeline?.themes[number].direction }));
   const span = timeline && [" The small charts run from ", text(timeline.labels[0]), " to ", text(timeline.labels.at(-1)), "."];
   return [
     heading(data.heading),
