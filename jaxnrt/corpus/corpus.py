@@ -9,6 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from jaxnrt.corpus.bibliography import KeptReferences, References, Works
+from jaxnrt.corpus.cited_works import OutsideWorks
 from jaxnrt.corpus.counts import OpenCounts, canonical_counts, plain_counts, plain_vocabulary
 from jaxnrt.corpus.links import RowPairs, canonical_links, is_graph, plain_links
 from jaxnrt.corpus.matching import IdIndex, as_id_pairs, match_links, unmatched
@@ -33,6 +34,7 @@ class Details:
     forms: Mapping[str, str] | None = None
     works: Works | None = None
     columns: Mapping[str, Any] | None = None
+    outside: OutsideWorks | None = None
 
     def only(self, is_kept: np.ndarray) -> "Details":
         _, first, groups = np.unique(self.originals[is_kept], True, True)
@@ -42,6 +44,7 @@ class Details:
             originals=first[groups].astype(np.int32),
             references=None,
             works=self.works and self.works.only(is_kept),
+            outside=self.outside and self.outside.only(is_kept),
         )
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from jaxnrt.corpus.bibliography import KeptReferences, Works
+from jaxnrt.corpus.cited_works import OutsideWorks
 from jaxnrt.corpus.corpus import Corpus
 from jaxnrt.corpus.links import RowPairs
 from jaxnrt.corpus.text.ngrams import Phrases
@@ -34,13 +35,17 @@ def pack_corpus(corpus: Corpus) -> tuple[dict[str, Any], Arrays]:
         "columns": corpus.details.columns,
     }
     tables = {"counts": corpus.counts, "phrase_counts": corpus.details.phrases.counts}
+    if outside := corpus.details.outside:
+        tables["outside"], description["num_outside"] = outside.cited, outside.cited.shape[1]
     arrays = {
         f"{name}.{part}": getattr(table, part)
         for name, table in tables.items()
         for part in CSR_PARTS
     }
     if corpus.details.works:  # not in the description, which even listing the topics has to parse
-        arrays["works"] = np.frombuffer(json.dumps(corpus.details.works).encode(), np.uint8)
+        arrays["works"] = _as_bytes(corpus.details.works)
+    if outside:
+        arrays["outside.names"] = _as_bytes(outside.names)
     if corpus.details.references:
         arrays["references"], arrays["references.links"] = corpus.details.references
     return description, arrays | {
@@ -50,7 +55,7 @@ def pack_corpus(corpus: Corpus) -> tuple[dict[str, Any], Arrays]:
 
 
 def unpack_corpus(description: Mapping[str, Any], arrays: Arrays) -> Corpus:
-    """Format 2 added phrases, forms, columns and works, and 3 references and originals."""
+    """Format 2 added phrases, forms, columns and works, and 3 the other details."""
     ids, vocabulary = description["ids"], description["vocabulary"]
 
     def table(name: str, width: int) -> sparse.csr_array:
@@ -69,10 +74,17 @@ def unpack_corpus(description: Mapping[str, Any], arrays: Arrays) -> Corpus:
         corpus.details.works = Works._make(json.loads(arrays["works"].tobytes()))
     if "references" in arrays:
         corpus.details.references = KeptReferences(arrays["references"], arrays["references.links"])
+    if "outside.names" in arrays:
+        cited = table("outside", description["num_outside"])
+        corpus.details.outside = OutsideWorks(cited, json.loads(arrays["outside.names"].tobytes()))
     corpus.details.originals = arrays.get("originals", corpus.details.originals)
     corpus.details.forms = description.get("forms")
     corpus.details.columns = description.get("columns")
     return corpus
+
+
+def _as_bytes(value: object) -> np.ndarray:
+    return np.frombuffer(json.dumps(value).encode(), np.uint8)
 
 
 def _pack_tokenizer(tokenizer: Tokenizer) -> dict[str, Any]:

@@ -198,6 +198,7 @@ def _joined(known: Corpus, incoming: Incoming) -> Additions:
     whole.details.originals = np.r_[known.details.originals, len(known) : len(ids)].astype(np.int32)
     whole.details.originals[len(known) :] = whole.details.originals[originals]
     whole.details.works, whole.details.references = works, links.kept
+    whole.details.outside = links.outside
     is_as_before = (works, len(references.by_text)) == (known.details.works, len(earlier.by_text))
     if is_as_before and not (len(taken) or without_links(links.rows, known.directed_links).size):
         raise ValueError("the model already has all of these documents; give some with new ids")

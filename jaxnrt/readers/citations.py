@@ -161,25 +161,28 @@ def find_citations(
     works: Works,
     index: IdIndex,
     sources: Sequence[int] | None = None,
+    on_outside: Callable[[int, str], None] = lambda source, text: None,
 ) -> tuple[np.ndarray, list[str]]:
-    """(citing, cited) rows of `works`, and notices. `sources` has the row of each cell."""
+    """(citing, cited) rows of `works`, and notices. `sources` has the row of each cell.
+
+    `on_outside` gets each reference that fits no work, after the row that makes it.
+    """
     if not any(cells):
         return np.zeros((0, 2), int), []
     matcher, pairs = Matcher(works, index), array("i")
-    # A paper is mostly cited in the same words. Those of outside papers would fill the memory.
-    seen, outside = dict[str, tuple[bool, list[int]]](), set[int]()
+    seen: dict[str, tuple[bool, list[int]] | None] = {}  # a paper is mostly cited in the same words
     total, by_name, ambiguous = 0, 0, list[str]()
     for source, cell in zip(range(len(cells)) if sources is None else sources, cells, strict=True):
         cited = {source}
         for text in split_references(str(cell), index.__contains__):
             total += 1
-            if hash(text) in outside:
+            if text not in seen:
+                named, rows = matcher.find(text)
+                seen[text] = (named, rows) if rows else None
+            if not (match := seen[text]):
+                on_outside(source, text)
                 continue
-            named, rows = seen.get(text) or matcher.find(text)
-            if not rows:
-                outside.add(hash(text))
-                continue
-            seen[text] = named, rows
+            named, rows = match
             if source in rows:
                 rows = [row for row in rows if row != source]
             if len(rows) > 1:

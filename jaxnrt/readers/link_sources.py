@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -9,7 +10,8 @@ import numpy as np
 from scipy import sparse
 
 from jaxnrt.corpus.bibliography import KeptReferences, References, Works, without_links
-from jaxnrt.corpus.links import RowPairs, end_columns, plain_links
+from jaxnrt.corpus.cited_works import OutsideWorks
+from jaxnrt.corpus.links import end_columns, plain_links
 from jaxnrt.corpus.matching import IdIndex, as_id_pairs, match_links, unmatched
 from jaxnrt.corpus.names import as_name, column_key
 from jaxnrt.corpus.notices import warn_dropped
@@ -19,6 +21,7 @@ from jaxnrt.readers.delimited import Record
 from jaxnrt.readers.documents import LINKS_OPTION, Documents
 from jaxnrt.readers.files import parsing, read_bytes, read_text, split_lines, unpacked_name
 from jaxnrt.readers.formats import TAGGED_FORMATS, format_of, read_sheet
+from jaxnrt.readers.outside_works import OutsideReferences
 from jaxnrt.readers.tables import Sheet, Table
 from jaxnrt.utils.wording import counted, examples, quoted
 
@@ -30,6 +33,7 @@ class Found(NamedTuple):
     rows: np.ndarray  # (source, target)
     named: Pairs  # all that named their ends by id
     kept: KeptReferences | None
+    outside: OutsideWorks | None
     notices: list[str]
 
 
@@ -76,33 +80,36 @@ def find_links(
     notices += unknown
     is_all_found = len(listed) == len(references.pairs)
     waiting = references._replace(pairs=[] if is_all_found else unmatched(references.pairs, index))
+    outside = OutsideReferences()
+    for source, target in chain(waiting.pairs, in_cells if unknown else ()):
+        if target not in index and source in index:
+            outside.add(index.row(source), target)
     if not unknown:  # so further documents cannot change them
         listed, cited, waiting = np.vstack([listed, cited]), cited[:0], waiting._replace(by_id=[])
     if works and references.by_text:
         sources, cells = zip(*references.by_text, strict=True)
-        by_text, matched = find_citations(cells, works, index, sources)
+        by_text, matched = find_citations(cells, works, index, sources, outside.add)
         cited, notices = np.vstack([cited, by_text]), notices + matched
     listed = listed if known is None else np.vstack([known, listed])
     kept = waiting.kept(without_links(cited, listed))
-    return Found(np.vstack([listed, cited]), [*references.pairs, *in_cells], kept, notices)
+    rows, named = np.vstack([listed, cited]), [*references.pairs, *in_cells]
+    return Found(rows, named, kept, outside.joined(works, len(index.ids)), notices)
 
 
-def link_rows(
-    documents: Documents, links: Any, encoding: str
-) -> tuple[RowPairs, KeptReferences | None, list[str]]:
-    """The links of a new corpus, the references that later documents may match, and notices."""
+def links_of(documents: Documents, links: Any, encoding: str) -> Found:
+    """Of a new corpus."""
     ids, index = documents.ids, IdIndex(documents.ids)
     references, notices = read_references(documents, links, encoding, index)
-    rows, named, kept, unknown = find_links(references, documents.works, index)
+    found = find_links(references, documents.works, index)
     # Only a link to document 0, or to the last of those from 1, shows how links are numbered.
-    if documents.is_numbered and named:
+    if documents.is_numbered and found.named:
         proof = ids[0] if ids[0] == "0" else ids[-1]
-        if not any(proof in pair for pair in named):
+        if not any(proof in pair for pair in found.named):
             doubt = f"the documents are numbered from {ids[0]} and no link names {proof}"
             notices.append(
                 warn_dropped(f"{doubt}; check that the links are numbered in the same way")
             )
-    return RowPairs(rows), kept, [*unknown, *notices]
+    return found._replace(named=[], notices=[*found.notices, *notices])
 
 
 def _from_file(path: Path, encoding: str, index: IdIndex) -> tuple[Pairs, list[str]]:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
 
 from jaxnrt.corpus.corpus import Corpus
+from jaxnrt.corpus.links import RowPairs
 from jaxnrt.corpus.names import as_title, column_key, is_frame
 from jaxnrt.corpus.notices import as_notices
 from jaxnrt.corpus.text.words import RULES
@@ -29,7 +30,7 @@ from jaxnrt.readers.formats import (
     tables_in,
     unread_export,
 )
-from jaxnrt.readers.link_sources import link_rows
+from jaxnrt.readers.link_sources import links_of
 from jaxnrt.readers.table_documents import (
     export_documents,
     plain_documents,
@@ -124,7 +125,8 @@ def read(
     if isinstance(links, str | os.PathLike):
         links = _as_path(links, "links")
     found = read_documents(documents, layout)
-    rows, references, notices = link_rows(found, links, encoding)
+    cited = links_of(found, links, encoding)
+    rows = RowPairs(cited.rows)
     found = found._replace(references=None)  # they may be most of the memory
     if isinstance(found.contents, list):
         corpus = Corpus.from_texts(found.contents, rows, ids=found.ids, tokenizer=tokenizer)
@@ -137,9 +139,9 @@ def read(
         )
     corpus.labels, corpus.titles = found.labels, found.titles
     corpus.metadata = pd.DataFrame(found.metadata, corpus.metadata.index, dtype=str)
-    corpus.notices = as_notices(*found.notices, *corpus.notices, *notices)
-    corpus.details.works, corpus.details.references = found.works, references
-    corpus.details.columns = layout.choices
+    corpus.notices = as_notices(*found.notices, *corpus.notices, *cited.notices)
+    corpus.details.works, corpus.details.references = found.works, cited.kept
+    corpus.details.outside, corpus.details.columns = cited.outside, layout.choices
     return corpus
 
 
