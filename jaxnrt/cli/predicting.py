@@ -21,7 +21,7 @@ from jaxnrt.results.doc_info import take_up_doc_info
 from jaxnrt.results.files import NEW_DOC_THEMES, NEW_DOC_TOPICS, SUGGESTED_LINKS
 from jaxnrt.results.record import recording
 from jaxnrt.utils.arrays import largest
-from jaxnrt.utils.text import one_line, printable, unescaped
+from jaxnrt.utils.text import one_line, plain_title, printable
 from jaxnrt.utils.wording import counted
 
 DOCUMENTS_IN_PREVIEW, LONGEST_TITLE_SHOWN = 3, 90
@@ -92,7 +92,7 @@ def _read_new(
     num_links = 0 if linked is None else linked.nnz
     sizes = f"{counted(len(new.ids), 'new document')}, {counted(num_links, 'link')} to known ones"
     say_what_was_read(sizes, tuple(notices))
-    titles = list(map(unescaped, documents.titles or documents.ids))
+    titles = list(map(plain_title, documents.titles or documents.ids))
     return predictor.new_sources(new, linked), titles
 
 

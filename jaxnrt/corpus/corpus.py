@@ -75,7 +75,7 @@ class Corpus:
     labels : tuple of str, or None
         Each document's class, if it was read or the data set has one.
     titles : tuple of str, or None
-        The start of each document's text, or its file's name, if it was made from texts.
+        Each document's title, or else its file's name or the start of its text.
     metadata : pandas.DataFrame
         Columns of text that were read beside the documents, a row for each. No model sees them.
     tokenizer : Tokenizer or None

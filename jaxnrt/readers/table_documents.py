@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from jaxnrt.corpus.bibliography import AUTHORS, METADATA, VENUE, YEAR, Works, find_doi
+from jaxnrt.corpus.bibliography import AUTHORS, METADATA, TITLE, VENUE, YEAR, Works, find_doi
 from jaxnrt.corpus.names import as_title, column_key
 from jaxnrt.corpus.notices import Notice, warn_dropped
 from jaxnrt.readers.delimited import Record
@@ -79,11 +79,17 @@ def plain_documents(sheet: Sheet, layout: Layout) -> Documents:
     ids, notices = _filled_ids(table, id_column, ids, documents.contents)
     return documents._replace(
         ids=ids,
+        titles=_titles(details.get(TITLE, [""] * len(ids)), documents.titles or ()),
         metadata=metadata,
         details=details,
         is_numbered=all(name == str(row) for row, name in enumerate(ids)),
         notices=[*sheet.notices, *notices],
     )
+
+
+def _titles(titles: Sequence[str], texts: Sequence[Any]) -> tuple[str, ...]:
+    """A title is kept whole. Without one, the start of the text stands in."""
+    return tuple(title or as_title(text) for title, text in zip(titles, texts, strict=True))
 
 
 def _facts(table: Table, export: Export | None, layout: Layout) -> Facts:
@@ -257,9 +263,7 @@ def export_documents(sheet: Sheet, layout: Layout) -> Documents | None:
         ids=ids,
         contents=texts,
         references=None if references is None else list(references),
-        titles=tuple(
-            title or as_title(text) for title, text in zip(works.title, texts, strict=True)
-        ),
+        titles=_titles(works.title, texts),
         metadata=details | dict(documents.metadata),
         works=works,
         notices=[_what_was_taken(export, taken), *sheet.notices, *skipped, *cut],

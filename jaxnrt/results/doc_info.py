@@ -7,14 +7,24 @@ from jaxnrt.corpus.bibliography import TITLE
 from jaxnrt.models.fitted import Fitted
 from jaxnrt.results.csv_files import write_csv
 from jaxnrt.results.files import DOC_INFO
-from jaxnrt.utils.text import LONGEST_TITLE, as_text_cell, from_text_cell, one_line
+from jaxnrt.utils.text import LONGEST_TITLE, as_text_cell, from_text_cell, one_line, plain_title
 
+_SHORTEST_CUT = 160
 _REMEDY = "restore it as the fit wrote it, or delete it for a report without trends"
 
 
 def _listed_titles(fitted: Fitted) -> list[str]:
     titles = fitted.catalogue().given_titles or [""] * len(fitted.corpus)
-    return [one_line(title, LONGEST_TITLE) for title in titles]
+    return [one_line(plain_title(title), LONGEST_TITLE) for title in titles]
+
+
+def _stands_for(listed: str, title: str) -> bool:
+    """An earlier release left the tags in, and cut a title sooner."""
+    if listed == title:
+        return True
+    forms = [one_line(form, LONGEST_TITLE) for form in (title, plain_title(title))]
+    is_cut = listed.endswith("…") and len(listed) >= _SHORTEST_CUT
+    return any(form.startswith(listed[:-1]) if is_cut else form == listed for form in forms)
 
 
 def write_doc_info(fitted: Fitted, trends: list[str], path: Path) -> None:
@@ -27,8 +37,9 @@ def write_doc_info(fitted: Fitted, trends: list[str], path: Path) -> None:
 
 def lists_others(folder: Path, fitted: Fitted) -> bool:
     """Whether the folder's file has a document, by id and title, that `fitted` lacks."""
-    own = set(zip(_listed_ids(fitted), _listed_titles(fitted), strict=True))
-    return any((name, title) not in own for name, title, *_ in _read_rows(folder)[1:])
+    titles = fitted.catalogue().given_titles or [""] * len(fitted.corpus)
+    own, rows = dict(zip(_listed_ids(fitted), titles, strict=True)), _read_rows(folder)[1:]
+    return not all(name in own and _stands_for(title, own[name]) for name, title, *_ in rows)
 
 
 def take_up_doc_info(folder: Path, fitted: Fitted, title_column: str | None) -> list[str]:
@@ -49,7 +60,7 @@ def take_up_doc_info(folder: Path, fitted: Fitted, title_column: str | None) -> 
     true = list(notes.metadata.get(TITLE) or named or catalogue.field(TITLE) or blank)
     titles = list(catalogue.given_titles or _starts_of_texts(fitted, listed))
     for row, title in enumerate(listed):
-        if title != titles[row] and title != one_line(titles[row], LONGEST_TITLE):  # as typed
+        if not _stands_for(title, titles[row]):  # as typed
             titles[row] = true[row] = title
     trends = dict(zip(header[2:], values, strict=True))
     shown = {TITLE: true} if any(true) else {}

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from jaxnrt.corpus.bibliography import DOI, DOI_PREFIX, YEAR
 from jaxnrt.corpus.names import as_name, as_ordered_list
-from jaxnrt.utils.text import unescaped
+from jaxnrt.utils.text import plain_title
 from jaxnrt.utils.wording import counted, examples, quoted
 
 Columns = dict[str, list[str]]
@@ -22,7 +22,7 @@ class Catalogue(NamedTuple):
         """A document without a title goes by its id."""
         pairs = zip(self.given_titles or self.ids, self.ids, strict=True)
         return [
-            unescaped(title) if title.strip() and title != name else name for title, name in pairs
+            plain_title(title) if title.strip() and title != name else name for title, name in pairs
         ]
 
     def column(self, values: Any, argument: str) -> list[str]:
