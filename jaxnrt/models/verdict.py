@@ -274,7 +274,7 @@ class Verdict:
 
     @property
     def _remedy(self) -> str:
-        rely = "rely on the stable topics, and on the themes and predictions, which pool the chains"
+        rely = "rely only on the themes and topics that are rated stable, and on predictions"
         if self.fitted.is_dispersed:
             return f"{'go on' if self.can_go_on else 'fit again'} with {self._longer}, or {rely}"
         if self._r_hat > LARGEST_R_HAT and self.on_settling().mood != "caution":

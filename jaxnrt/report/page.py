@@ -13,10 +13,10 @@ import jinja2
 from jaxnrt.corpus.names import as_ordered_list
 from jaxnrt.corpus.notices import summaries
 from jaxnrt.models.fitted import Fitted, fitted_of
-from jaxnrt.models.verdict import PARTLY_STABLE, STABLE, Finding, Verdict, as_flag
 from jaxnrt.report.arguments import Model, Names, chosen_themes, topic_names
 from jaxnrt.report.page_data import summary_data
 from jaxnrt.report.page_documents import catalogue_to_send, packed_documents
+from jaxnrt.report.page_trust import findings, verdict_data
 from jaxnrt.themes.layout import lay_out
 from jaxnrt.themes.themes import Themes
 from jaxnrt.utils.files import FilePath, replacing
@@ -60,12 +60,9 @@ def write_html(
     own = shown.statistics
     groups, own.catalogue = own.groups(trend, "trend"), catalogue_to_send(fitted, own)
     layout = lay_out(own.doc_topics, shown.labels, own.grouping.shown)
-    found = findings(fitted, shown)
     is_withheld = fitted.notes.is_withheld(len(fitted.corpus)) | own.grouping.is_hidden
     data = summary_data(fitted, own, shown_names, groups, layout, is_withheld)
-    data["verdicts"] = [
-        {"mood": one.mood, "headline": one.headline} for one in found if one.mood != "plain"
-    ]
+    data["verdict"] = verdict_data(fitted, shown)
     lines = [
         *(getattr(line, "summary", line) for line in as_ordered_list(notices, "notices")),
         *summaries(line for one in groups for line in one.notices),
@@ -74,7 +71,7 @@ def write_html(
         fitted,
         data=data,
         documents=packed_documents(own, groups, layout, is_withheld),
-        findings=found,
+        findings=findings(fitted),
         notices=[one_line(str(line), 1000) for line in dict.fromkeys(lines) if line],
     )
     with replacing(path) as file:
@@ -114,46 +111,3 @@ def _bundled_script() -> str:
 
 def _asset(name: str) -> str:
     return (files("jaxnrt.report") / "assets" / name).read_text(encoding="utf-8")
-
-
-def findings(fitted: Fitted, themes: Themes) -> list[Finding]:
-    """How far a fit can be trusted, with the remedies as flags of the command."""
-    found = Verdict(fitted, as_flag).findings()
-    if not fitted.has_structure:
-        return found
-    found.insert(0, _on_stability(fitted))
-    return [_on_themes(themes), *found] if len(fitted.chains) > 1 else found
-
-
-def _on_themes(themes: Themes) -> Finding:
-    stable = themes.table.query(f"stability >= {STABLE}")
-    return Finding(
-        "good" if len(stable) >= 0.8 * len(themes) else "caution",
-        f"{len(stable)} of {counted(len(themes), 'theme')} held much the same documents in "
-        "each run.",
-        "The themes come from all runs, and were found again from each alone. One that is not "
-        "stable may be a real subject whose borders could as well be drawn elsewhere.",
-    )
-
-
-def _on_stability(fitted: Fitted) -> Finding:
-    if (runs := len(fitted.chains)) == 1:
-        remedy = "with --chains 4" if fitted.is_sampled else "with another --seed and compare"
-        return Finding(
-            "caution",
-            "Not checked: the model was run only once.",
-            "A run starts from random guesses, and one run cannot show which themes and topics "
-            f"are accidents of its start. To find out, fit again {remedy}.",
-        )
-    stable = fitted.matching.stability >= STABLE
-    unstable = int((fitted.matching.stability < PARTLY_STABLE).sum())
-    thin = " Two runs are a thin check; four give a better one." if runs == 2 else ""
-    share = fitted.chain.shares[stable].sum() / fitted.chain.shares.sum()
-    return Finding(
-        "good" if share >= 0.8 else "caution",
-        f"{stable.sum()} of {counted(len(stable), 'topic')}, with {share:.0%} of the text, "
-        "came back much the same when the model was run again.",
-        f"The model was run {runs} times from different random starts. Rely on the stable topics, "
-        f"which had much the same words each time. Of the rest, {(~stable).sum() - unstable} came "
-        f"back in part and {unstable} did not.{thin}",
-    )

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from scipy.special import ndtri
 
 from jaxnrt.metrics.convergence import count_histogram
 from jaxnrt.models.fitted import Fitted
@@ -15,7 +16,7 @@ from jaxnrt.themes.layout import Layout
 from jaxnrt.themes.placing import BACKGROUND, themes_of_topics
 from jaxnrt.themes.themes import Statistics
 from jaxnrt.themes.topic_words import LEAST_SHARE_ABOUT
-from jaxnrt.themes.trends import Groups, Trend
+from jaxnrt.themes.trends import CONFIDENCE, Groups, Trend
 from jaxnrt.utils.arrays import rounded
 from jaxnrt.utils.text import LONGEST_NAME, LONGEST_TITLE, LONGEST_WORD, WITHHELD, one_line
 from jaxnrt.utils.wording import counted
@@ -41,6 +42,8 @@ def summary_data(
         "numShown": int((~is_withheld).sum()),
         "numLinks": corpus.num_links,
         "numHidden": len(set(grouping.owners.tolist())) - size,
+        "mergedInto": grouping.edits.merged_into,
+        "intervalZ": ndtri(0.5 + CONFIDENCE / 2),
         "longestName": LONGEST_NAME,
         "aboutPercent": round(100 * LEAST_SHARE_ABOUT),
         "themes": _themes_data(themes, layout, is_withheld),

@@ -21,14 +21,13 @@ from jaxnrt.themes.themes import Statistics
 from jaxnrt.themes.topic_words import LEAST_SHARE_ABOUT
 from jaxnrt.themes.trends import Groups
 from jaxnrt.utils.arrays import largest
-from jaxnrt.utils.text import LONGEST_TITLE, one_line, printable, unescaped
+from jaxnrt.utils.text import LONGEST_TITLE, one_line, plain_title, printable
 
 MOST_BYTES, MOST_DOCUMENTS = 13_500_000, 100_000
 MAP_SCALE, BRIDGES = 1000, 50
 # A document's first so many themes and topics, if they have so large a share.
 THEMES_HELD, TOPICS_HELD, LEAST_PERCENT = 3, 6, 4
-# A larger corpus keeps only its documents' first authors.
-MOST_WITH_ALL_AUTHORS = 20_000
+LONGEST_AUTHORS = 2000
 LEADING_WORDS, WORDS_FOR_TITLE = 20, 3
 _PRIVATE = re.compile(r"\S@|^(?:~?/[^/]+/|[A-Za-z]:[\\/]|\\\\|file:)")  # an address, or a full path
 
@@ -80,14 +79,23 @@ def packed_documents(
     standing = np.minimum(_places(typicality, labels), _places(themes.times_cited, labels))
     standing[themes.bridges(BRIDGES).rows] = 0
     standing[is_withheld] = np.inf
-    most = MOST_DOCUMENTS
+    most, has_all_authors = MOST_DOCUMENTS, True
     while True:
         rows = order[np.isin(order, np.argsort(standing, kind="stable")[:most])]
-        text = json.dumps(_columns(themes, groups, layout, rows), separators=(",", ":"))
-        packed = base64.b64encode(gzip.compress(text.encode(), 6, mtime=0)).decode()
-        if len(packed) <= MOST_BYTES:
+        columns = _columns(themes, groups, layout, rows)
+        if has_all_authors and len(packed := _packed(columns, True)) <= MOST_BYTES:
+            return packed
+        # Later authors go before any document does.
+        has_all_authors = False
+        columns["authors"] = [re.sub("; .*", " et al.", names) for names in columns["authors"]]
+        if len(packed := _packed(columns, False)) <= MOST_BYTES:
             return packed
         most = int(0.97 * len(rows) * MOST_BYTES / len(packed))
+
+
+def _packed(columns: dict[str, Any], has_all_authors: bool) -> str:
+    text = json.dumps(columns | {"hasAllAuthors": has_all_authors}, separators=(",", ":"))
+    return base64.b64encode(gzip.compress(text.encode(), 6, mtime=0)).decode()
 
 
 def _places(scores: np.ndarray, labels: np.ndarray) -> np.ndarray:
@@ -130,19 +138,17 @@ def _columns(themes: Statistics, groups: list[Groups], layout: Layout, rows: np.
 def _texts(themes: Statistics, periods: Groups | None, rows: np.ndarray) -> dict[str, list[Any]]:
     catalogue = themes.catalogue
 
-    def shown(texts: list[str] | None) -> list[str]:
-        return [one_line(unescaped(texts[row]), LONGEST_TITLE) if texts else "" for row in rows]
+    def shown(texts: list[str] | None, longest: int = LONGEST_TITLE) -> list[str]:
+        return [one_line(plain_title(texts[row]), longest) if texts else "" for row in rows]
 
     ids, all_dois = [printable(catalogue.ids[row]) for row in rows], catalogue.dois()
-    titles, authors = shown(catalogue.given_titles), shown(catalogue.field(AUTHORS))
-    if len(rows) > MOST_WITH_ALL_AUTHORS:
-        authors = [re.sub("; .*", " et al.", names) for names in authors]
+    titles = shown(catalogue.given_titles)
     dois = (printable(all_dois[row]) for row in rows)
     dates = periods and list(np.where(periods.codes >= 0, np.array(periods.values, object), ""))
     return {
         "id": ids,
         "title": ["" if title == name else title for title, name in zip(titles, ids, strict=True)],
-        "authors": authors,
+        "authors": shown(catalogue.field(AUTHORS), LONGEST_AUTHORS),
         "year": shown(dates or catalogue.field(YEAR)),
         "venue": shown(catalogue.field(VENUE)),
         # 1 stands for the id.

@@ -77,7 +77,7 @@ def test_the_terminal_and_the_page_say_that_there_is_no_structure(model, sample,
     assert main(["fit", str(docs), "--out", str(tmp_path / "out"), "--quiet", *model]) == 0
     said, page = capsys.readouterr().err, data_of(tmp_path / "out" / "report.html")
     assert ("No subjects were found" in said, "in 1 theme." in said) == (True, True)
-    assert [one["headline"][:22] for one in page["verdicts"]] == ["No subjects were found"]
+    assert page["verdict"]["headline"].startswith("No subjects were found")
     assert "had settled" not in jaxnrt.load(tmp_path / "out" / "model.npz").verdict()
 
 

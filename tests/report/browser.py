@@ -40,7 +40,7 @@ class Page:
 
     def search(self, words):
         self.go(f"search/{quote(words, safe='')}")
-        return self.texts("#view .columns > .card li a")
+        return self.texts("#view .stack:first-child .card:first-child li a")
 
     def find(self, selector):
         return self.browser.find_element("css selector", selector)

@@ -45,7 +45,7 @@ def test_from_the_field_down_to_one_paper_and_back(page):
     page.click(".choices a:nth-child(2)")
     page.click(".rows + .tool")
     best = themes.documents(30, by="cited").iloc[0]
-    assert page.texts(".rows .figure")[0] == f"cited by {best.cited_by}"
+    assert page.texts(".rows .figure")[0] == f"cited by {best.cited_by} in this set"
     page.click(".rows li:nth-child(25) a")
     row = TITLES.index(page.texts("#view h1")[0])
     assert page.find("#doi").get_attribute("href") == f"https://doi.org/10.1000/A%3C{row}%3E%23x"
@@ -56,7 +56,7 @@ def test_from_the_field_down_to_one_paper_and_back(page):
     assert similar == ["0"] * 8
     page.browser.back()
     page.settle()
-    assert page.texts(".choices [aria-current]") == ["Most cited"]
+    assert page.texts(".choices [aria-current]") == ["Most cited in this set"]
     assert page.browser.execute_script("return scrollY") > 500
     page.go("theme/9")
     assert page.texts("#view h1") == ["Not in this report"]
@@ -73,8 +73,8 @@ def test_every_view_fits_and_takes_few_tabs(page, width, num_chains):
         assert page.texts("#view h1") != ["Not in this report"]
         assert len(page.texts("#view :is(a:not([tabindex='-1']), button, svg.map)")) < 30
         page.assert_sound()
-    verdict = "4 of 4 themes held much the same" if num_chains == 4 else "run only once"
-    assert verdict in page.texts(".verdicts li")[0]
+    verdict = "You can rely on the themes" if num_chains == 4 else "run only once"
+    assert verdict in page.texts("#view .verdict")[0]
     page.go("trust")
     assert len(page.texts("#view polyline")) == num_chains
     assert page.texts("#view .notices li") == ["2 dropped"]
@@ -114,7 +114,7 @@ def test_search_finds_what_people_type_and_paste(page):
     page.browser.execute_script(
         "for (let n = 0; n < 8; n++) arguments[0].click()", page.find(".rows + .tool")
     )
-    assert len(page.texts("#view .columns > .card li")) == 396
+    assert len(page.texts("#view .stack:first-child li")) == 396
     page.go("")
     page.find("#search").send_keys("cello")
     page.wait("#view[data-address='#/search/cello']")
@@ -171,7 +171,7 @@ def test_text_stays_text_through_renaming_and_saving(page):
         == {0: name}
     )
     page.load(page.download("#save-page", "report.html"))
-    assert page.texts("#themes bdi")[0] == page.texts(".plain-name")[0] == name
+    assert page.texts("#themes bdi")[0] == page.texts("#plain-themes td:nth-child(2)")[0] == name
     page.assert_sound()
 
 
@@ -193,7 +193,7 @@ def test_every_kind_of_fit_has_a_page(page, make, address, words):
     for view in ("theme/0", "topic/0", f"document/{model.ids_[-1]}", address):
         page.go(view)
         page.assert_sound()
-    assert words in page.find("main").text
+    assert words in page.texts("main")[0]
 
 
 @pytest.mark.long

@@ -24,9 +24,9 @@ export function topicLink(number) {
 export const documentAddress = (row) => address("document", docs.id[row]);
 export const documentLink = (row) => html("a", { href: documentAddress(row) }, text(titleOf(row)));
 
-export function byline(row) {
+export function byline(row, mostAuthors = 2) {
   const authors = docs.authors[row].split("; ");
-  const parts = [authors.length > 2 ? `${authors[0]} et al.` : authors.join("; "), docs.year[row], docs.venue[row]];
+  const parts = [authors.length > mostAuthors ? `${authors[0]} et al.` : authors.join("; "), docs.year[row], docs.venue[row]];
   return parts.filter(Boolean).map((part, place) => [place > 0 && " · ", text(part)]);
 }
 

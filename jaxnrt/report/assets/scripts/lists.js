@@ -6,6 +6,7 @@ import { button, card, figure, html, small } from "./elements.js";
 import { counted, decimal } from "./formats.js";
 import { makeSingleStop } from "./keyboard.js";
 import { byline, documentLink, themeNumber, withGrade } from "./labels.js";
+import { keepState, keptState } from "./visits.js";
 
 const MORE_AT_ONCE = 50;
 
@@ -25,18 +26,18 @@ export function list(items, describe, otherwise, atFirst = 10) {
     const next = rows.children[before].querySelector("a");
     makeSingleStop(rows, next);
     next.focus({ preventScroll: true });
-    history.replaceState({ ...history.state, lengths: { ...history.state?.lengths, [key]: rows.children.length } }, "");
+    keepState({ lengths: { ...keptState("lengths"), [key]: rows.children.length } });
   });
   // Going back finds the list as long as it was left.
   const key = `${otherwise} ${items.length}`;
-  extend(history.state?.lengths?.[key] ?? atFirst);
+  extend(keptState("lengths")?.[key] ?? atFirst);
   return [rows, more];
 }
 
-export function documentLine(row) {
+export function documentLine(row, mostAuthors) {
   const theme = themeOf(docs.theme[row]);
   const badge = theme && html("span", { "data-reading": withGrade(theme.name, theme) }, themeNumber(theme.number));
-  return html("div", { class: "line" }, badge, html("div", {}, documentLink(row), small(byline(row))));
+  return html("div", { class: "line" }, badge, html("div", {}, documentLink(row), small(byline(row, mostAuthors))));
 }
 
 export const documentFields = (row) => ({
@@ -48,9 +49,9 @@ export const documentFields = (row) => ({
 export const heldNote = () => docs.rows.length < data.numShown &&
   small(`To stay small, this page lists only ${decimal(docs.rows.length)} of the ${counted(data.numDocuments, "document")}: the most typical and the most cited. Its figures count them all.`);
 
-const timesCited = (row) => docs.citedBy[row] > 0 && `cited by ${decimal(docs.citedBy[row])}`;
+const timesCited = (row) => docs.citedBy[row] > 0 && [`cited by ${decimal(docs.citedBy[row])} `, html("br"), "in this set"];
 
-export function documentsCard(title, rows, { file, above, amount = timesCited, otherwise = "None.", atFirst }) {
+export function documentsCard(title, rows, { file, above, amount = timesCited, otherwise = "None.", atFirst, mostAuthors }) {
   const tool = rows.length > 0 && tableTool(file, () => rows.map(documentFields));
-  return card(title, tool, above, list(rows, (row) => [documentLine(row), amount(row)], otherwise, atFirst), heldNote());
+  return card(title, tool, above, list(rows, (row) => [documentLine(row, mostAuthors), amount(row)], otherwise, atFirst), heldNote());
 }

@@ -1,17 +1,19 @@
 // The map of the documents. Positions come as whole numbers, with a disc for each theme.
-import { address } from "./addresses.js";
-import { caption, drawing, INK, LETTER_WIDTH } from "./charts.js";
+import { drawing, INK } from "./charts.js";
 import { colourOf, data, themeOf } from "./data.js";
 import { docs } from "./documents.js";
-import { svg } from "./elements.js";
-import { shortened } from "./formats.js";
+import { show, svg } from "./elements.js";
+import { discLabel, titleLabels } from "./map_labels.js";
 import { explore } from "./map_reading.js";
+import { zoomable } from "./map_zoom.js";
+import { keepOnLeaving, keptState } from "./visits.js";
 
-const [MAP_MARGIN, LABEL_SIZE, NARROWEST_NAMED] = [10, 12, 27];
-const HALO = { stroke: "#fff", "stroke-width": 3.5, "stroke-linejoin": "round", "paint-order": "stroke" };
+const [MAP_MARGIN, LARGEST_DOT, LARGEST_TITLED_DOT] = [10, 16, 11];
+// Titles appear from this zoom on. At the deepest, dots lie so many pixels apart that all have one.
+const [TITLED_ZOOM, WIDEST_SPACING] = [2, 220];
 
-function projection(themes, width, tallest) {
-  const reach = (axis, sign) => sign * Math.max(...themes.map(({ disc }) => sign * disc[axis] + disc[2]));
+function projection(discs, width, tallest) {
+  const reach = (axis, sign) => sign * Math.max(...discs.map((disc) => sign * disc[axis] + disc[2]));
   const [left, right, top, bottom] = [reach(0, -1), reach(0, 1), reach(1, -1), reach(1, 1)];
   const scale = Math.min((width - 2 * MAP_MARGIN) / (right - left), (tallest - 2 * MAP_MARGIN) / (bottom - top));
   const project = (x, y) => [width / 2 + scale * (x - (left + right) / 2), MAP_MARGIN + scale * (y - top)];
@@ -19,65 +21,62 @@ function projection(themes, width, tallest) {
 }
 
 // One path holds a theme's dots, since a hundred thousand elements would be slow.
-function dots(points, colour, size, opacity) {
-  const d = points.map(([x, y]) => `M${x.toFixed(1)} ${y.toFixed(1)}h.01`).join("");
+function dotsPath(dots, colour, size, opacity) {
+  const d = dots.map(([, x, y]) => `M${x.toFixed(1)} ${y.toFixed(1)}h.01`).join("");
   return svg("path", { d, stroke: colour, "stroke-width": size, "stroke-linecap": "round", opacity });
-}
-
-function wrapped(phrase, longest) {
-  const lines = [];
-  for (const word of phrase.split(" ")) {
-    const fits = lines.length && `${lines.at(-1)} ${word}`.length <= longest;
-    lines.push(fits ? `${lines.pop()} ${word}` : word);
-  }
-  return lines.map((line) => shortened(line, longest + 3));
-}
-
-// The first phrase of a name, and as many more as fit whole.
-function nameLines(name, radius) {
-  if (radius < NARROWEST_NAMED) return [];
-  const most = Math.max(Math.floor(radius / 14), 2);
-  const [first, ...others] = name.split(", ").map((phrase) => wrapped(phrase, Math.floor((2 * radius) / LETTER_WIDTH)));
-  const lines = first.slice(0, most);
-  while (others.length && lines.length + others[0].length <= most) lines.push(...others.shift());
-  return lines;
-}
-
-function discLabel({ number, name }, [x, y], radius) {
-  const lines = [`${number}`, ...nameLines(name, radius)];
-  const looks = { "text-anchor": "middle", fill: INK, "font-size": LABEL_SIZE, "font-weight": 600, ...HALO };
-  const line = (words, place) => caption(x, y + 4 + (place - (lines.length - 1) / 2) * (LABEL_SIZE + 2), words, looks);
-  return svg("a", { href: address("theme", number), tabindex: -1, "data-reading": name }, lines.map(line));
 }
 
 // `only` is a theme to fill the map. `marked` is a document to show with its `linked` ones.
 export function documentMap(width, tallest, { only, marked, linked = [] } = {}) {
   const themes = only ? [only] : data.themes;
-  const { scale, project, height } = projection(themes, width, tallest);
-  const spotOf = (row) => project(docs.x[row], docs.y[row]);
+  // Themes that were merged in the page keep a disc each.
+  const discs = themes.flatMap((theme) => theme.parts.map(({ disc, documents }) => ({ theme, disc, documents })));
+  const { scale, project, height } = projection(discs.map(({ disc }) => disc), width, tallest);
   const isDrawn = (row) => (only ? docs.theme[row] === only.number : themeOf(docs.theme[row]));
-  const spots = new Map(docs.rows.filter(isDrawn).map((row) => [row, spotOf(row)]));
-  const byTheme = new Map(themes.map(({ number }) => [number, []]));
-  spots.forEach((spot, row) => byTheme.get(docs.theme[row]).push(spot));
-  const size = Math.min(Math.max((1.25 * scale * themes[0].disc[2]) / Math.sqrt(themes[0].documents), 1), 16);
+  const spots = new Map(docs.rows.filter(isDrawn).map((row) => [row, project(docs.x[row], docs.y[row])]));
+  const spacing = scale * discs[0].disc[2] * Math.sqrt(Math.PI / discs[0].documents);
   const isMarked = spots.has(marked);
-  const map = drawing(only ? `Map of ${only.name}` : "Map of the documents, by theme", width, height, themes.map(({ number, disc }) => {
-    const [cx, cy] = project(...disc);
-    return [
-      svg("circle", { cx, cy, r: scale * disc[2] + 1, fill: colourOf(number), opacity: 0.08 }),
-      dots(byTheme.get(number), colourOf(number), size, isMarked ? 0.25 : only ? 0.85 : 0.62),
-    ];
-  }));
-  if (isMarked) {
-    const [x1, y1] = spots.get(marked);
-    for (const row of linked.filter((other) => spots.has(other))) {
-      const [x2, y2] = spots.get(row);
-      map.append(svg("line", { x1, y1, x2, y2, stroke: INK, opacity: 0.3 }), dots([[x2, y2]], colourOf(docs.theme[row]), size + 3, 1));
-    }
-    map.append(svg("circle", { cx: x1, cy: y1, r: 6, fill: INK, stroke: "#fff", "stroke-width": 2 }));
+  const view = { zoom: 1, x: 0, y: 0, ...(keptState("map")?.width === width && keptState("map")) };
+  const zoomed = ([x, y]) => [view.zoom * x + view.x, view.zoom * y + view.y];
+  const layer = svg("g");
+  const map = drawing(only ? `Map of ${only.name}` : "Map of the documents, by theme", width, height, layer);
+
+  function markedWithLinks(size) {
+    const [x1, y1] = zoomed(spots.get(marked));
+    const link = (row) => {
+      const [x2, y2] = zoomed(spots.get(row));
+      return [svg("line", { x1, y1, x2, y2, stroke: INK, opacity: 0.3 }), dotsPath([[row, x2, y2]], colourOf(docs.theme[row]), size + 3, 1)];
+    };
+    return [linked.filter((row) => spots.has(row)).map(link), svg("circle", { cx: x1, cy: y1, r: 6, fill: INK, stroke: "#fff", "stroke-width": 2 })];
   }
-  const label = (theme) => discLabel(theme, project(...theme.disc), isMarked ? 0 : scale * theme.disc[2]);
-  if (!only) map.append(...themes.map(label));
-  explore(map, spots, marked);
+
+  function paint() {
+    const hasTitles = only || view.zoom >= TITLED_ZOOM;
+    const size = Math.min(Math.max(0.7 * spacing * view.zoom, 1), hasTitles ? LARGEST_TITLED_DOT : LARGEST_DOT);
+    const visible = new Map(themes.map(({ number }) => [number, []]));
+    spots.forEach((spot, row) => {
+      const [x, y] = zoomed(spot);
+      if (x > -size && y > -size && x < width + size && y < height + size) visible.get(docs.theme[row]).push([row, x, y]);
+    });
+    const circles = discs.map(({ theme, disc }) => ({ theme, centre: zoomed(project(...disc)), radius: view.zoom * scale * disc[2] }));
+    const names = only ? [] : circles.map(({ theme, centre, radius }) => discLabel(theme, centre, isMarked && !hasTitles ? 0 : radius));
+    const standing = ([row]) => (row === marked ? Number.MAX_VALUE : docs.citedBy[row]);
+    const leading = () => [...visible.values()].flat().sort((a, b) => standing(b) - standing(a));
+    show(
+      layer,
+      circles.map(({ theme, centre: [cx, cy], radius }) => svg("circle", { cx, cy, r: radius + 1, fill: colourOf(theme.number), opacity: 0.08 })),
+      [...visible].map(([number, dots]) => dotsPath(dots, colourOf(number), size, isMarked ? 0.25 : hasTitles ? 0.5 : 0.62)),
+      isMarked && markedWithLinks(size),
+      hasTitles && titleLabels(leading(), names.map(({ box }) => box), width, height, size),
+      names.map(({ node }) => node),
+    );
+    map.dataset.zoom = view.zoom;
+    map.dispatchEvent(new Event("painted"));
+  }
+
+  paint();
+  const zooming = zoomable(map, view, Math.max(WIDEST_SPACING / spacing, TITLED_ZOOM), paint);
+  const reading = explore(map, spots, keptState("map")?.row ?? marked, { zoomed, ...zooming });
+  keepOnLeaving("map", () => ({ ...view, width, row: reading() }));
   return map;
 }

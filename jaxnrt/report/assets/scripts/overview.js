@@ -9,8 +9,11 @@ import { directionBadge, themeLink } from "./labels.js";
 import { list } from "./lists.js";
 import { documentMap } from "./map.js";
 import { MAP_HELP } from "./map_view.js";
+import { zoomTools } from "./map_zoom.js";
+import { hiddenTopicsInWords } from "./topics_view.js";
 import { sparkline } from "./trend_charts.js";
 import { changeInWords } from "./trends_view.js";
+import { beforeEditsNote } from "./trust_view.js";
 
 const CHANGES_SHOWN = 3;
 
@@ -36,8 +39,8 @@ function changesCard() {
 }
 
 function trustCard() {
-  const line = ({ mood, headline }) => html("li", { class: mood }, headline);
-  return card("Can I trust this?", html("a", { href: address("trust") }, "Details"), html("ul", { class: "verdicts" }, data.verdicts.map(line)));
+  const { mood, headline } = data.verdict;
+  return card("Can I trust this?", html("a", { href: address("trust") }, "What to do"), html("p", { class: `verdict ${mood}` }, headline), beforeEditsNote());
 }
 
 export function overviewView() {
@@ -50,13 +53,14 @@ export function overviewView() {
     note(
       `A theme is a group of documents on one subject, found from their words${data.flows ? ` and the ${counted(data.numLinks, "link")} between them` : ""}. `,
       "Beneath the themes lie ", html("a", { href: address("topics") }, counted(shownTopics.length, "finer topic")), ". ",
-      data.numHidden > 0 && `The page leaves out ${counted(data.numHidden, "hidden theme")}, with the documents and topics.`,
+      data.numHidden > 0 && `The page leaves out ${counted(data.numHidden, "hidden theme")} and ${counted(data.numDocuments - data.numShown, "document")}. `,
+      hiddenTopicsInWords(),
     ),
     columns(
       card("Themes", tableTool(["theme sizes and phrases"], rows), small("Each with its most typical document, and its share of all.", span),
         html("ol", { id: "themes", "data-arrows": 1 }, data.themes.map(themeRow))),
       stack(
-        card("Map", [html("a", { href: address("map") }, "Enlarge"), figureTools(["map of documents"], map)], map, small(MAP_HELP)),
+        card("Map", [html("a", { href: address("map") }, "Enlarge"), figureTools(["map of documents"], map), zoomTools(map)], map, small(MAP_HELP)),
         timeline && changesCard(),
         trustCard(),
       ),

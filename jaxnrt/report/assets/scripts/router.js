@@ -1,7 +1,7 @@
 // Draw the view that the address names, and let Back return to where the reader was.
 import { address, currentParts } from "./addresses.js";
 import { citationsView } from "./citations_view.js";
-import { data } from "./data.js";
+import { data, ownerOf } from "./data.js";
 import { documentView } from "./document_view.js";
 import { byId, heading, html, note, show } from "./elements.js";
 import { makeSingleStop } from "./keyboard.js";
@@ -13,6 +13,7 @@ import { themeView } from "./theme_view.js";
 import { topicsView, topicView } from "./topics_view.js";
 import { trendsView } from "./trends_view.js";
 import { trustView } from "./trust_view.js";
+import { forgetView, keepState, keptState, rememberPlace, stopThatWasLeft } from "./visits.js";
 
 // Each view, and the tab that it belongs to. A view gives undefined for what the page lacks.
 const VIEWS = new Map(Object.entries({
@@ -20,12 +21,30 @@ const VIEWS = new Map(Object.entries({
   trends: [trendsView, "trends"], citations: [citationsView, "citations"], topics: [topicsView, "topics"],
   topic: [topicView, "topics"], trust: [trustView, "trust"], search: [searchView],
 }));
+// How many parts of an address are numbers of themes.
+const THEMES_IN_ADDRESS = new Map([["theme", 1], ["map", 1], ["citations", 2]]);
 const PAUSE_MS = 120;
 
 const missingView = () =>
-  [heading("Not in this report"), note("It may have been merged, hidden or left out. ", html("a", { href: address() }, "See all themes"), ".")];
+  [heading("Not in this report"), note("It may have been hidden or left out. ", html("a", { href: address() }, "See all themes"), ".")];
+
+function followMerges() {
+  const [name, ...parts] = currentParts();
+  const now = parts.map((part, place) => (place < THEMES_IN_ADDRESS.get(name) && /^\d+$/.test(part) ? `${ownerOf(part)}` : part));
+  if (now.some((part, place) => part !== parts[place])) history.replaceState(history.state, "", address(name, ...now));
+}
+
+// Back returns to the link or the dot by which the reader left.
+function returnTo(stop) {
+  stop.closest("details")?.setAttribute("open", "");
+  const members = stop.closest("[data-arrows]");
+  if (members) makeSingleStop(members, stop);
+  stop.focus({ preventScroll: true });
+}
 
 function draw() {
+  followMerges();
+  forgetView();
   const [name, ...parts] = currentParts();
   const [view, tab] = VIEWS.get(name) ?? [];
   const main = show(byId("view"), view?.(...parts) ?? missingView());
@@ -52,21 +71,24 @@ function search() {
   scrollTo(0, 0);
 }
 
-const rememberPlace = () => history.replaceState({ ...history.state, top: scrollY }, "");
-
 export function startRouting() {
   let [stays, width] = [false, innerWidth];
   history.scrollRestoration = "manual";
-  addEventListener("click", ({ target }) => ((stays = Boolean(target.closest("[data-stay]"))), rememberPlace()), true);
-  addEventListener("scroll", afterPause(rememberPlace));
+  addEventListener("click", ({ target }) => ((stays = Boolean(target.closest("[data-stay]"))), rememberPlace(target)), true);
+  addEventListener("scroll", afterPause(() => keepState({ top: scrollY })));
+  // Alt and an arrow key leave a view without a click.
+  addEventListener("keydown", ({ altKey, metaKey }) => (altKey || metaKey) && rememberPlace(), true);
   addEventListener("hashchange", () => {
-    const top = history.state?.top ?? (stays ? scrollY : 0);
+    const top = keptState("top") ?? (stays ? scrollY : 0);
     draw();
-    byId("view").querySelector(stays ? "[data-stay][aria-current]" : "h1")?.focus({ preventScroll: true });
+    const left = stopThatWasLeft();
+    returnTo(left ?? (stays ? byId("view").querySelector("[data-stay][aria-current]") : null) ?? byId("view").querySelector("h1"));
     scrollTo(0, top);
+    // Scrolling clears the reading, so the map's comes after it.
+    requestAnimationFrame(() => left?.dispatchEvent(new Event("returned")));
     stays = false;
   });
-  addEventListener("renamed", () => (draw(), byId("view").querySelector("h1").focus()));
+  addEventListener("edited", () => (draw(), byId("view").querySelector("h1").focus()));
   // A phone's keyboard changes only the height, and must not redraw the field being typed in.
   addEventListener("resize", afterPause(() => width !== innerWidth && ((width = innerWidth), draw())));
   byId("search").addEventListener("input", afterPause(search));

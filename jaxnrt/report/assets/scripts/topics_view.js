@@ -4,11 +4,11 @@ import { BLUE } from "./charts.js";
 import { colourOf, data, GENERAL, shownTopics, timeline } from "./data.js";
 import { percentOfTopic, rowsOfTopic } from "./documents.js";
 import { tableTool } from "./downloads.js";
+import { topicTools } from "./edit_tools.js";
 import { card, columns, heading, html, note, small, stack, text } from "./elements.js";
 import { counted, percent } from "./formats.js";
 import { gradeBadge, searchChips, themeLink, topicLink } from "./labels.js";
 import { documentsCard, list } from "./lists.js";
-import { renameTool } from "./renaming.js";
 import { trendCard } from "./trends_view.js";
 
 const [WORDS_IN_LINE, WORDS_SHOWN] = [7, 12];
@@ -27,6 +27,11 @@ const topicsTool = (file, numbers) => tableTool(file, () => numbers.map((number)
 export const topicsCard = (title, file, numbers, otherwise, atFirst) =>
   card(title, numbers.length > 0 && topicsTool(file, numbers), list(numbers, topicLine, otherwise, atFirst));
 
+export function hiddenTopicsInWords() {
+  const hidden = data.topics.length - shownTopics.length;
+  return hidden > 0 && `Of the fit's ${counted(data.topics.length, "topic")}, ${hidden} ${hidden === 1 ? "is" : "are"} hidden and not listed.`;
+}
+
 export function topicsView() {
   const entry = (number) => html("li", {}, topicLink(number), " ", gradeBadge(data.topics[number]));
   const branch = ({ number, topics }) => html("div", {}, html("h3", {}, themeLink(number)), html("ul", {}, topics.map(entry)));
@@ -34,7 +39,7 @@ export function topicsView() {
   const share = percent(general.reduce((sum, number) => sum + data.topics[number].share, 0));
   return [
     heading(counted(shownTopics.length, "topic")),
-    note("A topic is a group of words that tend to occur together, and each document is a mix of a few. Each stands under the theme in which it is most at home."),
+    note("A topic is a group of words that tend to occur together, and each document is a mix of a few. Each stands under the theme in which it is most at home. ", hiddenTopicsInWords()),
     card("Sub-themes", topicsTool(["topics by theme"], shownTopics.map(({ number }) => number)), html("div", { class: "tree", "data-arrows": 1 }, data.themes.map(branch))),
     general.length > 0 && html(
       "details", { class: "card", id: "general" },
@@ -54,7 +59,7 @@ export function topicView(part) {
   return [
     html("p", { class: "trail" }, html("a", { href: address("topics") }, "All topics"), " › ", theme === GENERAL ? "General wording" : themeLink(theme)),
     heading(html("span", { class: "number topic" }, number), text(name)),
-    html("div", { class: "note" }, `${percent(topic.share)} of the text. `, gradeBadge(topic), " ", renameTool(topic)),
+    html("div", { class: "note" }, `${percent(topic.share)} of the text. `, gradeBadge(topic), " ", topicTools(topic)),
     columns(
       documentsCard("Documents", rowsOfTopic(number), { file: ["topic", number, name, "documents"], above, amount, otherwise: "No document has so much of it." }),
       stack(
