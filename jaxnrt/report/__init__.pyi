@@ -2,6 +2,7 @@ from .exports import to_pyldavis as to_pyldavis
 from .exports import write_graphml as write_graphml
 from .page import write_html as write_html
 from .plots import plot_evidence as plot_evidence
+from .plots import plot_flows as plot_flows
 from .plots import plot_links as plot_links
 from .plots import plot_themes as plot_themes
 from .plots import plot_topics as plot_topics

@@ -10,7 +10,7 @@ from jaxnrt.models.fitted import Fitted
 from jaxnrt.models.verdict import grade
 from jaxnrt.report.cells import Cells, theme_cells, topic_cells
 from jaxnrt.report.page_documents import MAP_SCALE
-from jaxnrt.report.page_trends import flows_data, series_data, trend_data
+from jaxnrt.report.page_trends import captions_data, flows_data, series_data, trend_data
 from jaxnrt.report.tables import documents_about
 from jaxnrt.themes.layout import Layout
 from jaxnrt.themes.placing import BACKGROUND, themes_of_topics
@@ -51,6 +51,7 @@ def summary_data(
         "generalTopics": themes.subthemes()[BACKGROUND],
         "trends": [trend_data(trend, grouping.shown, is_withheld) for trend in trends],
         "flows": flows_data(themes, groups) if corpus.num_links else None,
+        "captions": captions_data(len(fitted.chains)),
         "traces": _traces_data(fitted),
         "files": {
             "themes.csv": _withheld(theme_cells(themes), is_hidden),

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.cluster.hierarchy import leaves_list, linkage
 from scipy.special import kl_div
 
-from jaxnrt.metrics.links import links_between
+from jaxnrt.metrics.links import links_between, ratio
 from jaxnrt.models.fitted import Fitted, fitted_of
 from jaxnrt.report.arguments import Model, Names, chosen_catalogue, topic_names
 from jaxnrt.themes.features import length_weights
@@ -71,7 +71,8 @@ def typical_documents(model: Model, top: int = 10, *, titles: Any = None) -> pd.
 def trend_table(model: Model, trend: Any) -> pd.DataFrame:
     """For each group, such as a year: its `documents`, and each topic's share of their words.
 
-    `trend` has a number, a date or a category for each document.
+    `trend` has a number, a date or a category for each document. A period without documents has
+    a row, with NaN for the shares.
     """
     fitted = fitted_of(model)
     groups, documents, shares = topic_trend(fitted, trend)
@@ -122,7 +123,7 @@ def topic_trend(fitted: Fitted, trend: Any) -> tuple[Groups, np.ndarray, np.ndar
     groups = find_groups(*fitted.catalogue().one_column(trend, "trend"), sizes > 0)
     tokens = sum_by_label(fitted.chain.doc_topics, sizes, groups.codes, len(groups.labels))
     documents = np.bincount(groups.codes[groups.codes >= 0], minlength=len(groups.labels))
-    return groups, documents, tokens / tokens.sum(axis=1, keepdims=True)
+    return groups, documents, ratio(tokens, tokens.sum(axis=1, keepdims=True))
 
 
 def documents_about(fitted: Fitted, groups: Groups) -> np.ndarray:

@@ -126,12 +126,13 @@ class Statistics:
         for trend in map(self.trend, all_groups):
             tables, directions = (trend.shares, *trend.intervals()), trend.directions()
             for theme in self.grouping.shown:
+                stability = self.grouping.stability_of(theme)
                 for group, label in enumerate(trend.groups.labels):
                     where = trend.groups.name, label, theme, theme_names[theme]
                     counts = trend.counts[group, theme], trend.totals[group]
                     shares = (table[group, theme] for table in tables)
-                    rows.append((*where, *counts, *shares, directions[theme]))
-        return pd.DataFrame(rows, columns=[*names, "direction"])
+                    rows.append((*where, *counts, *shares, directions[theme], stability))
+        return pd.DataFrame(rows, columns=[*names, "direction", "stability"])
 
     @cached_property
     def _labels_by_words(self) -> np.ndarray:

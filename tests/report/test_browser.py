@@ -153,7 +153,7 @@ def test_text_stays_text_through_renaming_and_saving(page):
         assert {row["name"] for row in csv.DictReader(file)} == {f"'{name}"}
     page.go("trends")
     figure = ElementTree.parse(page.download(".tools .tool", "themes-by-group.svg"))
-    assert any(text.startswith('0  ="a", </script>') for text in figure.getroot().itertext())
+    assert any(text.startswith('="a", </script>') for text in figure.getroot().itertext())
     assert (
         page.download(".tools .tool:nth-child(2)", "themes-by-group.png").read_bytes()[1:4]
         == b"PNG"

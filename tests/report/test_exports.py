@@ -23,30 +23,31 @@ def texts(labels):
 
 def test_the_plots_show_the_figures_under_the_topics_numbers():
     model = by_hand.small(counts=[[3] * 30 + [4] * 10, [4] * 40])
-    shares, stability = report.plot_topics(model, topics=[2, 0], names={2: "Baking"}).axes
+    (shares,) = report.plot_topics(model, topics=[2, 0], names={2: "Baking"}).axes
     assert texts(shares.get_yticklabels()) == ["2  Baking", "0  boat, river, study"]
     assert [bar.get_width() for bar in shares.patches] == [20, 50]
-    assert [bar.get_width() for bar in stability.patches] == pytest.approx([0, 1])
+    assert texts(shares.child_axes[0].get_yticklabels()) == ["0.00", "1.00"]
 
     links = report.plot_links(by_hand.citing(), topics=[2, 1]).axes[0]
     assert texts(links.get_xticklabels()) == ["2", "1"]
-    assert links.images[0].get_array()[0, 1] == pytest.approx(np.log2(11 / (10 / 3 + 1)))
+    assert links.collections[0].get_array()[0, 1] == pytest.approx(11 / (10 / 3 + 1))
 
     (trend,) = report.plot_trends(model, DOCUMENTS.year, topics=[1]).axes
-    assert [bar.get_height() for bar in trend.patches] == pytest.approx([100 / 12, 50, 75])
+    points = sorted(tuple(point) for line in trend.lines for point in line.get_xydata())
+    np.testing.assert_allclose(points, [(0, 100 / 12), (1, 50), (2, 75)])
 
     _, trace, histogram = report.plot_evidence(model).axes
     assert trace.lines[1].get_ydata().tolist() == [4] * 40
     assert [bar.get_height() for bar in histogram.patches] == [37.5, 12.5, 0, 50]
 
 
-def test_a_topic_has_no_bar_before_any_document_is_about_it():
+def test_a_topic_is_at_zero_before_any_document_is_about_it():
     model = by_hand.small()
     (trend,) = report.plot_trends(model, DOCUMENTS.year, topics=[1]).axes
-    assert trend.patches[0].get_height() > 0
+    assert trend.lines[0].get_ydata()[0] > 0
     model.fitted_.chain.doc_topics[0] = [0.97, 0.03, 0]
     (trend,) = report.plot_trends(model, DOCUMENTS.year, topics=[1]).axes
-    assert trend.patches[0].get_height() == 0
+    assert trend.lines[0].get_ydata()[0] == 0
 
 
 def test_plots_draw_any_text_without_pyplot():

@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 from scipy.stats import binomtest
 
-from jaxnrt.themes.trends import Trend, find_groups
+from jaxnrt.themes.periods import breaks
+from jaxnrt.themes.trends import Trend, fewest_for_scale, find_groups
 from tests.themes import field
 from tests.themes.field import FIELD, SHARES
 
@@ -87,3 +88,49 @@ def test_intervals_cover_planted_shares_through_whole_fits():
     )
     assert abs(np.mean(covered) - 0.9) < 0.03
     assert np.mean(called) <= 0.05
+
+
+def periods_of(values):
+    groups = find_groups("when", list(map(str, values)), np.ones(len(values), bool))
+    return groups.labels, breaks(groups.steps), groups.codes.tolist()
+
+
+@pytest.mark.parametrize(
+    ("values", "labels", "skips", "codes"),
+    [
+        ([2004, 2001, 2002], ["2001", "2002", "2003", "2004"], [], [3, 0, 1]),
+        ([1990, 2010, 2020], ["1990", "2000", "2010", "2020"], [], [0, 2, 3]),
+        ([2001, 2002, 1066], ["1066", "2001", "2002"], [1], [1, 2, 0]),
+        ([0.1, 0.2, 0.4], ["0.1", "0.2", "0.3", "0.4"], [], [0, 1, 3]),
+        (
+            ["2020-12", "2021-02", "2020-11"],
+            ["2020-11", "2020-12", "2021-01", "2021-02"],
+            [],
+            [1, 3, 0],
+        ),
+        (["2020-01-01", "2020-02-01"], ["2020-01", "2020-02"], [], [0, 1]),
+        (["2020-02-28", "2020-03-01"], ["2020-02", "2020-03"], [], [0, 1]),
+        (["Jan", "Feb", "Apr"], ["January", "February", "March", "April"], [], [0, 1, 3]),
+    ],
+)
+def test_periods_come_in_equal_steps(values, labels, skips, codes):
+    assert periods_of(values) == (labels, skips, codes)
+
+
+def test_days_scattered_over_years_are_grouped_so_that_the_axis_is_unbroken():
+    days = pd.Timestamp("2001-01-05") + pd.to_timedelta(3 * np.arange(40) ** 2, "D")
+    assert periods_of(days.strftime("%Y-%m-%d"))[:2] == (list(map(str, range(2001, 2014))), [])
+
+
+def test_a_year_without_documents_has_a_row_and_no_share():
+    table = field.model().themes().trends(np.where(FIELD.years == 2004, 2005, FIELD.years))
+    empty = table.query("group == '2004'")
+    assert empty.total.tolist() == [0] * 4
+    assert empty[["share", "low", "high"]].isna().all(axis=None)
+
+
+@pytest.mark.parametrize(
+    ("totals", "fewest"), [([1, 0, 40, 12], 10), ([1, 4, 5, 6], 5), ([1, 1, 1], 1)]
+)
+def test_the_groups_that_set_a_scale_hold_most_documents(totals, fewest):
+    assert fewest_for_scale(np.array(totals)) == fewest

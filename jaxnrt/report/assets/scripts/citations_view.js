@@ -2,9 +2,10 @@
 import { address } from "./addresses.js";
 import { data, themeOf } from "./data.js";
 import { docs, rowsOfTheme, titleOf } from "./documents.js";
-import { figureTools, tableTool } from "./downloads.js";
+import { tableTool } from "./downloads.js";
 import { card, columns, heading, html, note, small } from "./elements.js";
-import { flowChart, flowInWords, flowOf } from "./flow_chart.js";
+import { figureCard } from "./figures.js";
+import { flowInWords, flowOf, flowsFigure } from "./flow_chart.js";
 import { counted, decimal, percent, timesChance } from "./formats.js";
 import { themeLink } from "./labels.js";
 import { documentFields, documentLine, heldNote, list } from "./lists.js";
@@ -20,10 +21,11 @@ function flowFigure(pair) {
   return [link, html("br"), html(standsOut ? "b" : "span", {}, timesChance(lift))];
 }
 
-const flowsTool = (file, pairs) => tableTool(file, () => pairs.map(([source, target]) => {
-  const { citations, expected, lift } = flowOf(source, target);
-  return { source, target, source_name: themeOf(source).name, target_name: themeOf(target).name, citations, expected, lift };
-}));
+const flowRows = (pairs) => pairs.map(([source, target]) => {
+  const { citations, expected, lift, standsOut } = flowOf(source, target);
+  return { source, target, source_name: themeOf(source).name, target_name: themeOf(target).name, citations, expected, lift, above_chance: standsOut };
+});
+const flowsTool = (file, pairs) => tableTool(file, () => flowRows(pairs));
 
 export function flowsCard(number, isSource) {
   const pairs = busiestFirst(allPairs().filter((pair) => pair[isSource ? 0 : 1] === number));
@@ -61,7 +63,7 @@ export function citationsView(source, target) {
     return [title, note("These documents came without links. To see them, fit again with ", html("code", {}, "--links"), " or ", html("code", {}, "--links-column"), ".")];
   }
   if (target) return pairView(Number(source), Number(target));
-  const [chart, pairs, file] = [flowChart(), busiestFirst(allPairs()), ["citations between themes"]];
+  const [pairs, file] = [busiestFirst(allPairs()), ["citations between themes"]];
   const describe = (pair) => [[themeLink(pair[0]), small("cites"), themeLink(pair[1])], flowFigure(pair)];
   return [
     title,
@@ -70,8 +72,7 @@ export function citationsView(source, target) {
       data.flows.isTimed ? "Chance is what the citations made in each period would give if they swapped their targets, so it never expects a document to cite a later one."
         : "Chance is what the citations would give if they swapped their targets. Without dates, it cannot know which documents came first.",
     ),
-    card("From each row to each column", [figureTools(file, chart), flowsTool(file, allPairs())], html("div", { class: "wide" }, chart),
-      small("Blue is above chance, bold clearly so, and orange below. Choose a square to list its citations.")),
+    figureCard("From each row to each column", file, flowsFigure, () => flowRows(allPairs()), { above: small("Choose a square to list its citations.") }),
     columns(card("Most citations between themes", pairs.length > 0 && flowsTool(["most", ...file], pairs), list(pairs, describe, "No theme cites another.", 8)), bridgesCard()),
   ];
 }

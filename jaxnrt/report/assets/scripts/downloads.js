@@ -1,7 +1,9 @@
 // Save figures as SVG or PNG, and tables as CSV.
-import { button, html, svg } from "./elements.js";
+import { button, html } from "./elements.js";
 
-const [PNG_SCALE, MARGIN, TITLE_HEIGHT] = [3, 16, 30];
+// A canvas does not write the resolution, by which a word processor sizes the figure.
+const [PNG_DPI, PNG_HEADER] = [600, 33];
+const DPI_CHUNK = Uint8Array.of(0, 0, 0, 9, 112, 72, 89, 115, 0, 0, 92, 70, 0, 0, 92, 70, 1, 20, 148, 67, 65); // pHYs, for 600 dpi
 const LONGEST_PART = 40;
 
 // `parts` say what the file holds, as in ["theme", 3, its name, "documents"]. The first is our own
@@ -40,30 +42,20 @@ export function tableTool(parts, makeRows) {
   });
 }
 
-// A figure carries its looks in attributes, so it needs nothing of the page but a title.
-function standalone(drawing) {
-  const { width, height } = drawing.viewBox.baseVal;
-  const [title, copy] = [drawing.getAttribute("aria-label"), drawing.cloneNode(true)];
-  for (const link of copy.querySelectorAll("a")) link.replaceWith(...link.childNodes);
-  const size = { width: Math.max(width, 7.5 * title.length) + 2 * MARGIN, height: height + TITLE_HEIGHT + 2 * MARGIN };
-  const whole = svg(
-    "svg", { ...size, viewBox: `0 0 ${size.width} ${size.height}`, "font-family": "Helvetica, Arial, sans-serif" },
-    svg("rect", { ...size, fill: "#fff" }),
-    svg("text", { x: MARGIN, y: MARGIN + 12, "font-size": 14, "font-weight": 700 }, title),
-    svg("svg", { x: MARGIN, y: MARGIN + TITLE_HEIGHT, width, height }, [...copy.childNodes]),
-  );
-  return { ...size, markup: new XMLSerializer().serializeToString(whole) };
-}
+// XML cannot hold these characters, which a reader may paste into a name.
+const markupOf = (sheet) => new XMLSerializer().serializeToString(sheet).replace(/[\0-\b\v\f\x0e-\x1f\ufffe\uffff\p{Cs}]/gu, "\ufffd");
 
-async function downloadPng(name, { width, height, markup }) {
-  const image = html("img", { src: `data:image/svg+xml,${encodeURIComponent(markup)}` });
+async function downloadPng(name, sheet) {
+  const image = html("img", { src: `data:image/svg+xml,${encodeURIComponent(markupOf(sheet))}` });
   await image.decode();
-  const canvas = html("canvas", { width: PNG_SCALE * width, height: PNG_SCALE * height });
+  const pixels = (side) => Math.round((PNG_DPI * parseFloat(sheet.getAttribute(side))) / 25.4);
+  const canvas = html("canvas", { width: pixels("width"), height: pixels("height") });
   canvas.getContext("2d").drawImage(image, 0, 0, canvas.width, canvas.height);
-  canvas.toBlob((blob) => download(name, blob));
+  canvas.toBlob((png) => download(name, new Blob([png.slice(0, PNG_HEADER), DPI_CHUNK, png.slice(PNG_HEADER)], { type: png.type })));
 }
 
-export const figureTools = (parts, drawing) => [
-  button("SVG", () => download(fileName(parts, "svg"), new Blob([standalone(drawing).markup], { type: "image/svg+xml" }))),
-  button("PNG", () => downloadPng(fileName(parts, "png"), standalone(drawing))),
+// `chart.forPrint()` gives an SVG that needs nothing of the page.
+export const figureTools = (parts, chart) => [
+  button("SVG", () => download(fileName(parts, "svg"), new Blob([markupOf(chart.forPrint())], { type: "image/svg+xml" }))),
+  button("PNG", () => downloadPng(fileName(parts, "png"), chart.forPrint())),
 ];

@@ -3,6 +3,7 @@ import { drawing, INK } from "./charts.js";
 import { colourOf, data, themeOf } from "./data.js";
 import { docs } from "./documents.js";
 import { show, svg } from "./elements.js";
+import { mapForPrint } from "./map_figure.js";
 import { discLabel, titleLabels } from "./map_labels.js";
 import { explore } from "./map_reading.js";
 import { zoomable } from "./map_zoom.js";
@@ -78,5 +79,6 @@ export function documentMap(width, tallest, { only, marked, linked = [] } = {}) 
   const zooming = zoomable(map, view, Math.max(WIDEST_SPACING / spacing, TITLED_ZOOM), paint);
   const reading = explore(map, spots, keptState("map")?.row ?? marked, { zoomed, ...zooming });
   keepOnLeaving("map", () => ({ ...view, width, row: reading() }));
+  map.forPrint = () => mapForPrint(map, themes, isMarked ? marked : undefined);
   return map;
 }

@@ -1,73 +1,105 @@
 // A share of each group's documents. A series has counts, shares, low and high for each group.
-import { axes, caption, INK, LETTER_WIDTH, roundLevels } from "./charts.js";
+// A trend's `axis` is a GroupAxis of captions.py, whose `runs` hold the groups that set the scale.
+import { axes, centred, INK, LINE, moved, paragraph, roundLevels, SOFT, swatch, textWidth, TITLE_ROOM, widestOf } from "./charts.js";
+import { data } from "./data.js";
 import { svg } from "./elements.js";
-import { counted, decimal, levelPercent, percent, shortened } from "./formats.js";
+import { counted, decimal, levelPercent, percent } from "./formats.js";
 
-const [FEW_DOCUMENTS, CATEGORY_HEIGHT] = [10, 20];
+export const SHARE_TITLE = "Share of the documents";
+const [BAND_OPACITY, LEVELS_ROOM, FINEST_SHARE, LEAST_TOP] = [0.3, 34, 0.001, 0.01];
 
 function groupReading({ labels, totals }, { counts, shares, low, high }, group) {
+  if (!totals[group]) return `${labels[group]}: no documents`;
   const among = `${decimal(counts[group])} of ${counted(totals[group], "document")}`;
-  return `${labels[group]}: ${among}, ${percent(shares[group])}\n90% interval: ${percent(low[group])} to ${percent(high[group])}`;
+  return `${labels[group]}: ${among}, ${percent(shares[group])}\n${data.captions.interval}: ${percent(low[group])} to ${percent(high[group])}`;
 }
 
-const opacityOf = (trend, group) => (trend.totals[group] < FEW_DOCUMENTS ? 0.35 : 0.85);
+const readable = (trend, series, group, box) =>
+  svg("rect", { ...box, class: "group", "data-reading": groupReading(trend, series, group) });
 
-// A group of one or two documents must not set the scale for all.
-function highest(trend, { shares, high }) {
-  const solid = high.filter((_, group) => trend.totals[group] >= FEW_DOCUMENTS);
-  return Math.max(...(solid.length ? solid : high), ...shares);
+const highestOf = ({ axis }, values) => Math.max(...axis.runs.flat().map((group) => values[group]), LEAST_TOP);
+const scaleTop = (trend, { high }) => Math.min(1.05 * highestOf(trend, high), 1);
+
+const shareDot = (fill) => svg("circle", { r: 2, fill });
+const fewRing = (stroke) => svg("circle", { r: 2.2, fill: "#fff", stroke });
+const offArrow = (stroke, isAcross) => svg("path", { d: isAcross ? "M3 0l-6 3v-6z" : "M0 -3l3 6h-6z", fill: "#fff", stroke });
+
+// `at(group, share)` gives a point.
+function seriesMarks(trend, series, colour, at) {
+  const [{ shares, low, high }, { runs }, top] = [series, trend.axis, scaleTop(trend, series)];
+  // A band reaches past its ends, so that a single group has one too.
+  const edge = (run, ends) => [at(run[0] - 0.25, ends[run[0]]), ...run.map((group) => at(group, ends[group])), at(run.at(-1) + 0.25, ends[run.at(-1)])];
+  const symbol = (share, group) =>
+    (share > top ? offArrow(colour, at(0, 0)[0] !== at(0, top)[0]) : runs.some((run) => run.includes(group)) ? shareDot(colour) : fewRing(colour));
+  return [
+    runs.map((run) => [
+      svg("polygon", { class: "band", points: [...edge(run, high), ...edge(run, low).reverse()].join(" "), fill: colour, "fill-opacity": BAND_OPACITY }),
+      svg("polyline", { points: run.map((group) => at(group, shares[group])).join(" "), fill: "none", stroke: colour, "stroke-width": 1.2 }),
+    ]),
+    svg("g", { class: "points" }, shares.map((share, group) => trend.totals[group] > 0 && moved(...at(group, Math.min(share, top)), symbol(share, group)))),
+  ];
 }
 
-function periodChart(trend, series, colour, width, height) {
-  const { labels } = trend;
-  const levels = roundLevels(0, highest(trend, series), 0.001);
-  const { node, x, y, tick, column } = axes(width, height, levels, levelPercent);
-  labels.forEach((_, group) => {
-    const bar = (top, looks) => column(group, labels.length, 0, top, looks);
-    const middle = x((group + 0.5) / labels.length);
-    node.append(svg(
-      "g", { class: "group", "data-reading": groupReading(trend, series, group) },
-      bar(levels.at(-1), { fill: "#fff", "fill-opacity": 0 }),
-      bar(series.shares[group], { fill: colour, opacity: opacityOf(trend, group) }),
-      svg("line", { x1: middle, x2: middle, y1: y(series.low[group]), y2: y(series.high[group]), stroke: INK, opacity: 0.3 }),
-    ));
-  });
-  const room = Math.floor((width - 40) / (LETTER_WIDTH * Math.max(...labels.map((label) => label.length)) + 22));
-  const step = Math.ceil(labels.length / Math.max(room, 1));
-  labels.forEach((label, group) => {
-    if ((group - (step >> 1)) % step === 0 && group + step / 3 <= labels.length) tick((group + 0.5) / labels.length, "middle", label);
-  });
-  return node;
+export function trendKey(trend, everySeries, colour = SOFT, isAcross = false) {
+  const { interval, offScale } = data.captions;
+  return [
+    [[trend.isOrdered && svg("path", { d: "M-8 0h16", stroke: colour }), shareDot(colour)], "share"],
+    [swatch({ fill: colour, "fill-opacity": BAND_OPACITY }), interval],
+    trend.axis.few && [fewRing(colour), trend.axis.few],
+    everySeries.some((series) => Math.max(...series.shares) > scaleTop(trend, series)) && [offArrow(colour, isAcross), offScale],
+  ].filter(Boolean);
 }
 
-function categoryChart(trend, series, colour, width) {
-  const longest = Math.max(...trend.labels.map((label) => label.length));
-  const left = Math.min(width * 0.5, 7.5 * longest + 12);
-  const x = (share) => left + Math.min(share / (highest(trend, series) || 1), 1) * (width - left - 46);
-  return svg("g", {}, trend.labels.map((label, group) => svg(
-    "g", { class: "group", transform: `translate(0 ${group * CATEGORY_HEIGHT})`, "data-reading": groupReading(trend, series, group) },
-    svg("rect", { width, height: CATEGORY_HEIGHT, fill: "#fff", "fill-opacity": 0 }),
-    caption(0, 14, shortened(label, Math.floor(left / 7.5)), { fill: INK }),
-    svg("rect", { x: left, y: 4, width: x(series.shares[group]) - left, height: 12, fill: colour, opacity: opacityOf(trend, group) }),
-    svg("line", { x1: x(series.low[group]), x2: x(series.high[group]), y1: 10, y2: 10, stroke: INK, opacity: 0.45 }),
-    caption(width, 14, percent(series.shares[group]), { "text-anchor": "end" }),
-  )));
+// Every category needs its label, and time needs its first and its last.
+export const leastChartWidth = ({ axis, isOrdered }) =>
+  LEVELS_ROOM + Math.max(widestOf(axis.marks) * ((isOrdered ? 3 : 1.05 * axis.marks.length) + 0.5), textWidth(axis.title));
+
+// The groups run from left to right.
+export function trendChart(trend, series, colour, width, height, hasTitle = true) {
+  const { marks, ticks, breaks, title } = trend.axis;
+  const scale = { low: 0, high: scaleTop(trend, series), finest: FINEST_SHARE, format: levelPercent, left: LEVELS_ROOM };
+  const { node, x, y, addTicks } = axes(width, height, scale, marks, hasTitle && title);
+  const [slot, middle] = [x(1 / marks.length) - x(0), (group) => (group + 0.5) / marks.length];
+  const strides = Object.keys(ticks);
+  const stride = strides.find((one) => one * slot >= widestOf(marks) + 8) ?? strides.at(-1);
+  addTicks(ticks[stride].map((group) => [middle(group), marks[group]]), trend.isOrdered ? undefined : 0);
+  const gap = (group) => svg("path", { class: "break", d: `M${x(group / marks.length)} ${y(0)}V${y(1)}`, stroke: SOFT, "stroke-dasharray": "1 2" });
+  return [
+    node, breaks.map(gap), seriesMarks(trend, series, colour, (group, share) => [x(middle(group)), y(share)]),
+    marks.map((_, group) => readable(trend, series, group, { x: x(group / marks.length), y: y(1), width: slot, height: y(0) - y(1) })),
+  ];
 }
 
-export const trendHeight = (trend, ofPeriods) => (trend.isOrdered ? ofPeriods : trend.labels.length * CATEGORY_HEIGHT);
-export const trendChart = (trend, ...rest) => (trend.isOrdered ? periodChart : categoryChart)(trend, ...rest);
+// One series has the room to name each category in full, in a row of its own.
+export function categoryChart(trend, series, colour, width) {
+  const labels = trend.labels.map((label, group) => paragraph(0, `${label} (n\xa0=\xa0${decimal(trend.totals[group])})`, 0.58 * width, { fill: INK }));
+  const edges = labels.reduce((found, { height }) => [...found, found.at(-1) + height + 6], [0]);
+  const [left, top, bottom] = [Math.max(...labels.map((label) => label.width)) + 10, scaleTop(trend, series), edges.at(-1)];
+  const x = (share) => left + (share / top) * (width - 15 - left);
+  const at = (place, share) => [x(share), (edges[Math.round(place)] + edges[Math.round(place) + 1]) / 2 + 20 * (place - Math.round(place))];
+  const levels = roundLevels(0, top, Math.max(FINEST_SHARE, (top * LEVELS_ROOM) / (x(top) - left)));
+  const node = [
+    levels.map((level) => [svg("path", { d: `M${x(level)} 0V${bottom}`, stroke: level ? LINE : SOFT }), centred(x(level), bottom + 13, levelPercent(level))]),
+    centred(Math.min(x(top / 2), width - textWidth(SHARE_TITLE) / 2), bottom + 13 + TITLE_ROOM, SHARE_TITLE),
+    labels.map((label, group) => moved(0, edges[group] + 3, label.node)),
+    seriesMarks(trend, series, colour, at),
+    labels.map((_, group) => readable(trend, series, group, { y: edges[group], width, height: edges[group + 1] - edges[group] })),
+  ];
+  return { node, height: bottom + 18 + TITLE_ROOM };
+}
 
 export function sparkline(trend, { shares }, colour) {
-  const top = Math.max(...shares.filter((_, group) => trend.totals[group] >= FEW_DOCUMENTS), 0) || Math.max(...shares) || 1;
+  const [top, large] = [highestOf(trend, shares), trend.axis.runs.flat()];
   const bar = (share, group) => {
     const height = 22 * Math.min(share / top, 1);
-    return svg("rect", { x: group, y: 22 - height, width: 0.8, height, fill: colour, opacity: opacityOf(trend, group) });
+    return svg("rect", { x: group, y: 22 - height, width: 0.8, height, fill: colour, opacity: large.includes(group) ? 0.85 : 0.25 });
   };
   const box = { viewBox: `0 0 ${shares.length} 22`, preserveAspectRatio: "none", class: "sparkline", "aria-hidden": true };
   return svg("svg", box, shares.map(bar));
 }
 
-export const seriesRows = (trend, { counts, shares, low, high }) => trend.labels.map((group, place) => ({
-  column: trend.name, group, documents: counts[place], total: trend.totals[place],
-  share: shares[place], low: low[place], high: high[place],
-}));
+export const seriesRows = (trend, { counts, shares, low, high }) => trend.labels.map((group, place) => {
+  const total = trend.totals[place];
+  const known = (values) => (total ? values[place] : null);
+  return { column: trend.name, group, documents: counts[place], total, share: known(shares), low: known(low), high: known(high) };
+});
