@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from matplotlib import rcParams
+from matplotlib import rc_context, rcParams
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -31,7 +31,9 @@ class PrintFigure(Figure):
     def savefig(self, fname: Any, **options: Any) -> None:
         if rcParams["savefig.dpi"] == "figure":
             options.setdefault("dpi", _PRINT_DPI)
-        super().savefig(fname, **options)
+        # Many publishers refuse the default, Type 3 fonts.
+        with rc_context({"pdf.fonttype": 42, "ps.fonttype": 42}):
+            super().savefig(fname, **options)
 
     def _repr_png_(self) -> bytes:
         """A notebook shows a plain `Figure` only after pyplot has chosen a backend."""

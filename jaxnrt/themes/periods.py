@@ -12,6 +12,7 @@ import numpy as np
 from jaxnrt.corpus.dates import UNITS, Dates
 
 MOST_FILLED, MOST_PERIODS = 60, 120  # without the empty ones, and with them
+_LONGEST_GAP = 10  # periods, on an axis that must be broken anyway
 _UNBROKEN = 0.9  # of the documents; the others may be strays
 
 
@@ -79,6 +80,8 @@ def _filled(codes: np.ndarray, times: list[int], label: Callable[[int], str]) ->
     """
     step = math.gcd(*(later - earlier for earlier, later in pairwise(times))) or 1
     lengths = [(later - earlier) // step for earlier, later in pairwise(times)] + [1] * bool(times)
+    if sum(lengths) > MOST_PERIODS:
+        lengths = [length if length <= _LONGEST_GAP else 1 for length in lengths]
     while sum(lengths) > MOST_PERIODS:
         lengths[lengths.index(max(lengths))] = 1
     every = [at + step * n for at, size in zip(times, lengths, strict=True) for n in range(size)]

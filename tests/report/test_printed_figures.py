@@ -90,10 +90,10 @@ def test_saved_figures_have_whole_names_keys_and_axis_titles_and_clip_nothing(pa
         sheet = ElementTree.parse(path).getroot()
         assert 88 <= float(sheet.get("width").removesuffix("mm")) <= 180
         assert not [node for node in sheet.iter() if node.get("href") or node.tag.endswith("}b")]
+        assert min(float(node.get("font-size", 11)) for node in sheet.iter()) == 11  # 7 points
         page.browser.get(path.as_uri())
-        assert_says(texts := boxes(page, "text"), phrases)
-        if "map" not in path.name:  # its labels have a halo, and lie where their discs do
-            assert_legible(texts, *boxes(page, "svg")[0][3:])
+        assert_says(texts := boxes(page, "text:not([stroke])"), phrases)  # without the halos
+        assert_legible(texts, *boxes(page, "svg")[0][3:])
     page.browser.get_log("browser")  # a bare SVG file asks for an icon
 
 
@@ -200,6 +200,27 @@ def test_plots_have_whole_names_keys_and_axis_titles(model, plot, arguments, phr
     assert_legible(texts, *figure.bbox.size)
 
 
+@pytest.mark.long
+@pytest.mark.parametrize(
+    ("values", "words"),
+    [
+        ([1066, *YEARS[1:]], "the axis skips"),
+        ([f"2020-01-{day % 25 + 1:02}" for day in range(400)], "2020-01-25"),
+        ([1850 + row % 170 for row in range(400)], "start of the range"),
+        ([f"{JOURNAL} {row % 23}" for row in range(400)], "U: (others)"),
+    ],
+    ids=["stray year", "days", "ranges", "many categories"],
+)
+def test_other_axes_are_legible(page, model, values, words):
+    figure = report.plot_themes(model, values)
+    assert_says(texts := drawn_texts(figure), [words])
+    assert_legible(texts, *figure.bbox.size)
+    page.open(model, trend=values)
+    page.browser.get(save(page, "trends", "themes-by-group").as_uri())
+    assert_says(texts := boxes(page, "text"), [words])
+    assert_legible(texts, *boxes(page, "svg")[0][3:])
+
+
 def test_a_plotted_time_axis_is_to_scale_and_a_lone_paper_does_not_set_the_height(model):
     table = model.themes().trends(YEARS).query("total > 0")
     panels = report.plot_themes(model, YEARS).axes
@@ -220,6 +241,8 @@ def test_the_plot_of_flows_has_the_tables_counts(model):
     assert len(axes.patches) == flows.above_chance.sum() > 0
 
 
-def test_a_plot_is_saved_at_the_resolution_of_print(model):
-    report.plot_evidence(model).savefig(file := io.BytesIO())
-    assert Image.open(file).info["dpi"] == pytest.approx((600, 600), abs=0.01)
+def test_a_plot_is_saved_with_the_resolution_and_the_fonts_that_publishers_ask_for(model):
+    (figure := report.plot_evidence(model)).savefig(png := io.BytesIO())
+    assert Image.open(png).info["dpi"] == pytest.approx((600, 600), abs=0.01)
+    figure.savefig(pdf := io.BytesIO(), format="pdf")
+    assert (b"/CIDFontType2" in pdf.getvalue(), b"/Type3" in pdf.getvalue()) == (True, False)

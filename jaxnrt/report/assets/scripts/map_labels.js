@@ -39,7 +39,7 @@ export function discLabel(theme, [x, y], radius) {
   const names = nameLines(theme.name, Math.min(radius, WIDEST_NAMED));
   const lines = [`${theme.number}`, ...names, ...(names.length && theme.grade ? [theme.grade] : [])];
   const top = y - (lines.length * LABEL_PITCH) / 2;
-  const looks = (place) => (place > names.length ? { fill: SOFT, "font-size": 10 } : { fill: INK, "font-size": LABEL_SIZE, "font-weight": 600 });
+  const looks = (place) => (place > names.length ? { fill: SOFT } : { fill: INK, "font-size": LABEL_SIZE, "font-weight": 600 });
   const line = (words, place) => caption(x, top + 11 + place * LABEL_PITCH, words, { ...HALO, ...looks(place) });
   const node = svg("a", { href: address("theme", theme.number), tabindex: -1, "data-reading": withGrade(theme.name, theme) }, lines.map(line));
   return { node, box: boxOf(x, top, lines, LABEL_PITCH) };

@@ -30,7 +30,9 @@ function traceCard(title, measure, runs, finest, explanation) {
     const points = (values) => values.map((value, place) => [x(sweeps[place] / last), y(value)]).join(" ");
     return runs.map((values, run) => svg("polyline", { points: points(values), stroke: runColour(run), fill: "none" }));
   };
-  const scale = { low: low - margin, high: high + margin, finest, format: (level) => decimal(level, 6).replace("-", "−") };
+  const scale = { low: low - margin, high: high + margin, finest };
+  const digits = Math.max(...roundLevels(scale.low, scale.high, finest).map((level) => decimal(level, 6).split(".")[1]?.length ?? 0));
+  scale.format = (level) => level.toFixed(digits).replace("-", "−");
   const rows = () => runs.flatMap((values, run) => values.map((value, place) => ({ run, step: sweeps[place], value })));
   return runsCard(title, ["Step", measure], scale, [decimal(last)], plot, explanation, rows);
 }

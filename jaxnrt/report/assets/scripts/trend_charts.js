@@ -52,13 +52,13 @@ export function trendKey(trend, everySeries, colour = SOFT, isAcross = false) {
 
 // Every category needs its label, and time needs its first and its last.
 export const leastChartWidth = ({ axis, isOrdered }) =>
-  LEVELS_ROOM + Math.max(widestOf(axis.marks) * ((isOrdered ? 3 : 1.05 * axis.marks.length) + 0.5), textWidth(axis.title));
+  LEVELS_ROOM + Math.max(4 + widestOf(axis.marks) * (isOrdered ? 3.5 : 1.05 * axis.marks.length), textWidth(axis.title));
 
 // The groups run from left to right.
 export function trendChart(trend, series, colour, width, height, hasTitle = true) {
   const { marks, ticks, breaks, title } = trend.axis;
   const scale = { low: 0, high: scaleTop(trend, series), finest: FINEST_SHARE, format: levelPercent, left: LEVELS_ROOM };
-  const { node, x, y, addTicks } = axes(width, height, scale, marks, hasTitle && title);
+  const { node, x, y, addTicks } = axes(width, height, scale, trend.isOrdered ? marks : [], hasTitle && title);
   const [slot, middle] = [x(1 / marks.length) - x(0), (group) => (group + 0.5) / marks.length];
   const strides = Object.keys(ticks);
   const stride = strides.find((one) => one * slot >= widestOf(marks) + 8) ?? strides.at(-1);
