@@ -112,7 +112,7 @@ RIS = Export(
     (),
     {
         **{"keys": "an|ur", "name": "id", "title": "ti|t1|ct|bt", "abstract": "ab|n2"},
-        **{"year": "py|y1|da", "authors": "au|a1", "venue": "t2|jf|jo|ja", "doi": "do|di|ur"},
+        **{"year": "py|y1|da", "authors": "au|a1", "venue": "t2|jf|jo|ja|c3", "doi": "do|di|ur"},
         **{"link": "l3|m3|l2", "keywords": "kw", "volume": "vl", "page": "sp|c7"},
         **{"abbreviation": "j2", "references": "cr", "note": "n1"},
     },

@@ -54,6 +54,9 @@ UNKNOWN = re.compile(r"\[(?:no [a-z ]+ available|anonymous)\]", re.IGNORECASE)
 _AFTER_INITIALS = re.compile(r"(?<=\.), (?!Jr|Sr|I+\b)")  # Scopus joined authors so until 2022
 # In 2025 it wrote "A., Quill, Ada".
 _INITIALS_FIRST = re.compile(r"(?:^|(?<=; ))(?:[^\W\d_]\.[ -]?)+, (?=[^,;]+, )")
+_ADDRESS_AFTER_NAME = re.compile(r"(?<=\.), [^\s;@]++@[^\s;]+")  # in Scopus's RIS
+_BETWEEN_NAMES = re.compile(r"(?:,? (?:and|&)|,) (?![JS]r\b|I+\b)")
+_WHOLE_NAME = re.compile(r"(?=.*[^\W\d_]{2})\S+ \S")  # unlike "Quill" and "A. B."
 _KEYWORD_SEPARATORS = [re.compile(marks) for marks in (r"[;|]", r"\n", ",")]  # the surest first
 _MESH_MARKS = re.compile(r"\*|/[^;]*")  # of a major topic, and its subheadings
 _COUNT = re.compile(r"(\d{1,3}(?:[,.'\s]\d{3})+|\d{1,9})(?:[.,]00?)?", re.ASCII)
@@ -230,7 +233,16 @@ class Facts:
         return self.column("year", _year)
 
     def authors(self) -> list[str]:
-        return list(map(self._authors, self.column("authors")))
+        """Commas divide them in a column that has no semicolon, and whole names between most."""
+        cells = self.column("authors")
+        if not any(";" in cell for cell in cells):
+            lists = [_BETWEEN_NAMES.split(cell) for cell in cells]
+            several = [names for names in lists if len(names) > 1]
+            whole = [names for names in several if all(map(_WHOLE_NAME.match, names))]
+            # One "De Luca, Ada Bea" shows nothing.
+            if 2 * len(whole) > len(several) and sum(map(len, whole)) > 2:
+                cells = list(map("; ".join, lists))
+        return list(map(self._authors, cells))
 
     def details(self) -> dict[str, list[str]]:
         return {
@@ -295,7 +307,7 @@ class Facts:
         return "" if len(text) < 5 and text in self._missing else text
 
     def _authors(self, names: str) -> str:
-        names = _INITIALS_FIRST.sub("", names)
+        names = _ADDRESS_AFTER_NAME.sub("", _INITIALS_FIRST.sub("", names))
         if ";" not in names and self.export is SCOPUS:
             names = _AFTER_INITIALS.sub("; ", names)
         elif ";" not in names and "," in names and self.export in (PAPERS, None):

@@ -169,3 +169,25 @@ def test_a_model_keeps_these_columns_and_reads_new_files_in_the_same_way(sample)
         assert [model.fitted_.catalogue().field(name)[-2:] for name in names] == [
             *(["Quill", "Pen"], ["Tides", "Knots"], ["a; b", "c; d"], ["3", "0"])
         ]
+
+
+@pytest.mark.parametrize(
+    ("cells", "first"),
+    [
+        (["Quill AB, Pen C, Nib D", "Ink E"], "Quill AB; Pen C; Nib D"),
+        (["Ada Quill, Bo Pen, Jr. and C. Nib", "Ed Ink"], "Ada Quill; Bo Pen, Jr.; C. Nib"),
+        (["van Quill, Ada B.", "Pen, Bo", "Nib, C. D."], "van Quill, Ada B."),
+        (["van Quill, Ada B."], "van Quill, Ada B."),
+        (["van Quill, Ada B.", "Pen, Bo; Nib, C."], "van Quill, Ada B."),
+        (["Quill, A., ada@example.org; Pen, B.", "bo@example.org"], "Quill, A.; Pen, B."),
+    ],
+)
+def test_authors_are_divided_as_most_of_their_column_is(cells, first, sample):
+    assert (
+        read(with_columns(sample, Authors=(cells + [""] * 6)[:6])).metadata["authors"][0] == first
+    )
+
+
+def test_the_venue_of_a_conference_paper_in_ris(sample):
+    paper = "TY  - CONF\nTI  - Silt\nC3  - Proceedings of Ports\nJ2  - Proc. Ports\nER  -"
+    assert read(sample.write("a.ris", paper)).metadata["venue"][0] == "Proceedings of Ports"
