@@ -16,7 +16,13 @@ from jaxnrt.corpus.packing import pack_corpus, unpack_corpus
 from jaxnrt.fitting.estimate import Estimate
 from jaxnrt.metrics.convergence import Matching, match_topics, summarize_run
 from jaxnrt.metrics.graph import smooth
-from jaxnrt.models.model_file import FORMAT_VERSION, pack_chains, read_chains, reading_model
+from jaxnrt.models.model_file import (
+    FORMAT_VERSION,
+    installed_version,
+    pack_chains,
+    read_chains,
+    reading_model,
+)
 from jaxnrt.posterior.trace import ESSENTIAL, Trace
 from jaxnrt.predict.ranker import Learned
 from jaxnrt.themes.catalogue import Catalogue, Columns
@@ -52,6 +58,8 @@ class Fitted:
     tuning: dict[str, Any] = field(default_factory=dict)
     learned: Learned = field(default_factory=Learned)
     notes: Annotations = field(default_factory=Annotations)
+    version: str = field(default_factory=installed_version)  # that fitted it; empty if unknown
+    num_added: int = 0  # documents, by updates
 
     @property
     def chain(self) -> Estimate:
@@ -203,6 +211,8 @@ class Fitted:
             "hyperparameters": self.hyperparameters,
             "tuning": self.tuning,
             "learned": self.learned.pack(),
+            "version": self.version,
+            "num_added": self.num_added,
         }
         traces = {
             f"{stage}.{name}": draws
@@ -234,6 +244,8 @@ class Fitted:
                 tuning=dict(description.get("tuning", {})),
                 learned=Learned.unpack(description["learned"]) if has_learned else Learned(),
                 notes=Annotations.unpack(description, arrays),
+                version=description.get("version", ""),
+                num_added=description.get("num_added", 0),
             )
 
 

@@ -35,6 +35,13 @@ class Overview(NamedTuple):
     notes: Annotations
 
 
+def installed_version() -> str:
+    """Empty for a copy of the source that was never installed."""
+    from importlib import metadata  # too slow for a glance
+
+    return next((found.version for found in metadata.distributions(name="jaxnrt")), "")
+
+
 @contextmanager
 def reading_model(source: Any) -> Iterator[tuple[dict[str, Any], Arrays]]:
     """The description and the arrays. An error while they are unpacked is blamed on the file."""

@@ -24,6 +24,7 @@ def with_additions(fitted: Fitted, additions: Additions) -> Fitted:
     chains = tuple(_learning(fitted, chain, additions) for chain in fitted.chains)
     learned, notes = deepcopy((fitted.learned, fitted.notes))
     grown = replace(fitted, corpus=corpus, chains=chains, learned=learned, notes=notes)
+    grown.num_added += len(corpus) - len(fitted.corpus)
     for grouping in notes.groupings.values():
         padded = np.pad(grouping.memberships, ((0, len(corpus) - len(fitted.corpus)), (0, 0)))
         known = corpus.counts, corpus.links, grown.chain.doc_topics
