@@ -1,5 +1,7 @@
 from .exports import to_pyldavis as to_pyldavis
 from .exports import write_graphml as write_graphml
+from .methods import methods_text as methods_text
+from .networks import write_vosviewer as write_vosviewer
 from .page import write_html as write_html
 from .plots import plot_evidence as plot_evidence
 from .plots import plot_flows as plot_flows

@@ -1,6 +1,7 @@
 """themes.csv and topics.csv as cells of text. The page offers them with its reader's edits."""
 
 import numpy as np
+import pandas as pd
 
 from jaxnrt.models.fitted import Fitted
 from jaxnrt.report.arguments import topic_names
@@ -54,9 +55,9 @@ def theme_cells(themes: Statistics) -> Cells:
 
 
 def as_cell(value: object) -> str:
-    if isinstance(value, float):
-        return "" if value != value else f"{value:.7g}"
-    return as_text_cell(value) if isinstance(value, str) else str(value)
+    if isinstance(value, str):
+        return as_text_cell(value)
+    return "" if pd.isna(value) else f"{value:.7g}" if isinstance(value, float) else str(value)
 
 
 def _stability_cell(score: float) -> str:

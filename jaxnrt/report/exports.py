@@ -2,6 +2,7 @@
 
 import shutil
 import tempfile
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ import rustworkx
 
 from jaxnrt.models.fitted import Fitted, fitted_of
 from jaxnrt.report.arguments import Model, Names, chosen_themes, topic_names
+from jaxnrt.report.networks import document_nodes
 from jaxnrt.report.tables import Ties
 from jaxnrt.themes.themes import Themes
 from jaxnrt.utils.checks import check_choice
@@ -62,17 +64,24 @@ def write_graphml(
     """Write the directed graph of the `"themes"`, the `"topics"` or the `"documents"`.
 
     Themes get an edge if one cites the other, and topics if they are linked well above chance.
+    Documents carry their years, authors, venues, citation counts and places on the map.
     """
     fitted = fitted_of(model)
     check_choice("nodes", nodes, ("themes", "topics", "documents"))
     labels = topic_names(fitted, names)
     graph = rustworkx.PyDiGraph()
+    if nodes == "documents":
+        own = chosen_themes(fitted, themes, titles).statistics
+        write_graphml_nodes(fitted, labels, document_nodes(own), path)
+        return
     if nodes == "topics":
         _add_topics(graph, fitted, labels)
-    elif nodes == "themes":
-        _add_themes(graph, chosen_themes(fitted, themes))
     else:
-        _add_documents(graph, fitted, labels, chosen_themes(fitted, themes, titles))
+        _add_themes(graph, chosen_themes(fitted, themes))
+    _write(graph, path)
+
+
+def _write(graph: rustworkx.PyDiGraph, path: FilePath) -> None:
     # rustworkx writes only to a path, and in place.
     with tempfile.TemporaryDirectory() as folder, replacing(path) as file:
         written = Path(folder, "graph.graphml")
@@ -86,7 +95,10 @@ def _keys(graph: rustworkx.PyDiGraph) -> list[Any]:
     rx: Any = rustworkx  # its stubs lack these names
     types, domains = rx.GraphMLType, rx.GraphMLDomain
     kinds = {str: types.String, int: types.Int, float: types.Double}
-    samples: Any = (domains.Node, graph.nodes()[0]), (domains.Edge, next(iter(graph.edges()), {}))
+    of_nodes: dict[str, Any] = {}
+    for node in graph.nodes():  # each may lack some
+        of_nodes.update(node)
+    samples: Any = (domains.Node, of_nodes), (domains.Edge, next(iter(graph.edges()), {}))
     return [
         rx.GraphMLKey(name, domain, name, kinds[type(value)], None)
         for domain, fields in samples
@@ -122,22 +134,15 @@ def _add_topics(graph: rustworkx.PyDiGraph, fitted: Fitted, labels: list[str]) -
     graph.remove_nodes_from(list(fitted.notes.topic_edits.hidden))
 
 
-def _add_documents(
-    graph: rustworkx.PyDiGraph, fitted: Fitted, labels: list[str], themes: Themes
+def write_graphml_nodes(
+    fitted: Fitted, names: list[str], nodes: Iterable[dict[str, Any]], path: FilePath
 ) -> None:
-    titles, theme_labels = themes.statistics.catalogue.titles(), themes.labels.tolist()
-    theme_names = themes.statistics.grouping.names_by_label()
-    for row, topic in enumerate(fitted.doc_topics.argmax(axis=1).tolist()):
-        node = {
-            "id": str(row),
-            "document": printable(fitted.corpus.ids[row]),
-            "label": one_line(titles[row]),
-            "topic": topic,
-            "topic_name": labels[topic],
-            "share": float(fitted.doc_topics[row, topic]),
-            "theme": theme_labels[row],
-            "theme_name": one_line(theme_names[theme_labels[row]]),
-        }
-        graph.add_node(node)
+    """Of the documents. `names` are the topics'."""
+    graph, topics = rustworkx.PyDiGraph(), fitted.doc_topics.argmax(axis=1).tolist()
+    for row, (node, topic) in enumerate(zip(nodes, topics, strict=True)):
+        share = float(fitted.doc_topics[row, topic])
+        of_topic = {"topic": topic, "topic_name": names[topic], "share": share}
+        graph.add_node({"id": str(row), **node, **of_topic})
     links = fitted.corpus.directed_links.tolist()
     graph.add_edges_from([(source, target, {}) for source, target in links])
+    _write(graph, path)

@@ -16,6 +16,7 @@ from jaxnrt.models.fitted import Fitted, fitted_of
 from jaxnrt.report.arguments import Model, Names, chosen_themes, topic_names
 from jaxnrt.report.page_data import summary_data
 from jaxnrt.report.page_documents import catalogue_to_send, packed_documents
+from jaxnrt.report.page_review import review_data
 from jaxnrt.report.page_trust import findings, verdict_data
 from jaxnrt.themes.layout import lay_out
 from jaxnrt.themes.themes import Themes
@@ -63,6 +64,7 @@ def write_html(
     is_withheld = fitted.notes.is_withheld(len(fitted.corpus)) | own.grouping.is_hidden
     data = summary_data(fitted, own, shown_names, groups, layout, is_withheld)
     data["verdict"] = verdict_data(fitted, shown)
+    data["review"] = review_data(fitted, own, groups, is_withheld)
     lines = [
         *(getattr(line, "summary", line) for line in as_ordered_list(notices, "notices")),
         *summaries(line for one in groups for line in one.notices),

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from jaxnrt.corpus.bibliography import AUTHORS, VENUE, YEAR
+from jaxnrt.corpus.bibliography import AUTHORS, KEYWORDS, VENUE, YEAR
 from jaxnrt.corpus.inputs import has_names
 from jaxnrt.metrics.tfidf import idf, tfidf
 from jaxnrt.models.fitted import Fitted
@@ -20,33 +20,32 @@ from jaxnrt.themes.layout import Layout
 from jaxnrt.themes.themes import Statistics
 from jaxnrt.themes.topic_words import LEAST_SHARE_ABOUT
 from jaxnrt.themes.trends import Groups
-from jaxnrt.utils.arrays import largest
-from jaxnrt.utils.text import LONGEST_TITLE, one_line, plain_title, printable
+from jaxnrt.utils.arrays import largest, whole_numbers
+from jaxnrt.utils.text import LONGEST_AUTHORS, LONGEST_TITLE, one_line, plain_title, printable
 
 MOST_BYTES, MOST_DOCUMENTS = 13_500_000, 100_000
 MAP_SCALE, BRIDGES = 1000, 50
 # A document's first so many themes and topics, if they have so large a share.
 THEMES_HELD, TOPICS_HELD, LEAST_PERCENT = 3, 6, 4
-LONGEST_AUTHORS = 2000
 LEADING_WORDS, WORDS_FOR_TITLE = 20, 3
-_PRIVATE = re.compile(r"\S@|^(?:~?/[^/]+/|[A-Za-z]:[\\/]|\\\\|file:)")  # an address, or a full path
+PRIVATE = re.compile(r"\S@|^(?:~?/[^/]+/|[A-Za-z]:[\\/]|\\\\|file:)")  # an address, or a full path
 
 
 def catalogue_to_send(fitted: Fitted, themes: Statistics) -> Catalogue:
-    """With no address or path, and with authors and a venue only beside a title.
+    """With no address or path, and with authors, a venue and keywords only beside a title.
 
     A document without a title gets its id and the topics' leading words that it has most of. None
     is in that document alone, so the page tells nothing that is its own.
     """
     corpus, catalogue = themes.corpus, themes.catalogue
     titles = list(catalogue.given_titles or [""] * len(corpus))
-    ids = (f"row {at}" if _PRIVATE.search(name) else name for at, name in enumerate(corpus.ids, 1))
+    ids = (f"row {at}" if PRIVATE.search(name) else name for at, name in enumerate(corpus.ids, 1))
     bylines = {
         name: [
-            cell if title.strip() and not _PRIVATE.search(cell) else ""
+            cell if title.strip() and not PRIVATE.search(cell) else ""
             for cell, title in zip(column, titles, strict=True)
         ]
-        for name in (AUTHORS, VENUE)
+        for name in (AUTHORS, VENUE, KEYWORDS)
         if (column := catalogue.field(name))
     }
     catalogue = catalogue._replace(ids=tuple(ids), metadata=catalogue.metadata | bylines)
@@ -77,6 +76,8 @@ def packed_documents(
     order = order[~is_withheld[order]]
     # A document's place in its theme, by typicality or by citations, whichever is better.
     standing = np.minimum(_places(typicality, labels), _places(themes.times_cited, labels))
+    in_database = np.nan_to_num(themes.catalogue.database_citations())
+    standing = np.minimum(standing, _places(in_database, labels))
     standing[themes.bridges(BRIDGES).rows] = 0
     standing[is_withheld] = np.inf
     most, has_all_authors = MOST_DOCUMENTS, True
@@ -112,6 +113,7 @@ def _columns(themes: Statistics, groups: list[Groups], layout: Layout, rows: np.
     periods = next((one for one in groups if one.is_time), None)
     timeline = next((one for one in groups if one.is_ordered and len(one.labels) > 1), None)
     has_words, bridges = themes.lengths[rows, None] > 0, themes.bridges(BRIDGES)
+    counts = themes.catalogue.database_citations()
     x, y = np.nan_to_num(MAP_SCALE * layout.points[rows]).round().astype(int).T
     return {
         **_texts(themes, periods, rows),
@@ -125,6 +127,7 @@ def _columns(themes: Statistics, groups: list[Groups], layout: Layout, rows: np.
         "x": x.tolist(),
         "y": y.tolist(),
         "citedBy": themes.times_cited[rows].tolist(),
+        "citedInDatabase": [] if np.isnan(counts).all() else whole_numbers(counts[rows]),
         "numCites": np.bincount(links[:, 0], minlength=len(labels))[rows].tolist(),
         "cites": _steps(held[links], len(rows)),
         "bridges": [

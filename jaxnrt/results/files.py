@@ -9,6 +9,12 @@ KEPT = MODEL, TOPICS, DOC_TOPICS, DOC_INFO, SUMMARY = (
     "doc_info.csv",
     "summary.json",
 )
+LEADING = {
+    "authors": "theme_authors.csv",
+    "venues": "theme_venues.csv",
+    "keywords": "theme_keywords.csv",
+    "outside_works": "theme_outside_works.csv",
+}
 # `jaxnrt report` writes these again.
 REDRAWN = (
     REPORT := "report.html",
@@ -16,9 +22,14 @@ REDRAWN = (
     DOC_THEMES := "doc_themes.csv",
     THEME_TOPICS := "theme_topics.csv",
     THEME_DOCUMENTS := "theme_documents.csv",
+    THEME_PROFILES := "theme_profiles.csv",
+    *LEADING.values(),
     THEME_TRENDS := "theme_trends.csv",
     THEME_FLOWS := "theme_flows.csv",
     BRIDGES := "bridges.csv",
+    METHODS := "methods.txt",
+    GRAPHML := "network.graphml",
+    VOSVIEWER := "network_vosviewer.json",
 )
 FILES = (*KEPT, *REDRAWN)
 CHECKPOINT = "checkpoint.npz"

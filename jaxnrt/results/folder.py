@@ -9,12 +9,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from jaxnrt.corpus.bibliography import AUTHORS, DOI, VENUE, YEAR
 from jaxnrt.corpus.notices import summaries
 from jaxnrt.models.fitted import Fitted
 from jaxnrt.readers.files import read_text
-from jaxnrt.report.arguments import topic_names
+from jaxnrt.report.arguments import chosen_themes, topic_names
 from jaxnrt.report.cells import Cells, as_cell, theme_cells, topic_cells
+from jaxnrt.report.exports import write_graphml_nodes
+from jaxnrt.report.methods import methods_of
+from jaxnrt.report.networks import document_nodes, write_vosviewer_nodes
 from jaxnrt.report.page import write_html
 from jaxnrt.results import files
 from jaxnrt.results.csv_files import write_csv, write_doc_topics
@@ -22,14 +24,14 @@ from jaxnrt.results.doc_info import lists_others, take_up_doc_info, write_doc_in
 from jaxnrt.results.edits import apply_edits, encoding_of
 from jaxnrt.results.record import read_record, recording
 from jaxnrt.themes.placing import BACKGROUND
-from jaxnrt.themes.themes import Statistics, Themes
+from jaxnrt.themes.profiles import LEADING, leading_table
+from jaxnrt.themes.themes import DATABASE, Statistics, Themes
 from jaxnrt.themes.trends import Groups
 from jaxnrt.utils.files import replacing
 from jaxnrt.utils.wording import counted, examples
 
 READ_BACK = files.MODEL, files.THEMES, files.TOPICS, files.DOC_INFO
 UPDATED = "added by an update, with no new fit"  # in the notices of every release
-_FIELDS = YEAR, AUTHORS, VENUE, DOI
 _OF_THEME_TOPICS = ["theme", "name", "topic", "topic_name"]
 
 
@@ -106,8 +108,18 @@ def _draw(folder: Path, fitted: Fitted, trends: list[str], notices: list[str]) -
     columns = {name: themes.statistics.catalogue.metadata[name] for name in trends}
     groups = themes.statistics.groups(columns, "trend")
     _write_theme_tables(folder, themes, topic_names(fitted), groups)
+    _write_networks(folder, fitted, themes)
+    with replacing(folder / files.METHODS) as file:
+        file.write(str(methods_of(fitted, themes.statistics, groups)).encode())
     write_html(fitted, folder / files.REPORT, trend=columns, notices=notices, themes=themes)
     return [notice for one in groups for notice in one.notices]
+
+
+def _write_networks(folder: Path, fitted: Fitted, themes: Themes) -> None:
+    own = chosen_themes(fitted, themes).statistics  # they may be published, so they quote no text
+    nodes = list(document_nodes(own))
+    write_graphml_nodes(fitted, topic_names(fitted), nodes, folder / files.GRAPHML)
+    write_vosviewer_nodes(own, nodes, folder / files.VOSVIEWER)
 
 
 def _has_our_model(folder: Path) -> bool:
@@ -184,12 +196,15 @@ def _write_theme_tables(
     """`names` are the topics'. A table with nothing to hold still gets its header."""
     own = themes.statistics
     _write_cells(folder / files.THEMES, theme_cells(own))
-    leading = (themes.documents(by=order).assign(order=order) for order in ("typical", "cited"))
+    orders = "typical", "cited", *{DATABASE} & own.citation_counts().keys()
+    leading = (themes.documents(by=order).assign(order=order) for order in orders)
     flows = own.flow_table(groups)
     tables = {
         files.DOC_THEMES: _doc_themes(own),
         files.THEME_TOPICS: pd.DataFrame(_theme_topics(own, names), columns=_OF_THEME_TOPICS),
         files.THEME_DOCUMENTS: pd.concat(leading),
+        files.THEME_PROFILES: themes.profiles().reset_index(),
+        **{name: leading_table(own, kind, LEADING) for kind, name in files.LEADING.items()},
         files.THEME_TRENDS: own.trend_table(groups),
         files.THEME_FLOWS: flows if own.corpus.num_links else flows[:0],
         files.BRIDGES: themes.bridges(),
@@ -211,15 +226,14 @@ def _doc_themes(themes: Statistics) -> pd.DataFrame:
     """Every document keeps its row, and a hidden theme its number."""
     labels, shares, catalogue = themes.labels, themes.grouping.doc_themes(), themes.catalogue
     names = themes.grouping.names_by_label()
-    fields = {name: catalogue.field(name) for name in _FIELDS}
     texts = {
         "id": catalogue.ids,
         "theme": labels.tolist(),
         "name": [names[label] for label in labels.tolist()],
         "title": catalogue.titles(),
-        **{name: column for name, column in fields.items() if column},
+        **catalogue.bylines(),
     }
     columns = {name: pd.Series(column, dtype=object) for name, column in texts.items()}
     kept = np.unique(themes.grouping.owners)
     numbers = {f"theme_{theme}": shares[:, theme] for theme in kept}
-    return pd.DataFrame(columns | {"cited_by": themes.times_cited} | numbers)
+    return pd.DataFrame(columns | themes.citation_counts() | numbers)

@@ -1,16 +1,21 @@
 """What is known of each document beside its words: its title, its year and other columns."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
-from jaxnrt.corpus.bibliography import DOI, DOI_PREFIX, YEAR
+import numpy as np
+
+from jaxnrt.corpus.bibliography import AUTHORS, DATABASE_CITATIONS, DOI, DOI_PREFIX, VENUE, YEAR
+from jaxnrt.corpus.dates import year_of
 from jaxnrt.corpus.names import as_name, as_ordered_list
-from jaxnrt.utils.text import plain_title
+from jaxnrt.corpus.spellings import name_parts
+from jaxnrt.utils.text import plain_title, unescaped
 from jaxnrt.utils.wording import counted, examples, quoted
 
 Columns = dict[str, list[str]]
 _DOI = re.compile(rf"\b{DOI_PREFIX}\S+")
+_COUNT = re.compile(r"[0-9]{1,9}(?:\.0)?")
 
 
 class Catalogue(NamedTuple):
@@ -71,6 +76,34 @@ class Catalogue(NamedTuple):
         pairs = zip(self.field(DOI) or self.ids, self.ids, strict=True)
         found = (_DOI.search(doi) or _DOI.search(name) for doi, name in pairs)
         return [match[0] if match else "" for match in found]
+
+    def bylines(self) -> Columns:
+        """Those of the year, authors, venue and DOI that are known."""
+        fields = {name: self.field(name) for name in (YEAR, AUTHORS, VENUE, DOI)}
+        return {name: column for name, column in fields.items() if column}
+
+    def years(self) -> np.ndarray:
+        """NaN where unknown."""
+        cells = self.field(YEAR) or [""] * len(self.ids)
+        years = {cell: float(year_of(cell) or "nan") for cell in set(cells)}
+        return np.array([years[cell] for cell in cells])
+
+    def database_citations(self) -> np.ndarray:
+        """From any work, as the database counted them. NaN where unknown."""
+        cells = self.field(DATABASE_CITATIONS) or [""] * len(self.ids)
+        return np.array([float(cell) if _COUNT.fullmatch(cell) else np.nan for cell in cells])
+
+    def short_citations(self, rows: Iterable[int]) -> list[str]:
+        """As "Quill et al. (2004)". A document without authors goes by its title."""
+        authors, years, titles = self.field(AUTHORS), self.years(), self.titles()
+
+        def cited(row: int) -> str:
+            names = [name for name in unescaped(authors[row]).split(";") if name] if authors else []
+            first = [name_parts(name)[0] for name in names[:2]]
+            who = f"{first[0]} et al." if len(names) > 2 else " and ".join(first)
+            return (who or titles[row]) + ("" if np.isnan(years[row]) else f" ({years[row]:.0f})")
+
+        return list(map(cited, rows))
 
     def _keys(self, name: str) -> list[str]:
         alike = (key for key in self.metadata if key.casefold() == name.casefold())

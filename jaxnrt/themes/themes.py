@@ -15,6 +15,7 @@ from jaxnrt.themes.features import length_weights
 from jaxnrt.themes.flows import Bridges, Flows, labels_by_words
 from jaxnrt.themes.grouping import Edits, Grouping, labels_of
 from jaxnrt.themes.placing import BACKGROUND, likeness, sum_by_label, themes_of_topics
+from jaxnrt.themes.profiles import KINDS, leading_table, profile_table, tally
 from jaxnrt.themes.trends import Groups, Trend, find_groups
 from jaxnrt.utils.arrays import largest
 from jaxnrt.utils.checks import check_choice, check_whole, is_whole
@@ -22,6 +23,7 @@ from jaxnrt.utils.text import printable
 from jaxnrt.utils.wording import quoted
 
 MOST_AUTOMATIC = 25
+DATABASE = "cited_in_database"
 
 
 def automatic_number(num_documents: int, num_topics: int, searched: int | None = None) -> int:
@@ -74,6 +76,12 @@ class Statistics:
             name: pd.Series([texts[row] for row in rows], dtype=object)
             for name, texts in columns.items()
         }
+
+    def citation_counts(self, rows: Any = slice(None)) -> dict[str, Any]:
+        """From the other documents and, if the export says, from all works in its database."""
+        counts = self.catalogue.database_citations()
+        of_database = {} if np.isnan(counts).all() else {DATABASE: pd.array(counts[rows], "Int64")}
+        return {"cited_in_set": self.times_cited[rows], **of_database}
 
     def topic_tokens(self) -> np.ndarray:
         return sum_by_label(self.doc_topics, self.lengths, self.labels, len(self.grouping))
@@ -198,11 +206,21 @@ class Themes:
         return self.statistics.subthemes()[BACKGROUND]
 
     def documents(self, top: int = 10, *, by: str = "typical") -> pd.DataFrame:
-        """Each theme's most `"typical"` or most `"cited"` documents."""
+        """Each theme's leading documents.
+
+        They are the most `"typical"`, the most `"cited"` by the other documents, or the most
+        `"cited_in_database"`, by the count that came with the export.
+        """
         check_whole("top", top, 1)
-        check_choice("by", by, ("typical", "cited"))
+        check_choice("by", by, ("typical", "cited", DATABASE))
         own = self.statistics
-        by_theme = own.leading(top, own.typicality() if by == "typical" else own.times_cited)
+        if by == DATABASE and DATABASE not in own.citation_counts():
+            raise ValueError(
+                "the corpus has no citation counts of a database; export a column such as "
+                "'Cited by', or give by='cited' for the citations within the set"
+            )
+        cited = own.catalogue.database_citations() if by == DATABASE else own.times_cited
+        by_theme = own.leading(top, own.typicality() if by == "typical" else cited)
         rows = np.concatenate(by_theme)
         themes = self.labels[rows]
         columns = {
@@ -210,10 +228,33 @@ class Themes:
             "name": self.statistics.named(themes),
             "rank": np.concatenate([np.arange(len(best)) + 1 for best in by_theme]),
             **self.statistics.described(rows),
+            **{
+                name: pd.Series([column[row] for row in rows], dtype=object)
+                for name, column in own.catalogue.bylines().items()
+            },
             "share": self.doc_themes[rows, themes],
-            "cited_by": self.statistics.times_cited[rows],
+            **own.citation_counts(rows),
         }
         return pd.DataFrame(columns)
+
+    def leading(self, kind: str, top: int = 10) -> pd.DataFrame:
+        """Each theme's leading `"authors"`, `"venues"`, `"keywords"` or cited `"outside_works"`.
+
+        Each is in two or more of the theme's `documents`, which are a `share` of the theme, and in
+        `documents_in_set` of any theme.
+        """
+        check_choice("kind", kind, tuple(KINDS))
+        check_whole("top", top, 1)
+        if tally(self.statistics, kind) is None:
+            raise ValueError(
+                f"the corpus has no {kind.replace('_', ' ')}; fit an export or a table with them"
+            )
+        return leading_table(self.statistics, kind, top)
+
+    def profiles(self, top: int = 3) -> pd.DataFrame:
+        """A row to print for each theme: its years, `leading` lists and most cited documents."""
+        check_whole("top", top, 1)
+        return profile_table(self.statistics, top)
 
     def trends(self, by: Any = None) -> pd.DataFrame:
         """Each theme's share of the documents of each group, with a 90% interval.

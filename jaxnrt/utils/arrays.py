@@ -22,3 +22,8 @@ def largest(values: np.ndarray, most: int) -> np.ndarray:
 def rounded(numbers: Any, digits: int = 6) -> list[float]:
     """To so many significant digits, which keeps JSON short."""
     return [float(f"{number:.{digits}g}") for number in np.asarray(numbers).tolist()]
+
+
+def whole_numbers(values: np.ndarray) -> list[int | None]:
+    """With None for NaN."""
+    return [None if value != value else int(value) for value in values.tolist()]

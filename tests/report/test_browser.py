@@ -45,7 +45,7 @@ def test_from_the_field_down_to_one_paper_and_back(page):
     page.click(".choices a:nth-child(2)")
     page.click(".rows + .tool")
     best = themes.documents(30, by="cited").iloc[0]
-    assert page.texts(".rows .figure")[0] == f"cited by {best.cited_by} in this set"
+    assert page.texts(".rows .figure")[0] == f"cited by {best.cited_in_set} in this set"
     page.click(".rows li:nth-child(25) a")
     row = TITLES.index(page.texts("#view h1")[0])
     assert page.find("#doi").get_attribute("href") == f"https://doi.org/10.1000/A%3C{row}%3E%23x"

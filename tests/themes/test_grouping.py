@@ -46,7 +46,7 @@ def test_the_most_cited_and_most_typical_documents():
     themes = field.model().themes()
     cited = np.bincount([target for _, target in FIELD.links], minlength=400)
     for theme, rows in themes.documents(3, by="cited").groupby("theme"):
-        assert rows.cited_by.tolist() == sorted(cited[themes.labels == theme])[::-1][:3]
+        assert rows.cited_in_set.tolist() == sorted(cited[themes.labels == theme])[::-1][:3]
         assert rows.title.tolist() == [FIELD.corpus().titles[int(name[1:])] for name in rows.id]
     assert themes.documents(2)["rank"].tolist() == [1, 2] * 4
 

@@ -31,7 +31,7 @@ export function flowsCard(number, isSource) {
   const pairs = busiestFirst(allPairs().filter((pair) => pair[isSource ? 0 : 1] === number));
   const describe = (pair) => [themeLink(pair[isSource ? 1 : 0]), flowFigure(pair)];
   const file = ["theme", number, themeOf(number).name, isSource ? "citations made" : "citations received"];
-  return card(isSource ? "Cites" : "Cited by", pairs.length > 0 && flowsTool(file, pairs), list(pairs, describe, "No other theme.", 4));
+  return card(isSource ? "Cites these themes" : "Cited by these themes", pairs.length > 0 && flowsTool(file, pairs), list(pairs, describe, "No other theme.", 4));
 }
 
 function bridgesCard() {

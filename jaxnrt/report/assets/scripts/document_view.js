@@ -6,18 +6,13 @@ import { citingRows, docs, doiOf, isListed, partsOf, titleOf } from "./documents
 import { figureTools } from "./downloads.js";
 import { card, columns, heading, html, meter, note, small, stack, text } from "./elements.js";
 import { counted } from "./formats.js";
-import { themeLink, topicLink } from "./labels.js";
+import { citedInDatabase, doiLink, themeLink, topicLink } from "./labels.js";
 import { documentsCard, list } from "./lists.js";
 import { documentMap } from "./map.js";
 import { zoomTools } from "./map_zoom.js";
 import { similarRows } from "./similar.js";
 
 const SIMILAR_SHOWN = 8;
-
-function doiLink(doi) {
-  const href = `https://doi.org/${doi.split("/").map(encodeURIComponent).join("/")}`;
-  return html("a", { href, id: "doi", target: "_blank", rel: "noopener noreferrer" }, text(`doi:${doi}`));
-}
 
 function mixCard(row) {
   const part = (link, colourFor) => ([number, share]) => [[link(number), meter(share / 100, colourFor(number))], `${share}%`];
@@ -44,7 +39,7 @@ export function documentView(id) {
   return [
     html("p", { class: "trail" }, html("a", { href: address() }, "All themes"), " › ", themeLink(docs.theme[row])),
     heading(text(titleOf(row))),
-    note([...facts, doi && doiLink(doi)].filter(Boolean).map((fact, place) => [place > 0 && " · ", fact])),
+    note([...facts, doi && doiLink(doi, "doi"), citedInDatabase(row)].filter(Boolean).map((fact, place) => [place > 0 && " · ", fact])),
     columns(
       stack(mixCard(row), documentsCard("Similar documents", similarRows(row, SIMILAR_SHOWN), { file: file("similar to"), above: small(`By their topics${data.flows ? ", their links" : ""} and the words of their titles.`) })),
       stack(

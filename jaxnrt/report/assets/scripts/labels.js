@@ -3,6 +3,7 @@ import { address } from "./addresses.js";
 import { colourOf, data, themeOf } from "./data.js";
 import { docs, titleOf } from "./documents.js";
 import { html, text } from "./elements.js";
+import { decimal } from "./formats.js";
 
 export const themeNumber = (number) =>
   html("span", { class: "number", style: `--colour: ${colourOf(number)}` }, number);
@@ -23,6 +24,14 @@ export function topicLink(number) {
 
 export const documentAddress = (row) => address("document", docs.id[row]);
 export const documentLink = (row) => html("a", { href: documentAddress(row) }, text(titleOf(row)));
+
+export function doiLink(doi, id) {
+  const href = `https://doi.org/${doi.split("/").map(encodeURIComponent).join("/")}`;
+  return html("a", { href, id, target: "_blank", rel: "noopener noreferrer" }, text(`doi:${doi}`));
+}
+
+export const citedInDatabase = (row) =>
+  Number.isInteger(docs.citedInDatabase[row]) && `cited by ${decimal(docs.citedInDatabase[row])} in the database`;
 
 export function byline(row, mostAuthors = 2) {
   const authors = docs.authors[row].split("; ");

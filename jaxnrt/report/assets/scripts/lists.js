@@ -43,7 +43,8 @@ export function documentLine(row, mostAuthors) {
 export const documentFields = (row) => ({
   id: docs.id[row], title: titleOf(row), authors: docs.authors[row], year: docs.year[row],
   venue: docs.venue[row], doi: doiOf(row), theme: docs.theme[row],
-  name: themeOf(docs.theme[row])?.name, cited_by: docs.citedBy[row],
+  name: themeOf(docs.theme[row])?.name, cited_in_set: docs.citedBy[row],
+  ...(docs.citedInDatabase.length > 0 && { cited_in_database: docs.citedInDatabase[row] }),
 });
 
 export const heldNote = () => docs.rows.length < data.numShown &&

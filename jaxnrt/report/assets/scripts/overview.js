@@ -10,6 +10,7 @@ import { list } from "./lists.js";
 import { documentMap } from "./map.js";
 import { MAP_HELP } from "./map_view.js";
 import { zoomTools } from "./map_zoom.js";
+import { methodsCard } from "./review.js";
 import { hiddenTopicsInWords } from "./topics_view.js";
 import { sparkline } from "./trend_charts.js";
 import { changeInWords } from "./trends_view.js";
@@ -63,6 +64,7 @@ export function overviewView() {
         card("Map", [html("a", { href: address("map") }, "Enlarge"), figureTools(["map of documents"], map), zoomTools(map)], map, small(MAP_HELP)),
         timeline && changesCard(),
         trustCard(),
+        methodsCard(),
       ),
     ),
   ];

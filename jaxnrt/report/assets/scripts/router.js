@@ -8,6 +8,7 @@ import { makeSingleStop } from "./keyboard.js";
 import { mapView } from "./map_view.js";
 import { overviewView } from "./overview.js";
 import { hideReading } from "./readings.js";
+import { methodsView } from "./review.js";
 import { searchView } from "./search_view.js";
 import { themeView } from "./theme_view.js";
 import { topicsView, topicView } from "./topics_view.js";
@@ -19,7 +20,7 @@ import { forgetView, keepState, keptState, rememberPlace, stopThatWasLeft } from
 const VIEWS = new Map(Object.entries({
   "": [overviewView, ""], theme: [themeView, ""], document: [documentView, ""], map: [mapView, "map"],
   trends: [trendsView, "trends"], citations: [citationsView, "citations"], topics: [topicsView, "topics"],
-  topic: [topicView, "topics"], trust: [trustView, "trust"], search: [searchView],
+  topic: [topicView, "topics"], trust: [trustView, "trust"], search: [searchView], methods: [methodsView, ""],
 }));
 // How many parts of an address are numbers of themes.
 const THEMES_IN_ADDRESS = new Map([["theme", 1], ["map", 1], ["citations", 2]]);

@@ -6,15 +6,17 @@ import { docs, rowsOfTheme } from "./documents.js";
 import { themeTools } from "./edit_tools.js";
 import { choices, columns, heading, html, stack, text } from "./elements.js";
 import { counted, percent } from "./formats.js";
-import { directionBadge, gradeBadge, searchChips, themeNumber } from "./labels.js";
+import { citedInDatabase, directionBadge, gradeBadge, searchChips, themeNumber } from "./labels.js";
 import { documentsCard } from "./lists.js";
+import { leadingCards } from "./review.js";
 import { topicsCard } from "./topics_view.js";
 import { changeInWords, trendCard } from "./trends_view.js";
 
-// Each order is [its part of the address, its label, a number to sort by from the highest].
+// Each order is [its part of the address, its label, a number to sort by from the highest, a figure for each row].
 const documentOrders = () => [
   ["typical", "Most typical", () => 0],
   data.flows && ["cited", "Most cited in this set", (row) => docs.citedBy[row]],
+  docs.citedInDatabase.length > 0 && ["database", "Most cited in the database", (row) => docs.citedInDatabase[row] ?? -1, citedInDatabase],
   timeline?.isTime && ["newest", "Newest", (row) => docs.period[row]],
 ].filter(Boolean);
 
@@ -43,8 +45,9 @@ export function themeView(part, order) {
       html("a", { href: address("map", number) }, "See on the map"), " ", themeTools(theme)),
     searchChips(theme.phrases),
     columns(
-      stack(documentsCard("Documents", rows, { file: [...file, orders[place][1], "documents"], above }), topicsCard("Sub-themes", [...file, "topics"], theme.topics, "No topic lies mainly in this theme.", 8)),
+      stack(documentsCard("Documents", rows, { file: [...file, orders[place][1], "documents"], above, amount: orders[place][3] }), topicsCard("Sub-themes", [...file, "topics"], theme.topics, "No topic lies mainly in this theme.", 8)),
       stack(data.trends.map(trendOf), data.flows && [flowsCard(number, true), flowsCard(number, false)]),
     ),
+    leadingCards(theme),
   ];
 }
