@@ -8,6 +8,7 @@ import numpy as np
 from jaxnrt.models.verdict import PARTLY_STABLE, STABLE
 from jaxnrt.themes import periods
 from jaxnrt.themes.trends import CONFIDENCE, FALSE_CALLS, Groups, fewest_for_scale
+from jaxnrt.utils.text import LONGEST_TITLE, one_line
 from jaxnrt.utils.wording import counted
 
 INTERVAL = f"{CONFIDENCE:.0%} interval (Wilson)"
@@ -82,7 +83,8 @@ class GroupAxis(NamedTuple):
 
     @classmethod
     def of(cls, groups: Groups, totals: np.ndarray) -> Self:
-        name, labels, fewest = groups.name, groups.labels, fewest_for_scale(totals)
+        name, fewest = groups.name or "group", fewest_for_scale(totals)
+        labels = [one_line(label, LONGEST_TITLE) for label in groups.labels]
         if groups.unit and groups.unit not in name.casefold():
             name = groups.unit if name == "group" else f"{name} ({groups.unit})"
         title = name[0].upper() + name[1:] if name.islower() else name

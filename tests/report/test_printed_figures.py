@@ -234,6 +234,14 @@ def test_a_plotted_time_axis_is_to_scale_and_a_lone_paper_does_not_set_the_heigh
         np.testing.assert_allclose(points, wanted)
 
 
+def test_a_category_stays_text_in_a_plot_saved_as_svg(model):
+    report.plot_themes(model, ["a\x07\nb", "$x$ <b>"] * 200).savefig(
+        file := io.StringIO(), format="svg"
+    )
+    assert ElementTree.fromstring(file.getvalue()).tag.endswith("svg")
+    assert r"a\x07 b" in file.getvalue()
+
+
 def test_the_plot_of_flows_has_the_tables_counts(model):
     flows, (axes,) = model.themes().flows(), report.plot_flows(model).axes
     counts = [int(text.get_text()) for text in axes.texts if text.get_text().isdigit()]

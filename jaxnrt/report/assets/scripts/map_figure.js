@@ -30,7 +30,7 @@ export function mapForPrint(map, themes, marked) {
     key: [...ofMarked, ...themes.map(entry)], keyColumns: Math.min(Math.floor(width / NARROWEST_KEY_COLUMN), themes.length),
     notes: [
       "Each dot is a document, and a disc's area is its theme's size. Like themes, and like documents within a theme, tend to lie together, but distances are not to scale.",
-      map.querySelector(".title") && "The most cited documents have titles, where there is room.",
+      map.querySelector(".title") && "The documents most cited in this set have titles, where there is room.",
       docs.rows.length < data.numShown && `The map holds ${decimal(docs.rows.length)} of the ${counted(data.numShown, "document")}.`,
       data.captions.stability.theme,
     ],
