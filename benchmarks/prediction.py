@@ -3,9 +3,15 @@
 In each of five folds, the training documents are ranked for each hidden one from its text alone.
 Each kind of evidence gets weights of its own. The classifier is logistic regression on a tenth of
 Cora's labels, over ten splits, with C = 1 or with C chosen on that tenth.
+
+The two orders of suggestions are compared on one fit, which lacks a tenth of the documents and a
+tenth of the others' links. Hubs are the hundredth of the documents with the most links. The
+commonest target is also counted for the hundred longest sources.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import product
+from typing import get_args
 
 import numpy as np
 import pandas as pd
@@ -19,10 +25,12 @@ from benchmarks.corpora import CORPORA
 from benchmarks.folds import fitted, fitted_folds
 from benchmarks.output import print_header, print_row
 from jaxnrt import NRT, Corpus
-from jaxnrt.corpus.splits import Fold
+from jaxnrt.corpus.splits import Fold, document_folds
 from jaxnrt.evaluation import link_auc, link_recall
 from jaxnrt.metrics.graph import EVEN_SMOOTHING, smooth
 from jaxnrt.models.base import TopicModel
+from jaxnrt.models.predictor import RankBy
+from jaxnrt.utils.arrays import largest
 
 NETWORKS = "cora", "citeseer", "cora-abstracts", "vispub"
 EVIDENCE = ("degree",), ("topics",), ("words",), ("topics", "degree"), ("words", "degree")
@@ -49,9 +57,7 @@ def score_methods(model: TopicModel, fold: Fold) -> Iterator[tuple[str, float, f
     }
     for method, table in scores.items():
         yield method, *mean_figures(table, fold.links)
-    suggested = as_scores(model.suggest_links(fold.test, TOP), fold.test, fold.train)
-    auc, _ = mean_figures(model.link_scores(fold.test), fold.links)
-    yield "all three, the default", auc, recall(suggested, fold.links)
+    yield "all three, the default", *mean_figures(model.link_scores(fold.test), fold.links)
 
 
 def tfidf_scores(known: Corpus, new: Corpus) -> dict[str, np.ndarray]:
@@ -76,12 +82,36 @@ def mean_figures(scores: np.ndarray, links: sparse.csr_array) -> tuple[float, fl
     return np.nanmean(link_auc(scores, links)), np.nanmean(link_recall(scores, links, TOP))
 
 
-def report_missing_links(name: str) -> None:
-    whole = CORPORA[name]()
+def hide_links(whole: Corpus) -> tuple[Corpus, sparse.csr_array]:
+    """The corpus without a tenth of its links, and those."""
     pairs = whole.directed_links
     is_hidden = np.random.default_rng(0).random(whole.links.shape) < 0.1
-    corpus = Corpus(whole.counts, pairs[~is_hidden[tuple(np.sort(pairs, axis=1).T)]])
-    hidden = whole.links - corpus.links
+    shown = pairs[~is_hidden[tuple(np.sort(pairs, axis=1).T)]]
+    corpus = Corpus(whole.counts, shown, vocabulary=whole.vocabulary, ids=whole.ids)
+    return corpus, whole.links - corpus.links
+
+
+def report_orders(names: Iterable[str]) -> None:
+    columns = "Commonest in a top three", "Of the longest", "Hubs in the top three"
+    print_header("Corpus", "Sources", "rank_by", *columns, f"Recall at {TOP}", num_left=3)
+    for name in names:
+        fold = next(document_folds(CORPORA[name](), 10, random_state=0))
+        corpus, hidden = hide_links(fold.train)
+        model = fitted(f"{name}, NRT, less a tenth of documents and links", NRT(), corpus)
+        hubs = largest(corpus.links.sum(axis=1), len(corpus) // 100)
+        tasks = {"new": (fold.test, fold.test, fold.links), "fitted": (None, corpus, hidden)}
+        for (task, (new, sources, links)), order in product(tasks.items(), get_args(RankBy)):
+            table = model.suggest_links(new, TOP, rank_by=order)
+            leads = as_scores(table.query("rank <= 3"), sources, corpus)
+            longest = leads[largest(sources.counts.sum(axis=1), 100)]
+            shares = [one.mean(axis=0).max() for one in (leads, longest)]
+            shares.append(leads[:, hubs].sum() / leads.sum())
+            found = recall(as_scores(table, sources, corpus), links)
+            print_row(name, task, order, *(f"{share:.0%}" for share in shares), found, digits=3)
+
+
+def report_missing_links(name: str) -> None:
+    corpus, hidden = hide_links(CORPORA[name]())
     is_closed = corpus.links.toarray() + np.eye(len(corpus)) > 0
     rarity = 1 / np.log(np.maximum(corpus.links.sum(axis=1), 2))
     rivals = tfidf_scores(corpus, corpus)
@@ -117,4 +147,5 @@ def report_features(name: str) -> None:
 if __name__ == "__main__":
     report_new_documents()
     report_missing_links("cora")
+    report_orders(["wikispeedia", "vispub", "cora"])
     report_features("cora")

@@ -92,10 +92,11 @@ def test_a_known_id_may_name_a_new_document(sample, capsys):
 
 
 def test_without_new_documents_it_suggests_missing_links(model):
-    assert main([*PREDICT[:2], "--out", "out", "--top", "2"]) == 0
-    np.testing.assert_allclose(
-        table("suggested_links.csv")["score"], model.suggest_links(top=2)["score"], atol=1e-5
-    )
+    due = [model.suggest_links(rank_by=order)["score"] for order in ("specificity", "probability")]
+    assert not np.allclose(*due, atol=1e-3)
+    for flags, scores in zip([[], ["--rank-by", "probability"]], due, strict=True):
+        assert main([*PREDICT[:2], "--out", "out", *flags]) == 0
+        np.testing.assert_allclose(table("suggested_links.csv")["score"], scores, atol=1e-5)
 
 
 def test_a_link_among_new_documents_never_reaches_a_namesake(sample):

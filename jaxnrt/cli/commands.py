@@ -1,7 +1,7 @@
 """The commands and their options. Each imports its work only when it runs, so `--help` is quick."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
@@ -122,6 +122,13 @@ def predict(
         Path | None, Option(metavar="DIR", help="Write CSV files here, and print only a sample.")
     ] = None,
     top: Annotated[int, Option(min=1, help="The links to suggest for each document.")] = 10,
+    rank_by: Annotated[
+        Literal["specificity", "probability"],
+        Option(
+            help="Put first the links that are likelier for this document than for others, or "
+            "simply the likeliest, which are often to hubs. The probabilities shown are the same."
+        ),
+    ] = "specificity",
     quiet: Quiet = False,
     overwrite: Overwrite = False,
     reading: TableOptions,
@@ -129,7 +136,7 @@ def predict(
     """Give new documents' themes and topics, and suggest links."""
     from jaxnrt.cli import predicting
 
-    predicting.predict(result, new, out, top, quiet, overwrite, reading)
+    predicting.predict(result, new, out, top, rank_by, quiet, overwrite, reading)
 
 
 def evaluate(

@@ -13,7 +13,7 @@ from jaxnrt.cli.listing import heed_edits, model_file
 from jaxnrt.cli.options import TableOptions
 from jaxnrt.cli.terminal import collecting_warnings, say, say_what_was_read, show
 from jaxnrt.models.fitted import Fitted
-from jaxnrt.models.predictor import Predictor, Sources, is_blank, on_blank, with_progress
+from jaxnrt.models.predictor import Predictor, RankBy, Sources, is_blank, on_blank, with_progress
 from jaxnrt.predict.explanations import Suggestion
 from jaxnrt.readers.new_documents import read_new_documents
 from jaxnrt.results.csv_files import write_doc_topics, write_new_themes, write_suggested_links
@@ -33,6 +33,7 @@ def predict(
     new: list[Path] | None,
     out: Path | None,
     top: int,
+    rank_by: RankBy,
     quiet: bool,
     overwrite: bool,
     reading: TableOptions,
@@ -53,7 +54,7 @@ def predict(
     ids, memberships = sources.ids, predictor.memberships(sources)
     # Lines that scroll past show the progress themselves, and a bar would break them.
     has_bar = not quiet and (out is not None or not sys.stdout.isatty())
-    rankings = with_progress(predictor.rank(sources, top), len(ids), "ranking", has_bar)
+    rankings = with_progress(predictor.rank(sources, top, rank_by), len(ids), "ranking", has_bar)
     suggestions = predictor.explain(sources, rankings)
     if out:
         from jaxnrt.results.lock import claiming  # its library is slow to import

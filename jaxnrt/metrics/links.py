@@ -44,10 +44,23 @@ def link_recall(scores: np.ndarray, links: Any, top: int = 20) -> np.ndarray:
     return ratio((probabilities * is_link).sum(axis=1), is_link.sum(axis=1))
 
 
-def best_targets(scores: np.ndarray, most: int) -> Ranking:
-    """The `most` best scores of each row. Of tied targets, the earlier comes first."""
-    best = np.array([largest(row, most) for row in scores])
+def best_targets(scores: np.ndarray, most: int, keys: np.ndarray | None = None) -> Ranking:
+    """The `most` best of each row, by `keys` if given. Of tied targets, the earlier comes first."""
+    best = np.array([largest(row, most) for row in (scores if keys is None else keys)])
     return Ranking(best, np.take_along_axis(scores, best, axis=1))
+
+
+def specificity(scores: np.ndarray, degrees: np.ndarray) -> np.ndarray:
+    """How far each log probability stands above what its target would get from any text.
+
+    It is the log-likelihood ratio of two Poisson rates, p log(p / q) - p + q. The plain ratio would
+    put first the targets that nothing links to. For the same reason q is halfway between the
+    target's share of all links and an even share. Where p < q it is log(p / q), which is negative.
+    """
+    shares = (degrees / max(degrees.sum(), 1) + 1 / len(degrees)) / 2
+    lifts = scores - np.log(shares)
+    above = np.maximum(lifts, 0)
+    return np.where(lifts > 0, shares * (np.exp(above) * above - np.expm1(above)), lifts)
 
 
 def links_between(doc_topics: np.ndarray, links: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

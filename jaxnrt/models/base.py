@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, get_args
 
 import numpy as np
 import pandas as pd
@@ -17,7 +17,7 @@ from jaxnrt.metrics.convergence import central_chain, count_histogram
 from jaxnrt.metrics.graph import EVEN_SMOOTHING, neighbour_mean, smooth
 from jaxnrt.metrics.links import Ranking, best_targets, links_between, ratio
 from jaxnrt.models.fitted import Fitted
-from jaxnrt.models.predictor import Sources, is_blank, on_blank, with_progress
+from jaxnrt.models.predictor import RankBy, Sources, is_blank, on_blank, with_progress
 from jaxnrt.models.scikit_learn import Estimator, RandomState, as_seed, found
 from jaxnrt.models.updating import with_additions
 from jaxnrt.models.verdict import Verdict
@@ -191,14 +191,18 @@ class TopicModel(Estimator):
         linked_to: Any = None,
         ids: Any = None,
         explain: bool = False,
+        rank_by: RankBy = "specificity",
     ) -> pd.DataFrame:
-        """The likeliest further links, as source, rank, target and score, in bounded memory.
+        """Further links, as source, rank, target and score, in bounded memory.
 
         Without `X`, the missing links of the known documents, or of those in `ids`.
         `explain` adds target_title, and the shared_topics and shared_words that speak for the link.
+        The score is a log probability. "specificity" ranks by how far that exceeds what the
+        target gets from any text, so hubs do not lead every list; "probability" ranks by the score.
         """
         check_whole("top", top, 1)
         check_flag("explain", explain)
+        check_choice("rank_by", rank_by, get_args(RankBy))
         predictor = self._predictor
         if X is not None:
             sources = self._sources(self._count_named(X, ids), linked_to)
@@ -206,7 +210,7 @@ class TopicModel(Estimator):
             sources = predictor.known_sources(ids)
         else:
             raise ValueError("linked_to holds the links of new documents; give those as X")
-        best = predictor.rank(sources, top)
+        best = predictor.rank(sources, top, rank_by)
         rankings = self._collect(best, sources, sources.is_blank, "ranking")
         table = ranking_table(rankings, sources.ids, self.ids_)
         if explain:

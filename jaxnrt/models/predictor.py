@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, partial
 from itertools import compress
 from operator import call
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -17,7 +17,7 @@ from jaxnrt.corpus.inputs import NewDocuments
 from jaxnrt.corpus.matching import IdIndex
 from jaxnrt.corpus.splits import Seed, hold_out_tokens
 from jaxnrt.fitting.estimate import Estimate
-from jaxnrt.metrics.links import Ranking, best_targets
+from jaxnrt.metrics.links import Ranking, best_targets, specificity
 from jaxnrt.metrics.perplexity import perplexity
 from jaxnrt.models.fitted import Fitted, pooled
 from jaxnrt.predict.explanations import Explainer, Suggestion
@@ -31,6 +31,7 @@ from jaxnrt.utils.wording import counted, examples
 # Each thread that learns holds a table of documents by topics, and Ctrl-C waits for it.
 MOST_CELLS_FOR_THREADS = 2**22
 QUICK_SECONDS = 2.0
+RankBy = Literal["specificity", "probability"]
 
 
 class Sources(NamedTuple):
@@ -97,8 +98,8 @@ class Predictor:
         queries = self.ranker.new_queries(counts, self.infer_pooled(counts))
         return np.vstack(list(self.ranker.scores(queries, self._infer_roughly, evidence)))
 
-    def rank(self, sources: Sources, top: int) -> Iterator[Ranking]:
-        """The best targets, of a few sources at a time."""
+    def rank(self, sources: Sources, top: int, rank_by: RankBy) -> Iterator[Ranking]:
+        """The best targets with their log probabilities, of a few sources at a time."""
         _, counts, linked, proportions, rows = sources
         ranker, fitted = self.ranker, self.fitted
         if rows is not None:
@@ -109,12 +110,13 @@ class Predictor:
                 known = fitted.pooled_proportions()
                 proportions = self._blend(self.infer_pooled(counts), counts, linked, known)
             queries = [ranker.new_queries(counts, proportions, linked)]
-        is_left_out = sources.is_blank
+        is_left_out, degrees = sources.is_blank, np.diff(fitted.corpus.links.indptr)
         for part in queries:
             for scores in ranker.scores(part, self._infer_roughly):
                 own, is_left_out = np.split(is_left_out, [len(scores)])
                 scores[own] = -np.inf
-                yield best_targets(scores, top)
+                keys = specificity(scores, degrees) if rank_by == "specificity" else scores
+                yield best_targets(scores, top, keys)
 
     def explain(self, sources: Sources, rankings: Iterable[Ranking]) -> Iterator[list[Suggestion]]:
         fitted, untold = self.fitted, self.untold_topics()

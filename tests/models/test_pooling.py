@@ -54,7 +54,7 @@ def test_similarities_are_the_mean_of_the_chains(model):
 def test_links_are_ranked_by_all_chains_and_explained_by_one(model, corpus):
     new, own = corpus.counts[:2], model.chains_[model.representative_chain_]
     assert not np.allclose(model.link_scores(new), own.link_scores(new))
-    best = model.suggest_links(new, top=1)["target"]
+    best = model.suggest_links(new, top=1, rank_by="probability")["target"]
     assert best.tolist() == [model.ids_[row] for row in model.link_scores(new).argmax(axis=1)]
     table = model.suggest_links(new, linked_to=[model.ids_[:1], []], explain=True)
     assert max(map(max, filter(None, table["shared_topics"]))) < model.num_topics_

@@ -8,6 +8,7 @@ from scipy import sparse
 from sklearn.feature_extraction.text import TfidfTransformer
 
 from jaxnrt import LDA, Corpus
+from jaxnrt.metrics.links import specificity
 from jaxnrt.metrics.tfidf import idf, tfidf
 from jaxnrt.models import predictor
 from jaxnrt.predict import link_features
@@ -36,13 +37,34 @@ def rows(column):
 
 
 def test_suggestions_are_the_best_scores(model):
-    scores, table = model.link_scores(NEW), model.suggest_links(NEW, 4, ids=["a", "b", "c"])
+    scores = model.link_scores(NEW)
+    table = model.suggest_links(NEW, 4, ids=["a", "b", "c"], rank_by="probability")
     assert list(table["source"]) == list("aaaabbbbcccc")
     assert list(table["rank"]) == [1, 2, 3, 4] * 3
     targets = rows(table["target"]).reshape(3, 4)
     np.testing.assert_array_equal(targets, np.argsort(-scores, kind="stable")[:, :4])
     np.testing.assert_array_equal(table["score"], np.take_along_axis(scores, targets, 1).ravel())
     assert (SUBJECT_OF_DOCUMENT[targets] == [[0], [1], [2]]).all()
+
+
+def test_a_hub_leads_every_list_only_by_probability():
+    """Besides the links within subjects, every document links to the first."""
+    links = [*planted.links(), *((source, 0) for source in range(1, 36))]
+    model = fit(Corpus.from_texts(planted.texts(), links))
+    texts, scores = NEW[1:], model.link_scores(NEW[1:])
+    likeliest = model.suggest_links(texts, 1, rank_by="probability")
+    assert list(likeliest["target"]) == ["0", "0"]
+    table = model.suggest_links(texts, 36)
+    targets = rows(table["target"]).reshape(2, 36)
+    assert SUBJECT_OF_DOCUMENT[targets[:, 0]].tolist() == [1, 2]
+    np.testing.assert_array_equal(table["score"], np.take_along_axis(scores, targets, 1).ravel())
+
+
+def test_specificity_by_hand():
+    """Halfway between the shares of the links and even ones lie 0.5, 0.2, 0.1, 0.1 and 0.1."""
+    scores = np.append(np.log([0.6, 0.1, 0.2, 0.1]), -np.inf)
+    due = [0.6 * np.log(1.2) - 0.1, np.log(0.5), 0.2 * np.log(2) - 0.1, 0, -np.inf]
+    np.testing.assert_allclose(specificity(scores, np.array([4, 1, 0, 0, 0])), due, atol=1e-12)
 
 
 def test_missing_links_are_new_and_within_a_subject(model):
@@ -240,6 +262,7 @@ def test_unknown_words_are_counted(model):
         ("predict_words", {"linked_to": []}, "length 0"),
         ("suggest_links", {"linked_to": [["0"]]}, "give those as X"),
         ("suggest_links", {"top": 0}, "top must be"),
+        ("suggest_links", {"rank_by": "lift"}, "rank_by must be"),
         ("suggest_links", {"ids": []}, "ids is empty"),
         ("similar_documents", {"ids": ["x"]}, "unknown id"),
         ("link_scores", {"X": NEW, "evidence": []}, "evidence must be"),
