@@ -12,7 +12,7 @@ import { documentMap } from "./map.js";
 import { zoomTools } from "./map_zoom.js";
 import { similarRows } from "./similar.js";
 
-const SIMILAR_SHOWN = 8;
+const MOST_SIMILAR = 30;
 
 function mixCard(row) {
   const part = (link, colourFor) => ([number, share]) => [[link(number), meter(share / 100, colourFor(number))], `${share}%`];
@@ -41,7 +41,7 @@ export function documentView(id) {
     heading(text(titleOf(row))),
     note([...facts, doi && doiLink(doi, "doi"), citedInDatabase(row)].filter(Boolean).map((fact, place) => [place > 0 && " · ", fact])),
     columns(
-      stack(mixCard(row), documentsCard("Similar documents", similarRows(row, SIMILAR_SHOWN), { file: file("similar to"), above: small(`By their topics${data.flows ? ", their links" : ""} and the words of their titles.`) })),
+      stack(mixCard(row), documentsCard("Similar documents", similarRows(row, MOST_SIMILAR), { file: file("similar to"), above: small(`By their topics${data.flows ? ", their links" : ""} and the words of their titles.`) })),
       stack(
         map && card("On the map", [figureTools(file("map around"), map), zoomTools(map)], map),
         data.flows && [

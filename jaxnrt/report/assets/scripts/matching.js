@@ -5,8 +5,10 @@ const UNSPACED_SCRIPT = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]/u
 const [MOST_WORDS, MOST_JOINED, SHORTEST_MISSPELT] = [60, 3, 5];
 // How well a text holds a word, from 0 to 1. A misspelt word makes only a near match.
 export const [EXACT, LOOSE, MISSPELT] = [1, 0.8, 0.6];
+// A near match scores at least this share of the best match.
+const NEAR = 0.45;
 // What is still to be typed of an ending that a stem lacks.
-const UNTYPED = ["n", "on", "ion", "tion", "g", "ng", "l", "al", "c", "s", "es"];
+const UNTYPED = ["n", "on", "ion", "tion", "g", "ng", "l", "al", "c", "s", "es", "ve", "e"];
 
 export const typedWords = (query) => wordsOf(query).slice(0, MOST_WORDS);
 
@@ -72,13 +74,14 @@ export function scored(hits, places) {
     }
     if (sum > 0) found.push({ place, score: sum / total, isWhole });
   }
-  const others = found.filter(({ isWhole }) => !isWhole);
-  const best = others.reduce((most, { score }) => Math.max(most, score), 0);
-  return { whole: found.filter(({ isWhole }) => isWhole), near: others.filter(({ score }) => score >= best / 2) };
+  const best = found.reduce((most, { score }) => Math.max(most, score), 0);
+  return { whole: found.filter(({ isWhole }) => isWhole), near: found.filter(({ isWhole, score }) => !isWhole && score >= NEAR * best) };
 }
 
 // 1 for a text that is the words and no more, a half if it has them in their order, and else 0.
 export function phraseScore(words, text) {
-  const [wanted, own] = [words, wordsOf(text)].map((all) => all.map(stemOf).join(""));
-  return own === wanted ? 1 : own.includes(wanted) / 2;
+  const [wanted, own] = [words.map(stemOf).join(""), wordsOf(text).map(stemOf)];
+  // Spaces do not count, but "flow" does not start within "outflow".
+  const startsAt = (_, place) => own.slice(place).join("").startsWith(wanted);
+  return own.join("") === wanted ? 1 : own.some(startsAt) / 2;
 }

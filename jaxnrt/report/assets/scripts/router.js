@@ -9,7 +9,7 @@ import { mapView } from "./map_view.js";
 import { overviewView } from "./overview.js";
 import { hideReading } from "./readings.js";
 import { methodsView } from "./review.js";
-import { searchView } from "./search_view.js";
+import { searchHint, searchView } from "./search_view.js";
 import { themeView } from "./theme_view.js";
 import { topicsView, topicView } from "./topics_view.js";
 import { trendsView } from "./trends_view.js";
@@ -92,6 +92,7 @@ export function startRouting() {
   addEventListener("edited", () => (draw(), byId("view").querySelector("h1").focus()));
   // A phone's keyboard changes only the height, and must not redraw the field being typed in.
   addEventListener("resize", afterPause(() => width !== innerWidth && ((width = innerWidth), draw())));
+  byId("search").placeholder = searchHint();
   byId("search").addEventListener("input", afterPause(search));
   draw();
 }

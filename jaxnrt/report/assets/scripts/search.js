@@ -5,7 +5,7 @@ import { docs, doiOf, titleField } from "./documents.js";
 import { EXACT, fieldOf, hitsOf, LOOSE, phraseScore, scored, typedWords } from "./matching.js";
 import { namedAuthors } from "./people.js";
 
-const [MOST_NEAR, SHORTEST_PART_OF_ID] = [50, 6];
+const [MOST_NEAR, SHORTEST_PART_OF_ID, LEAST_SHARE_HELD] = [50, 6, 0.2];
 const DOI_START = /10\.\d{4,9}\//g;
 
 let bylineFields;
@@ -42,19 +42,31 @@ function matchingRows(query, isUnfinished) {
   const named = namedAuthors(query, words, bylineFields[0], (word) => titles.index.get(titles.formOf(word)) ?? []);
   named.forEach((places, row) => places.forEach((word) => (hits[word][row] = EXACT)));
   const { whole, near } = scored(hits, docs.rows);
-  for (const match of words.length > 1 ? whole : []) match.score += named.has(match.place) + phraseScore(words, titles.texts[match.place]);
+  const inOrder = (row) => Math.max(phraseScore(words, titles.texts[row]), phraseScore(words, docs.venue[row]) / 2);
+  for (const match of words.length > 1 ? whole : []) match.score += named.has(match.place) + inOrder(match.place);
   const ranked = (matches) => matches.sort((a, b) => b.score - a.score || docs.citedBy[b.place] - docs.citedBy[a.place]).map(({ place }) => place);
-  return { rows: ranked(whole), near: ranked(near) };
+  // Namesakes are not near matches of a person who was found.
+  const isPerson = [...named.values()].some((places) => new Set(places).size === words.length);
+  return { rows: ranked(whole), near: isPerson ? [] : ranked(near) };
 }
 
-// Those first whose name or earliest word matches.
+// Those first whose name or earliest word matches. A misspelt word will do.
 function matchingItems(query, isUnfinished, items, wordsOfItem) {
   const words = typedWords(query);
-  const match = (texts) => scored(hitsOf(words, [fieldOf(texts)], isUnfinished), texts.keys()).whole.map(({ place }) => place);
+  const match = (texts) => {
+    const hits = hitsOf(words, [fieldOf(texts)], isUnfinished);
+    return [...texts.keys()].filter((place) => hits.length > 0 && hits.every((own) => own[place] > 0));
+  };
   const lists = items.map((item) => [item.name, ...wordsOfItem(item)]);
   return match(lists.map((own) => own.join(" ")))
     .map((place) => [items[place], match(lists[place])[0] ?? lists[place].length])
     .sort((a, b) => a[1] - b[1]).map(([item]) => item);
+}
+
+// Those that hold many of the rows, most first.
+function themesHolding(rows) {
+  const counts = data.themes.map((theme) => [theme, rows.filter((row) => docs.theme[row] === theme.number).length]);
+  return counts.filter(([, count]) => count > LEAST_SHARE_HELD * rows.length).sort((a, b) => b[1] - a[1]).map(([theme]) => theme);
 }
 
 // `rows` match all of the query, and `near` most of it.
@@ -69,5 +81,6 @@ export function searchFor(query) {
   const first = attempt(false);
   const found = identified.length || first.rows.length || first.themes.length || first.topics.length ? first : attempt(true);
   const near = identified.length ? [] : found.near.slice(0, MOST_NEAR);
-  return { ...found, rows: [...new Set([...identified, ...found.rows])], near };
+  const rows = [...new Set([...identified, ...found.rows])];
+  return { rows, near, themes: [...new Set([...found.themes, ...themesHolding(rows)])], topics: found.topics };
 }

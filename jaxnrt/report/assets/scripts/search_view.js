@@ -7,6 +7,10 @@ import { documentsCard, list } from "./lists.js";
 import { searchFor } from "./search.js";
 import { topicsCard } from "./topics_view.js";
 
+// It promises only what the documents have.
+export const searchHint = () =>
+  `Search ${[docs.title.some(Boolean) ? "titles" : "ids", docs.authors.some(Boolean) && "authors", docs.doi.some(Boolean) && "DOIs"].filter(Boolean).join(", ")} and words`;
+
 export function searchView(query = "") {
   const { themes, topics, rows, near } = searchFor(query);
   const themeLine = ({ number, phrases, share }) => [[themeLink(number), small(text(phrases.slice(0, 7).join(", ")))], percent(share)];
@@ -16,7 +20,7 @@ export function searchView(query = "") {
   const above = small(`${rows.length ? "These" : "No document has every word. These"} have the most of what you typed, or nearly its spelling.`);
   return [
     heading("Search: ", text(query)),
-    note(`Documents are found by ${fields.filter(Boolean).join(", ")} or id, not by their whole text. Themes and topics are found by their leading words.`),
+    note(`Documents are found by ${fields.filter(Boolean).join(", ")} or id, not by their whole text. Themes and topics are found by their leading words, and themes also by holding many of the documents found.`),
     columns(
       stack(
         (rows.length > 0 || !near.length) && documentsCard(counted(rows.length, "document"), rows, { ...options("documents"), otherwise: "Try other words." }),

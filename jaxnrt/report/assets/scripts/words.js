@@ -6,7 +6,8 @@ const PLAIN_LETTERS = { ø: "o", ł: "l", đ: "d", ı: "i", ß: "ss", æ: "ae", 
 const ENDINGS = [
   [/(?<=..)ies$/, "y"], [/(?<=ss|x|ch|sh)es$|(?<=..[^sui])s$/, ""],
   [/ysis$/, "yze"], [/(?<=...[iy])s(?=e|ing|at)/, "z"], [/(?<=...)our/, "or"], [/(?<=..[tb])re$/, "er"], [/(?<=..)[ao]e(?=..)/, "e"], [/ogue$/, "og"],
-  [/(?<=iz)ation$|(?<=....[st])ion$|(?<=.....)(?:ically|ical|ic|ly|y)$/, ""], [/(?<=....)(?:ing|ed|e)$/, ""], [/(?<=..)([^aeiou\d])\1$/, "$1"],
+  [/(?<=..ic)al(?:ly)?$/, ""], [/(?<=iz)ation$|(?<=....[st])i(?:on|ve)$|(?<=......)ic$|(?<=.....)l?y$/, ""],
+  [/(?<=....)(?:ing|ed|e)$/, ""], [/(?<=..)([^aeiou\d])\1$/, "$1"],
 ];
 
 // Without case or accents.
