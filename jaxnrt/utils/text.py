@@ -19,7 +19,7 @@ _FORMATTING = re.compile(
 _SCRIPT = re.compile(r"<((?:jats:)?(?:sub|inf|sup))>([0-9+\u2212-]+)</\1>", re.IGNORECASE)
 _RAISED = str.maketrans("0123456789+-\u2212", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻")
 _LOWERED = str.maketrans("0123456789+-\u2212", "₀₁₂₃₄₅₆₇₈₉₊₋₋")
-LONGEST_WORD, LONGEST_NAME, LONGEST_TITLE, LONGEST_AUTHORS = 60, 120, 600, 2000
+LONGEST_WORD, LONGEST_NAME, LONGEST_TITLE, LONGEST_AUTHORS = 60, 120, 1000, 2000
 # A spreadsheet that splits at semicolons or tabs starts cells within ours, and heeds no quotes.
 _FORMULA = r"""(?!-\d+(?:\.\d+)?(?:\Z|[;\t\r\n]))(?=['"\s]*[=+@-])"""
 _BEFORE_FORMULA = re.compile(rf"(?:^|(?<=[;\t\r\n])){_FORMULA}")

@@ -13,22 +13,22 @@ class Page:
         self.browser, self.folder = browser, folder
 
     def open(self, model, width=1280, **options):
+        write_html(model, self.folder / "page.html", **options)
+        self.load(self.folder / "page.html", width)
+
+    def load(self, path, width=1280):
         screen = {"width": width, "height": 900, "deviceScaleFactor": 1, "mobile": False}
         self.browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", screen)
-        write_html(model, self.folder / "page.html", **options)
-        self.load(self.folder / "page.html")
-
-    def load(self, path):
         self.browser.get(path.as_uri())
         self.wait("#view h1")
 
     def wait(self, selector):
-        WebDriverWait(self.browser, 30, 0.01).until(lambda _: self.texts(selector))
+        self.until(lambda: self.texts(selector))
 
     def settle(self):
         """Until the view is that of the address."""
         script = "return document.getElementById('view').dataset.address === location.hash"
-        WebDriverWait(self.browser, 30, 0.01).until(lambda _: self.browser.execute_script(script))
+        self.until(lambda: self.browser.execute_script(script))
 
     def go(self, address):
         self.browser.execute_script("location.hash = arguments[0]", f"#/{address}")
@@ -51,6 +51,22 @@ class Page:
         self.browser.execute_script("arguments[0].scrollIntoView({block: 'center'})", element)
         element.click()
         self.settle()
+
+    def tool(self, label):
+        """Click the button with these words."""
+        self.browser.execute_script("scrollTo(0, 0)")
+        self.browser.find_element("xpath", f"//button[.='{label}']").click()
+        self.settle()
+
+    def back(self):
+        self.browser.back()
+        self.settle()
+
+    def focused(self, attribute="textContent"):
+        return self.browser.switch_to.active_element.get_attribute(attribute)
+
+    def until(self, is_done):
+        WebDriverWait(self.browser, 30, 0.01).until(lambda _: is_done())
 
     def texts(self, selector):
         script = "return [...document.querySelectorAll(arguments[0])].map((n) => n.textContent)"

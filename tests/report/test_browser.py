@@ -53,9 +53,8 @@ def test_from_the_field_down_to_one_paper_and_back(page):
     assert f"Cited by {len(citing)} document" in page.texts("#view h2")[-1]
     assert set(page.texts(".stack + .stack .card:last-child li a")) == citing
     similar = page.texts(".stack:first-child .card:last-child li .number")
-    assert similar == ["0"] * 8
-    page.browser.back()
-    page.settle()
+    assert similar == ["0"] * 10
+    page.back()
     assert page.texts(".choices [aria-current]") == ["Most cited in this set"]
     assert page.browser.execute_script("return scrollY") > 500
     page.go("theme/9")
@@ -170,7 +169,7 @@ def test_text_stays_text_through_renaming_and_saving(page):
         == model.fitted_.notes.topic_edits.names
         == {0: name}
     )
-    page.load(page.download("#save-page", "report.html"))
+    page.load(page.download("#save-page", "report.html"), 375)
     assert page.texts("#themes bdi")[0] == page.texts("#plain-themes td:nth-child(2)")[0] == name
     page.assert_sound()
 

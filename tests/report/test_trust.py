@@ -6,6 +6,7 @@ import pytest
 from jaxnrt.models.verdict import grade
 from jaxnrt.report.page_trust import findings, verdict_data
 from tests.report import by_hand
+from tests.themes import field
 
 
 def test_the_findings_say_what_the_chains_show():
@@ -41,3 +42,20 @@ def test_one_chain_claims_nothing():
     verdict = verdict_data(model.fitted_, model.themes())
     assert verdict["headline"].startswith("Not checked")
     assert "--chains 4" in verdict["detail"]
+
+
+@pytest.mark.parametrize(
+    ("stability", "mood", "headline", "steps"),
+    [
+        ([0.9] * 4, "good", "You can rely on the themes", ["Report the 4"]),
+        ([0.9, 0.9, 0.6, 0.3], "caution", "Rely on 2 of the 4", ["Report", "Check", "Draw no"]),
+        ([0.6, 0.6, 0.3, 0.3], "caution", "Do not rely", ["Check the 2", "Draw no"]),
+    ],
+)
+def test_the_verdict_follows_from_the_themes_stability(stability, mood, headline, steps):
+    model = field.model(4)
+    grouping = model.fitted_.notes.grouping
+    grouping.stability, grouping.overlaps = stability, None
+    verdict = verdict_data(model.fitted_, model.themes())
+    assert (verdict["mood"], verdict["headline"][: len(headline)]) == (mood, headline)
+    assert all(map(str.startswith, verdict["detail"].split(". "), steps))

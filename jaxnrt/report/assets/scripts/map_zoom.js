@@ -55,8 +55,10 @@ export function zoomable(map, view, deepest, paint) {
     move(grip().spread / before.spread, before.centre, grip().centre);
   });
   for (const type of ["pointerup", "pointercancel"]) map.addEventListener(type, ({ pointerId }) => pointers.delete(pointerId));
-  // One finger scrolls the page, unless the map is zoomed.
-  map.addEventListener("touchmove", (event) => (event.touches.length > 1 || view.zoom > 1) && event.cancelable && event.preventDefault(), { passive: false });
+  // One finger scrolls the page, unless the map is zoomed. A touch stays with the dot that it began
+  // on, even after painting has taken that out of the map.
+  const holdPage = (event) => (event.touches.length > 1 || view.zoom > 1) && event.cancelable && event.preventDefault();
+  map.addEventListener("touchstart", ({ target }) => target.addEventListener("touchmove", holdPage, { passive: false }), { passive: false });
   map.addEventListener("dragstart", (event) => event.preventDefault());
   map.addEventListener("click", (event) => travel > LEAST_DRAG && (event.preventDefault(), event.stopImmediatePropagation()), true);
 

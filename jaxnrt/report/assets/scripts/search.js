@@ -25,9 +25,9 @@ function rowsOfDois(pasted) {
   });
 }
 
-function identifiedRows(query, pasted) {
+function rowsOfId(query) {
   const wanted = query.trim().toLowerCase();
-  const rows = [...rowsOfDois(pasted.toLowerCase()), ...docs.rows.filter((row) => docs.id[row].toLowerCase() === wanted)];
+  const rows = docs.rows.filter((row) => docs.id[row].toLowerCase() === wanted);
   if (rows.length || wanted.length < SHORTEST_PART_OF_ID || !/^\S*[\d_/]\S*$/.test(wanted)) return rows;
   return docs.rows.filter((row) => `${docs.id[row]} ${doiOf(row)}`.toLowerCase().includes(wanted));
 }
@@ -45,9 +45,10 @@ function matchingRows(query, isUnfinished) {
   const inOrder = (row) => Math.max(phraseScore(words, titles.texts[row]), phraseScore(words, docs.venue[row]) / 2);
   for (const match of words.length > 1 ? whole : []) match.score += named.has(match.place) + inOrder(match.place);
   const ranked = (matches) => matches.sort((a, b) => b.score - a.score || docs.citedBy[b.place] - docs.citedBy[a.place]).map(({ place }) => place);
-  // Namesakes are not near matches of a person who was found.
+  // Once a person is found, namesakes are no near matches, and "A." is no word of a title.
   const isPerson = [...named.values()].some((places) => new Set(places).size === words.length);
-  return { rows: ranked(whole), near: isPerson ? [] : ranked(near) };
+  const hasInitial = isPerson && words.some((word) => word.length === 1);
+  return { rows: ranked(hasInitial ? whole.filter(({ place }) => named.has(place)) : whole), near: isPerson ? [] : ranked(near) };
 }
 
 // Those first whose name or earliest word matches. A misspelt word will do.
@@ -72,7 +73,9 @@ function themesHolding(rows) {
 // `rows` match all of the query, and `near` most of it.
 export function searchFor(query) {
   const pasted = query.replace(/(?:%[\da-f]{2})+/gi, decoded).replace(/[\u2010-\u2013]/g, "-");
-  const [identified, words] = [identifiedRows(query, pasted), pasted.replace(/\S+/g, (chunk) => (chunk.match(DOI_START) ? "" : chunk))];
+  const cited = [...new Set(rowsOfDois(pasted.toLowerCase()))];
+  if (cited.length) return { rows: cited, near: [], themes: themesHolding(cited), topics: [] };
+  const [identified, words] = [rowsOfId(query), pasted.replace(/\S+/g, (chunk) => (chunk.match(DOI_START) ? "" : chunk))];
   const attempt = (isUnfinished) => ({
     ...matchingRows(words, isUnfinished),
     themes: matchingItems(words, isUnfinished, data.themes, ({ phrases }) => phrases),
