@@ -32,6 +32,7 @@ VIEWS = (
     "document/2-s2.0-85000000999",
     "search/volume",
     "search/flow",
+    "search/hierarchical edge bundling of the paralel coordinates",
 )
 WHEN_DRAWN = """
 const done = arguments[0], view = document.getElementById("view");

@@ -142,6 +142,10 @@ def test_text_stays_text_through_renaming_and_saving(page):
         page.go(address)
         page.assert_sound()
     assert page.texts("#view h1") == [NASTY[0]]
+    assert NASTY[0] in page.search(NASTY[0])
+    page.go("map/0")
+    assert page.texts("svg.map .title")
+    page.assert_sound()
     name = f'="a", {NASTY[0]}'
     for address in ("topic/0", "theme/0"):
         page.go(address)

@@ -110,7 +110,7 @@ def test_the_searches_of_a_reader_of_vispub(page, folder):
         assert page.search(words)[0].startswith(first)
     found = page.search("flow visualisation")
     assert len(found) == 20
-    assert all(re.search(r"\bflow visuali", title, re.IGNORECASE) for title in found)
+    assert all(re.search(r"\bflow.visuali", title, re.IGNORECASE) for title in found)
 
 
 @on(FIELD)

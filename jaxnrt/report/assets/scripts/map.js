@@ -13,12 +13,13 @@ const [MAP_MARGIN, LARGEST_DOT, LARGEST_TITLED_DOT] = [10, 16, 11];
 // Titles appear from this zoom on. At the deepest, dots lie so many pixels apart that all have one.
 const [TITLED_ZOOM, WIDEST_SPACING] = [2, 220];
 
-function projection(discs, width, tallest) {
+function projection(discs, width, tallest, shortest) {
   const reach = (axis, sign) => sign * Math.max(...discs.map((disc) => sign * disc[axis] + disc[2]));
   const [left, right, top, bottom] = [reach(0, -1), reach(0, 1), reach(1, -1), reach(1, 1)];
   const scale = Math.min((width - 2 * MAP_MARGIN) / (right - left), (tallest - 2 * MAP_MARGIN) / (bottom - top));
-  const project = (x, y) => [width / 2 + scale * (x - (left + right) / 2), MAP_MARGIN + scale * (y - top)];
-  return { scale, project, height: Math.ceil(scale * (bottom - top) + 2 * MAP_MARGIN) };
+  const height = Math.max(Math.ceil(scale * (bottom - top) + 2 * MAP_MARGIN), shortest);
+  const project = (x, y) => [width / 2 + scale * (x - (left + right) / 2), height / 2 + scale * (y - (top + bottom) / 2)];
+  return { scale, project, height };
 }
 
 // One path holds a theme's dots, since a hundred thousand elements would be slow.
@@ -28,11 +29,11 @@ function dotsPath(dots, colour, size, opacity) {
 }
 
 // `only` is a theme to fill the map. `marked` is a document to show with its `linked` ones.
-export function documentMap(width, tallest, { only, marked, linked = [] } = {}) {
+export function documentMap(width, tallest, { only, marked, linked = [], shortest = 0 } = {}) {
   const themes = only ? [only] : data.themes;
   // Themes that were merged in the page keep a disc each.
   const discs = themes.flatMap((theme) => theme.parts.map(({ disc, documents }) => ({ theme, disc, documents })));
-  const { scale, project, height } = projection(discs.map(({ disc }) => disc), width, tallest);
+  const { scale, project, height } = projection(discs.map(({ disc }) => disc), width, tallest, shortest);
   const isDrawn = (row) => (only ? docs.theme[row] === only.number : themeOf(docs.theme[row]));
   const spots = new Map(docs.rows.filter(isDrawn).map((row) => [row, project(docs.x[row], docs.y[row])]));
   const spacing = scale * discs[0].disc[2] * Math.sqrt(Math.PI / discs[0].documents);

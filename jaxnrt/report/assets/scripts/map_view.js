@@ -10,11 +10,13 @@ import { documentFields, heldNote } from "./lists.js";
 import { documentMap } from "./map.js";
 import { zoomTools } from "./map_zoom.js";
 
+// On a phone, the zoomed map needs more height than the whole one.
+const LEAST_HEIGHT = 480;
 export const MAP_HELP = "Each dot is a document. Point at one, tap it or use the arrow keys to read it. Zoom in by wheel or pinch to see titles, and drag to move.";
 
 export function mapView(number) {
   const only = number ? themeOf(Number(number)) : undefined;
-  const map = documentMap(roomFor(), Math.max(innerHeight - 280, 480), { only });
+  const map = documentMap(roomFor(), Math.max(innerHeight - 280, LEAST_HEIGHT), { only, shortest: LEAST_HEIGHT });
   const rows = () => docs.rows.filter((row) => (only ? docs.theme[row] === only.number : themeOf(docs.theme[row])));
   const file = only ? ["theme", only.number, only.name, "map"] : ["map of documents"];
   const table = tableTool(file, () => rows().map((row) => ({ ...documentFields(row), x: docs.x[row], y: docs.y[row] })));
