@@ -10,7 +10,7 @@ LONG_TITLE = "On " + "very " * 60 + "long rivers and their estuaries"
 # For the first rows: title, authors, venue.
 PAPERS = [
     ("Hierarchical edge bundles: visualization of adjacency", "Holten, D.", "InfoVis"),
-    ("Skeleton-based edge bundling", "Ersoy, O.;Telea, A.", "InfoVis"),
+    ("Skeleton-based edge bundling", "Ersoy, O.;O'Brien, R.", "InfoVis"),
     ("Tree-maps: a space-filling approach", "Johnson, B.;Shneiderman, B.", "Vis"),
     ("Cushion treemaps", "van Wijk, J.J.;van de Wetering, H.", "InfoVis"),
     ("Flow visualization with textures", "Kwan-Liu Ma", "Vis"),

@@ -51,6 +51,7 @@ def test_a_plain_tables_authors_and_venues_are_shown_and_found(page, folder):
         "A. Shneiderman": 5,
         "Jarke van Wijk": 3,
         "Ma, K.-L.": 4,
+        "Robert O'Brien": 1,
         "annals of sailing": 5,
     }.items():
         assert page.search(words) == [TITLES[row]]

@@ -6,7 +6,7 @@ const MOST_FORENAMES = 3;
 // "Kwan-Liu" is two forenames, and so is PubMed's "KL". A particle such as "van" is none.
 function forenamesOf(author, surnames) {
   const given = author.slice(author.indexOf(",") + 1).match(/[\p{L}\p{M}]+/gu) ?? [];
-  const isParticle = (part) => /^\p{Ll}/u.test(part) && /\p{Lu}/u.test(author);
+  const isParticle = (part) => /^\p{Ll}{2}/u.test(part) && /\p{Lu}/u.test(author);
   return given.filter((part) => !isParticle(part) && !surnames.includes(wordsOf(part)[0]))
     .flatMap((part) => wordsOf(/^\p{Lu}{2,3}$/u.test(part) ? [...part].join(" ") : part));
 }
@@ -21,7 +21,8 @@ const areSameNames = (typed, own) =>
 function nameAround(words, at, author, isInitials) {
   const own = wordsOf(author);
   if (!own.includes(words[at])) return [];
-  const isShared = (place) => words[place]?.length > 1 && own.includes(words[place]);
+  const prefixes = (author.match(/\p{L}(?=['’])/gu) ?? []).flatMap(wordsOf); // the O of O'Brien is no initial
+  const isShared = (place) => (words[place]?.length > 1 ? own : prefixes).includes(words[place]);
   let [first, last] = [at, at];
   while (isShared(first - 1)) first--;
   while (isShared(last + 1)) last++;
@@ -36,9 +37,12 @@ function nameAround(words, at, author, isInitials) {
   return last > first ? span(first, last) : [];
 }
 
+// Such as the "KL" of "Ma KL".
+export const joinedInitials = (query) => (query.match(/\b\p{Lu}{2,3}\b/gu) ?? []).flatMap(wordsOf);
+
 // For each row whose author the query names in full, the places of the words that do so.
 export function namedAuthors(query, words, authors, rowsTitled) {
-  const initials = (query.match(/\b\p{Lu}{2,3}\b/gu) ?? []).flatMap(wordsOf);
+  const initials = joinedInitials(query);
   const named = new Map();
   if (words.length < 2) return named;
   words.forEach((word, at) => {

@@ -3,7 +3,7 @@ import { decoded } from "./addresses.js";
 import { data, shownTopics } from "./data.js";
 import { docs, doiOf, titleField } from "./documents.js";
 import { EXACT, fieldOf, hitsOf, LOOSE, phraseScore, scored, typedWords } from "./matching.js";
-import { namedAuthors } from "./people.js";
+import { joinedInitials, namedAuthors } from "./people.js";
 
 const [MOST_NEAR, SHORTEST_PART_OF_ID, LEAST_SHARE_HELD] = [50, 6, 0.2];
 const DOI_START = /10\.\d{4,9}\//g;
@@ -42,12 +42,12 @@ function matchingRows(query, isUnfinished) {
   const named = namedAuthors(query, words, bylineFields[0], (word) => titles.index.get(titles.formOf(word)) ?? []);
   named.forEach((places, row) => places.forEach((word) => (hits[word][row] = EXACT)));
   const { whole, near } = scored(hits, docs.rows);
-  const inOrder = (row) => Math.max(phraseScore(words, titles.texts[row]), phraseScore(words, docs.venue[row]) / 2);
+  const inOrder = (row) => Math.max(phraseScore(words, titles.texts[row]), phraseScore(words, named.has(row) ? docs.authors[row] : docs.venue[row]) / 2);
   for (const match of words.length > 1 ? whole : []) match.score += named.has(match.place) + inOrder(match.place);
   const ranked = (matches) => matches.sort((a, b) => b.score - a.score || docs.citedBy[b.place] - docs.citedBy[a.place]).map(({ place }) => place);
   // Once a person is found, namesakes are no near matches, and "A." is no word of a title.
   const isPerson = [...named.values()].some((places) => new Set(places).size === words.length);
-  const hasInitial = isPerson && words.some((word) => word.length === 1);
+  const hasInitial = isPerson && (words.some((word) => word.length === 1) || joinedInitials(query).length > 0);
   return { rows: ranked(hasInitial ? whole.filter(({ place }) => named.has(place)) : whole), near: isPerson ? [] : ranked(near) };
 }
 
