@@ -59,7 +59,8 @@ _BETWEEN_NAMES = re.compile(r"(?:,? (?:and|&)|,) (?![JS]r\b|I+\b)")
 _WHOLE_NAME = re.compile(r"(?=.*[^\W\d_]{2})\S+ \S")  # unlike "Quill" and "A. B."
 _KEYWORD_SEPARATORS = [re.compile(marks) for marks in (r"[;|]", r"\n", ",")]  # the surest first
 _MESH_MARKS = re.compile(r"\*|/[^;]*")  # of a major topic, and its subheadings
-_COUNT = re.compile(r"(\d{1,3}(?:[,.'\s]\d{3})+|\d{1,9})(?:[.,]00?)?", re.ASCII)
+_COUNT = re.compile(r"(\d{1,3}(?:[,.' ]\d{3})+|\d{1,9})(?:[.,]00?)?", re.ASCII)
+_EXPONENT = re.compile(r"\d(?:\.\d+)?[eE]\+?0?[0-8]", re.ASCII)
 _SEVERAL_NUMBERS = re.compile(r"\d[;,|\s]+\d")
 _COUNT_IN_NOTE = re.compile(
     r"\b(?:cited by(?: \(since \d+\))?|times cited[a-z ]{0,40}?)[\s:]+(\d{1,9})"
@@ -275,7 +276,7 @@ class Facts:
 
     def _citation_counts(self) -> list[str]:
         """Scopus and Web of Science put them in a note in RIS, and Scopus in BibTeX too."""
-        cells = [cell.strip() for cell in self.column(DATABASE_CITATIONS)]
+        cells = self.column(DATABASE_CITATIONS, _plain_number)
         if any(_SEVERAL_NUMBERS.search(cell) for cell in cells if not _COUNT.fullmatch(cell)):
             return [""] * len(cells)  # they are the ids of the citing documents
         pairs = zip(cells, self.column("note"), strict=True)
@@ -398,6 +399,11 @@ def _abstract(index: Any) -> str:
 
 def _listed(items: list[str]) -> str:
     return "; ".join(filter(None, (" ".join(item.split()) for item in items)))
+
+
+def _plain_number(text: str) -> str:
+    text = " ".join(unicodedata.normalize("NFKC", text).split())
+    return f"{float(text):.0f}" if _EXPONENT.fullmatch(text) else text
 
 
 def _year(text: str) -> str:

@@ -191,3 +191,9 @@ def test_authors_are_divided_as_most_of_their_column_is(cells, first, sample):
 def test_the_venue_of_a_conference_paper_in_ris(sample):
     paper = "TY  - CONF\nTI  - Silt\nC3  - Proceedings of Ports\nJ2  - Proc. Ports\nER  -"
     assert read(sample.write("a.ris", paper)).metadata["venue"][0] == "Proceedings of Ports"
+
+
+def test_a_citation_count_is_read_however_a_spreadsheet_writes_it(sample):
+    cells = ["1.204E+03", "1\u202f204", "\uff11\uff12\uff10\uff14", "1.204", "0.000E+00", "#N/A"]
+    counts = read(with_columns(sample, times_cited=cells)).metadata["database_citations"]
+    assert list(counts) == [*["1204"] * 4, "0", ""]
