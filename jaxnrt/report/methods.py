@@ -107,7 +107,7 @@ def _on_documents(fitted: Fitted, themes: Statistics) -> Iterator[str]:
         alone = int((np.diff(corpus.links.indptr) == 0).sum())
         yield (
             f"Within the set, {_link(fitted)}s joined {counted(corpus.num_links, 'pair')} of "
-            f"documents{f', and {alone:,} had no such link' if alone else ''}."
+            f"documents{f', and {alone:,} of the documents had none' if alone else ''}."
         )
 
 

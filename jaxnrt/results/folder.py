@@ -32,6 +32,7 @@ from jaxnrt.utils.wording import counted, examples
 
 READ_BACK = files.MODEL, files.THEMES, files.TOPICS, files.DOC_INFO
 UPDATED = "added by an update, with no new fit"  # in the notices of every release
+MOST_NODES, MOST_EDGES = 100_000, 1_000_000  # their files take 100 MB or more
 _OF_THEME_TOPICS = ["theme", "name", "topic", "topic_name"]
 
 
@@ -60,7 +61,8 @@ def write_updated(
     folder: Path, fitted: Fitted, trends: list[str], history: dict[str, Any], in_place: bool
 ) -> list[str]:
     """`history` has the title column and the notices, as in summary.json."""
-    with recording(folder, files.PREDICTIONS, READ_BACK if in_place else ()) as writing:
+    outdated = *files.PREDICTIONS, files.GRAPHML, files.VOSVIEWER
+    with recording(folder, outdated, READ_BACK if in_place else ()) as writing:
         undated = _draw(writing.stage, fitted, trends, history["report_notices"])
         _write_fit(writing.stage, fitted, trends, history)
         if not in_place and _has_our_model(folder):
@@ -103,23 +105,26 @@ def _write_fit(folder: Path, fitted: Fitted, trends: list[str], history: dict[st
 
 
 def _draw(folder: Path, fitted: Fitted, trends: list[str], notices: list[str]) -> list[str]:
-    """It gives the notices of documents that are in no trend."""
+    """It gives the notices of documents that are in no trend, and of files that are left out."""
     themes = fitted.themes()
     columns = {name: themes.statistics.catalogue.metadata[name] for name in trends}
     groups = themes.statistics.groups(columns, "trend")
     _write_theme_tables(folder, themes, topic_names(fitted), groups)
-    _write_networks(folder, fitted, themes)
+    said = _write_networks(folder, fitted, themes)
     with replacing(folder / files.METHODS) as file:
         file.write(str(methods_of(fitted, themes.statistics, groups)).encode())
     write_html(fitted, folder / files.REPORT, trend=columns, notices=notices, themes=themes)
-    return [notice for one in groups for notice in one.notices]
+    return [notice for one in groups for notice in one.notices] + said
 
 
-def _write_networks(folder: Path, fitted: Fitted, themes: Themes) -> None:
+def _write_networks(folder: Path, fitted: Fitted, themes: Themes) -> list[str]:
+    if len(fitted.corpus) > MOST_NODES or fitted.corpus.num_links > MOST_EDGES:
+        return ["The network is too large to write unasked; see report.write_graphml in Python."]
     own = chosen_themes(fitted, themes).statistics  # they may be published, so they quote no text
     nodes = list(document_nodes(own))
     write_graphml_nodes(fitted, topic_names(fitted), nodes, folder / files.GRAPHML)
     write_vosviewer_nodes(own, nodes, folder / files.VOSVIEWER)
+    return []
 
 
 def _has_our_model(folder: Path) -> bool:

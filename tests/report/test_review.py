@@ -13,6 +13,7 @@ import jaxnrt
 from jaxnrt import report
 from jaxnrt.cli import main
 from jaxnrt.report.methods import REFERENCES
+from jaxnrt.results import folder
 from tests.report import by_hand, reviewed
 from tests.report.pages import data_of
 from tests.report.reviewed import VENUES, WORKS, led_by
@@ -171,6 +172,19 @@ def test_the_command_writes_the_tables_the_methods_and_the_networks(tmp_path):
     assert (known | {"citation": "Lone (2001)"}).items() <= graph.nodes["2"].items()
     assert not {"year", "cited_in_database"} & graph.nodes["0"].keys()
     assert len(json.loads((out / "network_vosviewer.json").read_bytes())["network"]["items"]) == 400
+
+
+def test_a_network_that_has_grown_too_large_leaves_no_old_file(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(folder, "MOST_NODES", 400)
+    model = reviewed.model()[0]
+    Path("out").mkdir()
+    folder.write_results(Path("out"), model.fitted_, [], [], None)
+    assert len(list(Path("out").glob("network*"))) == 2
+    reviewed.export()[:1].assign(EID="2-s2.0-999", Title="Boat", DOI="").to_csv("new.csv")
+    assert main(["update", "out", "new.csv"]) == 0
+    assert "network is too large" in capsys.readouterr().err
+    assert list(Path("out").glob("network*")) == []
 
 
 def test_the_page_holds_no_leader_of_hidden_documents_and_no_listed_stop_word(tmp_path):

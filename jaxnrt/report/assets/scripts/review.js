@@ -31,10 +31,10 @@ export function leadingCards({ number, name, parts }) {
   }
   return html("div", { id: "leading", class: "columns" }, kinds.map(([kind, [title, what, line]]) => {
     const rows = data.review.leading[kind].filter(({ theme }) => theme === number);
-    const describe = (row) => [line(row), `${decimal(row.documents)} of ${decimal(row.documents_in_set)}`];
+    const describe = (row) => [line(row), `${decimal(row.documents)} (${decimal(row.documents_in_set)} in all)`];
     const tool = rows.length > 0 && tableTool(["theme", number, name, kind], () => rows.map((row) => leaderFields(row, name)));
     const { fewest } = data.review;
-    return card(title, tool, small(`${what} in this theme, of those in the whole set.`),
+    return card(title, tool, small(`${what} in this theme, and in all themes.`),
       list(rows, describe, `None has ${counted(fewest, "document")} or more in this theme.`, rows.length));
   }));
 }
