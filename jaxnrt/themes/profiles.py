@@ -136,7 +136,9 @@ def _short_reference(reference: str) -> str:
     """As "Quill (2004)", if it begins with an author."""
     author, year = reference.partition(",")[0], parse_reference(reference).year
     is_named = year and len(author.split()) <= _WORDS_OF_NAME and not re.search(r"[\d\[]", author)
-    return f"{name_parts(author)[0]} ({year})" if is_named else _start_of(reference)
+    surname, initials = name_parts(author)
+    surname = surname.title() if surname.isupper() and initials else surname  # unlike "WHO"
+    return f"{surname} ({year})" if is_named else _start_of(reference)
 
 
 def _start_of(text: str) -> str:

@@ -77,6 +77,15 @@ def test_the_databases_count_stands_apart_from_that_within_the_set():
     )
 
 
+@pytest.mark.parametrize(
+    ("reference", "short"), [("OLD AB, 1990, ANNALS, V1, P2", "Old"), ("WHO, 1990, REPORT", "WHO")]
+)
+def test_an_outside_work_goes_by_its_first_author_in_a_profile(reference, short):
+    model, themes, numbers = reviewed.model()
+    model.fitted_.corpus.details.outside.names[:] = [reference] * 4
+    assert themes.profiles().outside_works[numbers[0]] == f"{short} (1990) [{led_by(0)}]"
+
+
 def test_what_a_corpus_does_not_say_is_refused_or_has_no_column(refused):
     themes = field.model().themes()
     assert list(themes.profiles())[-2:] == ["last_year", "most_cited_in_set"]
