@@ -316,7 +316,7 @@ def test_update_keeps_edits_and_adds_to_every_file(capsys):
     assert table("topics.csv").name.equals(topics)
     themes = table("themes.csv").set_index("theme")
     assert (themes.name[0], themes.hidden[3]) == ("Sailing", "yes")
-    assert rows_of("doc_info.csv")[-1] == ["p399", "Q&amp;A 399", "2010", "B"]
+    assert rows_of("doc_info.csv")[-1] == ["p399", "Q&A 399", "2010", "B"]
     assert len(table("doc_topics.csv")) == len(table("doc_themes.csv")) == 400
     assert table("doc_themes.csv").cited_in_set.sum() == len(FIELD.links)
     updated = contents()
