@@ -1,7 +1,8 @@
 """Predicting a text's words when documents repeat them, and the burstiness that does it best.
 
 A document of N tokens is close to an urn. With b = exp(burstiness) - 1, a word has the weight of
-its probability in a mention, plus b / N for each other token of it in the document.
+its probability in a mention, plus b times its share of the document's other tokens. So a token that
+is left out repeats another with the odds b, as it does in the model whatever the length.
 """
 
 import math
@@ -25,10 +26,10 @@ class Predictions(NamedTuple):
     probabilities: np.ndarray
 
     def mean_log_probability(self, burstiness: float) -> float:
-        odds, (lengths, num_tokens) = math.expm1(burstiness), self._lengths()
-        weights = np.log(self.probabilities + np.float32(odds) * self.text.own_shares)
-        totals = num_tokens @ np.log1p(odds * (1 - 1 / lengths))
-        return float((weights.sum(dtype=np.float64) - totals) / len(weights))
+        counts, probabilities, shares = self._left_out()
+        weights = counts * np.log(probabilities + np.float32(math.expm1(burstiness)) * shares)
+        totals = burstiness * self._num_with_others()
+        return float((weights.sum(dtype=np.float64) - totals) / len(self.probabilities))
 
     def mean_log_probability_in_turn(self, burstiness: float) -> float:
         """With only a word's earlier tokens in the urn, so that topics must predict its first."""
@@ -42,15 +43,15 @@ class Predictions(NamedTuple):
 
     def likeliest_burstiness(self) -> float:
         """The one that maximises `mean_log_probability`."""
-        repeated, (lengths, num_tokens) = np.flatnonzero(self.text.own_shares > 0), self._lengths()
-        rivals = self.probabilities[repeated] / self.text.own_shares[repeated]
+        (counts, probabilities, shares), num_tokens = self._left_out(), self._num_with_others()
+        repeated = np.flatnonzero(counts > 1)
+        counts, rivals = counts[repeated], probabilities[repeated] / shares[repeated]
 
         def excess(log_burstiness: float) -> float:
             """Of the tokens that repeats would explain over those that the urn expects."""
             odds = math.expm1(math.exp(log_burstiness))
-            others = odds * (1 - 1 / lengths)
-            expected = num_tokens @ (others / (1 + others))
-            return float((odds / (odds + rivals)).sum(dtype=np.float64) / expected - 1)
+            expected = num_tokens * odds / (1 + odds)
+            return float((counts * (odds / (odds + rivals))).sum() / expected - 1)
 
         least, most = math.log(LEAST_BURSTINESS), math.log(MOST_BURSTINESS)
         if not len(repeated) or excess(least) <= 0:
@@ -58,6 +59,19 @@ class Predictions(NamedTuple):
         if excess(most) >= 0:
             return MOST_BURSTINESS
         return math.exp(brentq(excess, least, most, xtol=1e-3))
+
+    def _left_out(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """For each word of each document: its count, and a token's probability and others' share.
+
+        The last token stands for all. Without the first, the rest may be repeats of no mention, so
+        its word would seem too rare for the topics, and the burstiness too high.
+        """
+        counts = self.text.runs
+        return counts, self.probabilities[np.cumsum(counts) - 1], self.text.own_shares
+
+    def _num_with_others(self) -> int:
+        """The tokens that are not alone in their documents."""
+        return int(self.text.lengths[self.text.lengths > 1].sum())
 
     def _lengths(self) -> tuple[np.ndarray, np.ndarray]:
         """The distinct lengths of documents, and the tokens in those of each."""

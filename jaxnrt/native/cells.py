@@ -67,16 +67,20 @@ class Text:
         return np.repeat(np.arange(self.num_docs, dtype=np.int32), self.lengths)
 
     @cached_property
+    def runs(self) -> np.ndarray:
+        """For each word of each document, its number of tokens."""
+        return run_lengths(self.docs(), self.words).astype(np.int32)
+
+    @cached_property
     def own_shares(self) -> np.ndarray:
-        """For each token, the share of its document that is other tokens of its word."""
-        counts = run_lengths(self.docs(), self.words)
-        others = np.repeat((counts - 1).astype(np.float32), counts)
-        return np.asarray(others / np.repeat(self.lengths.astype(np.float32), self.lengths))
+        """For each of those, the word's share of the document once one token of it is left out."""
+        lengths = self.lengths[self.docs()[np.cumsum(self.runs) - 1]]
+        return np.asarray((self.runs - 1) / np.maximum(lengths - 1, 1), np.float32)
 
     @cached_property
     def earlier_shares(self) -> np.ndarray:
-        """The same, of those that come before it."""
-        ranks = token_ranks(run_lengths(self.docs(), self.words)).astype(np.float32)
+        """For each token, the share of its document that is earlier tokens of its word."""
+        ranks = token_ranks(self.runs).astype(np.float32)
         return np.asarray(ranks / np.repeat(self.lengths.astype(np.float32), self.lengths))
 
     def cells(self, num_threads: int) -> Cells:

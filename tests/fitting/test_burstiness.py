@@ -6,10 +6,11 @@ from scipy import sparse
 
 from jaxnrt import LDA, NRT, RTM, Corpus, load
 from jaxnrt.corpus import hold_out_tokens
-from jaxnrt.datasets import make_planted
+from jaxnrt.datasets import make_nrt, make_planted
 from jaxnrt.evaluation import held_out_perplexity, perplexity
 from jaxnrt.fitting.burstiness import Predictions
 from jaxnrt.native.cells import Text
+from jaxnrt.posterior.repeats import token_ranks
 
 QUIET = {"random_state": 0, "progress": False}
 BACKENDS = pytest.mark.parametrize(
@@ -36,10 +37,26 @@ def test_the_burstiness_of_a_drawn_text_is_found(burstiness):
         assert given.mean_log_probability(found) >= given.mean_log_probability(other)
 
 
+def test_short_documents_do_not_inflate_the_burstiness():
+    planted = make_nrt(10_000, 300, 12, b0=2, burstiness=0.7, random_state=0)
+    found = with_true_probabilities(planted).likeliest_burstiness()
+    assert found == pytest.approx(0.7, abs=0.015)
+
+
+def test_a_word_that_is_repeated_is_not_judged_without_its_first_mention():
+    given = with_true_probabilities(draw(0.7))
+    # A sweep finds a word rarer at its first token, as it takes out what may be its only mention.
+    is_first = token_ranks(given.text.runs) == 0
+    is_repeated = np.repeat(given.text.runs > 1, given.text.runs)
+    swept = Predictions(given.text, given.probabilities / (1 + (is_first & is_repeated)))
+    assert swept.likeliest_burstiness() == given.likeliest_burstiness()
+    assert swept.mean_log_probability(0.7) == given.mean_log_probability(0.7)
+
+
 def test_a_word_is_predicted_from_the_other_tokens_of_its_document():
     text = Text.of(sparse.csr_array([[3, 1], [0, 0], [0, 1]]))
-    # With these odds, each other token of the first document has the weight 1 / 4.
-    expected = np.log([*[(0.2 + 2 / 4) / (1 + 3 / 4)] * 3, 0.8 / (1 + 3 / 4), 0.8]).mean()
+    # With these odds, each other token of the first document has the weight 1 / 3.
+    expected = np.log([*[(0.2 + 2 / 3) / 2] * 3, 0.8 / 2, 0.8]).mean()
     found = Predictions(text, np.array([0.2, 0.2, 0.2, 0.8, 0.8])).mean_log_probability(np.log(2))
     assert found == pytest.approx(expected)
 
