@@ -1,12 +1,9 @@
 """All that a corpus cites: its own documents, and the works outside it."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
-
-if TYPE_CHECKING:
-    from jaxnrt.corpus.corpus import Corpus
 
 
 class OutsideWorks(NamedTuple):
@@ -19,9 +16,7 @@ class OutsideWorks(NamedTuple):
         return self._replace(cited=self.cited[is_kept])
 
 
-def cited_works(corpus: "Corpus") -> sparse.csr_array:
+def cited_works(links: np.ndarray, outside: sparse.csr_array) -> sparse.csr_array:
     """(documents, works), of 0 and 1. The first columns are the documents, and the rest outside."""
-    links, size = corpus.directed_links, len(corpus)
-    inside = sparse.csr_array((np.ones(len(links), np.int32), links.T), (size, size))
-    outside = corpus.details.outside
-    return sparse.csr_array(sparse.hstack([inside, outside.cited])) if outside else inside
+    inside = sparse.csr_array((np.ones(len(links), np.int32), links.T), (outside.shape[0],) * 2)
+    return sparse.csr_array(sparse.hstack([inside, outside]))

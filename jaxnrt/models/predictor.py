@@ -150,8 +150,8 @@ class Predictor:
     def learn_ahead(self) -> None:
         """Learn now what suggestions would learn on first use, so that a saved model has it."""
         tasks: list[Callable[[], object]] = [
-            partial(self.ranker.learn, TEXT_EVIDENCE, self._infer_roughly),
-            partial(self.ranker.learn, LINKED_EVIDENCE, self._infer_roughly),
+            partial(self.ranker.learn_ahead, TEXT_EVIDENCE, self._infer_roughly),
+            partial(self.ranker.learn_ahead, LINKED_EVIDENCE, self._infer_roughly),
             self._worth_of_links,
         ]
         if self.fitted.chain.doc_topics.size * len(self.fitted.chains) > MOST_CELLS_FOR_THREADS:

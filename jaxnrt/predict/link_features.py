@@ -1,12 +1,15 @@
 """What speaks for a link from one document to each known one."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
+from jaxnrt.corpus.cited_works import cited_works
 from jaxnrt.corpus.links import RowPairs, canonical_links
 from jaxnrt.metrics.graph import EVEN_SMOOTHING, smooth, walk_matrix
+from jaxnrt.metrics.tfidf import idf, tfidf
 
 
 class Feature(NamedTuple):
@@ -25,6 +28,8 @@ FEATURES = {
     "no links": Feature("degree", 0.0),
     "two steps from own links": Feature("paths", 0.3),
     "three steps from own links": Feature("paths", 0.0),
+    "shared references": Feature("references", 3.0),
+    "walk from like references": Feature("references", 0.3),
 }
 # Walks start at documents in proportion to this power of their similarity.
 SHARPNESS = 6
@@ -50,10 +55,23 @@ class Queries(NamedTuple):
 class Targets:
     """What the known documents hold, whichever of their links are shown."""
 
-    def __init__(self, words: sparse.csr_array, doc_topics: np.ndarray) -> None:
+    def __init__(
+        self,
+        words: sparse.csr_array,
+        doc_topics: np.ndarray,
+        outside: sparse.csr_array | None = None,
+    ) -> None:
         self.by_word = sparse.csr_array(words.T)
         self.doc_topics = doc_topics
         self.root_topics = np.sqrt(doc_topics)
+        self.outside = outside  # the works that each cites beyond the corpus
+
+    def cites_outside(self, queries: Queries) -> np.ndarray:
+        """Only a known document's references have been matched with the others'."""
+        if self.outside is None:
+            return np.zeros(len(queries.own_rows), bool)
+        rows, ends = queries.own_rows, self.outside.indptr
+        return np.asarray((rows >= 0) & (ends[rows + 1] > ends[rows]))
 
 
 class Network:
@@ -73,6 +91,7 @@ class Network:
         degrees = np.diff(self.links.indptr)
         incoming = np.bincount(directed_links[:, 1], minlength=self.size)
         self._degree_features = np.stack([np.log1p(degrees), np.log1p(incoming), degrees == 0])
+        self._directed_links = directed_links
 
     def features(self, queries: Queries) -> tuple[np.ndarray, np.ndarray]:
         """An array of (queries, known documents, features), and which targets are open to each."""
@@ -91,7 +110,20 @@ class Network:
             two_steps = self._step @ _as_shares(linked)
             features[7] = self._log_reach(two_steps)
             features[8] = self._log_reach(self._step @ two_steps)
+        if (cites := self._targets.cites_outside(queries)).any():
+            by_document, by_work = self._references
+            shared = (by_document[queries.own_rows] @ by_work).T.toarray(order="C")
+            shared *= is_other & cites
+            features[9] = np.sqrt(shared)
+            features[10] = self._reach_from_similar(shared)
         return features.T, (is_other & (linked == 0)).T
+
+    @cached_property
+    def _references(self) -> tuple[sparse.csr_array, sparse.csr_array]:
+        """TF-IDF rows of the cited works, and their transpose. A hidden link is not among them."""
+        cited = cited_works(self._directed_links, self._targets.outside)
+        weighted = tfidf(cited, idf(cited))
+        return weighted, sparse.csr_array(weighted.T)
 
     def _reach_from_similar(self, similarities: np.ndarray) -> np.ndarray:
         """Where a walk of 0, 1 or 2 links ends."""

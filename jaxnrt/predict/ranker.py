@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -112,10 +113,12 @@ class Learned:
 
     @classmethod
     def unpack(cls, saved: Mapping[str, Any]) -> "Learned":
-        weights = {
-            frozenset(kinds.split()): np.array([_finite(values[name]) for name in FEATURES])
-            for kinds, values in saved["weights"].items()
-        }
+        weights = {}
+        for names, values in saved["weights"].items():
+            # An earlier release had fewer kinds of feature.
+            kinds = frozenset(names.split())
+            own = (values[name] if one.kind in kinds else 0 for name, one in FEATURES.items())
+            weights[kinds] = np.array(list(map(_finite, own)))
         return cls(weights, None if (worth := saved["worth_of_links"]) is None else _finite(worth))
 
 
@@ -142,7 +145,8 @@ class Ranker:
     ) -> None:
         self._corpus, self._weights = corpus, weights
         self._idf = idf(corpus.counts)
-        self._targets = Targets(tfidf(corpus.counts, self._idf), doc_topics)
+        outside = corpus.details.outside.cited if corpus.details.outside else None
+        self._targets = Targets(tfidf(corpus.counts, self._idf), doc_topics, outside)
         self._examples: dict[bool, Examples] = {}
 
     @cached_property
@@ -170,11 +174,10 @@ class Ranker:
         """Log probabilities, a batch of rows at a time. A target that is not open gets -inf."""
         for batch in row_batches(*queries.linked.shape):
             part = queries.take(batch)
-            has_links = np.diff(part.linked.indptr) > 0
-            weights = np.empty((len(has_links), len(FEATURES)))
-            for linked in set(has_links.tolist()):
-                kinds = (*evidence, "paths") if linked else evidence
-                weights[has_links == linked] = self.learn(kinds, infer)
+            has = np.column_stack([np.diff(part.linked.indptr), self._targets.cites_outside(part)])
+            cases, places = np.unique(has > 0, axis=0, return_inverse=True)
+            kinds = ((*evidence, *compress(["paths", "references"], case)) for case in cases)
+            weights = np.array([self.learn(own, infer) for own in kinds])[places]
             features, is_open = self._network.features(part)
             yield _log_softmax(np.einsum("qdc,qc->qd", features, weights), is_open)
 
@@ -184,6 +187,12 @@ class Ranker:
         if kinds not in self._weights:
             self._weights[kinds] = fit_weights(self._examples_for("paths" in kinds, infer), kinds)
         return self._weights[kinds]
+
+    def learn_ahead(self, evidence: tuple[str, ...], infer: Infer) -> None:
+        """Also with references, if the corpus has any. Both come from the same examples."""
+        self.learn(evidence, infer)
+        if self._targets.outside is not None:
+            self.learn((*evidence, "references"), infer)
 
     def _examples_for(self, linked: bool, infer: Infer) -> Examples:
         if linked not in self._examples:
@@ -205,7 +214,8 @@ class Ranker:
                 shown = corpus.directed_links[~absent[corpus.directed_links].any(axis=1)]
                 network = Network(self._targets, shown, absent)
                 counts = corpus.counts[rows]
-                yield Fold(network, self.new_queries(counts, infer(counts)), hidden[rows])
+                queries = self.new_queries(counts, infer(counts))._replace(own_rows=rows)
+                yield Fold(network, queries, hidden[rows])
                 left -= len(rows)
 
     def _hide_links(self, random: np.random.Generator) -> Iterator[Fold]:

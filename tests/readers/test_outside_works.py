@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 
 import jaxnrt
 from jaxnrt.corpus.cited_works import cited_works
@@ -13,6 +14,12 @@ from tests import planted
 FULL = "Quill A.B., Pen C., Silt in tidal harbours, J. Tides, 12, 3, pp. 45-60, (2004)"
 SHORT = "Quill AB, 2004, J TIDES, V12, P45"
 BOOK = "Quill, A., (1999) Knots and Splices, , Leith: Rope Press"
+
+
+def all_cited(corpus):
+    own = corpus.details.outside
+    outside = own.cited if own else sparse.csr_array((len(corpus), 0))
+    return cited_works(corpus.directed_links, outside)
 
 
 def citing(*cells, **columns):
@@ -78,7 +85,7 @@ def test_a_work_is_named_by_a_spelling_with_its_title_and_cited_once_by_a_paper(
 def test_a_document_is_no_outside_work_though_a_reference_is_too_vague_to_cite_it():
     own = {"Authors": ["Quill A.B.", "Nib D."], "Year": [2004, 2010], "Volume": [12, 1]}
     corpus = jaxnrt.read(citing("", f"Quill A., ibid., 12, (2004); {BOOK}", **own))
-    assert cited_works(corpus).toarray().tolist() == [[0, 0, 0], [0, 0, 1]]
+    assert all_cited(corpus).toarray().tolist() == [[0, 0, 0], [0, 0, 1]]
 
 
 @pytest.mark.filterwarnings("ignore::jaxnrt.corpus.notices.DroppedInputWarning")
@@ -87,12 +94,12 @@ def test_unknown_ids_are_outside_works_after_the_documents(sample):
     corpus = jaxnrt.read(
         pd.DataFrame({"id": sample.ids, "text": sample.texts, "cites": cells}), links_column="cites"
     )
-    assert np.argwhere(cited_works(corpus).toarray()).tolist() == [
+    assert np.argwhere(all_cited(corpus).toarray()).tolist() == [
         *([0, 1], [0, 6], [1, 6], [1, 7], [5, 0])
     ]
     train = split_documents(corpus, np.arange(6) == 0).train
-    assert np.argwhere(cited_works(train).toarray()).tolist() == [[0, 5], [0, 6]]
-    assert cited_works(sample.read()).shape == (6, 6)
+    assert np.argwhere(all_cited(train).toarray()).tolist() == [[0, 5], [0, 6]]
+    assert all_cited(sample.read()).shape == (6, 6)
 
 
 def test_a_saved_model_keeps_them_and_an_update_may_bring_one_inside(tmp_path):
@@ -103,4 +110,4 @@ def test_a_saved_model_keeps_them_and_an_update_may_bring_one_inside(tmp_path):
     paper = {"Authors": "Quill A.B.", "Year": 2004, "Volume": 12, "Page start": 45}
     larger = model.update(citing(BOOK, EID="2-s2.0-99", Title="Silt in tidal harbours", **paper))
     assert larger.fitted_.corpus.details.outside.names == [BOOK]
-    assert cited_works(larger.fitted_.corpus).sum(axis=0)[-2:].tolist() == [30, 31]
+    assert all_cited(larger.fitted_.corpus).sum(axis=0)[-2:].tolist() == [30, 31]
