@@ -169,6 +169,10 @@ class ModelOptions:
         float | None,
         Option(help="What proportions borrow from linked documents; 0 is none.  [default: auto]"),
     ] = None
+    shared_references: Annotated[
+        int | None,
+        Option(min=0, help="Tie each paper to so many with like references.  [default: 5 for nrt]"),
+    ] = None
     link_function: Annotated[
         str | None, Option(help="For rtm: logistic or exponential.  [default: logistic]")
     ] = None

@@ -1,5 +1,6 @@
 """One call of `fit`: its corpus, back end, threads, progress bar and checkpoint."""
 
+import copy
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
@@ -19,6 +20,7 @@ from jaxnrt.fitting.checkpoint_file import open_checkpoint, shared_seed
 from jaxnrt.fitting.driver import STAGES, Probe, Progress, run_chain
 from jaxnrt.fitting.lengths import FIXED, Length, Rule
 from jaxnrt.fitting.search import search_bytes
+from jaxnrt.metrics.shared_references import with_shared_references
 from jaxnrt.native.cells import Text, useful_threads
 from jaxnrt.native.threads import Threads, start_threads
 from jaxnrt.posterior.chain import Chain
@@ -33,7 +35,7 @@ STARTS, HOLDING_OUT, TRIALS, CHAINS, MOVES = 1, 2, 3, 4, 5
 
 @dataclass(frozen=True)
 class Job:
-    corpus: Corpus
+    corpus: Corpus  # its `links` include any ties by shared references
     text: Text
     backend: Backend
     seed: Seed
@@ -81,11 +83,12 @@ def open_job(
     if corpus.num_tokens == 0:
         raise ValueError("the corpus has no tokens: every document is empty")
     with start_threads(options.get("num_threads")) as threads, ExitStack() as stack:
-        text = Text.of(corpus.counts)
+        text, tied = Text.of(corpus.counts), copy.copy(corpus)
+        tied.links = with_shared_references(corpus, options.get("shared_references", 0))
         name, reason = choose_backend(
             options, corpus, threads.count, useful_threads(corpus.num_tokens)
         )
-        backend: Backend = NativeBackend(corpus, text, threads)
+        backend: Backend = NativeBackend(tied, text, threads)
         if name == "jax":
             from jaxnrt.fitting.backends.jax.backend import JaxBackend
             from jaxnrt.fitting.backends.jax.compile_cache import keeping_programs
@@ -93,7 +96,7 @@ def open_job(
 
             stack.enter_context(explaining_exhaustion())
             stack.enter_context(keeping_programs())
-            backend = JaxBackend(corpus, text, options)
+            backend = JaxBackend(tied, text, options)
         if not reason:
             warn_of_unused_card(options, name)
         seed = np.random.SeedSequence(options["random_state"]).generate_state(2)
@@ -105,4 +108,4 @@ def open_job(
         description = f"{backend.description}; {reason}" if reason else backend.description
         with Progress(description, shown=options["progress"]) as progress:
             backend.report_memory = progress.needs
-            yield Job(corpus, text, backend, tuple(seed.tolist()), threads, progress, checkpoint)
+            yield Job(tied, text, backend, tuple(seed.tolist()), threads, progress, checkpoint)

@@ -87,6 +87,7 @@ def check_options(options: Mapping[str, Any]) -> None:
     check_sweeps("num_samples", options["num_samples"], 1)
     check_whole("num_chains", options["num_chains"], 1)
     check_sweeps("split_merge", options["split_merge"], 0)
+    check_whole("shared_references", options["shared_references"], 0)
     check_choice("features", options["features"], ("fitted", "text"))
     check_devices(options["devices"])
     check_flag("search", options["search"])

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import sparse
 
+from jaxnrt.corpus import Corpus
 from jaxnrt.metrics.tfidf import idf, tfidf
 from jaxnrt.utils.arrays import largest
 
@@ -12,8 +13,16 @@ MOST_MET = 2000
 ROWS_AT_ONCE = 1000
 
 
-def most_coupled(cited: sparse.csr_array, most: int = 5) -> sparse.csr_array:
-    """Each row marks the `most` other documents with the most similar references, by their cosine.
+def with_shared_references(corpus: Corpus, most: int) -> sparse.csr_array:
+    """Its links, and a tie from each document to the `most` that cite the most like it outside."""
+    if not (most and corpus.details.outside):
+        return corpus.links
+    nearest = most_coupled(corpus.details.outside.cited, most)
+    return sparse.csr_array(corpus.links + nearest + nearest.T > 0, dtype=corpus.links.dtype)
+
+
+def most_coupled(cited: sparse.csr_array, most: int) -> sparse.csr_array:
+    """Each row has the cosines of the `most` other documents with the most similar references.
 
     `cited` has 0 and 1 for (documents, works). Works are weighted by IDF. A document that shares
     none has an empty row, and the table is not symmetric. Time and memory are linear.

@@ -90,7 +90,7 @@ class TopicModel(Estimator):
         with open_job(self.kind, options, corpus, checkpoint) as job:
             chains, used, trace, num_warmup = self._fit(job)
         tuning = {"has_structure": job.has_structure} | job.tuning
-        backend, cautions = job.backend.name, job.cautions
+        backend, cautions, ties = job.backend.name, job.cautions, job.corpus.links
         del job  # it holds every token
         kept, warmup = (
             {name: draws[:, part] for name, draws in trace.items()}
@@ -100,6 +100,7 @@ class TopicModel(Estimator):
         self.fitted_ = Fitted(
             self.kind, options, own_copy(corpus), chains, shown, used, kept, warmup, backend, tuning
         )
+        self.fitted_.ties = ties
         self.__dict__.pop("_predictor", None)  # of an earlier fit
         self.fitted_.keep_catalogue(corpus.titles, corpus.metadata)
         # Last, so that a warning that is turned into an error cannot lose the fit.
@@ -233,7 +234,7 @@ class TopicModel(Estimator):
         roots = np.sqrt(fitted.pooled_doc_topics())
         # Without words, the proportions are the prior's, unless they borrow from linked documents.
         borrows = fitted.hyperparameters.get("smoothing", 0) > 0
-        is_unknown = is_blank(corpus.counts, corpus.links if borrows else None)
+        is_unknown = is_blank(corpus.counts, self._fitted.ties if borrows else None)
         if X is None:
             sources: Any = self._predictor.known_sources(ids)
             rows, own, is_left_out = sources.rows, roots[sources.rows], is_unknown[sources.rows]

@@ -79,6 +79,9 @@ class NRT(TopicModel):
         The strength of a link. 0 ignores the links.
     smoothing : float or "auto"
         The share of each row of `doc_topics_` that is taken from linked documents.
+    shared_references : int
+        Where references name works outside the corpus, each document is also tied to so many others
+        that cite the most like it. Ties count as links for `coupling` and `smoothing` alone.
     features : "fitted" or "text"
         What `fit_transform` gives: `doc_topics_`, which has seen the links, or what `transform`
         makes of the same words. A pipeline that predicts from text alone needs "text".
@@ -165,6 +168,7 @@ class NRT(TopicModel):
     c0: float | str = "auto"
     coupling: float | str = "auto"
     smoothing: float | str = "auto"
+    shared_references: int = 5
     features: str = "fitted"
     normalize_degree: bool = True
     exposure: bool = True
@@ -192,6 +196,7 @@ class NRT(TopicModel):
             "eta": 0.05,
             "burstiness": 0.0,
             "smoothing": 0.0,
+            "shared_references": 0,
             "initial_topics": "paper",
             "search": False,
             "split_merge": 0,

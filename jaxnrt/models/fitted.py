@@ -6,16 +6,19 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, BinaryIO, Self
 
 import numpy as np
+from scipy import sparse
 
 from jaxnrt.corpus import Corpus
 from jaxnrt.corpus.bibliography import METADATA
 from jaxnrt.corpus.inputs import NewDocuments, as_new_documents
+from jaxnrt.corpus.links import RowPairs, canonical_links
 from jaxnrt.corpus.names import as_name
 from jaxnrt.corpus.notices import warn_at_caller
 from jaxnrt.corpus.packing import pack_corpus, unpack_corpus
 from jaxnrt.fitting.estimate import Estimate
 from jaxnrt.metrics.convergence import Matching, match_topics, summarize_run
 from jaxnrt.metrics.graph import smooth
+from jaxnrt.metrics.shared_references import with_shared_references
 from jaxnrt.models.model_file import (
     FORMAT_VERSION,
     installed_version,
@@ -104,8 +107,18 @@ class Fitted:
         tables = self.corpus.counts, self.corpus.details.phrases.counts
         return TopicWords(self.chain, self.corpus.terms(), *tables)
 
+    @cached_property
+    def ties(self) -> sparse.csr_array:
+        """What coupling and smoothing follow: the links, and any shared references."""
+        return with_shared_references(self.corpus, self.options.get("shared_references", 0))
+
+    @property
+    def has_shared_references(self) -> bool:
+        return self.ties.nnz > self.corpus.links.nnz
+
     def smoothed(self, proportions: np.ndarray) -> np.ndarray:
-        return smooth(proportions, self.corpus.links, self.hyperparameters.get("smoothing", 0))
+        amount = self.hyperparameters.get("smoothing", 0)
+        return smooth(proportions, self.ties, amount) if amount else proportions
 
     def pooled_proportions(self) -> np.ndarray:
         """Before any smoothing."""
@@ -220,6 +233,8 @@ class Fitted:
             for name, draws in getattr(self, stage).items()
         }
         arrays = pack_chains(self.chains) | traces | corpus_arrays | notes_arrays
+        if self.has_shared_references:  # in a large corpus they take seconds to find
+            arrays["ties"] = np.column_stack(sparse.triu(self.ties).nonzero())
         return description | of_corpus | of_notes, arrays
 
     @classmethod
@@ -231,7 +246,7 @@ class Fitted:
             used = description["hyperparameters"]
             lacks_it = description["model"] in ("NRT", "LDA") and "burstiness" not in used
             plain = {"burstiness": 0.0} if lacks_it else {}
-            return cls(
+            fitted = cls(
                 kind=description["model"],
                 options=plain | description["options"],
                 corpus=unpack_corpus(description, arrays),
@@ -247,6 +262,9 @@ class Fitted:
                 version=description.get("version", ""),
                 num_added=description.get("num_added", 0),
             )
+            if "ties" in arrays:
+                fitted.ties = canonical_links(RowPairs(arrays["ties"]), len(fitted.corpus))[0]
+            return fitted
 
 
 def _read_trace(arrays: Arrays, stage: str) -> Trace:

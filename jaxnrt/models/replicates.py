@@ -56,7 +56,7 @@ def check_fit(
     # One thread, since the draws for a seed depend on their number.
     options = {"backend": "native", "num_threads": 1, "random_state": seed, "progress": progress}
     replicates = []
-    sample = Corpus(corpus.counts[drawn], corpus.links[drawn][:, drawn])
+    sample = Corpus(corpus.counts[drawn], fitted.ties[drawn][:, drawn])
     with open_job(fitted.kind, options, sample, None) as job:
         counts = job.corpus.counts[: len(compared)]
         for chain in range(min(len(fitted.chains), num_replicates)):

@@ -213,21 +213,22 @@ class Verdict:
 
     def on_links(self) -> Finding | None:
         tuning = self.fitted.tuning
+        links = "The links" + " and shared references" * self.fitted.has_shared_references
         if tuning.get("link_likeness", np.inf) < LEAST_LIKENESS:
             detail = (
                 "Linked documents were no more alike than chance would make them. One topic or a "
                 "handful of links cannot show more; otherwise, check that they join the right ids."
             )
             if any(self.fitted.hyperparameters[name] for name in ("coupling", "smoothing")):
-                headline = "The links were used only because an option asked for it."
+                headline = f"{links} were used only because an option asked for it."
                 return Finding("caution", headline, detail)
-            return Finding("plain", "The links were left out of the topics.", detail)
+            return Finding("plain", f"{links} were left out of the topics.", detail)
         if "field_gain" not in tuning:
             return None
         field, smoothing = tuning["field_gain"], tuning["smoothing_gain"]
         return Finding(
             "plain",
-            f"The links lowered the perplexity of hidden words by about {field + smoothing:.1%}.",
+            f"{links} lowered the perplexity of hidden words by about {field + smoothing:.1%}.",
             f"Of that, {field:.1%} came from linked documents keeping the same topics, and "
             f"{smoothing:.1%} from their borrowing proportions. These are rough figures, from the "
             "short trials that chose the coupling and the smoothing.",

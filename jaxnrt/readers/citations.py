@@ -194,7 +194,7 @@ def find_citations(
     found = len(pairs) // 2
     summary = (
         f"{found:,} of {counted(total, 'reference')} cite a document of the set ({by_name:,} by "
-        f"id or DOI, {found - by_name:,} by their text); the others are left out"
+        f"id or DOI, {found - by_name:,} by their text); the others make no link"
     )
     notices: list[str] = [Notice.of(summary)]
     if ambiguous:

@@ -34,6 +34,8 @@ REFERENCES = {
     "species. Ecology, 26(3), 297-302.",
     "Holm, 1979": "Holm, S. (1979). A simple sequentially rejective multiple test procedure. "
     "Scandinavian Journal of Statistics, 6(2), 65-70.",
+    "Kessler, 1963": "Kessler, M. M. (1963). Bibliographic coupling between scientific papers. "
+    "American Documentation, 14(1), 10-25.",
     "Strehl and Ghosh, 2002": "Strehl, A., & Ghosh, J. (2002). Cluster ensembles: A knowledge "
     "reuse framework for combining multiple partitions. Journal of Machine Learning Research, 3, "
     "583-617.",
@@ -136,6 +138,13 @@ def _on_model(fitted: Fitted) -> Iterator[str]:
     if fitted.corpus.num_links:
         effect = "informed" if is_coupled else "were not used in fitting"
         yield f"The {_link(fitted)}s {effect} the topics."
+    if is_coupled and fitted.has_shared_references:
+        others = counted(fitted.options["shared_references"], "other")
+        yield (
+            f"To fit the topics, each document was tied to up to {others} with the most similar "
+            "references outside the set (bibliographic coupling; Kessler, 1963). "
+            "These ties were not counted as citations."
+        )
     if not fitted.has_structure:
         yield "Words occurred together no more than in shuffled texts, so any topics are accidents."
 

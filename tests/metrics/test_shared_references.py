@@ -24,7 +24,7 @@ def test_the_nearest_are_those_of_the_dense_cosines(monkeypatch):
 
 def test_no_references_give_no_neighbours():
     for num_works in (0, 3):
-        found = most_coupled(sparse.csr_array((4, num_works), dtype=np.int32))
+        found = most_coupled(sparse.csr_array((4, num_works), dtype=np.int32), 5)
         assert (found.shape, found.nnz) == ((4, 4), 0)
 
 
@@ -34,7 +34,7 @@ def test_a_work_that_all_cite_costs_nothing():
     entries = np.tile(docs, 2), np.append(0 * docs, 1 + docs // 2)
     cited = sparse.csr_array((np.ones(2 * len(docs), np.int32), entries))
     tracemalloc.start()
-    found = most_coupled(cited)
+    found = most_coupled(cited, 5)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     np.testing.assert_array_equal(found.indices, docs ^ 1)
