@@ -20,10 +20,13 @@ from sklearn.metrics import normalized_mutual_info_score as nmi
 
 import jaxnrt
 from benchmarks.corpora import CORPORA
+from benchmarks.export_themes import OF_NAMES, name_coverage
 from benchmarks.output import print_header, print_row
 from jaxnrt import NRT, Corpus
 from jaxnrt.corpus import hold_out_tokens
 from jaxnrt.metrics.perplexity import perplexity
+from jaxnrt.readers.documents import Layout
+from jaxnrt.readers.read import read_documents
 
 SHUFFLES = 500
 PICTURE = Path(__file__).parents[1] / "docs" / "figures" / "report.png"
@@ -75,22 +78,33 @@ def data_folder(name: str) -> Path:
     return Path(os.environ.get("JAXNRT_DATA", ""), name)
 
 
+VISPUB = {
+    "id_column": "Paper DOI",
+    "text_columns": ["Paper Title", "Abstract"],
+    "links_column": "References",
+    "metadata_columns": ["Year"],
+}
+
+
+def vispub_file() -> Path:
+    return next(data_folder("vispub").glob("*.csv*"))
+
+
 def read_vispub() -> Corpus:
     """As `jaxnrt fit` reads it, with phrases and today's rules for words."""
-    return jaxnrt.read(
-        next(data_folder("vispub").glob("*.csv*")),
-        id_column="Paper DOI",
-        text_columns=["Paper Title", "Abstract"],
-        links_column="References",
-        metadata_columns=["Year"],
-    )
+    return jaxnrt.read(vispub_file(), **VISPUB)
 
 
 def names(fits: Fits) -> None:
-    print(f"\nvispub\n{fits.kept('vispub', read_vispub(), 0).themes()}", flush=True)
     folder = data_folder("wikispeedia")
-    articles = jaxnrt.read(folder / "plaintext_articles.tar.gz", folder / "links.tsv.gz")
-    print(f"\nwikispeedia\n{fits.kept('wikispeedia', articles, 0).themes()}")
+    for name, path, links, options in (
+        ("vispub", vispub_file(), None, VISPUB),
+        ("wikispeedia", folder / "plaintext_articles.tar.gz", folder / "links.tsv.gz", {}),
+    ):
+        themes = fits.kept(name, jaxnrt.read(path, links, **options), 0).themes()
+        print_header("Corpus", *OF_NAMES)
+        print_row(name, *name_coverage(themes, read_documents(path, Layout(**options)).contents))
+        print(themes, flush=True)
 
 
 def trends(fits: Fits) -> None:

@@ -22,7 +22,7 @@ from tests import planted
 pytestmark = pytest.mark.usefixtures("_quick_compiling")
 
 IDS = ["007", "7", "NA", "=1+1", 'a, "b"', "文書", *(f"d{number}" for number in range(30))]
-QUICK = ["--num-warmup", "300", "--num-samples", "100", "--eta", "0.5", "--quiet"]
+QUICK = ["--num-warmup", "300", "--num-samples", "100", "--eta", "0.5", "--quiet", "--chains", "1"]
 FIT = ["fit", "docs.csv", "--links", "links.csv", "--out", "result", *QUICK]
 
 

@@ -15,7 +15,19 @@ from tests.corpus import invented_exports as invented
 pytestmark = pytest.mark.usefixtures("_quick_compiling")
 
 FORMATS = Path(__file__).parent / "models" / "formats"
-QUICK = ["--out", "result", "--model", "lda", "--num-topics", "3", "--num-samples", "20", "--quiet"]
+QUICK = [
+    "--out",
+    "result",
+    "--model",
+    "lda",
+    "--num-topics",
+    "3",
+    "--num-samples",
+    "20",
+    "--quiet",
+    "--chains",
+    "1",
+]
 
 
 @pytest.fixture(autouse=True)

@@ -29,7 +29,7 @@ ROWS = [
 ]
 FIT = """--id-column key --text-column abstract --title-column heading --links-column cited
     --trend-column year --trend-column venue --themes 4 --model lda --num-topics 5
-    --num-samples 30 --quiet"""
+    --num-samples 30 --chains 1 --quiet"""
 
 
 def write(path, rows, encoding="utf-8", **dialect):
@@ -375,3 +375,47 @@ def test_dates_as_people_write_them(dates, labels, total, notice, capsys):
     assert (trend["labels"], sum(trend["totals"])) == (list(map(str, labels)), total)
     assert [line[:26] for line in trend["notices"]] == [notice] * bool(notice)
     assert notice in said if notice else "without a date" not in said
+
+
+def test_seeds_steer_a_report_until_they_are_dropped(capsys):
+    Path("seeds.txt").write_text("=Sky <b>: comets, black hole\n")
+    edit("themes.csv", {(0, "name"): "Mine"})
+    assert main(["report", "result", "--seeds", "seeds.txt", "--themes", "4"]) == 0
+    shown, said = capsys.readouterr()
+    assert "=Sky <b>" in shown
+    assert "--themes 4 with --seeds none brings them back" in said
+    assert {"Mine", "'=Sky <b>"} < set(table("themes.csv").name)
+    for command in (["report", "result", "--themes", "3"], ["update", "result", "new.csv"]):
+        assert main(command) == 0
+        assert "=Sky <b>" in set(jaxnrt.load("result/model.npz").themes().table.name)
+    assert main(["report", "result", "--themes", "4", "--seeds", "none"]) == 0
+    assert "Mine" in (names := set(table("themes.csv").name))
+    assert "'=Sky <b>" not in names
+
+
+def test_a_fit_checks_its_seeds_before_it_starts_and_then_follows_them(capsys):
+    write("docs.csv", [HEADER, *ROWS[300:]])
+    command = ["fit", "docs.csv", "--out", "seeded", *FIT.split(), "--seeds"]
+    Path("seeds.txt").write_text("Zoo: zebra")
+    for seeds, message in (("seeds.txt", "the seeds of 'Zoo'"), ("7", "use --seed")):
+        assert main([*command, seeds]) == 2
+        assert message in capsys.readouterr().err
+    assert not Path("seeded").exists()
+    Path("seeds.txt").write_text("Sky: comet, zebra")
+    assert main([*command, "seeds.txt"]) == 0
+    assert capsys.readouterr().err.count("warning: the seeds' words 'zebra' are ignored") == 1
+    assert "Sky" in set(pd.read_csv("seeded/themes.csv").name)
+
+
+def test_by_default_a_small_corpus_has_pooled_chains_and_its_stability(capsys):
+    write("docs.csv", [HEADER, *ROWS[300:]])
+    columns = "--id-column key --text-column abstract --quiet"
+    assert main(["fit", "docs.csv", "--out", "pooled", *columns.split()]) == 0
+    shown, said = capsys.readouterr()
+    assert len(jaxnrt.load("pooled/model.npz").chains_) == 8
+    assert "stability" in shown
+    assert "ely on" in said
+    assert "warning" not in said
+    for flags, message in (("x", "--chains takes auto or"), ("1 --dispersed", "compared")):
+        assert main(["fit", "docs.csv", "--out", "pooled", "--chains", *flags.split()]) == 2
+        assert message in capsys.readouterr().err

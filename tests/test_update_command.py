@@ -13,7 +13,18 @@ from tests import planted
 from tests.corpus import invented_exports as invented
 from tests.corpus.invented_exports import PAPERS
 
-QUICK = ["--model", "lda", "--num-topics", "2", "--num-warmup", "5", "--num-samples", "5"]
+QUICK = [
+    "--model",
+    "lda",
+    "--num-topics",
+    "2",
+    "--num-warmup",
+    "5",
+    "--num-samples",
+    "5",
+    "--chains",
+    "1",
+]
 LDA = jaxnrt.LDA(2, num_start_sweeps=5, num_warmup=5, num_samples=5, progress=False)
 WRITERS = {
     "scopus.csv": invented.scopus,

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from jaxnrt.cli.options import CorpusOptions, ModelOptions, Quiet, Seed, TableOptions
+from jaxnrt.cli.options import CorpusOptions, ModelOptions, Quiet, Seed, TableOptions, ThemeOptions
 
 Docs = Annotated[
     list[Path],
@@ -20,10 +20,6 @@ Folder = Annotated[Path, Argument(metavar="DIR", help="A folder of results.")]
 Overwrite = Annotated[
     bool,
     Option("--overwrite", help="Replace even files that jaxnrt did not write, keeping copies."),
-]
-NumberOfThemes = Annotated[
-    int | None,
-    Option("--themes", min=1, help="The number of themes.  [default: by the corpus's size]"),
 ]
 Encoding = Annotated[
     str, Option(help="The encoding of themes.csv and topics.csv, if you saved them.")
@@ -54,7 +50,8 @@ def fit(
         list[str] | None,
         Option(help="Dates, numbers or categories to compare; may be repeated.  [default: year]"),
     ] = None,
-    themes: NumberOfThemes = None,
+    *,
+    grouping: ThemeOptions,
     resume: Annotated[
         bool, Option("--resume", help="Go on from the checkpoint of a fit that was stopped.")
     ] = False,
@@ -63,7 +60,7 @@ def fit(
     """Find the themes and topics of your documents and links."""
     from jaxnrt.cli import fitting
 
-    fitting.fit(docs, out, reading, choice, title_column, trend_column, themes, resume, overwrite)
+    fitting.fit(docs, out, reading, choice, title_column, trend_column, grouping, resume, overwrite)
 
 
 def topics(
@@ -79,14 +76,14 @@ def topics(
 
 def report(
     result: Folder,
-    themes: NumberOfThemes = None,
+    grouping: ThemeOptions,
     encoding: Encoding = "utf-8",
     overwrite: Overwrite = False,
 ) -> None:
     """Write the report again, with your edits of themes.csv and topics.csv."""
     from jaxnrt.cli import revising
 
-    revising.report(result, themes, encoding, overwrite)
+    revising.report(result, grouping, encoding, overwrite)
 
 
 def update(

@@ -1,7 +1,7 @@
 """The commands that fit a model: demo, fit and evaluate."""
 
 import gc
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -9,22 +9,25 @@ import pandas as pd
 
 import jaxnrt
 from jaxnrt.cli.listing import print_results
-from jaxnrt.cli.options import CorpusOptions, ModelOptions
+from jaxnrt.cli.options import CorpusOptions, ModelOptions, ThemeOptions
 from jaxnrt.cli.terminal import collecting_warnings, say, say_what_was_read, show
 from jaxnrt.corpus import Corpus
-from jaxnrt.fitting.checkpoint_file import holds_work, saved_rules
+from jaxnrt.fitting.checkpoint_file import holds_work, saved_choices
 from jaxnrt.models.base import TopicModel
 from jaxnrt.models.fitted import check_number_of_themes
 from jaxnrt.models.predictor import Predictor
 from jaxnrt.models.verdict import Verdict, as_flag
+from jaxnrt.report.page_trust import on_themes
 from jaxnrt.results.files import CHECKPOINT, FILES, PREDICTIONS, REPORT, THEMES
 from jaxnrt.results.folder import write_results
 from jaxnrt.results.lock import claiming
+from jaxnrt.themes.grouping import as_seeds
+from jaxnrt.themes.seeds import Seeding
 from jaxnrt.utils.wording import counted
 
 
 def demo(out: Path, seed: int, quiet: bool, overwrite: bool) -> None:
-    model = jaxnrt.NRT(random_state=seed, progress=not quiet)
+    model = jaxnrt.NRT(num_chains="auto", random_state=seed, progress=not quiet)
     with claiming(out, FILES, [], overwrite):
         _fit_and_report(model, jaxnrt.datasets.load_standard_library(), out, None)
 
@@ -36,13 +39,14 @@ def fit(
     choice: ModelOptions,
     title_column: str | None,
     trend_column: list[str] | None,
-    themes: int | None,
+    grouping: ThemeOptions,
     resume: bool,
     overwrite: bool,
 ) -> None:
-    model, inputs = choice.make(), [*docs, *reading.files]
-    if resume and reading.rules is None:
-        reading.rules = saved_rules(out / CHECKPOINT)
+    rules, chains = saved_choices(out / CHECKPOINT) if resume else (None, None)
+    model, inputs = choice.make(chains or "auto"), [*docs, *reading.files, grouping.seeds_file]
+    reading.rules = rules if reading.rules is None else reading.rules
+    seeds = grouping.read_seeds(reading.encoding) or {}
     named = [name for name in (title_column, *(trend_column or ())) if name is not None]
     named = list(dict.fromkeys(named))
     corpus = reading.read(docs, metadata_columns=named)
@@ -53,10 +57,12 @@ def fit(
         corpus.titles = tuple(corpus.metadata[title_column])
         corpus.metadata["title"] = corpus.metadata[title_column]
     trends = trend_column or (["year"] if any(corpus.metadata.get("year", ())) else [])
-    if themes:
-        check_number_of_themes(themes, len(corpus))
+    if grouping.themes:
+        check_number_of_themes(grouping.themes, len(corpus), len(seeds))
+    if seeds:
+        Seeding.of(corpus, as_seeds(seeds))  # a mistake in them must show before the fit
     with claiming(out, FILES, inputs, overwrite, PREDICTIONS):
-        _fit_and_report(model, corpus, out, resume, trends, title_column, themes)
+        _fit_and_report(model, corpus, out, resume, trends, title_column, grouping.themes, seeds)
 
 
 def evaluate(
@@ -78,6 +84,7 @@ def _fit_and_report(
     trends: Sequence[str] = (),
     title_column: str | None = None,
     num_themes: int | None = None,
+    seeds: Mapping[str, list[str]] | None = None,
 ) -> None:
     """With `resume=None`, no checkpoint is kept."""
     checkpoint = None if resume is None else out / CHECKPOINT
@@ -101,9 +108,11 @@ def _fit_and_report(
             say("Finding themes, learning to suggest links, and writing the results.")
         with suppress(MemoryError):  # the fit matters more, and `predict` can learn for itself
             Predictor(fitted).learn_ahead()
-        fitted.notes.chosen = num_themes
+        fitted.notes.chosen = fitted.request(num_themes or "auto", seeds)
         notices = [*corpus.notices, *cautions]
-        cautions += write_results(out, fitted, notices, list(dict.fromkeys(trends)), title_column)
+        with collecting_warnings() as of_themes:
+            said = write_results(out, fitted, notices, list(dict.fromkeys(trends)), title_column)
+        cautions += [*of_themes, *said]
     except KeyboardInterrupt:
         if checkpoint:
             say("Stopped. To go on, run the same command with --resume.")
@@ -115,6 +124,8 @@ def _fit_and_report(
     if fitted.has_structure:
         say(*_worth_saying(verdict))
     if (out / REPORT).exists():
+        if fitted.has_structure and len(fitted.chains) > 1:
+            say(on_themes(fitted, fitted.themes()).headline)
         say(
             f"Found {found}, in {counted(len(model.themes()), 'theme')}. Open {out / REPORT}; "
             "the tables and the model are beside it.",
@@ -131,7 +142,8 @@ def _fit_and_report(
 def _worth_saying(verdict: Verdict) -> Iterator[str]:
     if links := verdict.on_links():
         yield links.headline
-    if (settling := verdict.on_settling()).mood == "caution":
+    # Pooled chains are short by design, and it is their themes that must hold.
+    if not verdict.fitted.is_pooled and (settling := verdict.on_settling()).mood == "caution":
         yield str(settling)
     if verdict.fitted.is_dispersed:
         yield str(verdict.on_count())

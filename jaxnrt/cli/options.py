@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     from jaxnrt.models.base import TopicModel
 
 FLAGS = {"num_chains": "chains", "num_threads": "threads"}
-DISPERSED_CHAINS = 4
 Seed = Annotated[int, Option(min=0, help="The same seed gives the same result.")]
 Quiet = Annotated[bool, Option("--quiet", help="Show no progress bar.")]
 
@@ -139,6 +138,36 @@ class CorpusOptions(TableOptions):
 
 
 @dataclass
+class ThemeOptions:
+    themes: Annotated[
+        int | None, Option(min=1, help="The number of themes.  [default: by the corpus's size]")
+    ] = None
+    seeds: Annotated[
+        str | None,
+        Option(
+            metavar="FILE",
+            help="Subjects that each get a theme, in lines such as `Flow: vortex, vector field`; "
+            "or none.",
+        ),
+    ] = None
+
+    @property
+    def seeds_file(self) -> Path | None:
+        return None if self.seeds in (None, "none") else Path(str(self.seeds))
+
+    def read_seeds(self, encoding: str) -> dict[str, list[str]] | None:
+        """None leaves them as they are."""
+        from jaxnrt.readers.seeds import read_seeds
+
+        if self.seeds_file is None:
+            return None if self.seeds is None else {}
+        if not self.seeds_file.exists():
+            hint = "; for the random seed, use --seed" if str(self.seeds).isdecimal() else ""
+            raise ValueError(f"--seeds takes none or a file, and there is no {self.seeds!r}{hint}")
+        return read_seeds(self.seeds_file, encoding)
+
+
+@dataclass
 class ModelOptions:
     model: Annotated[
         Literal["nrt", "lda", "rtm", "ctm"],
@@ -185,7 +214,13 @@ class ModelOptions:
     num_iterations: Annotated[
         int | None, Option(min=1, help="For ctm: rounds of EM.  [default: 200]")
     ] = None
-    chains: Annotated[int, Option(min=1, help="Run several, to see which topics are stable.")] = 1
+    chains: Annotated[
+        str | None,
+        Option(
+            help="Several show which themes and topics are stable. auto pools up to 8 short ones, "
+            "for a small corpus.  [default: auto for a fit]"
+        ),
+    ] = None
     dispersed: Annotated[
         bool,
         Option(
@@ -213,7 +248,7 @@ class ModelOptions:
     seed: Seed = 0
     quiet: Quiet = False
 
-    def make(self) -> "TopicModel":
+    def make(self, usual_chains: int | str = 1) -> "TopicModel":
         from jaxnrt.models.estimators import MODELS
 
         options = _given(dataclasses.asdict(self))
@@ -221,8 +256,12 @@ class ModelOptions:
         model.set_params(random_state=options.pop("seed"), progress=not options.pop("quiet"))
         if not self.dispersed:
             del options["dispersed"]
-        if options.pop("chains") > 1 or self.dispersed:
-            options["num_chains"] = self.chains if self.chains > 1 else DISPERSED_CHAINS
+        chains = options.pop("chains", "auto" if self.dispersed else usual_chains)
+        chains = int(chains) if str(chains).isdecimal() else chains
+        if chains != "auto" and not (isinstance(chains, int) and chains):
+            raise ValueError(f"--chains takes auto or a whole number from 1, not {self.chains!r}")
+        if "num_chains" in model.get_params() or chains not in (1, "auto"):
+            options["num_chains"] = chains
         if self.threads:
             options["num_threads"] = options.pop("threads")
         if self.devices and self.devices.isdecimal():

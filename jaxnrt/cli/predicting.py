@@ -51,7 +51,7 @@ def predict(
     else:
         sources, titles = predictor.known_sources(), fitted.catalogue().titles()
         say(*on_blank(sources.ids, sources.is_blank))
-    ids, memberships = sources.ids, predictor.memberships(sources)
+    ids, memberships = sources.ids, predictor.memberships(grouping, sources) if grouping else None
     # Lines that scroll past show the progress themselves, and a bar would break them.
     has_bar = not quiet and (out is not None or not sys.stdout.isatty())
     rankings = with_progress(predictor.rank(sources, top, rank_by), len(ids), "ranking", has_bar)

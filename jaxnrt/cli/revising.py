@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from jaxnrt.cli.listing import model_file, print_results, themes_text
-from jaxnrt.cli.options import TableOptions
+from jaxnrt.cli.options import TableOptions, ThemeOptions
 from jaxnrt.cli.terminal import collecting_warnings, say, say_what_was_read, show
 from jaxnrt.corpus.bibliography import without_links
 from jaxnrt.corpus.notices import Notice, summaries
@@ -19,14 +19,17 @@ from jaxnrt.utils.text import printable
 from jaxnrt.utils.wording import counted
 
 
-def report(result: Path, num_themes: int | None, encoding: str, overwrite: bool) -> None:
-    path = model_file(result, must_be_folder=True)
-    with claiming(result, REDRAWN, [], overwrite), collecting_warnings() as cautions:
+def report(result: Path, grouping: ThemeOptions, encoding: str, overwrite: bool) -> None:
+    path, seeds = model_file(result, must_be_folder=True), grouping.read_seeds(encoding)
+    with (
+        claiming(result, REDRAWN, [grouping.seeds_file], overwrite),
+        collecting_warnings() as cautions,
+    ):
         fitted = Fitted.load(path)
-        notices = write_report(result, fitted, encoding, num_themes)
+        notices = write_report(result, fitted, encoding, grouping.themes, seeds)
     say(*notices, *cautions)
-    if num_themes:
-        show(themes_text(fitted.notes.groupings[num_themes]))
+    if (grouping.themes or grouping.seeds) and fitted.notes.grouping:
+        show(themes_text(fitted.notes.grouping))
     show(printable(str(result / REPORT)))
 
 

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from scipy import sparse
 
-from jaxnrt.corpus.bibliography import KeptReferences, References, Works
+from jaxnrt.corpus.bibliography import KEYWORDS, KeptReferences, References, Works
 from jaxnrt.corpus.cited_works import OutsideWorks
 from jaxnrt.corpus.counts import OpenCounts, canonical_counts, plain_counts, plain_vocabulary
 from jaxnrt.corpus.links import RowPairs, canonical_links, is_graph, plain_links
 from jaxnrt.corpus.matching import IdIndex, as_id_pairs, match_links, unmatched
-from jaxnrt.corpus.names import as_ordered_list, as_title, distinct_names, is_token_list
+from jaxnrt.corpus.names import as_name, as_ordered_list, as_title, distinct_names, is_token_list
 from jaxnrt.corpus.notices import Notice, as_notices
 from jaxnrt.corpus.text.ngrams import Phrases
 from jaxnrt.corpus.text.terms import Terms
@@ -120,6 +120,7 @@ class Corpus:
         *,
         ids: Iterable[object] | None = None,
         tokenizer: Tokenizer | None = None,
+        keywords: Iterable[str] | None = None,
     ) -> Self:
         """Make a corpus by counting the words of texts.
 
@@ -134,6 +135,8 @@ class Corpus:
             A distinct name for each text; its row number by default.
         tokenizer : Tokenizer, optional
             The rules for counting words; `Tokenizer()` by default.
+        keywords : iterable of str, optional
+            Each text's keywords, separated by semicolons. They help to name the themes.
         """
         tokenizer = Tokenizer() if tokenizer is None else tokenizer
         if not isinstance(tokenizer, Tokenizer):
@@ -148,12 +151,20 @@ class Corpus:
                 raise ValueError("texts mixes strings with lists of tokens; give one kind")
             tokenizer = replace(tokenizer, split="lists")
         links, references, link_notices = _as_rows(links, None if ids is None else names)
-        words = count_words(texts, tokenizer)
+        given = [] if keywords is None else [*map(as_name, as_ordered_list(keywords, "keywords"))]
+        if keywords is not None and len(given) != len(texts):
+            raise ValueError(
+                f"keywords has length {len(given):,} for {counted(len(texts), 'text')}; "
+                "give one string for each"
+            )
+        words = count_words(texts, tokenizer, given)
         corpus = cls(words.counts, links, vocabulary=words.vocabulary, ids=names)
         corpus.details.phrases, corpus.details.forms = words.phrases, words.forms
         corpus.details.originals, corpus.details.references = words.originals, references
         corpus.titles = tuple(map(as_title, texts))
         corpus.tokenizer = tokenizer
+        if given:
+            corpus.metadata[KEYWORDS] = given
         copies = corpus.duplicate_notices()
         corpus.notices = as_notices(*words.notices, *copies, *corpus.notices, *link_notices)
         return corpus

@@ -1,10 +1,11 @@
 """The rules that turn texts into counts, and the choice of the vocabulary."""
 
 import math
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property, partial
-from itertools import compress
+from itertools import compress, groupby
 from numbers import Real
 from typing import Any, Literal, NamedTuple
 
@@ -14,9 +15,10 @@ from scipy import sparse
 from jaxnrt.corpus.counts import by_names, canonical_counts
 from jaxnrt.corpus.names import as_ordered_list, distinct_names
 from jaxnrt.corpus.notices import Notice
-from jaxnrt.corpus.text.ngrams import Phrases, find_originals, find_phrases
+from jaxnrt.corpus.text.ngrams import MOST_PHRASES, Phrases, find_originals, find_phrases
 from jaxnrt.corpus.text.terms import JOINER, has_lemmas, lemmas, singulars
 from jaxnrt.corpus.text.words import (
+    BREAK,
     ENGLISH,
     LANGUAGES,
     RULES,
@@ -230,7 +232,10 @@ class WordCounts(NamedTuple):
     notices: list[str]
 
 
-def count_words(texts: Iterable[Any], tokenizer: Tokenizer) -> WordCounts:
+def count_words(
+    texts: Iterable[Any], tokenizer: Tokenizer, keywords: Sequence[str] = ()
+) -> WordCounts:
+    """Those of the texts' `keywords` that several share are looked for as phrases too."""
     words = find_words(texts, tokenizer)
     size = len(words.tokens.starts) - 1
     is_content = words.is_content()
@@ -240,7 +245,10 @@ def count_words(texts: Iterable[Any], tokenizer: Tokenizer) -> WordCounts:
     if words.is_own or tokenizer.phrases:
         fewest = max(2, _document_limits(tokenizer, size)[0])
         spellings = find_phrases(words.tokens, is_content, forms, fewest)
-        phrases = Phrases.counting([" ".join(own[0]) for own in spellings], words.tokens, forms)
+        names = [" ".join(own[0]) for own in spellings]
+        if words.is_own and any(keywords):
+            names += _keyword_phrases(keywords, tokenizer, names, forms, fewest)
+        phrases = Phrases.counting(names, words.tokens, forms)
         if tokenizer.phrases:
             whole = {runs: JOINER.join(runs) for own in spellings for runs in own}
             words = words._replace(tokens=words.tokens.replaced(whole))
@@ -248,6 +256,35 @@ def count_words(texts: Iterable[Any], tokenizer: Tokenizer) -> WordCounts:
     shown_forms = {word: forms[word] for word in vocabulary if word in forms}
     kept_forms = None if tokenizer.language == ENGLISH else shown_forms
     return WordCounts(counts, vocabulary, phrases, kept_forms, originals, notices)
+
+
+def _keyword_phrases(
+    keywords: Sequence[str],
+    tokenizer: Tokenizer,
+    known: Sequence[str],
+    forms: Mapping[str, str],
+    fewest: int,
+) -> list[str]:
+    """Frequent pairs miss long ones, and those with a stop word, as "internet of things"."""
+    words = find_words(keywords, tokenizer)
+    numbers, runs, is_content = words.tokens.numbers, words.tokens.runs, words.is_content()
+    spellings = Counter(
+        tuple(own) for is_run, own in groupby(numbers.tolist(), BREAK.__ne__) if is_run
+    )
+
+    def key(name: str) -> tuple[str, ...]:
+        return tuple(forms.get(word, word) for word in name.split(" "))
+
+    names: dict[tuple[str, ...], str] = {}
+    uses: Counter[tuple[str, ...]] = Counter()
+    for own, count in spellings.most_common():
+        if len(own) > 1 and is_content[own[0]] and is_content[own[-1]]:
+            name = " ".join(runs[number] for number in own)
+            names.setdefault(key(name), name)
+            uses[key(name)] += count
+    taken = set(map(key, known))
+    common = (own for own, count in uses.most_common(MOST_PHRASES) if count >= fewest)
+    return [names[own] for own in common if own not in taken]
 
 
 def count_known(

@@ -11,7 +11,7 @@ from jaxnrt.fitting.estimate import Outcome, largest_first
 from jaxnrt.fitting.job import STARTS, Job
 from jaxnrt.fitting.lengths import Length
 from jaxnrt.fitting.partition import Partition, sweep
-from jaxnrt.fitting.plan import FEW_TOPICS, is_auto, run_length
+from jaxnrt.fitting.plan import FEW_TOPICS, count_chains, is_auto, run_length
 from jaxnrt.fitting.search import Search
 from jaxnrt.posterior.chain import CHUNK_SWEEPS, LDA_PARAMETERS
 from jaxnrt.posterior.link_weights import LinkModel
@@ -29,7 +29,7 @@ FIRST_ALPHA, TUNING_INTERVAL = 0.1, 10
 def fit_lda(job: Job, options: Mapping[str, Any]) -> Outcome:
     """Or RTM, if the options have a link function."""
     length = run_length(options["num_warmup"], options["num_samples"], INTERVALS[job.backend.name])
-    numbers = range(options["num_chains"])
+    numbers = range(count_chains(options, job.corpus.num_tokens))
     # A checkpoint of format 1 has its chains at different sweeps, so they go on one by one.
     is_apart = job.checkpoint.has("one_by_one")
     chains, traces, bursts = [], [], []

@@ -79,11 +79,15 @@ def _as_path(path: FilePath) -> Path:
     return Path(path).expanduser()
 
 
-def saved_rules(path: Path) -> int | None:
-    """For a command that resumes. What is wrong with the file is told when the fit opens it."""
+def saved_choices(path: Path) -> tuple[int | None, int | str | None]:
+    """The rules for words and the chains, for a command that resumes with its defaults.
+
+    What is wrong with the file is told when the fit opens it.
+    """
     with suppress(Exception), path.open("rb") as file:
-        return _rules_of(read_archive(file)[0])
-    return None
+        description = read_archive(file)[0]
+        return _rules_of(description), description["options"].get("num_chains")
+    return None, None
 
 
 def _rules_of(description: Mapping[str, Any]) -> int | None:

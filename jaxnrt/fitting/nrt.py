@@ -21,6 +21,7 @@ from jaxnrt.metrics.graph import LEAST_LIKENESS
 from jaxnrt.native.cells import Text
 from jaxnrt.native.field import Network
 from jaxnrt.native.split_merge import Posterior
+from jaxnrt.native.threads import Threads
 from jaxnrt.posterior.chain import Chain, Sums
 from jaxnrt.posterior.priors import most_slots
 from jaxnrt.posterior.repeats import REPEAT
@@ -165,11 +166,40 @@ class Tuner:
 
     @cached_property
     def _searches(self) -> list[Partition]:
-        plan = self._plan
+        job, plan = self._job, self._plan
         starts = spread_starts(plan.initial_topics, 1, 1 if plan.dispersed else plan.num_chains)
-        found = [self._search(chain, start) for chain, start in enumerate(starts.tolist())]
+        # A small text cannot keep the threads busy, so its searches run side by side.
+        is_small = job.backend.name == "native" and not self._is_long
+        width, found = min(job.threads.count, len(starts)) if is_small else 1, list[Partition]()
+        for first in range(0, len(starts), width):
+            found += self._search_together(dict(enumerate(starts[first:][:width].tolist(), first)))
         self._found["searched_topics"] = [one.num_topics for one in found]
         return found
+
+    def _search_together(self, starts: dict[int, int]) -> list[Partition]:
+        """`starts` has the initial topics of some chains. Only the first thread saves."""
+        job, names = self._job, {chain: f"start/search{chain}" for chain in starts}
+        left = [chain for chain in starts if not job.checkpoint.has(names[chain])]
+        team = (
+            job.threads.team(job.threads.count // len(starts)) if len(starts) > 1 else job.threads
+        )
+
+        found: dict[int, Arrays] = {}
+
+        def search(place: int) -> None:
+            found[left[place]] = self._search(left[place], starts[left[place]], team)
+
+        def result(chain: int) -> Arrays:
+            if not found:
+                job.threads.run(search, len(left))
+            return found[chain]
+
+        saved = (job.checkpoint.once(names[one], partial(result, one)) for one in starts)
+        return [Partition.unpack(job.text, arrays, job.threads) for arrays in saved]
+
+    @property
+    def _is_long(self) -> bool:
+        return len(self._job.text.words) + self._job.text.num_words >= LONG_SEARCH
 
     @cached_property
     def _sample_size(self) -> int:
@@ -181,7 +211,7 @@ class Tuner:
         size = MOST_TOKENS if checkpoint.has("start") else most
         return int(checkpoint.once("start/sample", lambda: {"tokens": size})["tokens"])
 
-    def _search(self, chain: int, initial_topics: int) -> Partition:
+    def _search(self, chain: int, initial_topics: int, threads: Threads) -> Arrays:
         job, plan, sweeps = self._job, self._plan, itertools.count(1)
         name = f"start/search{chain}"
 
@@ -191,7 +221,6 @@ class Tuner:
         def once(number: int, step: Callable[[], Arrays]) -> Arrays:
             return job.checkpoint.once(f"{name}-path/{number}", step)
 
-        is_long = len(job.text.words) + job.text.num_words >= LONG_SEARCH
         search = Search(
             self._random(chain),
             most_topics=plan.max_topics or most_slots(job.text.num_docs, job.text.num_words) // 2,
@@ -199,20 +228,17 @@ class Tuner:
             eta=plan.priors.eta,
             burstiness=plan.priors.burstiness,
             tuned=plan.tuned,
-            threads=job.threads,
+            threads=threads,
             sweeper=job.backend.sweeper,
             most_tokens=self._sample_size,
             report=report,
             check_room=job.check_search,
-            steps=Steps(once if is_long else None),
+            steps=Steps(once if self._is_long else None),
         )
-
-        def find() -> Arrays:
-            found = search.run(job.text, initial_topics=initial_topics, num_topics=plan.num_topics)
+        found = search.run(job.text, initial_topics=initial_topics, num_topics=plan.num_topics)
+        if self._is_long:
             job.checkpoint.drop(f"{name}-path")
-            return found.pack()
-
-        return Partition.unpack(job.text, job.checkpoint.once(name, find), job.threads)
+        return found.pack()
 
     def _weigh_links(self, plan: Plan) -> tuple[float, float]:
         job, priors = self._job, plan.priors

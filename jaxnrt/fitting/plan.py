@@ -40,11 +40,15 @@ JAX_PACE = 3
 WARMUP = {"native": 25, "jax": 200}
 INTERVALS = {"native": CHUNK_SWEEPS, "jax": JAX_PACE * CHUNK_SWEEPS}
 UNSEARCHED_WARMUP = 1000
-# Warm-up grows to at most so many intervals. A lone chain may spend so many native draws of a token
+# Warm-up grows to at most so many intervals. A lone chain or a pool may spend so many native draws
 # on that, which take a second or two, if they come to enough intervals to level it.
 MOST_INTERVALS, CHEAP_DRAWS, FEWEST_INTERVALS = 80, 2**25, 20
 # Dispersed chains are first compared on so many draws. The other is their default budget.
 FIRST_COMPARED, MOST_SWEEPS = 500, 50_000
+DISPERSED_CHAINS = 4
+# "auto" pools chains of so many tokens in all, and each keeps draws for so many intervals:
+# another chain steadies the themes more than a longer one does.
+POOLED_TOKENS, MOST_POOLED, POOLED_INTERVALS = 400_000, 8, 6
 # Those intervals between two rounds of splits and merges. A search leaves them little to do.
 MOVES_AFTER_SEARCH, MOVES_WITHOUT = 20, 8
 
@@ -85,7 +89,7 @@ def check_options(options: Mapping[str, Any]) -> None:
     check_choice("sampler", options["sampler"], SAMPLERS)
     check_sweeps("num_warmup", options["num_warmup"], 0)
     check_sweeps("num_samples", options["num_samples"], 1)
-    check_whole("num_chains", options["num_chains"], 1)
+    check_sweeps("num_chains", options["num_chains"], 1)
     check_sweeps("split_merge", options["split_merge"], 0)
     check_whole("shared_references", options["shared_references"], 0)
     check_choice("features", options["features"], ("fitted", "text"))
@@ -133,7 +137,7 @@ def _check_dispersed(options: Mapping[str, Any]) -> None:
             raise ValueError(
                 f"dispersed must be True, False or a list of topic counts, not {quoted(starts)}"
             )
-        if len(starts) != num_chains:
+        if not is_auto(num_chains) and len(starts) != num_chains:
             raise ValueError(
                 f"dispersed has {counted(len(starts), 'start')} for "
                 f"{counted(num_chains, 'chain')}; give num_chains, and a start for each"
@@ -141,7 +145,7 @@ def _check_dispersed(options: Mapping[str, Any]) -> None:
         if (limit := options["max_topics"]) is not None and max(starts) > limit:
             raise ValueError(f"a start of {max(starts)} topics exceeds max_topics ({limit})")
     is_dispersed = bool(np.any(starts))
-    if is_dispersed and num_chains < 2:
+    if is_dispersed and count_chains(options, 1) < 2:
         raise ValueError("dispersed chains are compared with each other; set num_chains=4")
     if is_dispersed and options["num_topics"] is not None:
         raise ValueError("dispersed chains find the number of topics; leave out num_topics")
@@ -202,7 +206,7 @@ def plan(options: Mapping[str, Any], corpus: Corpus, backend: str) -> Plan:
         num_topics=wanted,
         max_topics=limit,
         truncation=(limit or wanted) if options["sampler"] == "truncated" else None,
-        num_chains=int(options["num_chains"]),
+        num_chains=count_chains(options, corpus.num_tokens),
         split_merge=_split_merge(options, search, backend),
         search=search,
         detail=float(options["detail"]),
@@ -211,15 +215,28 @@ def plan(options: Mapping[str, Any], corpus: Corpus, backend: str) -> Plan:
     )
 
 
+def count_chains(options: Mapping[str, Any], num_tokens: int) -> int:
+    """It does not depend on the machine, or the themes would."""
+    if not is_auto(asked := options.get("num_chains", 1)):
+        return int(asked)
+    if np.any(starts := options.get("dispersed", False)):
+        return np.size(starts) if np.ndim(starts) else DISPERSED_CHAINS
+    # An odd number would leave one of two cores idle.
+    return max(min(POOLED_TOKENS // num_tokens, MOST_POOLED) // 2 * 2, 1)
+
+
 def _until_level(options: Mapping[str, Any], corpus: Corpus, backend: str) -> tuple[Length, Rule]:
     num_warmup, interval = options["num_warmup"], INTERVALS[backend]
     if not is_auto(num_warmup):
         return run_length(num_warmup, options["num_samples"], interval), FIXED
     num_warmup = WARMUP[backend] if options["search"] else UNSEARCHED_WARMUP
     length, most = run_length(num_warmup, options["num_samples"], interval), MOST_INTERVALS
-    # Chains are run together to be compared, which means little while they all still move.
-    if options["num_chains"] == 1:
-        most = min(most, CHEAP_DRAWS // (CHUNK_SWEEPS * corpus.num_tokens))
+    num_chains = count_chains(options, corpus.num_tokens)
+    if is_auto(options["num_chains"]) and num_chains > 1 and length.interval:
+        length = length._replace(num_samples=POOLED_INTERVALS * interval)
+    # A user's own chains are there to be compared, which means little while they all still move.
+    if options["num_chains"] in (1, "auto"):
+        most = min(most, CHEAP_DRAWS // (CHUNK_SWEEPS * corpus.num_tokens * num_chains))
         if most < FEWEST_INTERVALS or _sets_count(options):
             return length, FIXED
     return length, UntilLevel(length, interval, most * interval)

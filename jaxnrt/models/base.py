@@ -1,7 +1,7 @@
 """The methods and attributes that all four estimators share."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, get_args
 
@@ -125,7 +125,7 @@ class TopicModel(Estimator):
 
         `linked_to` has a list of known ids for each of them, or is a sparse (new, known) matrix.
         """
-        return self._sources(self._fitted.count(X), linked_to).proportions
+        return self._predictor.sources(self._fitted.count(X), linked_to).proportions
 
     def update(self, X: Any, *, ids: Any = None, links: Any = None, **reading: Any) -> Self:
         """A new model that also holds these documents. This one is not changed.
@@ -155,13 +155,17 @@ class TopicModel(Estimator):
         """The most probable words of each topic."""
         return self._fitted.top_words(num_words)
 
-    def themes(self, n: int | Literal["auto"] = "auto") -> Themes:
+    def themes(
+        self, n: int | Literal["auto"] = "auto", *, seeds: Mapping[str, Iterable[str]] | None = None
+    ) -> Themes:
         """The documents in `n` named groups, each with its topics. It needs no new fit.
 
         "auto" is up to 25, by the size of the corpus, or the number last chosen with `--themes`.
+        `seeds`, such as `{"Flow": ["vortex", "vector field"]}`, give each of these subjects a
+        theme. By default they are those last chosen with `--seeds`, and `{}` is none.
         The model keeps each grouping with its edits, also through `save` and `update`.
         """
-        return self._fitted.themes(n)
+        return self._fitted.themes(n, seeds)
 
     def score(self, X: Any, y: object = None) -> float:
         """For new documents, the mean log probability of half of their words, given the rest.
@@ -206,7 +210,7 @@ class TopicModel(Estimator):
         check_choice("rank_by", rank_by, get_args(RankBy))
         predictor = self._predictor
         if X is not None:
-            sources = self._sources(self._count_named(X, ids), linked_to)
+            sources = self._predictor.sources(self._count_named(X, ids), linked_to)
         elif linked_to is None:
             sources = predictor.known_sources(ids)
         else:
@@ -327,11 +331,6 @@ class TopicModel(Estimator):
         except ModuleNotFoundError as error:
             raise ModuleNotFoundError("to_arviz needs `pip install arviz-base`") from error
         return from_dict(groups, save_warmup=True)
-
-    def _sources(self, new: NewDocuments, linked_to: Any) -> Sources:
-        if linked_to is not None:
-            linked_to = as_linked(linked_to, self._predictor.index, len(new.ids))
-        return self._predictor.new_sources(new, linked_to)
 
     def _count_named(self, X: Any, ids: Any) -> NewDocuments:
         new, index = self._fitted.count(X, ids), self._predictor.index

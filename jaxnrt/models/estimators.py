@@ -55,9 +55,10 @@ class NRT(TopicModel):
         for several chains or where that takes a second or two.
     num_samples : int or "auto"
         Sweeps that are then averaged. "auto" stops once more of them change the estimates little.
-    num_chains : int
+    num_chains : int or "auto"
         Chains to run side by side, starting from `initial_topics` down to 1 (without a search,
-        to a quarter of it). Their predictions are pooled.
+        to a quarter of it). Their themes and predictions are pooled. "auto", the command line's
+        default, is up to 8 short ones for a corpus of up to 200,000 tokens, and else 1.
     dispersed : bool or list of int
         Start the chains at random, from far-apart numbers of topics, and run them until they agree.
         True spreads them from three times the search's count (or from `initial_topics`, if more)
@@ -158,7 +159,7 @@ class NRT(TopicModel):
     detail: float = 1.0
     num_warmup: int | str = "auto"
     num_samples: int | str = "auto"
-    num_chains: int = 1
+    num_chains: int | str = 1
     dispersed: bool | Sequence[int] = False
     max_sweeps: int | None = None
     split_merge: int | str = "auto"
@@ -234,7 +235,7 @@ class LDA(TopicModel):
         Burn-in: sweeps that are then discarded.
     num_samples : int or "auto"
         Sweeps that are then averaged. "auto" stops once more of them change the estimates little.
-    num_chains : int
+    num_chains : int or "auto"
     backend : "auto", "native" or "jax"
         "auto" is JAX if an accelerator should finish sooner than the native kernels for CPUs.
     num_threads : int, optional
@@ -259,7 +260,7 @@ class LDA(TopicModel):
     num_start_sweeps: int = 500
     num_warmup: int = 50
     num_samples: int | str = "auto"
-    num_chains: int = 1
+    num_chains: int | str = 1
     backend: str = "auto"
     num_threads: int | None = None
     random_state: RandomState = None
@@ -269,8 +270,8 @@ class LDA(TopicModel):
 
     def check_options(self) -> None:
         super().check_options()
-        for name in ("num_topics", "num_chains"):
-            check_whole(name, getattr(self, name), 1)
+        check_whole("num_topics", self.num_topics, 1)
+        check_sweeps("num_chains", self.num_chains, 1)
         for name in ("num_start_sweeps", "num_warmup"):
             check_whole(name, getattr(self, name), 0)
         check_sweeps("num_samples", self.num_samples, 1)

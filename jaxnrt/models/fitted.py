@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from jaxnrt.corpus import Corpus
-from jaxnrt.corpus.bibliography import METADATA
+from jaxnrt.corpus.bibliography import KEYWORDS, METADATA
 from jaxnrt.corpus.inputs import NewDocuments, as_new_documents
 from jaxnrt.corpus.links import RowPairs, canonical_links
 from jaxnrt.corpus.names import as_name
@@ -29,12 +29,13 @@ from jaxnrt.models.model_file import (
 from jaxnrt.posterior.trace import ESSENTIAL, Trace
 from jaxnrt.predict.ranker import Learned
 from jaxnrt.themes.catalogue import Catalogue, Columns
-from jaxnrt.themes.grouping import Annotations
+from jaxnrt.themes.grouping import Annotations, Grouping, Request, Seeds, as_seeds
 from jaxnrt.themes.topic_words import TopicWords
 from jaxnrt.utils.archive import Arrays, write_archive
 from jaxnrt.utils.arrays import largest
 from jaxnrt.utils.checks import check_whole, is_whole
 from jaxnrt.utils.files import FilePath
+from jaxnrt.utils.wording import counted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -93,6 +94,12 @@ class Fitted:
     @property
     def is_dispersed(self) -> bool:
         return bool(np.any(self.options.get("dispersed")))
+
+    @property
+    def is_pooled(self) -> bool:
+        """Whether its chains are short ones, run to be pooled and not to be compared."""
+        is_auto = self.options.get("num_chains") == "auto"
+        return is_auto and len(self.chains) > 1 and not self.is_dispersed
 
     def diagnostics(self) -> "pd.DataFrame":
         starts = self.tuning.get("start_topics", ()) if self.is_dispersed else ()
@@ -157,30 +164,57 @@ class Fitted:
             notes=Annotations(titles=self.notes.titles, metadata=self.notes.metadata),
         )
 
-    def themes(self, number: int | str = "auto") -> "Themes":
-        """Each grouping is found once, and then kept in the notes."""
-        from jaxnrt.themes.themes import Statistics, Themes, automatic_number  # it loads pandas
+    def themes(self, number: int | str = "auto", seeds: Any = None) -> "Themes":
+        from jaxnrt.models.predictor import Predictor
+        from jaxnrt.themes.themes import Statistics, Themes  # it loads pandas
 
+        asked, notes = self.request(number, seeds), self.notes
+        is_new, grouping = asked not in notes.groupings, self.grouping(asked)
+        if number == "auto" and not asked.seeds:
+            notes.chosen = notes.chosen or asked
+        elif is_new and number != "auto" and len(grouping) < asked.number:
+            message = f"the documents fall into only {len(grouping)} of {asked.number} themes"
+            warn_at_caller(message, UserWarning)
+        known = self.corpus, self.chain.doc_topics, self.catalogue(), notes.topic_edits
+        return Themes(Statistics(grouping, *known, Predictor(self).themes_of_texts))
+
+    def request(self, number: int | str = "auto", seeds: Any = None) -> Request:
+        """What a user's arguments stand for."""
+        chosen = self.notes.chosen
+        seeds = (chosen.seeds if chosen else ()) if seeds is None else as_seeds(seeds)
+        if not (isinstance(number, str) and number == "auto"):
+            check_number_of_themes(number, len(self.corpus), len(seeds))
+            return Request(int(number), seeds)
+        if chosen and chosen.seeds == seeds:
+            return chosen
+        # Or an update, which changes the suitable number, would lose the themes and their edits.
+        earlier = (one for one in self.notes.groupings if seeds and one.seeds == seeds)
+        return next(earlier, None) or Request(self._suitable_number(seeds), seeds)
+
+    def grouping(self, asked: Request) -> Grouping:
+        """Each is found once, and then kept in the notes."""
         notes, corpus = self.notes, self.corpus
-        if isinstance(number, str) and number == "auto":
-            most = self.chain.num_topics if self.has_structure else 1
-            searched = max(self.tuning.get("searched_topics", [0])) if self.learns_count else 0
-            number = notes.chosen = notes.chosen or automatic_number(len(corpus), most, searched)
-        else:
-            check_number_of_themes(number, len(corpus))
-        if (number := int(number)) not in notes.groupings:
+        if asked not in notes.groupings:
             from jaxnrt.themes.clustering import find_grouping  # it loads scikit-learn
 
             # Links are not followed if the user switched smoothing off, as `coupling=0` does.
             smoothing, coupling = map(self.options.get, ("smoothing", "coupling"))
             follows_links = bool((coupling if smoothing == "auto" else smoothing) != 0)
             chains = [chain.doc_topics for chain in self.chains]
-            notes.groupings[number] = find_grouping(corpus, chains, number, follows_links)
-            if (found := len(notes.groupings[number])) < number and number != notes.chosen:
-                message = f"the documents fall into only {found} of {number} themes"
-                warn_at_caller(message, UserWarning)
-        grouping, own_topics = notes.groupings[number], self.chain.doc_topics
-        return Themes(Statistics(grouping, corpus, own_topics, self.catalogue(), notes.topic_edits))
+            keywords = self.catalogue().field(KEYWORDS)
+            notes.groupings[asked] = find_grouping(corpus, chains, asked, follows_links, keywords)
+        return notes.groupings[asked]
+
+    def _suitable_number(self, seeds: Seeds) -> int:
+        from jaxnrt.themes.seeds import Seeding
+        from jaxnrt.themes.themes import automatic_number
+
+        most = self.chain.num_topics if self.has_structure else 1
+        searched = max(self.tuning.get("searched_topics", [0])) if self.learns_count else 0
+        number = automatic_number(len(self.corpus), most, searched)
+        if seeds:
+            number = Seeding.of(self.corpus, seeds).suitable_number(number)
+        return min(number, len(self.corpus), MOST_THEMES)
 
     def default_topic_names(self) -> list[str]:
         self.notes.default_topic_names = self.notes.default_topic_names or self.words.names()
@@ -291,10 +325,15 @@ def pooled(by_chain: list[np.ndarray]) -> np.ndarray:
     return by_chain[0] if len(by_chain) == 1 else np.hstack(by_chain) / len(by_chain)
 
 
-def check_number_of_themes(number: Any, num_documents: int) -> None:
+def check_number_of_themes(number: Any, num_documents: int, num_seeded: int = 0) -> None:
     most = min(num_documents, MOST_THEMES)
     if not is_whole(number, 1) or number > most:
         raise ValueError(
             f"the number of themes must be a whole number from 1 to {most}, not {number!r}; "
             "leave it out for one that suits the corpus"
+        )
+    if number < num_seeded:
+        raise ValueError(
+            f"the seeds name {num_seeded} subjects, so there cannot be only "
+            f"{counted(number, 'theme')}; ask for more, or leave the number out"
         )

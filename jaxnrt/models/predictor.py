@@ -23,8 +23,9 @@ from jaxnrt.models.fitted import Fitted, pooled
 from jaxnrt.predict.explanations import Explainer, Suggestion
 from jaxnrt.predict.inference import ITERATIONS, ROUGH_ITERATIONS, infer
 from jaxnrt.predict.link_features import row_batches
-from jaxnrt.predict.neighbours import blend, known_rows, worth_of_links
+from jaxnrt.predict.neighbours import as_linked, blend, known_rows, worth_of_links
 from jaxnrt.predict.ranker import LINKED_EVIDENCE, TEXT_EVIDENCE, Ranker
+from jaxnrt.themes.grouping import Grouping
 from jaxnrt.themes.placing import BACKGROUND, by_text, sum_by_label, themes_of_topics, with_links
 from jaxnrt.utils.wording import counted, examples
 
@@ -90,6 +91,11 @@ class Predictor:
         names = [corpus.ids[row] for row in rows]
         return Sources(names, corpus.counts[rows], corpus.links[rows], proportions[rows], rows)
 
+    def sources(self, new: NewDocuments, linked_to: Any) -> Sources:
+        """With `linked_to` as a user gives it."""
+        linked = None if linked_to is None else as_linked(linked_to, self.index, len(new.ids))
+        return self.new_sources(new, linked)
+
     def new_sources(self, new: NewDocuments, linked: sparse.csr_array | None) -> Sources:
         own, known = self.infer(new.counts), self.fitted.chain.doc_topics
         return Sources(new.ids, new.counts, linked, self._blend(own, new.counts, linked, known))
@@ -133,12 +139,11 @@ class Predictor:
             untold.update(np.flatnonzero(homes == BACKGROUND).tolist())
         return sorted(untold)
 
-    def memberships(self, sources: Sources) -> np.ndarray | None:
-        """Of the model's themes, if it has any yet."""
-        fitted, grouping = self.fitted, self.fitted.notes.grouping
-        if grouping is None:
-            return None
-        known = grouping.memberships
+    def themes_of_texts(self, grouping: Grouping, documents: Any, linked_to: Any) -> np.ndarray:
+        return self.memberships(grouping, self.sources(self.fitted.count(documents), linked_to))
+
+    def memberships(self, grouping: Grouping, sources: Sources) -> np.ndarray:
+        fitted, known = self.fitted, grouping.memberships
         if sources.rows is not None:
             return np.asarray(known[sources.rows])
         texts = fitted.corpus.counts, fitted.chain.doc_topics, sources.counts, sources.proportions

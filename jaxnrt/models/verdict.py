@@ -83,7 +83,7 @@ class Verdict:
             )
         if caution := self.on_structure():
             said.append(str(caution))
-        if len(self.fitted.chains) == 1 or self.has_agreed:
+        if len(self.fitted.chains) == 1 or self.fitted.is_pooled or self.has_agreed:
             return said
         if self.fitted.is_dispersed:
             return [*said, f"the chains have not agreed: {self._figures}; {self._remedy}"]

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
 
+from jaxnrt.corpus.bibliography import KEYWORDS
 from jaxnrt.corpus.corpus import Corpus
 from jaxnrt.corpus.links import RowPairs
 from jaxnrt.corpus.names import as_title, column_key, is_frame
@@ -129,7 +130,13 @@ def read(
     rows = RowPairs(cited.rows)
     found = found._replace(references=None)  # they may be most of the memory
     if isinstance(found.contents, list):
-        corpus = Corpus.from_texts(found.contents, rows, ids=found.ids, tokenizer=tokenizer)
+        corpus = Corpus.from_texts(
+            found.contents,
+            rows,
+            ids=found.ids,
+            tokenizer=tokenizer,
+            keywords=found.metadata.get(KEYWORDS),
+        )
     elif tokenizer in (None, *(Tokenizer(rules=rules) for rules in RULES)):
         corpus = Corpus(found.contents, rows, vocabulary=found.vocabulary, ids=found.ids)
     else:

@@ -201,7 +201,13 @@ def _on_themes(fitted: Fitted, themes: Statistics) -> Iterator[str]:
         yield f"Clustering by k-means gave {number}."
     if unplaced := int((themes.labels < 0).sum()):
         yield f"No theme was given to {counted(unplaced, 'document')} without words or links."
-    yield "Themes were named by phrases that are frequent in them and rare elsewhere."
+    asked = next((one for one, own in fitted.notes.groupings.items() if own is grouping), None)
+    if seeded := asked and len({*dict(asked.seeds)} & {*grouping.default_names}):
+        yield f"We steered {seeded} of them to subjects that we had named, by seed words."
+    yield (
+        f"{'The others' if seeded else 'Themes'} were named by phrases that are frequent in them "
+        "and rare elsewhere."
+    )
 
 
 def _on_edits(themes: Statistics) -> Iterator[str]:

@@ -22,7 +22,7 @@ _ADVICE = (
 
 def verdict_data(fitted: Fitted, themes: Themes) -> dict[str, Any]:
     is_rated = len(fitted.chains) > 1 and fitted.has_structure
-    return _verdict(fitted, themes)._asdict() | {
+    return on_themes(fitted, themes)._asdict() | {
         "numThemes": len(themes),
         "advice": list(zip(GRADES, _ADVICE, strict=True))[::-1] if is_rated else [],
         "scale": "Stability is how far a theme's documents stay together in each run alone, from "
@@ -30,7 +30,7 @@ def verdict_data(fitted: Fitted, themes: Themes) -> dict[str, Any]:
     }
 
 
-def _verdict(fitted: Fitted, themes: Themes) -> Finding:
+def on_themes(fitted: Fitted, themes: Themes) -> Finding:
     """By stability alone: chains may differ in R-hat, or still move, and agree on the themes."""
     if caution := Verdict(fitted, as_flag).on_structure():
         return caution

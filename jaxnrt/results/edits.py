@@ -53,19 +53,19 @@ def _apply_to_themes(path: Path, notes: Annotations, encoding: str) -> list[str]
     """A spreadsheet that stayed open may have saved the file of an earlier grouping."""
     if (current := notes.grouping) is None or (rows := _read_rows(path, "theme", encoding)) is None:
         return []
-    numbers = {one.mark: number for number, one in notes.groupings.items()}
+    requests = {one.mark: asked for asked, one in notes.groupings.items()}
     if not any(row.get("grouping") for row in rows):
         rows = _marked_by_phrases(rows, [current, *notes.groupings.values()])
-    mark = _mark(rows, "grouping", [current.mark, *numbers], path)
-    grouping = current if mark == current.mark else notes.groupings[numbers[mark]]
+    mark = _mark(rows, "grouping", [current.mark, *requests], path)
+    grouping = current if mark == current.mark else notes.groupings[requests[mark]]
     edits = _theme_edits(_by_number(rows, "theme", len(grouping), path), grouping, path)
     notices, grouping.edits = _changes(THEMES, "theme", grouping.edits, edits), edits
     if grouping is not current:
-        current.take_edits(grouping)
+        current.take_edits(grouping, notes.chosen.seeds if notes.chosen else ())
         notices.append(
             f"{THEMES} is of the earlier {counted(len(grouping), 'theme')}, which keep its edits: "
-            f"--themes {numbers[mark]} brings them back. Its names also went to present themes "
-            "of much the same documents."
+            f"{requests[mark].flags(notes.chosen)} brings them back. Its names also went to "
+            "present themes of much the same documents."
         )
     return notices
 

@@ -1,7 +1,7 @@
 """The folder of results that the command line writes."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from filecmp import cmp
 from pathlib import Path
 from typing import Any
@@ -23,6 +23,7 @@ from jaxnrt.results.csv_files import write_csv, write_doc_topics
 from jaxnrt.results.doc_info import lists_others, take_up_doc_info, write_doc_info
 from jaxnrt.results.edits import apply_edits, encoding_of
 from jaxnrt.results.record import read_record, recording
+from jaxnrt.themes.grouping import Request
 from jaxnrt.themes.placing import BACKGROUND
 from jaxnrt.themes.profiles import LEADING, leading_table
 from jaxnrt.themes.themes import DATABASE, Statistics, Themes
@@ -71,19 +72,23 @@ def write_updated(
 
 
 def write_report(
-    folder: Path, fitted: Fitted, encoding: str = "utf-8", number: int | None = None
+    folder: Path,
+    fitted: Fitted,
+    encoding: str = "utf-8",
+    number: int | None = None,
+    seeds: Mapping[str, list[str]] | None = None,
 ) -> list[str]:
     """The page and the tables of themes, from the folder's own files; and notices of its edits.
 
-    With a `number`, the documents are regrouped. The model is saved again if its themes change.
+    A `number` or `seeds` regroup the documents. The model is saved again if its themes change.
     """
     notes, default_names = fitted.notes, fitted.default_topic_names()
     saved, summary = json.dumps(notes.describe()), read_summary(folder)
     trends = take_up_doc_info(folder, fitted, summary.get("title_column"))
     notices = apply_edits(folder, notes, default_names, encoding)
     outdated, taken_up = [], set(READ_BACK)
-    if number is not None and number != notes.chosen:
-        notices += _regroup(fitted, number)
+    if (asked := fitted.request(number or "auto", seeds)) != (notes.chosen or fitted.request()):
+        notices += _regroup(fitted, asked)
         outdated.append(files.NEW_DOC_THEMES)
         taken_up.remove(files.THEMES)
     with recording(folder, outdated, taken_up) as writing:
@@ -140,21 +145,20 @@ def _is_more_than_an_earlier_fit(folder: Path, fitted: Fitted) -> bool:
         return True
 
 
-def _regroup(fitted: Fitted, number: int) -> list[str]:
+def _regroup(fitted: Fitted, asked: Request) -> list[str]:
     notes = fitted.notes
-    earlier, earlier_number, is_new = notes.grouping, notes.chosen, number not in notes.groupings
-    grouping = fitted.themes(number).statistics.grouping
-    notes.chosen = number
-    if earlier is None or earlier is grouping or not earlier.edits:
+    earlier, earlier_request, is_new = notes.grouping, notes.chosen, asked not in notes.groupings
+    grouping = fitted.themes(asked.number, dict(asked.seeds)).statistics.grouping
+    notes.chosen = asked
+    if earlier is None or earlier_request is None or earlier is grouping or not earlier.edits:
         return []
-    left, notices = grouping.take_edits(earlier) if is_new else {}, []
+    left, notices = grouping.take_edits(earlier, asked.seeds) if is_new else {}, []
     if is_new and earlier.edits.names:
         unmatched = f", but none matches {examples(left.values(), 25)}" if left else ""
         taken = counted(len(grouping.edits.names), "name")
         notices.append(f"{taken} went to themes of much the same documents{unmatched}.")
-    notices.append(
-        f"Your edits of the earlier themes are kept: --themes {earlier_number} brings them back."
-    )
+    flags = earlier_request.flags(asked)
+    notices.append(f"Your edits of the earlier themes are kept: {flags} brings them back.")
     if strays := int((earlier.is_hidden & ~grouping.is_hidden).sum()):
         notices.append(f"The report still leaves out {counted(strays, 'document')} hidden there.")
     return notices

@@ -5,11 +5,14 @@ import zlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import chain, zip_longest
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from jaxnrt.utils.text import WITHHELD
+from jaxnrt.utils.wording import quoted
+
+Seeds = tuple[tuple[str, tuple[str, ...]], ...]  # each subject's name, and its words and phrases
 
 
 def mark_of(names: Iterable[str]) -> str:
@@ -160,7 +163,7 @@ class Grouping:
             if self.own_name(part).casefold() == self.own_name(owner).casefold():
                 self.edits.names.pop(part, None)
 
-    def take_edits(self, other: Self) -> dict[int, str]:
+    def take_edits(self, other: Self, seeds: Seeds = ()) -> dict[int, str]:
         """Copy given names to unnamed themes of mostly the same documents; return the others.
 
         A theme of mostly hidden documents is hidden, unless that would leave none.
@@ -177,6 +180,7 @@ class Grouping:
             if (
                 is_same
                 and name not in self.names
+                and self.default_names[best] not in dict(seeds)
                 and (best in self.edits.hidden or theme not in other.edits.hidden)
             ):
                 self.edits.names.setdefault(best, name)
@@ -185,11 +189,59 @@ class Grouping:
         return left
 
 
+def as_seeds(seeds: Any) -> Seeds:
+    """From a user's dict."""
+    if not hasattr(seeds, "items"):
+        raise ValueError(
+            f"seeds must be a dict such as {{'Flow': ['vortex', 'eddy']}}, not {quoted(seeds)}"
+        )
+    checked: dict[str, tuple[str, tuple[str, ...]]] = {}
+    for name, words in seeds.items():
+        if not (isinstance(name, str) and (name := " ".join(name.split()))):
+            raise ValueError(f"each subject of seeds needs a name, not {name!r}")
+        is_list = isinstance(words, Iterable) and not isinstance(words, str)
+        if not (is_list and (own := tuple(words)) and all(isinstance(one, str) for one in own)):
+            raise ValueError(
+                f"the seeds of {quoted(name)} must be a list of words and phrases, "
+                f"not {quoted(words)}"
+            )
+        if name.casefold() in checked:
+            raise ValueError(f"seeds has two subjects called {quoted(name)}; rename or join them")
+        checked[name.casefold()] = name, tuple(dict.fromkeys(map(str, own)))
+    return tuple(checked.values())
+
+
+class Request(NamedTuple):
+    """What a grouping was asked to be."""
+
+    number: int
+    seeds: Seeds = ()
+
+    @property
+    def key(self) -> str:
+        """In the names of its arrays."""
+        return f"{self.number}{mark_of(map(json.dumps, self.seeds)) if self.seeds else ''}"
+
+    def flags(self, other: Self | None) -> str:
+        """What brings it back on the command line, from the `other`."""
+        if other is None or other.seeds == self.seeds:
+            return f"--themes {self.number}"
+        return f"--themes {self.number} with {'its --seeds' if self.seeds else '--seeds none'}"
+
+    def pack(self) -> Any:
+        return self if self.seeds else self.number
+
+    @classmethod
+    def unpack(cls, saved: Any) -> Self:
+        number, seeds = (saved, ()) if isinstance(saved, int) else saved
+        return cls(number, tuple((name, tuple(words)) for name, words in seeds))
+
+
 @dataclass
 class Annotations:
-    # By the number of themes asked for. Each keeps its edits, so regrouping loses none.
-    groupings: dict[int, Grouping] = field(default_factory=dict)
-    chosen: int | None = None  # the number that "auto" stands for, once it is settled
+    # Each keeps its edits, so regrouping loses none.
+    groupings: dict[Request, Grouping] = field(default_factory=dict)
+    chosen: Request | None = None  # what "auto" stands for, once it is settled
     default_topic_names: list[str] | None = None  # fixed by an update, which shifts the words
     topic_edits: Edits = field(default_factory=Edits)
     # What the corpus does not keep itself, as it does the fields of an export.
@@ -198,7 +250,7 @@ class Annotations:
 
     @property
     def grouping(self) -> Grouping | None:
-        return self.groupings.get(self.chosen or 0)
+        return self.groupings.get(self.chosen) if self.chosen else None
 
     def is_withheld(self, size: int) -> np.ndarray:
         """For each document, whether any grouping hides it. Regrouping must not publish it."""
@@ -208,19 +260,20 @@ class Annotations:
 
     def describe(self) -> dict[str, Any]:
         """All but the arrays and the documents' columns."""
-        groupings = [[number, *one.describe()] for number, one in self.groupings.items()]
+        groupings = [[asked.pack(), *one.describe()] for asked, one in self.groupings.items()]
         return {
             "groupings": groupings,
-            "chosen": self.chosen,
+            "chosen": self.chosen and self.chosen.pack(),
             "default_topic_names": self.default_topic_names,
             "topic_edits": self.topic_edits.pack(),
         }
 
     def pack(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-        arrays = {f"themes{number}": one.memberships for number, one in self.groupings.items()}
-        for number, one in self.groupings.items():
+        arrays = {}
+        for asked, one in self.groupings.items():
+            arrays[f"themes{asked.key}"] = one.memberships
             if one.overlaps is not None:
-                arrays[f"overlaps{number}"] = one.overlaps
+                arrays[f"overlaps{asked.key}"] = one.overlaps
         # Apart from the description, so that a command that needs no titles need not parse them.
         documents = json.dumps([self.titles, self.metadata]).encode()
         arrays["documents"] = np.frombuffer(documents, np.uint8)
@@ -237,13 +290,14 @@ class Annotations:
         if (own := description.get("annotations")) is None:
             return cls()
         groupings = {}
-        for number, *fields, edits in own["groupings"]:
-            memberships, overlaps = arrays[f"themes{number}"], arrays.get(f"overlaps{number}")
-            fields += [Edits.unpack(edits), overlaps]
-            groupings[number] = Grouping(memberships, *fields)
+        for saved, *fields, edits in own["groupings"]:
+            asked = Request.unpack(saved)
+            fields += [Edits.unpack(edits), arrays.get(f"overlaps{asked.key}")]
+            groupings[asked] = Grouping(arrays[f"themes{asked.key}"], *fields)
         size = len(description["ids"])
         if any(one.memberships.shape != (size, len(one)) for one in groupings.values()):
             raise ValueError("its themes disagree in shape")
         titles, metadata = json.loads(arrays["documents"].tobytes()) if documents else (None, {})
         edits = Edits.unpack(own["topic_edits"])
-        return cls(groupings, own["chosen"], own["default_topic_names"], edits, titles, metadata)
+        chosen = own["chosen"] and Request.unpack(own["chosen"])
+        return cls(groupings, chosen, own["default_topic_names"], edits, titles, metadata)

@@ -1,6 +1,6 @@
 """The themes of a fitted model, as a user meets them."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -46,6 +46,7 @@ class Statistics:
     doc_topics: np.ndarray  # before any smoothing
     catalogue: Catalogue
     topic_edits: Edits
+    place: Callable[[Grouping, Any, Any], np.ndarray]  # memberships of new texts and their links
 
     def __post_init__(self) -> None:
         self.lengths = np.asarray(self.corpus.counts.sum(axis=1), np.float64)
@@ -204,6 +205,14 @@ class Themes:
     def general_topics(self) -> list[int]:
         """The background topics, whose words are common to all themes."""
         return self.statistics.subthemes()[BACKGROUND]
+
+    def transform(self, X: Any, *, linked_to: Any = None) -> np.ndarray:
+        """The themes of new documents, with the columns of `doc_themes`.
+
+        `X` and `linked_to` are as for the model's `transform`. A document with no known word or
+        link gets the themes' shares.
+        """
+        return self._grouping.doc_themes(self.statistics.place(self._grouping, X, linked_to))
 
     def documents(self, top: int = 10, *, by: str = "typical") -> pd.DataFrame:
         """Each theme's leading documents.

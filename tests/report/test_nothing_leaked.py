@@ -16,7 +16,7 @@ from tests.report.pages import data_of, documents_of
 from tests.themes import field
 from tests.themes.field import FIELD
 
-QUICK = ["--model", "lda", "--num-topics", "4", "--num-samples", "10", "--quiet"]
+QUICK = ["--model", "lda", "--num-topics", "4", "--num-samples", "10", "--quiet", "--chains", "1"]
 TEXTS = [f"Call 555 01{row:02} now. {text}" for row, text in enumerate(FIELD.texts[:300])]
 PRIVATE = "alice", "salaries", "diary", "zbigniewski", "555 01", "sabbatical", "secret-id"
 

@@ -20,7 +20,7 @@ from jaxnrt.results import files
 from tests import planted
 
 OF_THE_RELEASE = Path(__file__).parent / "result-0.1"
-QUICK = ["--model", "lda", "--num-topics", "3", "--num-samples", "10", "--quiet"]
+QUICK = ["--model", "lda", "--num-topics", "3", "--num-samples", "10", "--quiet", "--chains", "1"]
 FIT = ["fit", "docs.csv", "--out", "result", *QUICK]
 PREDICT = ["predict", "result", "new.csv", "--out", "result"]
 UPDATE = ["update", "result", "new.csv"]

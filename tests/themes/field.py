@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from jaxnrt import LDA, Corpus
+from jaxnrt.themes.grouping import Request
 
 SUBJECTS = [
     ["river delta", "boat", "boats", "harbour", "sail", "anchor", "tide"],
@@ -70,7 +71,7 @@ def fit(corpus, **options):
 @cache
 def _pickled(num_chains):
     (model := fit(FIELD.corpus(), num_chains=num_chains)).themes(4)
-    model.fitted_.notes.chosen = 4  # as --themes 4 would
+    model.fitted_.notes.chosen = Request(4)  # as --themes 4 would
     return dumps(model)
 
 

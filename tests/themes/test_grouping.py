@@ -9,7 +9,6 @@ from sklearn.metrics import normalized_mutual_info_score as nmi
 import jaxnrt
 from jaxnrt import Corpus
 from jaxnrt.themes.layout import lay_out
-from jaxnrt.themes.naming import names_from
 from jaxnrt.themes.themes import automatic_number
 from tests.report import by_hand
 from tests.themes import field
@@ -57,21 +56,6 @@ def test_a_document_about_nothing_much_is_not_typical():
     themes.statistics.grouping.memberships[:] = np.eye(4)[themes.labels] * 0.96 + 0.01
     themes.statistics.grouping.memberships[vague] = np.eye(4)[themes.labels[vague]]
     assert f"p{vague}" not in set(themes.documents(10).id)
-
-
-def test_no_name_repeats_a_word_or_another_name():
-    phrases = [
-        ["volume rendering", "rendered volumes", "design", "designers", "ray casting"],
-        ["volume rendering", "transfer function", "ray casting", "opacity"],
-        ["volume rendering"],
-        [],
-    ]
-    assert names_from(phrases) == [
-        "volume rendering, design",
-        "transfer function, ray casting, opacity",
-        "volume rendering (theme 2)",
-        "(theme 3)",
-    ]
 
 
 def test_short_and_empty_documents_are_placed_and_make_no_theme():

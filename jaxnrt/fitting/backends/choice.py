@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from jaxnrt.corpus import Corpus
 from jaxnrt.corpus.notices import warn_at_caller
-from jaxnrt.fitting.plan import JAX_PACE, MOST_TOKENS, only_in_jax
+from jaxnrt.fitting.plan import JAX_PACE, MOST_TOKENS, count_chains, only_in_jax
 from jaxnrt.utils.checks import is_whole
 from jaxnrt.utils.nvidia import UnusedCardWarning, find_card
 from jaxnrt.utils.wording import counted
@@ -49,7 +49,7 @@ class Work(NamedTuple):
     def of(cls, options: Mapping[str, Any], num_tokens: int) -> "Work":
         is_searched = options.get("search")
         start = SEARCH_SWEEPS * min(MOST_TOKENS / num_tokens, 1) if is_searched else 0
-        is_short = is_searched and options["num_chains"] == 1
+        is_short = is_searched and options["num_chains"] in (1, "auto")
         usual = {
             "num_warmup": SHORT_WARMUP if is_short else LONG_WARMUP,
             "num_samples": USUAL_SWEEPS,
@@ -101,7 +101,7 @@ def choose_backend(
         return str(asked), ""
     if only_in_jax(options):
         return "jax", ""
-    work, num_chains = Work.of(options, corpus.num_tokens), int(options["num_chains"])
+    work, num_chains = Work.of(options, corpus.num_tokens), count_chains(options, corpus.num_tokens)
     is_rtm = "link_function" in options  # whose chains have one thread each
     busy = min(num_threads, num_chains * (1 if is_rtm else chain_threads))
     on_cpu = native_seconds(work, num_chains, busy, SPEEDS)

@@ -22,7 +22,7 @@ from jaxnrt.fitting.backends.jax.memory import (
 )
 from jaxnrt.fitting.checkpoint import Hosts
 from jaxnrt.fitting.partition import MOST_TOKENS_ON_ACCELERATORS, Partition
-from jaxnrt.fitting.plan import JAX_PACE, MOST_TOKENS, Plan
+from jaxnrt.fitting.plan import JAX_PACE, MOST_TOKENS, Plan, count_chains
 from jaxnrt.fitting.trials import HeldOut, Trial
 from jaxnrt.native.cells import Text
 from jaxnrt.posterior.chain import Chain
@@ -86,7 +86,7 @@ class JaxBackend:
     report_memory: Callable[[int], None]
 
     def __init__(self, corpus: Corpus, text: Text, options: Mapping[str, Any]) -> None:
-        num_chains = int(options.get("num_chains", 1))
+        num_chains = count_chains(options, corpus.num_tokens)
         mesh, wide = make_mesh(options.get("devices", 1), num_chains), on_accelerator()
         self.data = prepare_on(mesh, corpus, Grid.shared(corpus.num_tokens, num_chains, wide=wide))
         self._has_time_to_spare = wide and num_chains == 1 and corpus.num_tokens <= FEW_TOKENS
@@ -181,7 +181,7 @@ def _from_each_host(values: Any) -> np.ndarray:
 def would_fit(corpus: Corpus, options: Mapping[str, Any], num_topics: int, pool: int) -> bool:
     """On an accelerator and its host, as far as can be told before the layout and the search."""
     kind = "rtm" if "link_function" in options else options.get("field", "lda")
-    capacity, num_chains = num_topics, int(options["num_chains"])
+    capacity, num_chains = num_topics, count_chains(options, corpus.num_tokens)
     if options.get("sampler") == "slice":
         capacity = rounded_capacity(num_topics + USUAL_SPARE_SLOTS)
     footprint = Footprint.before_layout(corpus, kind, capacity)
