@@ -70,7 +70,9 @@ class Verdict:
     def findings(self) -> list[Finding]:
         if caution := self.on_structure():
             return [caution]
-        found = self.on_settling(), self.on_count(), self.on_links(), self.on_agreement()
+        found = [self.on_settling(), self.on_count(), self.on_links(), self.on_agreement()]
+        if self.fitted.is_pooled and not self.has_agreed:
+            found = [self._on_pooling(), *found[1:-1]]
         return [finding for finding in found if finding]
 
     def warnings(self) -> list[str]:
@@ -232,6 +234,16 @@ class Verdict:
             f"Of that, {field:.1%} came from linked documents keeping the same topics, and "
             f"{smoothing:.1%} from their borrowing proportions. These are rough figures, from the "
             "short trials that chose the coupling and the smoothing.",
+        )
+
+    def _on_pooling(self) -> Finding:
+        """Short chains drift and differ by design, so neither is a caution."""
+        return Finding(
+            "plain",
+            f"The {len(self.fitted.chains)} runs were kept short, to be pooled.",
+            f"They are not meant to settle or to agree draw by draw ({self._figures}). What "
+            "counts is whether a theme or topic comes back in each, which is its stability. For "
+            "runs that are long enough to compare, give the number of chains yourself.",
         )
 
     def on_agreement(self) -> Finding | None:

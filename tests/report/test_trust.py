@@ -37,6 +37,17 @@ def test_a_fit_that_has_not_settled_is_flagged(name, change, words):
     assert words in findings(model.fitted_)[1].headline
 
 
+def test_pooled_chains_are_not_faulted_for_being_short():
+    model = by_hand.small(counts=[[100] * 40] * 2)
+    model.trace_["log_likelihood"][1] += np.linspace(0, 8, 40)
+    assert [one.mood for one in findings(model.fitted_)[1:]].count("caution") == 2
+    model.fitted_.options["num_chains"] = "auto"
+    _, pooling, *others = findings(model.fitted_)
+    assert pooling.headline == "The 2 runs were kept short, to be pooled."
+    assert "R-hat" in pooling.detail
+    assert {one.mood for one in (pooling, *others)} == {"plain"}
+
+
 def test_one_chain_claims_nothing():
     model = by_hand.small(num_chains=1)
     verdict = verdict_data(model.fitted_, model.themes())
