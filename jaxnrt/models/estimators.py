@@ -82,7 +82,7 @@ class NRT(TopicModel):
         The share of each row of `doc_topics_` that is taken from linked documents.
     shared_references : int
         Where references name works outside the corpus, each document is also tied to so many others
-        that cite the most like it. Ties count as links for `coupling` and `smoothing` alone.
+        that cite the most like it. Ties count as links only for `coupling`, `smoothing` and themes.
     features : "fitted" or "text"
         What `fit_transform` gives: `doc_topics_`, which has seen the links, or what `transform`
         makes of the same words. A pipeline that predicts from text alone needs "text".

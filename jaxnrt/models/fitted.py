@@ -202,7 +202,9 @@ class Fitted:
             follows_links = bool((coupling if smoothing == "auto" else smoothing) != 0)
             chains = [chain.doc_topics for chain in self.chains]
             keywords = self.catalogue().field(KEYWORDS)
-            notes.groupings[asked] = find_grouping(corpus, chains, asked, follows_links, keywords)
+            notes.groupings[asked] = find_grouping(
+                corpus, self.ties, chains, asked, follows_links, keywords
+            )
         return notes.groupings[asked]
 
     def _suitable_number(self, seeds: Seeds) -> int:

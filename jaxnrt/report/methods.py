@@ -170,8 +170,9 @@ def _on_run(fitted: Fitted) -> Iterator[str]:
     yield f"We ran {run} (random seed {seed}), which gave {found}, {origin}."
     if len(counts) > 1 and np.isfinite(r_hat := worst_r_hat(table := fitted.diagnostics())):
         outcome = "passed" if have_agreed(table) else "did not pass"
+        chains = "The chains, kept short to be pooled," if fitted.is_pooled else "The chains"
         yield (
-            f"The chains {outcome} the checks of convergence (largest R-hat {r_hat:.2f}, smallest "
+            f"{chains} {outcome} the checks of convergence (largest R-hat {r_hat:.2f}, smallest "
             f"effective sample size {int(table['ess_bulk'].min()):,}), and we report the "
             "topics of the most central one."
         )
@@ -184,7 +185,8 @@ def _on_run(fitted: Fitted) -> Iterator[str]:
 
 def _on_themes(fitted: Fitted, themes: Statistics) -> Iterator[str]:
     grouping = themes.grouping
-    spread = f", smoothed over the {_link(fitted)}s" if grouping.damping else ""
+    ties = " and ties" if fitted.has_shared_references else ""
+    spread = f", smoothed over the {_link(fitted)}s{ties}" if grouping.damping else ""
     yield (
         "Each document was described by its topic proportions and by a latent semantic analysis "
         f"of its words (Deerwester et al., 1990){spread}."

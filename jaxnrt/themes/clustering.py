@@ -4,6 +4,7 @@ import zlib
 from collections.abc import Sequence
 
 import numpy as np
+from scipy import sparse
 from threadpoolctl import threadpool_limits
 
 from jaxnrt.corpus import Corpus
@@ -30,6 +31,7 @@ AXES_PER_THEME = 4
 
 def find_grouping(
     corpus: Corpus,
+    links: sparse.csr_array,
     chains: Sequence[np.ndarray],
     asked: Request,
     follows_links: bool = True,
@@ -37,9 +39,10 @@ def find_grouping(
 ) -> Grouping:
     """`chains` has each chain's documents by topics. All are grouped at once, and each as a check.
 
-    There are fewer themes than asked only if there are fewer distinct groups of documents.
+    `links` may include ties by shared references. There are fewer themes than asked only if there
+    are fewer distinct groups of documents.
     """
-    counts, links, lengths = corpus.counts, corpus.links, corpus.counts.sum(axis=1)
+    counts, lengths = corpus.counts, corpus.counts.sum(axis=1)
     originals = corpus.details.originals  # near-duplicates go where the first of them goes
     is_grouped = (lengths >= SHORT * np.median(lengths[lengths > 0]))[originals]
     number, seeding = asked.number, Seeding.of(corpus, asked.seeds) if asked.seeds else None
