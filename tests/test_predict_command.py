@@ -163,7 +163,7 @@ def imported(*arguments):
     [
         (["topics", "."], {"scipy", "pandas", "sklearn"}),
         ([*PREDICT, "--links-column", "cited", "--out", "out"], {"pandas", "sklearn"}),
-        (["report", "."], {"sklearn"}),
+        (["report", "."], set()),
     ],
     ids=["topics", "predict", "report"],
 )

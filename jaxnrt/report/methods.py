@@ -135,15 +135,15 @@ def _on_model(fitted: Fitted) -> Iterator[str]:
     repeats = ", with negative binomial counts for repeated words (Zhou, 2018)"
     yield f"We fitted {_MODELS[fitted.kind]}{repeats if fitted.burstiness else ''}."
     is_coupled = fitted.kind == "RTM" or fitted.hyperparameters.get("coupling")
+    effect = "informed" if is_coupled else "were not used in fitting"
     if fitted.corpus.num_links:
-        effect = "informed" if is_coupled else "were not used in fitting"
         yield f"The {_link(fitted)}s {effect} the topics."
-    if is_coupled and fitted.has_shared_references:
+    if fitted.has_shared_references:
         others = counted(fitted.options["shared_references"], "other")
         yield (
-            f"To fit the topics, each document was tied to up to {others} with the most similar "
+            f"Each document was tied to up to {others} with the most similar "
             "references outside the set (bibliographic coupling; Kessler, 1963). "
-            "These ties were not counted as citations."
+            f"These ties {effect} the topics, and were not counted as citations."
         )
     if not fitted.has_structure:
         yield "Words occurred together no more than in shuffled texts, so any topics are accidents."
