@@ -11,7 +11,15 @@ from benchmarks.corpora import CORPORA
 from benchmarks.output import RESULTS
 
 # They need an accelerator, JAX's plugin for one, or exports that cannot be shared.
-APART = {"accelerator", "compiled", "device", "host_time", "real_exports", "shared_references"}
+APART = {
+    "accelerator",
+    "compiled",
+    "device",
+    "host_time",
+    "real_exports",
+    "export_themes",
+    "shared_references",
+}
 
 
 def test_every_benchmark_is_run():
