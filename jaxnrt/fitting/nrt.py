@@ -3,8 +3,10 @@
 import itertools
 import zlib
 from collections.abc import Callable
+from concurrent.futures import CancelledError
 from dataclasses import replace
 from functools import cached_property, partial
+from threading import Event
 from typing import Any
 
 import numpy as np
@@ -184,14 +186,17 @@ class Tuner:
             job.threads.team(job.threads.count // len(starts)) if len(starts) > 1 else job.threads
         )
 
-        found: dict[int, Arrays] = {}
+        found, over = dict[int, Arrays](), Event()
 
         def search(place: int) -> None:
-            found[left[place]] = self._search(left[place], starts[left[place]], team)
+            found[left[place]] = self._search(left[place], starts[left[place]], team, over)
 
         def result(chain: int) -> Arrays:
             if not found:
-                job.threads.run(search, len(left))
+                try:
+                    job.threads.run(search, len(left))
+                finally:  # or Ctrl-C would wait for the other threads' searches
+                    over.set()
             return found[chain]
 
         saved = (job.checkpoint.once(names[one], partial(result, one)) for one in starts)
@@ -211,11 +216,13 @@ class Tuner:
         size = MOST_TOKENS if checkpoint.has("start") else most
         return int(checkpoint.once("start/sample", lambda: {"tokens": size})["tokens"])
 
-    def _search(self, chain: int, initial_topics: int, threads: Threads) -> Arrays:
+    def _search(self, chain: int, initial_topics: int, threads: Threads, over: Event) -> Arrays:
         job, plan, sweeps = self._job, self._plan, itertools.count(1)
         name = f"start/search{chain}"
 
         def report(num_topics: int) -> None:
+            if over.is_set():
+                raise CancelledError
             job.progress.preparing("searching", f"topics={num_topics}, sweep {next(sweeps)}")
 
         def once(number: int, step: Callable[[], Arrays]) -> Arrays:

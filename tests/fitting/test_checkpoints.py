@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import jax
@@ -348,6 +349,28 @@ def test_a_checkpoint_from_before_repeats_goes_on_without_them(version, path, re
     for _ in range(2):  # the second time, from the file as it was rewritten
         used = NRT(**planted.QUICK).fit(planted.corpus(), checkpoint=path).hyperparameters_
         assert (used["burstiness"], used["c0"]) == (0, 1)
+
+
+def test_ctrl_c_does_not_wait_for_the_searches_of_other_threads(monkeypatch):
+    stopped, later = threading.Event(), []
+
+    def stop(self, stage, figures=""):
+        if stage != "searching":
+            return
+        if threading.current_thread() is threading.main_thread():
+            raise KeyboardInterrupt
+        stopped.wait(30)
+        later.append(figures)
+
+    def close(self, *error, close=Progress.__exit__):
+        stopped.set()
+        return close(self, *error)
+
+    monkeypatch.setattr(Progress, "preparing", stop)
+    monkeypatch.setattr(Progress, "__exit__", close)
+    with pytest.raises(KeyboardInterrupt):
+        NRT(num_chains=2, num_threads=2, backend="native", **SHORT).fit(planted.corpus())
+    assert len(later) <= 1
 
 
 @pytest.mark.parametrize("stage", ["searching", "weighing the links"])
