@@ -39,6 +39,7 @@ def open_checkpoint(
         "checkpoint_of": kind,
         "options": _settings(options),
         "corpus": {"size": str(corpus), "digest": _corpus_digest(corpus)},
+        "outside": _outside_digest(corpus, options),
         "rules": corpus.tokenizer and corpus.tokenizer.rules,
     }
     has_work = hosts.gather(holds_work(path))
@@ -64,7 +65,8 @@ def shared_seed(
     """The first process's seed. Processes that began different fits would wait for ever."""
     if len(seeds := hosts.gather(seed)) > 1:
         settings = to_json(_settings(options) | {"max_sweeps": options.get("max_sweeps")})
-        fit = hashlib.sha256(f"{settings}{_corpus_digest(corpus)}".encode())
+        digests = _corpus_digest(corpus) + _outside_digest(corpus, options)
+        fit = hashlib.sha256(f"{settings}{digests}".encode())
         fits = hosts.gather(np.frombuffer(fit.digest(), np.uint32))
         if (fits != fits[0]).any():
             raise ValueError(
@@ -153,6 +155,8 @@ def _mismatch(found: dict[str, Any], wanted: dict[str, Any]) -> str:
         if begun.get(name) != asked.get(name)
     ]:
         return f"has other settings ({'; '.join(changes)}); use those, {_AFRESH}"
+    if found.get("outside", wanted["outside"]) != wanted["outside"]:
+        return f"is of a corpus that cites other works outside it; use that one, {_AFRESH}"
     return ""
 
 
@@ -164,15 +168,19 @@ def _settings(options: Mapping[str, Any]) -> dict[str, Any]:
 
 def _corpus_digest(corpus: Corpus) -> str:
     counts, links = corpus.counts, corpus.links
+    of_counts = counts.shape, counts.indptr, counts.indices, counts.data
+    return _digest(*of_counts, links.indptr, links.indices)
+
+
+def _outside_digest(corpus: Corpus, options: Mapping[str, Any]) -> str:
+    """Of the references that tie the documents, if any do."""
+    outside = corpus.details.outside if options.get("shared_references") else None
+    return _digest(outside.cited.indptr, outside.cited.indices) if outside else ""
+
+
+def _digest(*tables: Any) -> str:
     whole = hashlib.sha256()
-    for table in (
-        counts.shape,
-        counts.indptr,
-        counts.indices,
-        counts.data,
-        links.indptr,
-        links.indices,
-    ):
+    for table in tables:
         whole.update(np.ascontiguousarray(table, "<u4").data)
     return whole.hexdigest()
 

@@ -4,7 +4,7 @@ import copy
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -36,6 +36,7 @@ STARTS, HOLDING_OUT, TRIALS, CHAINS, MOVES = 1, 2, 3, 4, 5
 @dataclass(frozen=True)
 class Job:
     corpus: Corpus  # its `links` include any ties by shared references
+    options: Mapping[str, Any]  # as they hold for this fit
     text: Text
     backend: Backend
     seed: Seed
@@ -88,7 +89,7 @@ def open_job(
         name, reason = choose_backend(
             options, corpus, threads.count, useful_threads(corpus.num_tokens)
         )
-        backend: Backend = NativeBackend(tied, text, threads)
+        make: Callable[[Corpus], Backend] = partial(NativeBackend, text=text, threads=threads)
         if name == "jax":
             from jaxnrt.fitting.backends.jax.backend import JaxBackend
             from jaxnrt.fitting.backends.jax.compile_cache import keeping_programs
@@ -96,7 +97,8 @@ def open_job(
 
             stack.enter_context(explaining_exhaustion())
             stack.enter_context(keeping_programs())
-            backend = JaxBackend(tied, text, options)
+            make = partial(JaxBackend, text=text, options=options)
+        backend = make(tied)
         if not reason:
             warn_of_unused_card(options, name)
         seed = np.random.SeedSequence(options["random_state"]).generate_state(2)
@@ -105,7 +107,13 @@ def open_job(
         checkpoint = Checkpoint(hosts=backend.hosts)
         if path is not None:
             checkpoint, seed = open_checkpoint(path, kind, options, corpus, backend.hosts, seed)
+        if checkpoint.has("before_repeats") and "shared_references" in options:
+            options = {**options, "shared_references": 0}  # it goes on as it began, without ties
+            if tied.links is not corpus.links:
+                del backend  # its tables must not be held twice
+                tied, backend = corpus, make(corpus)
         description = f"{backend.description}; {reason}" if reason else backend.description
         with Progress(description, shown=options["progress"]) as progress:
             backend.report_memory = progress.needs
-            yield Job(tied, text, backend, tuple(seed.tolist()), threads, progress, checkpoint)
+            key = tuple(seed.tolist())
+            yield Job(tied, options, text, backend, key, threads, progress, checkpoint)

@@ -91,6 +91,7 @@ class TopicModel(Estimator):
             chains, used, trace, num_warmup = self._fit(job)
         tuning = {"has_structure": job.has_structure} | job.tuning
         backend, cautions, ties = job.backend.name, job.cautions, job.corpus.links
+        options = dict(job.options)
         del job  # it holds every token
         kept, warmup = (
             {name: draws[:, part] for name, draws in trace.items()}

@@ -27,7 +27,7 @@ def with_additions(fitted: Fitted, additions: Additions) -> Fitted:
     grown.num_added += len(corpus) - len(fitted.corpus)
     for grouping in notes.groupings.values():
         padded = np.pad(grouping.memberships, ((0, len(corpus) - len(fitted.corpus)), (0, 0)))
-        known = corpus.counts, corpus.links, grown.chain.doc_topics
+        known = corpus.counts, grown.ties, grown.chain.doc_topics
         grouping.memberships = place(padded, *known, grouping.damping)[corpus.details.originals]
 
     joined = partial(filled, places=additions.places, size=len(corpus))

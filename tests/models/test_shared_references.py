@@ -1,5 +1,9 @@
 """The works that documents cite outside the corpus, as evidence for topics and missing links."""
 
+import copy
+import shutil
+from pathlib import Path
+
 import numpy as np
 import pytest
 from scipy import sparse
@@ -140,6 +144,43 @@ def test_ties_are_no_citations_and_survive_saving(by_subject, tied, tmp_path, mo
 def test_an_update_finds_the_ties_again(tied):
     larger = tied.update(["river boat"], ids=["new"]).fitted_
     assert larger.ties.shape == (37, 37)
+
+
+def test_an_update_gives_themes_by_ties_too(tmp_path):
+    def table(name, texts, subjects):
+        rows = (f"{name}{at},{texts[at]},work{one}" for at, one in enumerate(subjects))
+        (tmp_path / name).write_text("\n".join(["id,text,cites", *rows]))
+        return tmp_path / name
+
+    known = table("known.csv", planted.texts(), planted.SUBJECT_OF_DOCUMENT)
+    with pytest.warns(UserWarning, match="link"):
+        model = nrt().fit(jaxnrt.read(known, links_column="cites"))
+    due = model.themes(3).labels[np.unique(planted.SUBJECT_OF_DOCUMENT, return_index=True)[1]]
+    with pytest.warns(UserWarning, match="link"):
+        larger = model.update(table("new.csv", [planted.texts()[0], "", ""], range(3)))
+    np.testing.assert_array_equal(larger.themes(3).labels[-3:], due)
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_checkpoint_from_before_ties_goes_on_without_them(version, by_subject, tmp_path):
+    def resumed(corpus):
+        shutil.copy(Path(__file__).parent / "formats" / f"checkpoint-{version}.npz", path)
+        return NRT(**planted.QUICK).fit(corpus, checkpoint=path)
+
+    path, corpus = tmp_path / "fit.npz", planted.corpus()
+    due, corpus = resumed(corpus).doc_topics_, copy.deepcopy(corpus)
+    corpus.details.outside = by_subject.details.outside
+    first, again = resumed(corpus), NRT(**planted.QUICK).fit(corpus, checkpoint=path)
+    for model in first, again:
+        model.save(tmp_path / "model.npz")
+        assert not jaxnrt.load(tmp_path / "model.npz").fitted_.has_shared_references
+        np.testing.assert_array_equal(model.doc_topics_, due)
+
+
+def test_a_checkpoint_refuses_other_ties(by_subject, tmp_path):
+    nrt().fit(by_subject, checkpoint=tmp_path / "fit.npz")
+    with pytest.raises(ValueError, match="cites other works outside it"):
+        nrt().fit(Corpus(by_subject.counts, by_subject.links), checkpoint=tmp_path / "fit.npz")
 
 
 def test_the_verdict_credits_shared_references(by_subject):
