@@ -78,6 +78,7 @@ def methods_text(model: Model, *, trend: Any = None, themes: Themes | int | None
 def methods_of(fitted: Fitted, themes: Statistics, groups: list[Groups]) -> Methods:
     sentences = (
         *_on_documents(fitted, themes),
+        *_on_titles(fitted),
         _on_words(fitted),
         *_on_model(fitted),
         *_on_run(fitted),
@@ -111,6 +112,21 @@ def _on_documents(fitted: Fitted, themes: Statistics) -> Iterator[str]:
             f"Within the set, {_link(fitted)}s joined {counted(corpus.num_links, 'pair')} of "
             f"documents{f', and {alone:,} of the documents had none' if alone else ''}."
         )
+
+
+def _on_titles(fitted: Fitted) -> Iterator[str]:
+    """An export may lack abstracts. The model keeps no texts, so this goes by the counts."""
+    corpus = fitted.corpus
+    if not (works := corpus.details.works) or corpus.tokenizer is None:
+        return
+    is_short = corpus.counts.sum(axis=1) <= [(len(title) + 1) // 2 for title in works.title]
+    if not len(rows := np.flatnonzero(is_short)):
+        return
+    others = corpus.counts[rows] != fitted.count([works.title[row] for row in rows]).counts
+    if (bare := int((others.sum(axis=1) == 0).sum())) == len(corpus):
+        yield "The only text was the documents' titles."
+    elif bare:
+        yield f"For {counted(bare, 'document')}, the only text was the title."
 
 
 def _on_words(fitted: Fitted) -> str:
@@ -201,6 +217,9 @@ def _on_themes(fitted: Fitted, themes: Statistics) -> Iterator[str]:
         )
     else:  # its themes may be of an earlier release
         yield f"Clustering by k-means gave {number}."
+    originals = fitted.corpus.details.originals
+    if fitted.version and (copies := len(originals) - len(np.unique(originals))):
+        yield f"We kept {counted(copies, 'near-duplicate')}, each in the theme of its original."
     if unplaced := int((themes.labels < 0).sum()):
         yield f"No theme was given to {counted(unplaced, 'document')} without words or links."
     asked = next((one for one, own in fitted.notes.groupings.items() if own is grouping), None)

@@ -124,6 +124,20 @@ def test_the_methods_give_the_numbers_of_the_fit_and_its_edits(tmp_path):
     assert "1 came after the fit" in report.methods_text(jaxnrt.load(tmp_path / "model.npz"))
 
 
+@pytest.mark.parametrize(
+    ("lacking", "words"),
+    [(0, ""), (7, "For 7 documents, the only text was the title."), (60, "The only text was the")],
+)
+def test_the_methods_count_bare_titles_and_near_duplicates(lacking, words):
+    table = reviewed.export()[:60].assign(Title=FIELD.texts[100:160])
+    table.loc[[58, 59], ["Title", "Abstract"]] = table.loc[57, ["Title", "Abstract"]].tolist()
+    table.loc[table.index < lacking, "Abstract"] = ""
+    text = report.methods_text(field.fit(jaxnrt.read(table)))
+    assert words in text
+    assert ("only text" in text) == bool(lacking)
+    assert "We kept 2 near-duplicates, each in the theme of its original." in text
+
+
 @pytest.mark.parametrize("path", sorted(FORMATS.glob("version-*.npz")), ids=lambda path: path.stem)
 def test_the_methods_cite_what_they_list_and_claim_no_version_for_an_old_fit(path):
     model = jaxnrt.load(path)
@@ -165,6 +179,10 @@ def test_the_command_writes_the_tables_the_methods_and_the_networks(tmp_path):
     assert main(["fit", str(tmp_path / "scopus.csv"), "--out", str(out), *quick.split()]) == 0
     model = jaxnrt.load(out / "model.npz")
     assert (out / "methods.txt").read_text("utf-8") == report.methods_text(model)
+    years = [
+        tick.get_text() for tick in report.plot_themes(model, "year").axes[0].get_xticklabels()
+    ]
+    assert (years[0], years[-1]) == ("2001", "2010")
     for kind in "venues", "keywords":
         saved = pd.read_csv(out / f"theme_{kind}.csv")
         assert saved.to_numpy().tolist() == model.themes().leading(kind).to_numpy().tolist()
