@@ -150,7 +150,7 @@ def draw_trends(
     pitch, overhang = (width - 0.2) / across, (mark_width / 2 if groups.is_ordered else 0) + 0.03
     room, tall = pitch - _AXIS_ROOM - overhang, _PANEL_HEIGHT * (1 if size > 2 * across else 1.9)
     headings, axis_title = named.labels(pitch - 0.1), wrapped(axis.title, room)
-    verdicts = _verdicts(named, directions)
+    verdicts = _verdicts(named, directions, pitch - 0.1)
     rows = [range(first, min(first + across, size)) for first in range(0, size, across)]
     above = [
         max(height_of(headings[n]) + height_of(verdicts[n]) for n in row) + 0.07 for row in rows
@@ -192,10 +192,16 @@ def draw_trends(
     return figure
 
 
-def _verdicts(named: Named, directions: Sequence[str]) -> list[str]:
-    words = [one or "no clear trend" for one in directions] or [""] * len(named.numbers)
-    pairs = zip(words, map(grade, named.stability), strict=True)
-    return [" · ".join(filter(None, pair)) for pair in pairs]
+def _verdicts(named: Named, directions: Sequence[str], room: float) -> list[str]:
+    """A grade has its noun, since a bare "stable" would read as a flat trend."""
+    verdicts = []
+    for place, own in enumerate(map(grade, named.stability)):
+        direction = directions[place] if directions else ""
+        parts = [direction or "no clear trend"] if directions else []
+        parts += [f"{own} {named.noun}"] if own else []
+        width = width_of(line := " · ".join(parts), weight="bold" if direction else "normal")
+        verdicts.append(line if width <= room else "\n".join(parts))
+    return verdicts
 
 
 def _trend_key(axis: GroupAxis, series: Series, is_ordered: bool, is_off: bool) -> list[Artist]:

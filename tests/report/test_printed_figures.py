@@ -127,7 +127,7 @@ def test_a_theme_is_not_called_rising_without_its_stability(page, model):
     table = model.themes().trends(YEARS)
     rising = table.query("direction == 'rising'").iloc[0]
     assert rising.stability == model.themes().table.stability[rising.theme]
-    verdict = f"rising · {grade(rising.stability)}"
+    verdict = f"rising · {grade(rising.stability)} theme"
     assert verdict in [text.get_text() for text in report.plot_themes(model, YEARS).findobj(Text)]
     page.open(model, trend=TREND)
     for view, name in (("trends", "themes-by-year"), (f"theme/{rising.theme}", "theme-*-by-year")):

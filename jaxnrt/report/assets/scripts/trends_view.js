@@ -16,8 +16,9 @@ export const changeInWords = ({ spans }, { early, late }) =>
 
 // A topic's series is not tested, and has no `direction`.
 const isTested = (trend, series) => trend.isOrdered && "direction" in series;
-const verdictOn = (trend, series, named) =>
-  withGrade(isTested(trend, series) && (series.direction || (series.isUntested ? "not tested since the merge" : "no clear trend")), named);
+// A bare "stable" would read as a flat trend.
+const verdictOn = (trend, series, kind, { grade }) =>
+  withGrade(isTested(trend, series) && (series.direction || (series.isUntested ? "not tested since the merge" : "no clear trend")), { grade: grade && `${grade} ${kind}` });
 
 const themeRows = (trend, { number, name, grade, stability }) => seriesRows(trend, trend.themes[number]).map((row) =>
   ({ theme: number, name, ...row, direction: trend.themes[number].direction, stability: grade ? stability : null }));
@@ -25,7 +26,7 @@ const themeRows = (trend, { number, name, grade, stability }) => seriesRows(tren
 // One series, as in the view of a theme or a topic. `kind` is "theme" or "topic".
 export function trendCard(trend, series, kind, named, colour, ...above) {
   const { number, name } = named;
-  const [{ axis }, { captions }, verdict] = [trend, data, verdictOn(trend, series, named)];
+  const [{ axis }, { captions }, verdict] = [trend, data, verdictOn(trend, series, kind, named)];
   const overTime = (width) => ({
     node: [uprightTitle(SINGLE_HEIGHT / 2 - 14, SHARE_TITLE), moved(TITLE_ROOM, 0, trendChart(trend, series, colour, width - TITLE_ROOM, SINGLE_HEIGHT))],
     height: SINGLE_HEIGHT,
@@ -44,7 +45,7 @@ export function trendCard(trend, series, kind, named, colour, ...above) {
 
 function panelHeading(trend, theme, width) {
   const series = trend.themes[theme.number];
-  const [name, verdict] = [numberedName(theme, width, { fill: INK, "font-size": 12, "font-weight": 700 }), verdictOn(trend, series, theme)];
+  const [name, verdict] = [numberedName(theme, width, { fill: INK, "font-size": 12, "font-weight": 700 }), verdictOn(trend, series, "theme", theme)];
   const link = svg("a", { href: address("theme", theme.number) }, name.node);
   const looks = { fill: DIRECTION_COLOURS[series.direction] ?? SOFT, "font-weight": series.direction ? 700 : 400 };
   return piled([{ ...name, node: link }, verdict && paragraph(0, verdict, width, looks)].filter(Boolean));
