@@ -95,6 +95,17 @@ def test_a_flow_has_one_value_everywhere_and_its_citations_are_listed(page):
     assert saved == set(zip(listed.source, listed.target, strict=True))
 
 
+def test_a_flow_has_no_ratio_where_chance_gives_under_one_citation(page):
+    texts = ["river boat sail harbour " * 5] * 8 + ["violin cello piano concert " * 5] * 2
+    links = [*((row, 0) for row in range(1, 8)), (8, 1), (2, 9)]
+    corpus = jaxnrt.Corpus.from_texts(texts, links=links)
+    page.open(model := jaxnrt.LDA(2, **field.QUICK).fit(corpus), themes=2)
+    between = model.themes(2).flows().query("source != target")
+    assert between.expected.tolist() == pytest.approx([8 / 9] * 2)
+    page.go("citations")
+    assert page.texts("#view .figure") == ["1 citationtoo few to compare"] * 2
+
+
 def test_search_finds_what_people_type_and_paste(page):
     open_field(page)
     for words in ("multi scale rivers - a user's guide", "MULTISCALE river, users guide 2nd ed"):

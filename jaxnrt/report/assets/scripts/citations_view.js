@@ -16,9 +16,11 @@ const busiestFirst = (pairs) => pairs.filter(([source, target]) => source !== ta
   .sort((a, b) => flowOf(...b).citations - flowOf(...a).citations);
 
 function flowFigure(pair) {
-  const { citations, lift, standsOut } = flowOf(...pair);
+  const { citations, expected, lift, standsOut } = flowOf(...pair);
   const link = html("a", { href: address("citations", ...pair) }, counted(citations, "citation"));
-  return [link, html("br"), html(standsOut ? "b" : "span", {}, timesChance(lift))];
+  // One citation where chance gives 0.04 is no finding, though it is 25 times as many.
+  const ratio = standsOut || expected >= 1 ? timesChance(lift) : "too few to compare";
+  return [link, html("br"), html(standsOut ? "b" : "span", {}, ratio)];
 }
 
 const flowRows = (pairs) => pairs.map(([source, target]) => {
