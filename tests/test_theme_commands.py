@@ -419,3 +419,12 @@ def test_by_default_a_small_corpus_has_pooled_chains_and_its_stability(capsys):
     for flags, message in (("x", "--chains takes auto or"), ("1 --dispersed", "compared")):
         assert main(["fit", "docs.csv", "--out", "pooled", "--chains", *flags.split()]) == 2
         assert message in capsys.readouterr().err
+
+
+def test_regrouping_says_when_it_hides_further_documents(capsys):
+    edit("themes.csv", {}, without=[0])
+    assert main(["report", "result", "--themes", "2"]) == 0
+    before, after = (
+        jaxnrt.load("result/model.npz").themes(n).table.documents.sum() for n in (4, 2)
+    )
+    assert f"with them {before - after} more" in capsys.readouterr().err

@@ -2,7 +2,7 @@
 
 import shutil
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -72,7 +72,7 @@ def write_graphml(
     graph = rustworkx.PyDiGraph()
     if nodes == "documents":
         own = chosen_themes(fitted, themes, titles).statistics
-        write_graphml_nodes(fitted, labels, document_nodes(own), path)
+        write_graphml_nodes(fitted, labels, dict(enumerate(document_nodes(own))), path)
         return
     if nodes == "topics":
         _add_topics(graph, fitted, labels)
@@ -135,14 +135,16 @@ def _add_topics(graph: rustworkx.PyDiGraph, fitted: Fitted, labels: list[str]) -
 
 
 def write_graphml_nodes(
-    fitted: Fitted, names: list[str], nodes: Iterable[dict[str, Any]], path: FilePath
+    fitted: Fitted, names: list[str], nodes: Mapping[int, dict[str, Any]], path: FilePath
 ) -> None:
-    """Of the documents. `names` are the topics'."""
-    graph, topics = rustworkx.PyDiGraph(), fitted.doc_topics.argmax(axis=1).tolist()
-    for row, (node, topic) in enumerate(zip(nodes, topics, strict=True)):
-        share = float(fitted.doc_topics[row, topic])
+    """Of the documents that have `nodes`, by row. `names` are the topics'."""
+    graph, topics, places = rustworkx.PyDiGraph(), fitted.doc_topics.argmax(axis=1).tolist(), {}
+    for row, node in nodes.items():
+        share = float(fitted.doc_topics[row, topic := topics[row]])
         of_topic = {"topic": topic, "topic_name": names[topic], "share": share}
-        graph.add_node({"id": str(row), **node, **of_topic})
+        places[row] = graph.add_node({"id": str(row), **node, **of_topic})
     links = fitted.corpus.directed_links.tolist()
-    graph.add_edges_from([(source, target, {}) for source, target in links])
+    graph.add_edges_from(
+        [(places[a], places[b], {}) for a, b in links if a in places and b in places]
+    )
     _write(graph, path)

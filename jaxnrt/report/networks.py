@@ -2,15 +2,16 @@
 
 import html
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 from urllib.parse import quote
 
 import numpy as np
 
 from jaxnrt.corpus.bibliography import AUTHORS, VENUE
-from jaxnrt.models.fitted import fitted_of
+from jaxnrt.models.fitted import Fitted, fitted_of
 from jaxnrt.report.arguments import Model, chosen_themes
+from jaxnrt.report.page_documents import without_private
 from jaxnrt.themes.layout import lay_out
 from jaxnrt.themes.themes import DATABASE, Statistics, Themes
 from jaxnrt.utils.arrays import whole_numbers
@@ -67,14 +68,27 @@ def write_vosviewer(
 
     Theme 0 is cluster 1. Documents of a hidden theme, or of none, are left out.
     """
-    own = chosen_themes(fitted_of(model), themes, titles).statistics
-    write_vosviewer_nodes(own, list(document_nodes(own)), path)
+    fitted = fitted_of(model)
+    write_vosviewer_nodes(*nodes_to_send(fitted, themes, titles), path)
 
 
-def write_vosviewer_nodes(themes: Statistics, nodes: list[dict[str, Any]], path: FilePath) -> None:
-    is_shown, grouping = np.isin(themes.labels, themes.grouping.shown), themes.grouping
+def nodes_to_send(
+    fitted: Fitted, themes: Themes | int | None, titles: Any = None
+) -> tuple[Statistics, dict[int, dict[str, Any]]]:
+    """By row. A network may be published, so it withholds what the page does."""
+    own = chosen_themes(fitted, themes, titles).statistics
+    own.catalogue = without_private(own.catalogue)
+    is_withheld = fitted.notes.is_withheld(len(fitted.corpus)) | own.grouping.is_hidden
+    return own, {row: node for row, node in enumerate(document_nodes(own)) if not is_withheld[row]}
+
+
+def write_vosviewer_nodes(
+    themes: Statistics, nodes: Mapping[int, dict[str, Any]], path: FilePath
+) -> None:
+    grouping, labels = themes.grouping, themes.labels
+    is_shown = np.isin(np.arange(len(labels)), list(nodes)) & (labels >= 0)
     # Every item needs every weight, but may lack a score.
-    weights = [name for name in _WEIGHTS if any(name in node for node in nodes)]
+    weights = [name for name in _WEIGHTS if any(name in node for node in nodes.values())]
     items = [_item(row, nodes[row], weights) for row in np.flatnonzero(is_shown).tolist()]
     pairs = np.unique(np.sort(themes.corpus.directed_links, axis=1), axis=0)
     network = {

@@ -31,15 +31,11 @@ LEADING_WORDS, WORDS_FOR_TITLE = 20, 3
 PRIVATE = re.compile(r"\S@|^(?:~?/[^/]+/|[A-Za-z]:[\\/]|\\\\|file:)")  # an address, or a full path
 
 
-def catalogue_to_send(fitted: Fitted, themes: Statistics) -> Catalogue:
-    """With no address or path, and with authors, a venue and keywords only beside a title.
-
-    A document without a title gets its id and the topics' leading words that it has most of. None
-    is in that document alone, so the page tells nothing that is its own.
-    """
-    corpus, catalogue = themes.corpus, themes.catalogue
-    titles = list(catalogue.given_titles or [""] * len(corpus))
-    ids = (f"row {at}" if PRIVATE.search(name) else name for at, name in enumerate(corpus.ids, 1))
+def without_private(catalogue: Catalogue) -> Catalogue:
+    """With no address or path, and with authors, a venue and keywords only beside a title."""
+    titles = catalogue.given_titles or [""] * len(catalogue.ids)
+    numbered = enumerate(catalogue.ids, 1)
+    ids = tuple(f"row {at}" if PRIVATE.search(name) else name for at, name in numbered)
     bylines = {
         name: [
             cell if title.strip() and not PRIVATE.search(cell) else ""
@@ -48,7 +44,16 @@ def catalogue_to_send(fitted: Fitted, themes: Statistics) -> Catalogue:
         for name in (AUTHORS, VENUE, KEYWORDS)
         if (column := catalogue.field(name))
     }
-    catalogue = catalogue._replace(ids=tuple(ids), metadata=catalogue.metadata | bylines)
+    return catalogue._replace(ids=ids, metadata=catalogue.metadata | bylines)
+
+
+def catalogue_to_send(fitted: Fitted, themes: Statistics) -> Catalogue:
+    """A document without a title gets its id and the topics' leading words that it has most of.
+
+    None is in that document alone, so the page tells nothing that is its own.
+    """
+    corpus, catalogue = themes.corpus, without_private(themes.catalogue)
+    titles = list(catalogue.given_titles or [""] * len(corpus))
     rows = [row for row, title in enumerate(titles) if not title.strip()]
     if not rows or not has_names(corpus.vocabulary):
         return catalogue

@@ -16,7 +16,8 @@ _ADVICE = (
     "subject, or hide it.",
     "These have a core that comes back, but borders that move. Read their documents before you "
     "report them, and give their sizes and trends as rough.",
-    "You can report these as they are.",
+    "Another run would find these again. Before you report one, read its documents: a stable "
+    "theme may also be what was left over.",
 )
 
 

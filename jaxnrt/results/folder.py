@@ -12,11 +12,11 @@ import pandas as pd
 from jaxnrt.corpus.notices import summaries
 from jaxnrt.models.fitted import Fitted
 from jaxnrt.readers.files import read_text
-from jaxnrt.report.arguments import chosen_themes, topic_names
+from jaxnrt.report.arguments import topic_names
 from jaxnrt.report.cells import Cells, as_cell, theme_cells, topic_cells
 from jaxnrt.report.exports import write_graphml_nodes
 from jaxnrt.report.methods import methods_of
-from jaxnrt.report.networks import document_nodes, write_vosviewer_nodes
+from jaxnrt.report.networks import nodes_to_send, write_vosviewer_nodes
 from jaxnrt.report.page import write_html
 from jaxnrt.results import files
 from jaxnrt.results.csv_files import write_csv, write_doc_topics
@@ -125,8 +125,7 @@ def _draw(folder: Path, fitted: Fitted, trends: list[str], notices: list[str]) -
 def _write_networks(folder: Path, fitted: Fitted, themes: Themes) -> list[str]:
     if len(fitted.corpus) > MOST_NODES or fitted.corpus.num_links > MOST_EDGES:
         return ["The network is too large to write unasked; see report.write_graphml in Python."]
-    own = chosen_themes(fitted, themes).statistics  # they may be published, so they quote no text
-    nodes = list(document_nodes(own))
+    own, nodes = nodes_to_send(fitted, themes)
     write_graphml_nodes(fitted, topic_names(fitted), nodes, folder / files.GRAPHML)
     write_vosviewer_nodes(own, nodes, folder / files.VOSVIEWER)
     return []
@@ -161,6 +160,11 @@ def _regroup(fitted: Fitted, asked: Request) -> list[str]:
     notices.append(f"Your edits of the earlier themes are kept: {flags} brings them back.")
     if strays := int((earlier.is_hidden & ~grouping.is_hidden).sum()):
         notices.append(f"The report still leaves out {counted(strays, 'document')} hidden there.")
+    if further := int((grouping.is_hidden & ~earlier.is_hidden).sum()):
+        notices.append(
+            f"Themes of mostly hidden documents are hidden, and with them {further:,} more. To "
+            f"show one, clear its `hidden` cell in {files.THEMES}."
+        )
     return notices
 
 

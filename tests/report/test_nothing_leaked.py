@@ -33,6 +33,10 @@ def whole(page="result/report.html"):
     return (text + json.dumps(documents_of(page))).casefold()
 
 
+def networks():
+    return "".join(path.read_text("utf-8") for path in Path("result").glob("network*")).casefold()
+
+
 def write_workbook():
     import pandas as pd
 
@@ -137,6 +141,7 @@ def test_columns_that_nobody_named_show_no_path_or_address(text, sample):
     )
     shown = [word for word in PRIVATE if word in whole()]
     assert shown == (["zbigniewski"] if "title" in header else [])
+    assert [word for word in PRIVATE if word in networks()] == shown
 
 
 def test_hidden_documents_and_their_category_stay_hidden_in_other_themes(sample):
@@ -151,6 +156,7 @@ def test_hidden_documents_and_their_category_stay_hidden_in_other_themes(sample)
     for options in ([], ["--themes", "5"], ["--themes", "1"]):
         assert main(["report", "result", *options]) == 0
         assert len(documents_of("result/report.html")["id"]) == 25
+        assert (networks().count("<node "), networks().count('"description"')) == (25, 25)
         assert [word for word in PRIVATE if word in whole()] == []
 
 
