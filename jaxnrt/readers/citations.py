@@ -36,7 +36,8 @@ _SHORT_FORM = re.compile(
     r"(?:, (?![VP]\w*\d|DOI |ARTN )[^,]*+)*+(?:, V([^,]+))?(?:, (?:P|ARTN |UNSP )\[?([^,]+))?",
     re.IGNORECASE,
 )
-_YEAR = re.compile(r".*\((\d{4})[a-z]?\)|.*\b((?:19|20)\d\d)\b", re.DOTALL)
+# An issue may have four digits too, as in "Nature, 424 (6947)".
+_YEAR = re.compile(r".*(?<!\d )\(((?:1[5-9]|20)\d\d)[a-z]?\)|.*\b((?:19|20)\d\d)\b", re.DOTALL)
 # Scopus: "Journal, 3 (7), pp. 366-374", or "Journal, 3, 7, pp. 366-374, (2018)".
 _VOLUME = re.compile(r", (\d{1,5})(?=(?:-\d+)?(?:[,.]| \(|$| [A-Z]+,))")
 _PAGE = re.compile(r".*, [Pp][Pp]?\. (\w+)", re.DOTALL)

@@ -4,7 +4,7 @@ import pytest
 
 from jaxnrt.corpus.bibliography import Works
 from jaxnrt.corpus.matching import IdIndex
-from jaxnrt.readers.citations import Matcher, find_citations
+from jaxnrt.readers.citations import Matcher, find_citations, parse_reference
 
 LONG = "Frost damage in young apple trees on northern slopes"
 # Title, year, authors, venue, DOI, volume, page.
@@ -105,3 +105,11 @@ def test_titles_in_other_scripts(reference, rows):
         ("Hail nets for cherries [Сетки для вишни]", "2013", "Lunin D.", "", "", "", ""),
     ]
     assert Matcher(works_of(records), index_of(records)).find(reference)[1] == rows
+
+
+@pytest.mark.parametrize("title", ["Tides in harbours", "Tides of 1953"])
+def test_an_issue_of_four_digits_is_not_the_year(title):
+    assert parse_reference(f"Quill, A., {title} (2003) Nature, 424 (6947), pp. 1-4").year == "2003"
+    assert (
+        parse_reference("Quill, A., Tides (2011) Phil. Trans., 369 (1950), pp. 1-4").year == "2011"
+    )
