@@ -16,8 +16,9 @@ WORD_SHARE, PHRASE_SHARE = 0.3, 0.6
 STEM, SHORTEST_ROOT = 8, 4  # letters
 # At 1, "method" and "user" get into names; at 2, rare abbreviations do.
 LIFT_POWER = 1.5
-LEAST_COVERAGE = 0.2  # of a theme's documents, for a phrase of its name
-KEYWORD_SAY = 0.5
+# A phrase of a name is in this share of the theme's documents, and so many times that of the rest.
+LEAST_COVERAGE, LEAST_LIFT = 0.2, 2
+KEYWORD_SAY = 0.5  # beside the text's 1
 
 
 def name_themes(
@@ -37,16 +38,20 @@ def name_themes(
     scores = _scores(mentions.counts, told, number)
     if keywords is not None and any(keywords):
         scores += KEYWORD_SAY * _scores(mentions.count(keywords), told, number) * (scores > 0)
-    members = _members(labels, np.ones(len(labels)), number)
-    is_common = (members @ mentions.counts.sign()).toarray()
-    is_common = is_common / members.sum(axis=1)[:, None] >= LEAST_COVERAGE
+    inside = (_members(labels, np.ones(len(labels)), number) @ mentions.counts.sign()).toarray()
+    sizes = np.bincount(labels[labels >= 0], minlength=number)[:, None]
+    coverage = inside / sizes
+    elsewhere = (inside.sum(axis=0) - inside) / np.maximum(sizes.sum() - sizes, 1)
+    is_common = (coverage >= LEAST_COVERAGE) & (inside >= np.minimum(sizes, 2))
+    is_apt = is_common & (coverage >= LEAST_LIFT * elsewhere)
+    is_apt = np.where(is_apt.any(axis=1, keepdims=True), is_apt, is_common)
 
     def leading(row: np.ndarray) -> list[str]:
         best = (term for term in largest(row, CANDIDATES) if row[term] > 0)
         return _without_repeats({mentions.terms[term]: row[term] for term in best})
 
     for_names, phrases = [], []
-    for row, is_open in zip(scores, is_common, strict=True):
+    for row, is_open in zip(scores, is_apt, strict=True):
         common, any_kind = leading(row * is_open), leading(row)
         rare = (one for one in any_kind if not any(_is_within(one, other) for other in common))
         phrases.append([*common, *rare][:PHRASES])

@@ -67,3 +67,8 @@ def test_abbreviations_are_spelled_out_and_long_phrases_are_whole():
 def test_keywords_must_be_one_for_each_text(refused):
     with refused("keywords has length 1 for 40 texts"):
         Corpus.from_texts(OTHERS, keywords=["harvest"])
+
+
+def test_a_name_has_no_word_of_one_document_and_none_that_is_as_common_elsewhere():
+    assert named(["estate. rental", *["estate"] * 4])[0] == "estate"
+    assert named(["estate. harvest"] * 30)[0] == "estate"
