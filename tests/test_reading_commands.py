@@ -66,7 +66,7 @@ def test_predict_takes_the_columns_of_the_fit_unless_told_otherwise(sample, caps
     ):
         capsys.readouterr()
         assert main(["predict", "result", *arguments]) == 0
-        assert expected in capsys.readouterr().err + "$"
+        assert expected in capsys.readouterr().err.partition("Links show")[0] + "$"
 
 
 def test_predict_takes_the_format_of_the_fit(sample, capsys):

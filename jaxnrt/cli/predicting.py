@@ -74,6 +74,8 @@ def predict(
     for text in _texts(predictor, sources, titles, memberships, suggestions):
         if not show(text):
             break
+    if rank_by == "specificity":
+        say("Links show their probability, and are ordered by how specific they are to the text.")
     if out:
         say(f"In {out}, for every document: {', '.join(names)}.")
 

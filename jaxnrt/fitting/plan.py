@@ -40,7 +40,7 @@ JAX_PACE = 3
 WARMUP = {"native": 25, "jax": 200}
 INTERVALS = {"native": CHUNK_SWEEPS, "jax": JAX_PACE * CHUNK_SWEEPS}
 UNSEARCHED_WARMUP = 1000
-# Warm-up grows to at most so many intervals. A lone chain or a pool may spend so many native draws
+# Warm-up grows to at most so many intervals. A lone chain may spend so many native draws of a token
 # on that, which take a second or two, if they come to enough intervals to level it.
 MOST_INTERVALS, CHEAP_DRAWS, FEWEST_INTERVALS = 80, 2**25, 20
 # Dispersed chains are first compared on so many draws. The other is their default budget.
@@ -232,11 +232,12 @@ def _until_level(options: Mapping[str, Any], corpus: Corpus, backend: str) -> tu
     num_warmup = WARMUP[backend] if options["search"] else UNSEARCHED_WARMUP
     length, most = run_length(num_warmup, options["num_samples"], interval), MOST_INTERVALS
     num_chains = count_chains(options, corpus.num_tokens)
-    if is_auto(options["num_chains"]) and num_chains > 1 and length.interval:
-        length = length._replace(num_samples=POOLED_INTERVALS * interval)
-    # A user's own chains are there to be compared, which means little while they all still move.
-    if options["num_chains"] in (1, "auto"):
-        most = min(most, CHEAP_DRAWS // (CHUNK_SWEEPS * corpus.num_tokens * num_chains))
+    if is_auto(options["num_chains"]) and num_chains > 1:
+        most_kept = POOLED_INTERVALS * interval if length.interval else length.num_samples
+        return length._replace(num_samples=most_kept), FIXED
+    # Chains are run together to be compared, which means little while they all still move.
+    if num_chains == 1:
+        most = min(most, CHEAP_DRAWS // (CHUNK_SWEEPS * corpus.num_tokens))
         if most < FEWEST_INTERVALS or _sets_count(options):
             return length, FIXED
     return length, UntilLevel(length, interval, most * interval)

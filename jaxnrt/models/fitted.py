@@ -98,7 +98,9 @@ class Fitted:
     @property
     def is_pooled(self) -> bool:
         """Whether its chains are short ones, run to be pooled and not to be compared."""
-        is_auto = self.options.get("num_chains") == "auto"
+        # LDA and RTM have no automatic warm-up.
+        ours = ["num_chains", "num_samples", *(["num_warmup"] if self.kind == "NRT" else [])]
+        is_auto = all(self.options.get(name) == "auto" for name in ours)
         return is_auto and len(self.chains) > 1 and not self.is_dispersed
 
     def diagnostics(self) -> "pd.DataFrame":
