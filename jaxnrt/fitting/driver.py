@@ -118,9 +118,9 @@ def run_chain(
             arrays |= under(number, state)
         return arrays | under("trace", joined(traces))
 
-    def revise() -> None:
+    def revise(ask: Callable[[Length, Trace], tuple[Length, str]]) -> None:
         nonlocal length, reading
-        earlier, (length, news) = length, rule.revised(length, joined(traces))
+        earlier, (length, news) = length, ask(length, joined(traces))
         if earlier.num_warmup < done <= length.num_warmup:
             chain.start([without("sums", state) for state in chain.states()], done)
             reading = np.zeros(0, np.float32)
@@ -128,7 +128,7 @@ def run_chain(
 
     progress.begin(done, rule.last_sweep(length))
     if done:
-        revise()
+        revise(rule.resumed)
     with checkpoint.holding_interrupts():
         while done < length.num_sweeps:
             keep = done >= length.num_warmup
@@ -143,7 +143,7 @@ def run_chain(
                 if checkpoint.hosts.gather(is_settled).all():
                     length = length.ending_at(done)
             if done in (length.num_warmup, length.num_sweeps):
-                revise()
+                revise(rule.revised)
             progress.swept(stages[keep], traces[-1])
             checkpoint.offer("run", snapshot, at_once=done == length.num_sweeps)
     return joined(traces), length.ending_at(done)

@@ -47,13 +47,14 @@ class Length(NamedTuple):
 
 
 class Rule:
-    """It is asked at the end of warm-up and of sampling, and when a run is resumed.
-
-    This one leaves every run as it is.
-    """
+    """It is asked at the end of warm-up and of sampling. This one leaves every run as it is."""
 
     def revised(self, length: Length, trace: Trace) -> tuple[Length, str]:
         """The length after all the sweeps of `trace`, and any news for the progress bar."""
+        return length, ""
+
+    def resumed(self, length: Length, trace: Trace) -> tuple[Length, str]:
+        """A saved length has been revised already, and a second look could change it."""
         return length, ""
 
     def last_sweep(self, length: Length) -> int:
@@ -115,6 +116,10 @@ class UntilAgreed(Rule):
         if 2 * most < 3 * done:  # too few sweeps are left to replace the kept ones
             return length.ending_at(most), news
         return Length(done, done if 3 * done <= most else most - done), news
+
+    def resumed(self, length: Length, trace: Trace) -> tuple[Length, str]:
+        """The budget may have changed."""
+        return self.revised(length, trace)
 
     def _cut_short(self, length: Length, done: int) -> Length:
         """For a run that is resumed with a smaller budget."""

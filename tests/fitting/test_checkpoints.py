@@ -457,7 +457,19 @@ def test_a_first_checkpoint_keeps_its_search(path, monkeypatch):
 def command(sample, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     sample.write("docs.csv", [["id", "text"], *enumerate(planted.texts())])
-    return ["fit", "docs.csv", "--out", "result", "--model", "lda", "--num-topics", "3", "--quiet"]
+    return [
+        "fit",
+        "docs.csv",
+        "--out",
+        "result",
+        "--model",
+        "lda",
+        "--num-topics",
+        "3",
+        "--chains",
+        "1",
+        "--quiet",
+    ]
 
 
 @pytest.mark.usefixtures("_usual_control_c")
