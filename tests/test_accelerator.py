@@ -85,6 +85,7 @@ def test_a_plugin_that_cannot_start_leaves_a_native_fit(plug_in, monkeypatch):
         assert fit().backend_ == "native"
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("options", ["", "--backend jax", "--devices all"])
 def test_a_platform_that_is_not_there_is_a_clear_error(options, sample, monkeypatch):
     monkeypatch.setenv("JAX_PLATFORMS", "cuda")

@@ -151,6 +151,7 @@ def test_a_mistake_gets_one_line(arguments, cause, capsys, tmp_path):
     assert not (tmp_path / "result").exists()
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     "options",
     [
@@ -249,6 +250,7 @@ def test_a_count_that_is_still_falling_is_said_in_the_terminal(monkeypatch, caps
     assert "fit again with --num-warmup 1600." in said
 
 
+@pytest.mark.long
 def test_dispersed_chains_keep_their_checkpoint_until_they_agree(tmp_path, capsys):
     command = ["fit", "docs.csv", "--out", "result", "--eta", "0.5", "--quiet", "--dispersed"]
     assert main([*command, "--max-sweeps", "20"]) == 0

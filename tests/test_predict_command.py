@@ -158,6 +158,7 @@ def imported(*arguments):
     return set(re.findall(r"\| +([a-z]\w*)", done.stderr.decode()))
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("arguments", "unneeded"),
     [

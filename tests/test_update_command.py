@@ -52,6 +52,7 @@ def updated(first, *later, **options):
     return model.fitted_.corpus
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(("first", "second"), list(itertools.product(WRITERS, repeat=2)))
 @pytest.mark.parametrize(
     "parts", [([2, 3], [0, 1], []), ([0, 1, 2], [1, 2, 3], []), ([1, 3], [1, 2], [0, 1])], ids=str

@@ -67,6 +67,7 @@ def test_a_word_is_predicted_from_the_earlier_tokens_of_its_document():
     assert given.mean_log_probability_in_turn(np.log(2)) == pytest.approx(expected)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("factor", [2, 12])
 def test_a_text_that_says_every_word_several_times_keeps_its_subjects(factor):
     planted = draw(0)
@@ -85,6 +86,7 @@ def test_counts_of_0_and_1_have_none():
     assert NRT(num_samples=5, **QUIET).fit(corpus).hyperparameters_["burstiness"] == 0
 
 
+@pytest.mark.long
 @BACKENDS
 @pytest.mark.parametrize("model", [NRT(), LDA(5, burstiness="auto")], ids=["NRT", "LDA"])
 def test_a_fit_finds_the_topics_and_predicts_with_the_repeats(model, backend, tmp_path):

@@ -47,6 +47,7 @@ def search(text, start, wanted=None, **changes):
     return path.Search(np.random.default_rng(0), **settings).run(text, start, wanted)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("backend", SWEEPERS)
 @pytest.mark.parametrize("start", [1, 4 * NUM_TOPICS])
 def test_the_planted_topics_and_priors_are_found(truth, start, backend):
@@ -160,6 +161,7 @@ def test_a_doubling_that_is_mostly_undone_must_gain_much(truth, before, now, gai
     assert path._has_risen(below, point) == has_risen
 
 
+@pytest.mark.long
 def test_a_text_with_more_topics_than_it_pays_for_gets_those_that_it_does(monkeypatch):
     corpus = make_planted(60, 1500, 600, 40, **NARROW, random_state=0).corpus
     monkeypatch.setattr(path, "topics_paid_for", lambda *_: 40)
@@ -173,6 +175,7 @@ def test_detail_scales_a_small_count(truth, detail, count):
     assert search(truth.text, 16, detail=detail).num_topics == count
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("backend", SWEEPERS)
 def test_planted_topics_are_found_in_documents_that_repeat_their_words(backend):
     corpus = make_planted(8, 400, 400, 60, **NARROW, burstiness=0.8, random_state=0).corpus

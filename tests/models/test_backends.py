@@ -92,6 +92,7 @@ def test_the_native_kernels_refuse_what_only_jax_has(options, refused):
         NRT(backend="native", **options).fit(planted.corpus())
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(("backend", "shown"), [("native", "native, 3 threads"), ("jax", "jax, ")])
 def test_the_one_that_ran_is_shown_and_saved(backend, shown, capsys, tmp_path):
     options = planted.QUICK | {"progress": True, "backend": backend, "num_threads": 3}
@@ -100,6 +101,7 @@ def test_the_one_that_ran_is_shown_and_saved(backend, shown, capsys, tmp_path):
     assert load(tmp_path / "model.npz").backend_ == backend
 
 
+@pytest.mark.long
 def test_a_native_fit_does_not_load_jax():
     program = (
         "import sys, jaxnrt\n"
@@ -111,6 +113,7 @@ def test_a_native_fit_does_not_load_jax():
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "False"
 
 
+@pytest.mark.long
 @pytest.mark.filterwarnings("ignore:the chains disagree")
 @pytest.mark.parametrize(("num_threads", "num_chains"), [(2, 1), (2, 3), (5, 2)])
 def test_a_seed_and_a_number_of_threads_fix_the_result(num_threads, num_chains):
@@ -121,6 +124,7 @@ def test_a_seed_and_a_number_of_threads_fix_the_result(num_threads, num_chains):
     assert len({draws.tobytes() for draws in first.trace_["log_likelihood"]}) == num_chains
 
 
+@pytest.mark.long
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("sampler", ["slice", "truncated"])
 @pytest.mark.parametrize(

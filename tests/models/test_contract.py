@@ -110,6 +110,7 @@ def test_options_set_after_the_fit_change_nothing(model, tmp_path):
     np.testing.assert_array_equal(getattr(changed, method)(NEW), getattr(model, method)(NEW))
 
 
+@pytest.mark.long
 def test_a_clone_is_unfitted_and_fits_alike(model):
     copy = clone(model)
     assert copy.get_params() == model.get_params()
@@ -119,6 +120,7 @@ def test_a_clone_is_unfitted_and_fits_alike(model):
     np.testing.assert_array_equal(copy.fit_transform(planted.corpus()), model.doc_topics_)
 
 
+@pytest.mark.long
 def test_a_pipeline(model):
     pipeline = Pipeline([("words", CountVectorizer()), ("model", clone(model))])
     pipeline.fit(planted.texts(), model__links=planted.links())

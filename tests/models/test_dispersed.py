@@ -19,6 +19,7 @@ def corpus():
     return make_planted(4, 60, 100, 40, **options, random_state=0).corpus
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("backend", BACKENDS)
 def test_dispersed_chains_run_until_they_agree_on_the_posterior(corpus, backend, tmp_path):
     model = NRT(num_chains=4, dispersed=True, backend=backend, **QUIET).fit(corpus)

@@ -21,15 +21,16 @@ QUIET = {"random_state": 0, "progress": False}
 WORDS = np.array([f"w{number}" for number in range(2000)])
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     "shape",
     [
         (50, 5, 200),
         (100, 40, 2000, 1),
-        pytest.param((50, 100, 2000, 1, 300), marks=pytest.mark.long),
-        pytest.param((300, 30, 500), marks=pytest.mark.long),
-        pytest.param((1000, 5, 500), marks=pytest.mark.long),
-        pytest.param((1000, 40, 2000, 1), marks=pytest.mark.long),
+        (50, 100, 2000, 1, 300),
+        (300, 30, 500),
+        (1000, 5, 500),
+        (1000, 40, 2000, 1),
     ],
     ids=str,
 )
@@ -37,13 +38,14 @@ def test_noise_gets_one_topic_one_theme_and_no_coupling(shape):
     assert count_empty_answers(*shape) >= 19
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     "shape",
     [
         (50, 8, 3),
         (50, 30, 8),
-        pytest.param((100, 30, 4), marks=pytest.mark.long),
-        pytest.param((240, 15, 8), marks=pytest.mark.long),
+        (100, 30, 4),
+        (240, 15, 8),
     ],
     ids=str,
 )
@@ -58,6 +60,7 @@ def test_the_copies_of_topics_in_very_short_texts_make_no_themes():
     assert len(model.themes()) == 4 < model.num_topics_
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     "options",
     [{"sampler": "truncated", "max_topics": 9}, {"num_chains": 2}, {"backend": "jax"}],

@@ -37,6 +37,7 @@ def test_finds_the_subjects_largest_first(model):
     assert model.num_topics_ == 3
 
 
+@pytest.mark.long
 def test_the_truncated_sampler_finds_them_too(model):
     assert_finds_the_subjects(clone(model).set_params(sampler="truncated").fit(planted.corpus()))
 
@@ -62,6 +63,7 @@ def test_attributes(model):
     assert model.trace_["active_topics"].min() >= 3
 
 
+@pytest.mark.long
 def test_the_seed_fixes_the_result(model):
     again = clone(model).fit(planted.corpus())
     other = clone(model).set_params(random_state=2**70).fit(planted.corpus())

@@ -24,6 +24,7 @@ def model(corpus):
     return NRT(initial_topics=1, **SHORT).fit(corpus)
 
 
+@pytest.mark.long
 def test_topics_are_found(corpus):
     models = [NRT(initial_topics=1, **SHORT | {"random_state": seed}) for seed in range(20)]
     for model in models:

@@ -91,6 +91,7 @@ def test_the_default_follows_the_affinity():
         os.sched_setaffinity(0, allowed)
 
 
+@pytest.mark.long
 def test_each_kernel_is_compiled_once_for_all_corpora_and_options():
     short = {"num_warmup": 2, "num_samples": 2, "progress": False, "backend": "native"}
     for corpus in (LARGER, planted.corpus(), Corpus([[1, 2], [0, 1]], [(0, 1)])):

@@ -154,6 +154,7 @@ def test_a_full_disk_leaves_the_earlier_result_whole(fit, folder, monkeypatch, c
     assert contents(folder) == before
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("name", [*files.KEPT, files.REPORT, files.THEMES])
 def test_a_locked_file_leaves_the_earlier_result_whole(fit, folder, name, monkeypatch, capsys):
     fit()

@@ -134,6 +134,7 @@ def test_a_users_file_with_the_name_of_a_prediction_stays():
     assert contents()[files.SUGGESTED_LINKS] == b"mine"
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("name", [files.THEMES, files.TOPICS])
 @pytest.mark.parametrize(
     "between",
@@ -211,11 +212,12 @@ def killed_at(step, command, monkeypatch):
     return True
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     "command",
     [
-        pytest.param([*FIT, "--seed", "1"], marks=pytest.mark.long, id="fit"),
-        pytest.param(UPDATE, marks=pytest.mark.long, id="update"),
+        pytest.param([*FIT, "--seed", "1"], id="fit"),
+        pytest.param(UPDATE, id="update"),
         pytest.param(["report", "result", "--themes", "2"], id="report"),
     ],
 )
@@ -246,6 +248,7 @@ def test_a_kill_at_any_step_leaves_the_old_result_or_the_new_one(command, sample
     assert (found.count(0) > 25, found[-1]) == (True, 1)
 
 
+@pytest.mark.long
 @pytest.mark.skipif(sys.platform == "win32", reason="it has no SIGKILL")
 @pytest.mark.parametrize("name", [files.DOC_THEMES, files.MODEL])
 def test_names_typed_before_and_after_a_real_kill_are_kept(name):
