@@ -211,7 +211,7 @@ class TopicModel(Estimator):
         check_choice("rank_by", rank_by, get_args(RankBy))
         predictor = self._predictor
         if X is not None:
-            sources = self._predictor.sources(self._count_named(X, ids), linked_to)
+            sources = predictor.sources(self._count_named(X, ids), linked_to)
         elif linked_to is None:
             sources = predictor.known_sources(ids)
         else:

@@ -8,6 +8,7 @@ from scipy import sparse
 
 from jaxnrt.corpus import Corpus
 from jaxnrt.themes.mentions import Mentions
+from jaxnrt.themes.placing import label_matrix
 from jaxnrt.utils.arrays import largest
 
 PHRASES, IN_NAME, CANDIDATES = 12, 3, 80
@@ -38,7 +39,7 @@ def name_themes(
     scores = _scores(mentions.counts, told, number)
     if keywords is not None and any(keywords):
         scores += KEYWORD_SAY * _scores(mentions.count(keywords), told, number) * (scores > 0)
-    inside = (_members(labels, np.ones(len(labels)), number) @ mentions.counts.sign()).toarray()
+    inside = (label_matrix(labels, np.ones(len(labels)), number) @ mentions.counts.sign()).toarray()
     sizes = np.bincount(labels[labels >= 0], minlength=number)[:, None]
     coverage = inside / sizes
     elsewhere = (inside.sum(axis=0) - inside) / np.maximum(sizes.sum() - sizes, 1)
@@ -66,7 +67,9 @@ def _scores(counts: sparse.csr_array, labels: np.ndarray, number: int) -> np.nda
     """
     weights = counts.astype(np.float32)
     weights.data = 1 + np.log(weights.data)
-    inside = (_members(labels, 1 / np.maximum(weights.sum(axis=1), 1), number) @ weights).toarray()
+    inside = (
+        label_matrix(labels, 1 / np.maximum(weights.sum(axis=1), 1), number) @ weights
+    ).toarray()
     overall = inside.sum(axis=0) / max(inside.sum(), 1e-30)
     inside /= np.maximum(inside.sum(axis=1, keepdims=True), 1e-30)
     lifts = (inside + 1e-12) / (overall + 1e-12)
@@ -74,11 +77,6 @@ def _scores(counts: sparse.csr_array, labels: np.ndarray, number: int) -> np.nda
     return np.asarray(
         inside * (np.maximum(np.log(lifts), 0) ** LIFT_POWER + 1e-6) * (lifts >= 0.999)
     )
-
-
-def _members(labels: np.ndarray, weights: np.ndarray, number: int) -> sparse.csr_array:
-    rows = np.flatnonzero(labels >= 0)
-    return sparse.csr_array((weights[rows], (labels[rows], rows)), (number, len(labels)))
 
 
 def _without_repeats(scores: dict[str, float]) -> list[str]:

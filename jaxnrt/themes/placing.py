@@ -87,13 +87,17 @@ BACKGROUND = -1
 LEAST_INFORMATION = 0.08
 
 
+def label_matrix(labels: np.ndarray, weights: np.ndarray, number: int) -> sparse.csr_array:
+    """Labels by documents, with each document's weight under its label, unless that is -1."""
+    rows = np.flatnonzero(labels >= 0)
+    return sparse.csr_array((weights[rows], (labels[rows], rows)), (number, len(labels)))
+
+
 def sum_by_label(
     doc_topics: np.ndarray, lengths: np.ndarray, labels: np.ndarray, number: int
 ) -> np.ndarray:
     """The tokens of each topic in the documents of each label, such as themes by topics."""
-    rows = np.flatnonzero(labels >= 0)
-    members = sparse.csr_array((lengths[rows], (labels[rows], rows)), (number, len(labels)))
-    return np.asarray(members @ doc_topics)
+    return np.asarray(label_matrix(labels, lengths, number) @ doc_topics)
 
 
 def themes_of_topics(tokens: np.ndarray) -> np.ndarray:
