@@ -50,8 +50,14 @@ def own_features(
     """Topics and words count alike. The Hellinger distance calls for the square roots."""
     roots = np.sqrt(doc_topics, dtype=np.float32)
     # Short texts resemble each other by staying near the prior, so what length explains is removed.
-    sizes = np.c_[np.ones(len(lengths)), np.log1p(lengths)].astype(np.float32)
-    parts = (one - sizes @ np.linalg.lstsq(sizes[sample], one[sample])[0] for one in (roots, words))
+    # That is measured within each leading topic, or a subject of long texts would be removed too.
+    sizes = np.log1p(lengths, dtype=float)
+    leading = np.unique(doc_topics[sample].argmax(axis=1), return_inverse=True)[1]
+    excess = sizes[sample] - (np.bincount(leading, sizes[sample]) / np.bincount(leading))[leading]
+    to_slopes = np.linalg.pinv(excess.round(9)[:, None])[0]  # rounded, for texts of one length
+    sizes, to_slopes = (one.astype(np.float32) for one in (sizes - sizes[sample].mean(), to_slopes))
+    centred = (one - one[sample].mean(axis=0) for one in (roots, words))
+    parts = (one - np.outer(sizes, to_slopes @ one[sample]) for one in centred)
     return np.hstack(list(map(unit_rows, parts))) * (lengths > 0)[:, None]
 
 

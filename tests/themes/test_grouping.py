@@ -69,6 +69,16 @@ def test_short_and_empty_documents_are_placed_and_make_no_theme():
     np.testing.assert_allclose(themes.doc_themes[-1], themes.table.share)
 
 
+@pytest.mark.parametrize("longer", [41, 60, 120])
+def test_a_subject_of_longer_texts_stays_one_theme(longer):
+    rng, subjects = np.random.default_rng(0), np.arange(150) % 3
+    words = np.kron(np.eye(3), np.ones(30) / 30)
+    lengths = np.where(subjects, 40, longer)
+    lengths = lengths if longer == 41 else rng.poisson(lengths)
+    model = field.fit(Corpus(rng.multinomial(lengths, words[subjects])))
+    assert nmi(subjects, model.themes(3).labels) == pytest.approx(1)
+
+
 def test_links_are_followed_only_if_they_tell_something():
     rng = np.random.default_rng(0)
     counts = rng.binomial(FIELD.corpus().counts.toarray(), 0.15)  # too few words to go by alone
