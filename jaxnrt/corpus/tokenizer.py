@@ -17,17 +17,15 @@ from jaxnrt.corpus.names import as_ordered_list, distinct_names
 from jaxnrt.corpus.notices import Notice
 from jaxnrt.corpus.text.ngrams import MOST_PHRASES, Phrases, find_originals, find_phrases
 from jaxnrt.corpus.text.terms import JOINER, has_lemmas, lemmas, singulars
+from jaxnrt.corpus.text.tokens import BREAK, Tokens
 from jaxnrt.corpus.text.words import (
-    BREAK,
     ENGLISH,
     LANGUAGES,
     RULES,
-    Tokens,
     find_clauses,
     is_word,
     normalize,
     other_language,
-    split_texts,
     stop_list,
 )
 from jaxnrt.utils.checks import check_flag, is_whole
@@ -172,11 +170,11 @@ class Words(NamedTuple):
     is_own: bool  # split by our rules
 
     def is_word(self) -> np.ndarray:
-        return np.array([is_word(run) if self.is_own else bool(run) for run in self.tokens.runs])
+        return np.fromiter(map(is_word if self.is_own else bool, self.tokens.runs), bool)
 
     def is_stop_word(self) -> np.ndarray:
         keys = self.tokens.runs if self.is_own else map(_stop_key, self.tokens.runs)
-        return np.array([key in self.stops for key in keys])
+        return np.fromiter(map(self.stops.__contains__, keys), bool)
 
     def is_content(self) -> np.ndarray:
         return self.is_word() & ~self.is_stop_word()
@@ -184,6 +182,8 @@ class Words(NamedTuple):
 
 def find_words(texts: Iterable[Any], tokenizer: Tokenizer, known: Collection[str] = ()) -> Words:
     """`known` words keep their form."""
+    from jaxnrt.corpus.text.splitting import split_texts  # with Arrow, which counts do not need
+
     is_own = tokenizer.split == "words"
     tokens = split_texts(texts, tokenizer.split, RULES[tokenizer.rules])
     common, entries = tokenizer.language_stop_words, _own_entries(tokenizer)
@@ -214,7 +214,7 @@ def _own_entries(tokenizer: Tokenizer) -> list[list[str]]:
         return whole + [entry.split() for entry in tokenizer.extra_stop_words]
     rules = RULES[tokenizer.rules]
     # Each word of an entry of `stop_words` goes, wherever it stands.
-    singles = [[run] for entry in listed for run in rules.runs(rules.clean(entry))]
+    singles = [[run] for entry in rules.clean(listed) for run in rules.runs(entry)]
     return singles + [rules.runs(entry) for entry in tokenizer.extra_stop_words]
 
 
@@ -244,11 +244,12 @@ def count_words(
     # The user's own tokens may be in no order.
     if words.is_own or tokenizer.phrases:
         fewest = max(2, _document_limits(tokenizer, size)[0])
-        spellings = find_phrases(words.tokens, is_content, forms, fewest)
+        joined = words.tokens.renamed(forms)
+        spellings = find_phrases(words.tokens, joined, is_content, fewest)
         names = [" ".join(own[0]) for own in spellings]
         if words.is_own and any(keywords):
             names += _keyword_phrases(keywords, tokenizer, names, forms, fewest)
-        phrases = Phrases.counting(names, words.tokens, forms)
+        phrases = Phrases.counting(names, joined, forms)
         if tokenizer.phrases:
             whole = {runs: JOINER.join(runs) for own in spellings for runs in own}
             words = words._replace(tokens=words.tokens.replaced(whole))
@@ -315,7 +316,7 @@ def count_phrases(texts: Iterable[Any], tokenizer: Tokenizer, names: Iterable[st
     known = {word for name in names for word in name.split(" ")}
     words = find_words(texts, tokenizer, known)
     forms = _word_forms(sorted(known.union(words.tokens.runs) - {""}), tokenizer.language)
-    return Phrases.counting(names, words.tokens, forms)
+    return Phrases.counting(names, words.tokens.renamed(forms), forms)
 
 
 def _choose_words(

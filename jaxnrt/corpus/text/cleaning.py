@@ -5,7 +5,10 @@ Saved models count new texts with these functions, so a change needs a new `Toke
 
 import logging
 import re
+from collections.abc import Iterable
+from copy import copy
 from functools import cache
+from itertools import chain, islice
 from typing import Any
 
 from jaxnrt.corpus.bibliography import DOI_PREFIX
@@ -99,7 +102,8 @@ def latex_text(text: str) -> str:
 
     source = _COMMENT_SIGN.sub(r"\\%", _PROSE.sub(set_aside, text))
     try:
-        converted = _latex_converter().latex_to_text(source)
+        # A copy, since it changes its own settings within a formula, and threads share it.
+        converted = copy(_latex_converter()).latex_to_text(source)
         return _PLACE_OF_PROSE.sub(lambda place: prose[int(place[1])], converted)
     except Exception:  # it raises errors of many types for a command that lacks an argument
         return _ANY_COMMAND.sub(" ", text)
@@ -174,6 +178,7 @@ _COPYRIGHT_HINTS = {
     **dict.fromkeys(("copyright", "access article"), 40),
     "rights reserved": 80,
 }
+_ANY_HINT = "(?i)" + "|".join(map(re.escape, [*_COPYRIGHT_HINTS, "[", "truncated"]))
 # EBSCO's, which is several sentences long and may be all that a record has.
 _LICENCE = re.compile(
     r"Copyright of .{1,300}? is the property of (?:[A-Z]|.{1,200}? and its content).{0,800}\s*\Z",
@@ -191,14 +196,20 @@ _ADDRESS = re.compile(
       | (?<!\w)@\w[\w.@-]* | (?<![\w/])/?u/[\w-]{{3,}}""",
     re.IGNORECASE | re.VERBOSE,
 )
+ADDRESS_HINT = r"(?i)[/@]|www\.|doi:"  # every address has one
+_ADDRESS_HINT = re.compile(ADDRESS_HINT)
 
 
-def clean(text: str) -> str:
+def clean(texts: Iterable[str]) -> list[str]:
     """Less markup, placeholders and copyright lines."""
-    text = _without_markup(text)
-    if "@" in text:
-        text = _RETWEET.sub("", text)
-    return "\n\n".join(map(_own_words, PARAGRAPH_BREAK.split(text)))
+    from jaxnrt.corpus.text.strings import matches, to_arrow
+
+    texts = (_RETWEET.sub("", one) if "@" in one else one for one in map(_without_markup, texts))
+    by_text = list(map(PARAGRAPH_BREAK.split, texts))
+    paragraphs = list(chain.from_iterable(by_text))
+    has_hint = matches(to_arrow(paragraphs), _ANY_HINT).tolist()
+    cleaned = map(_own_words, paragraphs, has_hint)
+    return ["\n\n".join(islice(cleaned, len(own))) for own in by_text]
 
 
 def without_licence(text: str) -> str:
@@ -211,12 +222,14 @@ def without_licence(text: str) -> str:
 
 def without_addresses(piece: str) -> str:
     """Less web and mail addresses, DOIs and handles. `piece` holds no space."""
-    return piece if piece.isalpha() else _ADDRESS.sub(".", piece)
+    return _ADDRESS.sub(".", piece) if _ADDRESS_HINT.search(piece) else piece
 
 
-def _own_words(paragraph: str) -> str:
+def _own_words(paragraph: str, has_hint: bool) -> str:
     if len(paragraph) <= _LONGEST_PLACEHOLDER and _PLACEHOLDER.fullmatch(paragraph):
         return ""
+    if not has_hint:
+        return paragraph
     lower = paragraph.lower()
     if "[" in lower or "truncated" in lower:
         paragraph = _BRACKETED_REMARK.sub(" ", paragraph)

@@ -1,6 +1,5 @@
 """What pairs of neighbouring words show: frequent phrases, and near-duplicate texts."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Self
 
@@ -9,7 +8,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from jaxnrt.corpus.structure import has_structure
-from jaxnrt.corpus.text.words import BREAK, Tokens
+from jaxnrt.corpus.text.tokens import BREAK, PhraseTree, Tokens
 
 MOST_PHRASES = 20_000
 _FEWEST_USES = 3
@@ -30,45 +29,59 @@ class Phrases(NamedTuple):
         return cls((), sparse.csr_array((num_documents, 0), dtype=np.int32))
 
     @classmethod
-    def counting(cls, names: Sequence[str], tokens: Tokens, forms: Mapping[str, str]) -> Self:
-        """`forms` gives the word that a plural counts as."""
+    def counting(cls, names: Sequence[str], joined: Tokens, forms: Mapping[str, str]) -> Self:
+        """`forms` gives the word that a plural counts as, and `joined` is renamed by it."""
         phrases = [[forms.get(word, word) for word in name.split(" ")] for name in names]
-        positions, which = tokens.renamed(forms).find(phrases)
-        entries = np.ones(len(which), np.int32), (tokens.texts_at(positions), which)
-        return cls(tuple(names), sparse.csr_array(entries, (len(tokens.starts) - 1, len(names))))
+        tree = PhraseTree(phrases, joined.runs)
+        counts = joined.in_batches(lambda batch: batch.tally(*tree.find(batch.numbers), len(names)))
+        return cls(tuple(names), sparse.vstack(counts, "csr"))
 
 
 def find_phrases(
-    tokens: Tokens, is_content: np.ndarray, forms: Mapping[str, str], fewest_texts: int
+    tokens: Tokens, joined: Tokens, is_content: np.ndarray, fewest_texts: int
 ) -> list[list[tuple[str, ...]]]:
-    """The spellings of each frequent phrase, commonest first. `is_content` is by run."""
-    joined = tokens.renamed(forms)
+    """The spellings of each frequent phrase, commonest first.
+
+    `joined` has the forms of a word as one run, and `is_content` is by run of `tokens`.
+    """
     words, size = joined.numbers, len(joined.runs)
     is_usable = is_content[tokens.numbers]
-    positions = np.flatnonzero(is_usable[:-1] & is_usable[1:])
-    positions = positions[words[positions] != words[positions + 1]]
-    keys = words[positions].astype(np.int64) * size + words[positions + 1]
-    pairs = _Uses.of(positions, keys, tokens, fewest_texts)
-
+    positions = np.flatnonzero(is_usable[:-1] & is_usable[1:] & (words[:-1] != words[1:]))
+    keys = words[positions].astype(np.int64) * size + words[1:][positions]
+    frequent, uses = _frequent(keys)
     frequencies = np.bincount(words, minlength=size)
-    total, first = frequencies[1:].sum(), pairs.first_positions()
-    expected = frequencies[words[first]] / total * frequencies[words[first + 1]]
-    association = np.log(pairs.uses / expected) / np.log(total / pairs.uses)
-    pairs = pairs.only(association >= _LEAST_ASSOCIATION)
+    total = frequencies[1:].sum()
+    expected = frequencies[frequent // size] / total * frequencies[frequent % size]
+    association = np.log(uses / expected) / np.log(total / uses)
+    pairs = _Uses.of(
+        positions, keys, frequent[association >= _LEAST_ASSOCIATION], tokens, fewest_texts
+    )
 
     # A triple is two such pairs that overlap.
     left = np.flatnonzero(np.diff(pairs.positions) == 1)
     keys = pairs.which[left] * len(pairs.uses) + pairs.which[left + 1]
-    triples = _Uses.of(pairs.positions[left], keys, tokens, fewest_texts)
+    triples = _Uses.of(pairs.positions[left], keys, _frequent(keys)[0], tokens, fewest_texts)
     left = np.searchsorted(pairs.positions, triples.first_positions())
     halves = pairs.which[np.stack([left, left + 1])]
     is_inside = triples.uses >= _MOSTLY * pairs.uses[halves]
     triples = triples.only(2 * triples.uses >= pairs.uses[halves].min(axis=0))
     pairs = pairs.only(~np.isin(np.arange(len(pairs.uses)), halves[is_inside]))
 
-    spellings = pairs.spellings(tokens, 2) + triples.spellings(tokens, 3)
-    commonest = np.argsort(-np.concatenate([pairs.uses, triples.uses]), kind="stable")
-    return [spellings[phrase] for phrase in commonest[:MOST_PHRASES]]
+    commonest = np.argsort(-np.concatenate([pairs.uses, triples.uses]), kind="stable")[
+        :MOST_PHRASES
+    ]
+    is_kept = np.isin(np.arange(len(pairs.uses) + len(triples.uses)), commonest)
+    spellings = pairs.only(is_kept[: len(pairs.uses)]).spellings(tokens, 2)
+    spellings += triples.only(is_kept[len(pairs.uses) :]).spellings(tokens, 3)
+    return [spellings[phrase] for phrase in (np.cumsum(is_kept) - 1)[commonest]]
+
+
+def _frequent(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """In order, with their uses. Most keys are rare, and go before anything that takes memory."""
+    ordered = np.sort(keys)
+    later = ordered[_FEWEST_USES - 1 :]
+    frequent, uses = np.unique(later[later == ordered[: len(later)]], return_counts=True)
+    return frequent, uses + _FEWEST_USES - 1
 
 
 class _Uses(NamedTuple):
@@ -77,26 +90,26 @@ class _Uses(NamedTuple):
     uses: np.ndarray  # of each phrase
 
     @classmethod
-    def of(cls, positions: np.ndarray, keys: np.ndarray, tokens: Tokens, fewest_texts: int) -> Self:
-        """Those that are frequent. Equal keys are one phrase."""
+    def of(
+        cls,
+        positions: np.ndarray,
+        keys: np.ndarray,
+        wanted: np.ndarray,
+        tokens: Tokens,
+        fewest_texts: int,
+    ) -> Self:
+        """Those of the `wanted` keys that are in enough texts. Equal keys are one phrase."""
         import pandas as pd
 
-        # Most keys are rare, and are dropped before anything that takes memory.
-        ordered = np.sort(keys)
-        later = ordered[_FEWEST_USES - 1 :]
-        frequent = np.unique(later[later == ordered[: len(later)]])
-        del ordered, later
-        which = pd.Index(frequent).get_indexer(keys)  # by hashing: bisection is far slower
-        positions, which = positions[which >= 0], which[which >= 0]
-        entries = np.ones(len(which), bool), (tokens.texts_at(positions), which)
-        in_texts = sparse.csr_array(entries, (len(tokens.starts), len(frequent)))
-        uses, num_texts = (
-            np.bincount(own, None, len(frequent)) for own in (which, in_texts.indices)
-        )
+        which = pd.Index(wanted).get_indexer(keys)  # by hashing: bisection is far slower
+        found = np.flatnonzero(which >= 0)
+        positions, which = positions[found], which[found]
+        in_texts = tokens.tally(positions, which, len(wanted))
+        uses, num_texts = (np.bincount(own, None, len(wanted)) for own in (which, in_texts.indices))
         return cls(positions, which, uses).only(num_texts >= fewest_texts)
 
     def only(self, is_kept: np.ndarray) -> Self:
-        at = is_kept[self.which]
+        at = np.flatnonzero(is_kept[self.which])
         which = (np.cumsum(is_kept) - 1)[self.which[at]]
         return type(self)(self.positions[at], which, self.uses[is_kept])
 
@@ -106,11 +119,26 @@ class _Uses(NamedTuple):
         return first
 
     def spellings(self, tokens: Tokens, length: int) -> list[list[tuple[str, ...]]]:
-        columns = (tokens.numbers[self.positions + offset] for offset in range(length))
+        """Of each phrase, commonest first, and then in order of appearance."""
+        import pandas as pd
+
+        which = tokens.numbers[self.positions].astype(np.int64)
+        for offset in range(1, length):
+            which = pd.factorize(
+                which * len(tokens.runs) + tokens.numbers[offset:][self.positions]
+            )[0]
+        uses = np.bincount(which)
+        firsts = _Uses(self.positions, which, uses).first_positions()[
+            np.argsort(-uses, kind="stable")
+        ]
+        phrases = self.which[np.searchsorted(self.positions, firsts)].tolist()
+        columns = (
+            map(tokens.runs.__getitem__, tokens.numbers[firsts + offset].tolist())
+            for offset in range(length)
+        )
         spellings: list[list[tuple[str, ...]]] = [[] for _ in self.uses]
-        rows = zip(*(column.data for column in (self.which, *columns)), strict=True)
-        for (phrase, *numbers), _ in Counter(rows).most_common():
-            spellings[phrase].append(tuple(tokens.runs[number] for number in numbers))
+        for phrase, spelling in zip(phrases, zip(*columns, strict=True), strict=True):
+            spellings[phrase].append(spelling)
         return spellings
 
 
@@ -118,7 +146,6 @@ class _Uses(NamedTuple):
 LEAST_OVERLAP = 0.5
 BIN_BITS, BANDS, EMPTY = 5, 12, 2**32 - 1
 FEWEST_TESTED = 6  # texts, to show subjects of their own
-BATCH_TEXTS = 2**14
 
 
 def find_originals(tokens: Tokens, is_content: np.ndarray, counts: sparse.csr_array) -> np.ndarray:
@@ -155,17 +182,19 @@ def find_originals(tokens: Tokens, is_content: np.ndarray, counts: sparse.csr_ar
 
 def _signatures(tokens: Tokens, is_content: np.ndarray) -> np.ndarray:
     """By one-permutation hashing: each pair of words is hashed once, into one of a text's bins."""
-    size, is_used = len(tokens.starts) - 1, is_content[tokens.numbers]
-    is_used[tokens.starts[1:] - 1] = True  # the break that ends each text
     left, right = np.random.default_rng(0).integers(EMPTY, size=(2, len(is_content)), dtype="u4")
-    signatures = np.full((size, 2**BIN_BITS), EMPTY, np.uint32)
-    for first in range(0, size, BATCH_TEXTS):
-        span = slice(tokens.starts[first], tokens.starts[min(first + BATCH_TEXTS, size)])
-        words = tokens.numbers[span][is_used[span]]
+
+    def of_batch(batch: Tokens) -> np.ndarray:
+        is_used = is_content.take(batch.numbers)
+        is_used[batch.starts[1:] - 1] = True  # the break that ends each text
+        words = batch.numbers[np.flatnonzero(is_used)]
         before = np.r_[BREAK, words[:-1]]
-        hashes = (left[before] ^ right[words]) * np.uint32(0x9E3779B1)
-        texts = first + np.cumsum(before == BREAK) - 1
+        hashes = (left.take(before) ^ right.take(words)) * np.uint32(0x9E3779B1)
+        texts = np.cumsum(before == BREAK) - 1
         places = (texts << BIN_BITS) + (hashes >> 32 - BIN_BITS)
         values = np.where(before == words, EMPTY, hashes << BIN_BITS)  # an empty text gets none
+        signatures = np.full((len(batch.starts) - 1, 2**BIN_BITS), EMPTY, np.uint32)
         np.minimum.at(signatures.ravel(), places, values)
-    return signatures
+        return signatures
+
+    return np.concatenate(tokens.in_batches(of_batch))

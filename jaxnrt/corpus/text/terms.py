@@ -115,6 +115,7 @@ _ENDINGS = (
     ("ae", "a"),
     ("men", "man"),
 )
+_PLURAL_ENDS = "s", "ae", "men"
 _IRREGULAR_PAIRS = """automata:automaton axes:axis bacteria:bacterium children:child corpora:corpus
     criteria:criterion curricula:curriculum equilibria:equilibrium extrema:extremum feet:foot
     foci:focus fungi:fungus geese:goose genera:genus knives:knife leaves:leaf lives:life
@@ -131,7 +132,8 @@ def singulars(words: Iterable[str], known: Container[str]) -> dict[str, str]:
     found = {
         word: singular
         for word in words
-        if (singular := next(filter(known.__contains__, _possible_singulars(word)), None))
+        if (word.endswith(_PLURAL_ENDS) or word in _IRREGULAR)
+        and (singular := next(filter(known.__contains__, _possible_singulars(word)), None))
     }
     return _without_chains(found)
 
@@ -157,7 +159,7 @@ def has_lemmas(code: str) -> bool:
 def _possible_singulars(word: str) -> Iterator[str]:
     if word in _IRREGULAR:
         yield _IRREGULAR[word]
-    if word.endswith(("s", "ae", "men")) and not word.endswith("ss") and word not in _NOT_PLURALS:
+    if word.endswith(_PLURAL_ENDS) and not word.endswith("ss") and word not in _NOT_PLURALS:
         for plural, singular in _ENDINGS:
             stem = word.removesuffix(plural)
             if stem != word and len(stem + singular) >= _SHORTEST_SINGULAR:

@@ -1,22 +1,17 @@
-"""Split texts into tokens, in any script, and know the stop words of their language."""
+"""What a word is, in any script, and the stop words of each language."""
 
 import unicodedata
-from array import array
-from collections import defaultdict
-from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from functools import cache
-from itertools import compress, count
-from typing import Any, NamedTuple, Self
+from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 import regex
-from scipy import sparse
 from stop_words import LANGUAGE_MAPPING, get_stop_words
 
-from jaxnrt.corpus.names import as_ordered_list, is_missing, is_token_list
 from jaxnrt.corpus.notices import warn_dropped
 from jaxnrt.corpus.text.cleaning import (
-    PARAGRAPH_BREAK,
     clean,
     without_addresses,
     without_licence,
@@ -51,6 +46,9 @@ _PUNCTUATION = r"[^\w\s-]+|--|^-$"
 _WORD = regex.compile(r"[\p{Han}\p{Hangul}]|(?=.*\p{L})..")
 _FIRST_TOKEN = regex.compile(rf"(?V1)({_RUN})|{_PUNCTUATION}")
 _TOKEN = regex.compile(rf"(?V1)({_NAME}|{_RUN})|{_PUNCTUATION}")
+# Most pieces are plain: all rules split them at every hyphen and mark, and do no more.
+MARKS = r"""[][(){}.,;:!?"'%*]+"""
+PLAIN = rf"^({MARKS})?([a-z0-9]+|[a-z]{{2,}}(-[a-z]{{2,}})+)({MARKS})?$"
 
 _UNSPACED = regex.compile(rf"(?V1)[{_IDEOGRAPHIC}{_UNSPACED_ALPHABETS}]")
 # Longer than nearly any word of these scripts.
@@ -68,16 +66,19 @@ def normalize(text: str) -> str:
 
 def is_word(run: str) -> bool:
     """Numbers are not words, nor are single characters outside Chinese and Korean."""
-    return _WORD.match(run) is not None
+    return (len(run) > 1 and run.isalpha()) or _WORD.match(run) is not None
 
 
 class Rules(NamedTuple):
-    clean: Callable[[str], str]
+    clean: Callable[[Sequence[str]], list[str]]
     split: Callable[[str], list[str]]  # a piece between spaces; "" stands for punctuation
+
+    def split_all(self, text: str) -> list[str]:
+        return [run for piece in text.split() for run in self.split(piece)]
 
     def runs(self, text: str) -> list[str]:
         """Of a few words, such as an entry of a stop list."""
-        runs = [run for piece in text.split() for run in self.split(piece)]
+        runs = self.split_all(text)
         filled = [at for at, run in enumerate(runs) if run]
         return runs[filled[0] : filled[-1] + 1] if filled else []
 
@@ -87,9 +88,12 @@ def _split(piece: str) -> list[str]:
 
 
 RULES = {
-    1: Rules(without_tags, lambda piece: list(_FIRST_TOKEN.findall(normalize(piece)))),
+    1: Rules(
+        lambda texts: list(map(without_tags, texts)),
+        lambda piece: list(_FIRST_TOKEN.findall(normalize(piece))),
+    ),
     2: Rules(clean, _split),
-    3: Rules(lambda text: clean(without_licence(text)), _split),
+    3: Rules(lambda texts: clean(map(without_licence, texts)), _split),
 }
 
 
@@ -105,8 +109,10 @@ def find_clauses(
     Segmented text has some long words too, so they count as clauses only when they are not
     `known` and hold most of the characters in their scripts.
     """
-    characters = frequencies * np.array([len(word) for word in words], np.int64)
-    unspaced = np.array([bool(_UNSPACED.match(word)) for word in words], bool)
+    characters = frequencies * np.fromiter(map(len, words), np.int64)
+    unspaced = np.array(
+        [not word.isascii() and bool(_UNSPACED.match(word)) for word in words], bool
+    )
     clauses = unspaced.copy()
     clauses[unspaced] = [
         word not in known and bool(_CLAUSE.match(word)) for word in compress(words, unspaced)
@@ -180,137 +186,3 @@ def other_language(frequencies: Mapping[str, int], rules: int) -> str | None:
     likeliest = max(LANGUAGES, key=uses)
     enough = max(_SHARE_IN_PROSE * sum(frequencies.values()), 1.5 * uses(ENGLISH))
     return likeliest if uses(likeliest) > enough else None
-
-
-Split = str | Callable[[str], Iterable[str]]
-BREAK = 0  # the number of the run "": punctuation, or the end of a text
-
-
-class Tokens(NamedTuple):
-    numbers: np.ndarray  # each token's place in `runs`
-    starts: np.ndarray  # of each text in `numbers`, and the end of the last
-    runs: list[str]  # distinct, in alphabetical order
-
-    @classmethod
-    def sorting(cls, numbers: np.ndarray, starts: np.ndarray, runs: Sequence[str]) -> Self:
-        """From runs in any order, which may repeat."""
-        distinct = sorted(set(map(str, runs)))
-        places = {run: place for place, run in enumerate(distinct)}
-        return cls(np.array([places[run] for run in runs], np.int32)[numbers], starts, distinct)
-
-    def renamed(self, names: Mapping[str, str]) -> Self:
-        return self.sorting(self.numbers, self.starts, [names.get(run, run) for run in self.runs])
-
-    def counts(self) -> sparse.csr_array:
-        """Texts by runs. Breaks are not counted."""
-        entries = (self.numbers != BREAK).astype(np.int32), self.numbers.copy(), self.starts.copy()
-        counts = sparse.csr_array(entries, (len(self.starts) - 1, len(self.runs)))
-        counts.sum_duplicates()
-        counts.eliminate_zeros()
-        return counts
-
-    def texts_at(self, positions: np.ndarray) -> np.ndarray:
-        return np.searchsorted(self.starts, positions, "right") - 1
-
-    def find(self, phrases: Sequence[Sequence[str]]) -> tuple[np.ndarray, np.ndarray]:
-        """Where the phrases start, in order, and which one starts at each of those places."""
-        places = {run: place for place, run in enumerate(self.runs)}
-        size = len(self.runs)
-        # All phrases are followed at once, a word at a time, through a tree of their beginnings.
-        branches: dict[int, int] = defaultdict(count(1).__next__)
-        endings = {}
-        for number, phrase in enumerate(phrases):
-            if all(run in places for run in phrase):
-                node = 0
-                for run in phrase:
-                    node = branches[node * size + places[run]]
-                endings[node] = number
-        if not endings:
-            return np.zeros(0, int), np.zeros(0, int)
-        keys, children = np.array(sorted(branches.items())).T
-        phrase_of = np.full(len(keys) + 1, -1)
-        phrase_of[list(endings)] = list(endings.values())
-        root = np.zeros(size, np.int32)
-        root[keys[keys < size]] = children[keys < size]
-        positions = np.flatnonzero((root > 0)[self.numbers])
-        nodes, found = root[self.numbers[positions]].astype(np.int64), []
-        for offset in count(1):
-            found.append(np.stack([positions, phrase_of[nodes]])[:, phrase_of[nodes] >= 0])
-            if not len(positions):
-                break
-            wanted = nodes * size + self.numbers.take(positions + offset, mode="clip")
-            at = np.searchsorted(keys, wanted).clip(max=len(keys) - 1)
-            positions, nodes = positions[keys[at] == wanted], children[at[keys[at] == wanted]]
-        starts, which = np.concatenate(found, axis=1)
-        order = np.argsort(starts, kind="stable")
-        return starts[order], which[order]
-
-    def replaced(self, phrases: Mapping[tuple[str, ...], str]) -> Self:
-        """With one run for each use of a phrase. The longest go first, then the leftmost."""
-        tokens = self
-        for length in sorted(set(map(len, phrases)), reverse=True):
-            alike = [phrase for phrase in phrases if len(phrase) == length]
-            positions, which = tokens.find(alike)
-            chosen, free = [], 0
-            for at, position in enumerate(positions.tolist()):
-                if position >= free:
-                    chosen.append(at)
-                    free = position + length
-            numbers = tokens.numbers.copy()
-            numbers[positions[chosen, None] + np.arange(length)] = BREAK
-            numbers[positions[chosen]] = len(tokens.runs) + which[chosen]
-            runs = tokens.runs + [phrases[phrase] for phrase in alike]
-            tokens = self.sorting(numbers, self.starts, runs)
-        return tokens
-
-
-def split_texts(texts: Iterable[Any], split: Split, rules: Rules) -> Tokens:
-    texts = [() if is_missing(text) else text for text in as_ordered_list(texts, "texts")]
-    if not texts:
-        raise ValueError("there are no texts; give at least one document")
-    pieces = _Pieces(rules.split if split == "words" else lambda token: [token])
-    numbers, starts, end = array("i"), [0], array("i", [BREAK]).tobytes()
-    for text in texts:
-        numbers.frombytes(b"".join(map(pieces.__getitem__, _pieces(text, split, rules))) + end)
-        starts.append(len(numbers))
-    index_type = sparse.get_index_dtype(maxval=len(numbers))
-    return Tokens.sorting(np.asarray(numbers), np.array(starts, index_type), list(pieces.numbers))
-
-
-class _Pieces(dict[str, bytes]):
-    """The numbers of the runs in each piece of text between spaces, worked out once."""
-
-    def __init__(self, split: Callable[[str], list[str]]) -> None:
-        self.split = split
-        self.numbers: dict[str, int] = defaultdict(count(1).__next__, {"": BREAK})
-
-    def __missing__(self, piece: str) -> bytes:
-        self[piece] = array("i", map(self.numbers.__getitem__, self.split(piece))).tobytes()
-        return self[piece]
-
-
-def _pieces(text: Any, split: Split, rules: Rules) -> list[str]:
-    if isinstance(text, str):
-        if callable(split):
-            return _checked_tokens(split(text), "split must return")
-        if split == "lists":
-            raise ValueError(
-                "these words were split by your own code, which a model does not keep; give a "
-                "list of words for each text, split in the same way, or give counts"
-            )
-        return (PARAGRAPH_BREAK.sub(" . ", rules.clean(text)) if split == "words" else text).split()
-    if is_token_list(text) and (split != "words" or len(text) == 0):
-        return _checked_tokens(text, "each document must be")
-    raise ValueError(
-        f"texts must be strings, but one has type {type(text).__name__}: {quoted(text)}; "
-        "decode bytes, and join lists of words with spaces"
-    )
-
-
-def _checked_tokens(tokens: Any, requirement: str) -> list[str]:
-    """Less the blank ones, which segmenters give for spaces."""
-    if isinstance(tokens, Iterable) and not isinstance(tokens, str):
-        tokens = list(tokens)
-        if all(isinstance(token, str) for token in tokens):
-            return list(compress(tokens, map(str.strip, tokens)))
-    raise ValueError(f"{requirement} a list of strings, not {quoted(tokens)}")

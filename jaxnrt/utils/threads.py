@@ -1,0 +1,28 @@
+"""Use the cores for work that NumPy, SciPy or Arrow does without the interpreter's lock."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import chain, islice
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def in_threads(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """As `map`. Few items are taken ahead, which bounds the memory and the wait after Ctrl-C."""
+    items = iter(items)
+    if len(first := list(islice(items, 2))) < 2:
+        yield from map(function, first)
+        return
+    from joblib import cpu_count
+
+    with ThreadPoolExecutor(count := cpu_count()) as pool:
+        pending: deque[Future[Result]] = deque()
+        for item in chain(first, items):
+            pending.append(pool.submit(function, item))
+            if len(pending) > 2 * count:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
