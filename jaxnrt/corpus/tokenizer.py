@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property, partial
 from itertools import compress, groupby
 from numbers import Real
@@ -162,22 +162,25 @@ def _checked_limit(value: Any, option: str) -> float | str:
     )
 
 
-class Words(NamedTuple):
+@dataclass(frozen=True)
+class Words:
     """Tokens in the forms that are counted, less the phrases of the stop list."""
 
     tokens: Tokens
     stops: frozenset[str]
     is_own: bool  # split by our rules
 
+    @cached_property
     def is_word(self) -> np.ndarray:
         return np.fromiter(map(is_word if self.is_own else bool, self.tokens.runs), bool)
 
+    @cached_property
     def is_stop_word(self) -> np.ndarray:
         keys = self.tokens.runs if self.is_own else map(_stop_key, self.tokens.runs)
         return np.fromiter(map(self.stops.__contains__, keys), bool)
 
     def is_content(self) -> np.ndarray:
-        return self.is_word() & ~self.is_stop_word()
+        return self.is_word & ~self.is_stop_word
 
 
 def find_words(texts: Iterable[Any], tokenizer: Tokenizer, known: Collection[str] = ()) -> Words:
@@ -214,7 +217,7 @@ def _own_entries(tokenizer: Tokenizer) -> list[list[str]]:
         return whole + [entry.split() for entry in tokenizer.extra_stop_words]
     rules = RULES[tokenizer.rules]
     # Each word of an entry of `stop_words` goes, wherever it stands.
-    singles = [[run] for entry in rules.clean(listed) for run in rules.runs(entry)]
+    singles = [[run] for entry in listed and rules.clean(listed) for run in rules.runs(entry)]
     return singles + [rules.runs(entry) for entry in tokenizer.extra_stop_words]
 
 
@@ -244,15 +247,14 @@ def count_words(
     # The user's own tokens may be in no order.
     if words.is_own or tokenizer.phrases:
         fewest = max(2, _document_limits(tokenizer, size)[0])
-        joined = words.tokens.renamed(forms)
-        spellings = find_phrases(words.tokens, joined, is_content, fewest)
+        spellings = find_phrases(words.tokens, is_content, forms, fewest)
         names = [" ".join(own[0]) for own in spellings]
         if words.is_own and any(keywords):
             names += _keyword_phrases(keywords, tokenizer, names, forms, fewest)
-        phrases = Phrases.counting(names, joined, forms)
+        phrases = Phrases.counting(names, words.tokens, forms)
         if tokenizer.phrases:
             whole = {runs: JOINER.join(runs) for own in spellings for runs in own}
-            words = words._replace(tokens=words.tokens.replaced(whole))
+            words = replace(words, tokens=words.tokens.replaced(whole))
     counts, vocabulary, originals, notices = _choose_words(words, tokenizer)
     shown_forms = {word: forms[word] for word in vocabulary if word in forms}
     kept_forms = None if tokenizer.language == ENGLISH else shown_forms
@@ -295,13 +297,12 @@ def count_known(
     vocabulary = as_ordered_list(vocabulary, "vocabulary")
     vocabulary = distinct_names(vocabulary, len(vocabulary), "vocabulary", "word")
     spellings = map(normalize, vocabulary) if tokenizer.split == "words" else ()
-    names = {
-        own: vocabulary[at] for words in (spellings, vocabulary) for at, own in enumerate(words)
-    }
-    parts = {word: tuple(word.split(JOINER)) if tokenizer.phrases else (word,) for word in names}
-    words = find_words(texts, tokenizer, known={part for own in parts.values() for part in own})
+    names = dict(zip(spellings, vocabulary, strict=False))
+    names.update(zip(vocabulary, vocabulary, strict=True))
+    parts = {word: tuple(word.split(JOINER)) for word in names} if tokenizer.phrases else {}
+    words = find_words(texts, tokenizer, known=set().union(*parts.values()) or names)
     phrases = {own: word for word, own in parts.items() if len(own) > 1 and all(own)}
-    words = words._replace(tokens=words.tokens.replaced(phrases))
+    words = replace(words, tokens=words.tokens.replaced(phrases))
     counts, runs = words.tokens.counts(), words.tokens.runs
     if tokenizer.split in _AT_SPACES:  # or unsegmented text would pass for text with no known word
         find_clauses(runs, counts.sum(axis=0), known=names)
@@ -316,13 +317,13 @@ def count_phrases(texts: Iterable[Any], tokenizer: Tokenizer, names: Iterable[st
     known = {word for name in names for word in name.split(" ")}
     words = find_words(texts, tokenizer, known)
     forms = _word_forms(sorted(known.union(words.tokens.runs) - {""}), tokenizer.language)
-    return Phrases.counting(names, words.tokens.renamed(forms), forms)
+    return Phrases.counting(names, words.tokens, forms)
 
 
 def _choose_words(
     words: Words, tokenizer: Tokenizer
 ) -> tuple[sparse.csr_array, list[str], np.ndarray, list[str]]:
-    counts, runs, is_word = words.tokens.counts(), words.tokens.runs, words.is_word()
+    counts, runs, is_word = words.tokens.counts(), words.tokens.runs, words.is_word
     frequencies = counts.sum(axis=0)
     kept, notices = frequencies > 0, list[str]()
     if tokenizer.split in _AT_SPACES:
@@ -356,7 +357,7 @@ def _choose_words(
     fewest, most = _document_limits(tokenizer, counts.shape[0])
     documents = np.bincount(counts.indices, minlength=len(runs))
     drop(~is_word, "of only digits or one letter", "split")
-    drop(words.is_stop_word(), "on the stop list", "stop_words")
+    drop(words.is_stop_word, "on the stop list", "stop_words")
     originals, is_common = find_originals(words.tokens, kept, counts), documents > most
     if tokenizer.max_df == "auto" and tokenizer.rules > 2:
         # Many copies of one text do not make its words common.

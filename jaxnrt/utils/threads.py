@@ -8,6 +8,8 @@ from typing import TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+# Part of the work holds the lock, so more would mostly wait, each with a batch in memory.
+_MOST_THREADS = 4
 
 
 def in_threads(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
@@ -18,7 +20,7 @@ def in_threads(function: Callable[[Item], Result], items: Iterable[Item]) -> Ite
         return
     from joblib import cpu_count
 
-    with ThreadPoolExecutor(count := cpu_count()) as pool:
+    with ThreadPoolExecutor(count := min(cpu_count(), _MOST_THREADS)) as pool:
         pending: deque[Future[Result]] = deque()
         for item in chain(first, items):
             pending.append(pool.submit(function, item))

@@ -24,7 +24,7 @@ _INLINE_TAGS = ["b", "em", "i", "inf", "scp", "strong", "sub", "sup", "u"]
 
 # Dollars hug their formula, which tells it from prices.
 _FORMULA = re.compile(
-    r"\$\$[^$]{1,2000}\$\$|(?<!\\)\$(?=\S)[^$]{1,500}(?<=\S)\$(?!\d)"
+    r"\$\$[^$]{1,2000}\$\$|\$(?<!\\\$)(?=\S)[^$]{1,500}(?<=\S)\$(?!\d)"
     r"|\\\(.{1,500}?\\\)|\\\[(?=[^\]]*[\\^_=]\S).{1,2000}?\\\]",
     re.DOTALL,
 )
@@ -196,7 +196,7 @@ _ADDRESS = re.compile(
       | (?<!\w)@\w[\w.@-]* | (?<![\w/])/?u/[\w-]{{3,}}""",
     re.IGNORECASE | re.VERBOSE,
 )
-ADDRESS_HINT = r"(?i)[/@]|www\.|doi:"  # every address has one
+ADDRESS_HINT = r"(?i)@|www\.|doi:|://|\.\w+/|u/"  # every address has one
 _ADDRESS_HINT = re.compile(ADDRESS_HINT)
 
 

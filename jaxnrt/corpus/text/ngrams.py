@@ -8,7 +8,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from jaxnrt.corpus.structure import has_structure
-from jaxnrt.corpus.text.tokens import BREAK, PhraseTree, Tokens
+from jaxnrt.corpus.text.tokens import BREAK, PhraseTree, Tokens, numbered
 
 MOST_PHRASES = 20_000
 _FEWEST_USES = 3
@@ -29,59 +29,85 @@ class Phrases(NamedTuple):
         return cls((), sparse.csr_array((num_documents, 0), dtype=np.int32))
 
     @classmethod
-    def counting(cls, names: Sequence[str], joined: Tokens, forms: Mapping[str, str]) -> Self:
-        """`forms` gives the word that a plural counts as, and `joined` is renamed by it."""
+    def counting(cls, names: Sequence[str], tokens: Tokens, forms: Mapping[str, str]) -> Self:
+        """`forms` gives the word that a plural counts as."""
         phrases = [[forms.get(word, word) for word in name.split(" ")] for name in names]
-        tree = PhraseTree(phrases, joined.runs)
-        counts = joined.in_batches(lambda batch: batch.tally(*tree.find(batch.numbers), len(names)))
+        tree = PhraseTree(phrases, map(forms.get, tokens.runs, tokens.runs))
+        counts = tokens.in_batches(lambda batch: batch.tally(*tree.find(batch.numbers), len(names)))
         return cls(tuple(names), sparse.vstack(counts, "csr"))
 
 
 def find_phrases(
-    tokens: Tokens, joined: Tokens, is_content: np.ndarray, fewest_texts: int
+    tokens: Tokens, is_content: np.ndarray, forms: Mapping[str, str], fewest_texts: int
 ) -> list[list[tuple[str, ...]]]:
-    """The spellings of each frequent phrase, commonest first.
-
-    `joined` has the forms of a word as one run, and `is_content` is by run of `tokens`.
-    """
-    words, size = joined.numbers, len(joined.runs)
-    is_usable = is_content[tokens.numbers]
-    positions = np.flatnonzero(is_usable[:-1] & is_usable[1:] & (words[:-1] != words[1:]))
-    keys = words[positions].astype(np.int64) * size + words[1:][positions]
-    frequent, uses = _frequent(keys)
-    frequencies = np.bincount(words, minlength=size)
-    total = frequencies[1:].sum()
-    expected = frequencies[frequent // size] / total * frequencies[frequent % size]
-    association = np.log(uses / expected) / np.log(total / uses)
-    pairs = _Uses.of(
-        positions, keys, frequent[association >= _LEAST_ASSOCIATION], tokens, fewest_texts
-    )
+    """The spellings of each frequent phrase, commonest first. `is_content` is by run."""
+    pairs = _associated_pairs(tokens, is_content, forms).in_texts(tokens, fewest_texts)
 
     # A triple is two such pairs that overlap.
     left = np.flatnonzero(np.diff(pairs.positions) == 1)
     keys = pairs.which[left] * len(pairs.uses) + pairs.which[left + 1]
-    triples = _Uses.of(pairs.positions[left], keys, _frequent(keys)[0], tokens, fewest_texts)
+    frequent, uses = _frequent(keys.copy())
+    found, which = _look_up(frequent, keys)
+    triples = _Uses(pairs.positions[left[found]], which, uses).in_texts(tokens, fewest_texts)
     left = np.searchsorted(pairs.positions, triples.first_positions())
     halves = pairs.which[np.stack([left, left + 1])]
     is_inside = triples.uses >= _MOSTLY * pairs.uses[halves]
     triples = triples.only(2 * triples.uses >= pairs.uses[halves].min(axis=0))
     pairs = pairs.only(~np.isin(np.arange(len(pairs.uses)), halves[is_inside]))
 
-    commonest = np.argsort(-np.concatenate([pairs.uses, triples.uses]), kind="stable")[
-        :MOST_PHRASES
-    ]
-    is_kept = np.isin(np.arange(len(pairs.uses) + len(triples.uses)), commonest)
+    uses = np.concatenate([pairs.uses, triples.uses])
+    commonest = np.argsort(-uses, kind="stable")[:MOST_PHRASES]
+    is_kept = np.isin(np.arange(len(uses)), commonest)
     spellings = pairs.only(is_kept[: len(pairs.uses)]).spellings(tokens, 2)
     spellings += triples.only(is_kept[len(pairs.uses) :]).spellings(tokens, 3)
-    return [spellings[phrase] for phrase in (np.cumsum(is_kept) - 1)[commonest]]
+    return [spellings[phrase] for phrase in (np.cumsum(is_kept) - 1)[commonest].tolist()]
+
+
+def _associated_pairs(tokens: Tokens, is_content: np.ndarray, forms: Mapping[str, str]) -> "_Uses":
+    """The frequent pairs of neighbouring content words that chance does not explain."""
+    word_of, words = numbered(list(map(forms.get, tokens.runs, tokens.runs)))
+    size, content_word_of = len(words), np.where(is_content, word_of, BREAK)
+
+    def neighbours(batch: Tokens) -> tuple[np.ndarray, np.ndarray]:
+        own = content_word_of.take(batch.numbers)
+        first, second = own[:-1], own[1:]
+        at = np.flatnonzero((first != BREAK) & (second != BREAK) & (first != second))
+        return at, first[at].astype(np.int64) * size + second[at]
+
+    frequent, uses = _frequent(np.concatenate(tokens.in_batches(lambda one: neighbours(one)[1])))
+    of_runs = np.zeros(len(word_of), np.int64)
+    np.add.at(of_runs, tokens.numbers, 1)  # bincount would copy them as int64
+    frequencies = np.bincount(word_of, of_runs)
+    total = frequencies[1:].sum()
+    expected = frequencies[frequent // size] / total * frequencies[frequent % size]
+    is_associated = np.log(uses / expected) / np.log(total / uses) >= _LEAST_ASSOCIATION
+    wanted = frequent[is_associated]
+
+    def find(batch: Tokens) -> tuple[np.ndarray, np.ndarray, int]:
+        positions, keys = neighbours(batch)
+        found, which = _look_up(wanted, keys)
+        return positions[found], which, len(batch.numbers)
+
+    positions, which, lengths = zip(*tokens.in_batches(find), strict=True)
+    positions = tuple(map(np.add, positions, np.cumsum([0, *lengths])))
+    return _Uses(np.concatenate(positions), np.concatenate(which), uses[is_associated])
 
 
 def _frequent(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """In order, with their uses. Most keys are rare, and go before anything that takes memory."""
-    ordered = np.sort(keys)
-    later = ordered[_FEWEST_USES - 1 :]
-    frequent, uses = np.unique(later[later == ordered[: len(later)]], return_counts=True)
+    """In order, with their uses. To save memory, `keys` is sorted in place."""
+    keys.sort()
+    later = keys[_FEWEST_USES - 1 :]
+    frequent, uses = np.unique(later[later == keys[: len(later)]], return_counts=True)
     return frequent, uses + _FEWEST_USES - 1
+
+
+def _look_up(wanted: np.ndarray, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Where `keys` has a wanted one, and which. By hashing: bisection is far slower."""
+    import pandas as pd
+
+    which = pd.Index(wanted).get_indexer(keys)
+    found = np.flatnonzero(which >= 0)
+    return found, which[found]
 
 
 class _Uses(NamedTuple):
@@ -89,24 +115,10 @@ class _Uses(NamedTuple):
     which: np.ndarray  # the phrase at each position
     uses: np.ndarray  # of each phrase
 
-    @classmethod
-    def of(
-        cls,
-        positions: np.ndarray,
-        keys: np.ndarray,
-        wanted: np.ndarray,
-        tokens: Tokens,
-        fewest_texts: int,
-    ) -> Self:
-        """Those of the `wanted` keys that are in enough texts. Equal keys are one phrase."""
-        import pandas as pd
-
-        which = pd.Index(wanted).get_indexer(keys)  # by hashing: bisection is far slower
-        found = np.flatnonzero(which >= 0)
-        positions, which = positions[found], which[found]
-        in_texts = tokens.tally(positions, which, len(wanted))
-        uses, num_texts = (np.bincount(own, None, len(wanted)) for own in (which, in_texts.indices))
-        return cls(positions, which, uses).only(num_texts >= fewest_texts)
+    def in_texts(self, tokens: Tokens, fewest: int) -> Self:
+        """The phrases that are in so many texts."""
+        counts = tokens.tally(self.positions, self.which, len(self.uses))
+        return self.only(np.bincount(counts.indices, minlength=len(self.uses)) >= fewest)
 
     def only(self, is_kept: np.ndarray) -> Self:
         at = np.flatnonzero(is_kept[self.which])
@@ -124,13 +136,10 @@ class _Uses(NamedTuple):
 
         which = tokens.numbers[self.positions].astype(np.int64)
         for offset in range(1, length):
-            which = pd.factorize(
-                which * len(tokens.runs) + tokens.numbers[offset:][self.positions]
-            )[0]
-        uses = np.bincount(which)
-        firsts = _Uses(self.positions, which, uses).first_positions()[
-            np.argsort(-uses, kind="stable")
-        ]
+            following = tokens.numbers[offset:][self.positions]
+            which = pd.factorize(which * len(tokens.runs) + following)[0]
+        spelled = _Uses(self.positions, which, np.bincount(which))
+        firsts = spelled.first_positions()[np.argsort(-spelled.uses, kind="stable")]
         phrases = self.which[np.searchsorted(self.positions, firsts)].tolist()
         columns = (
             map(tokens.runs.__getitem__, tokens.numbers[firsts + offset].tolist())

@@ -2,17 +2,24 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from itertools import chain, compress
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
-from pyarrow import compute
 from scipy import sparse
 
 from jaxnrt.corpus.names import as_ordered_list, is_missing, is_token_list
 from jaxnrt.corpus.text.cleaning import ADDRESS_HINT, PARAGRAPH_BREAK
-from jaxnrt.corpus.text.strings import from_arrow, matches, to_arrow
+from jaxnrt.corpus.text.strings import (
+    arrow,
+    as_lists,
+    concatenated,
+    from_arrow,
+    matches,
+    to_arrow,
+    to_arrow_lists,
+)
 from jaxnrt.corpus.text.tokens import BREAK, Tokens
 from jaxnrt.corpus.text.words import MARKS, PLAIN, Rules
 from jaxnrt.utils.threads import in_threads
@@ -20,7 +27,8 @@ from jaxnrt.utils.wording import quoted
 
 Split = str | Callable[[str], Iterable[str]]
 Text = str | list[str]
-BATCH_LENGTH = 2**19  # in characters, or in the user's own tokens
+BATCH_LENGTH = 2**20  # in characters, or in the user's own tokens
+BATCH_PIECES = 2**14
 
 
 class _Batch(NamedTuple):
@@ -35,14 +43,14 @@ def split_texts(texts: Iterable[Any], split: Split, rules: Rules) -> Tokens:
     find_pieces = partial(_find_pieces, rules=rules if split == "words" else None)
     batches, distinct = zip(*in_threads(find_pieces, _batched(checked)), strict=True)
     firsts = np.cumsum([0, *map(len, distinct)])
-    pieces = pa.concat_arrays(distinct).dictionary_encode()
-    del distinct
-    numbers_of, runs = _number_runs(pieces.dictionary, split, rules)
+    places, distinct = _distinct(concatenated(distinct))
+    numbers_of, runs = _number_runs(distinct, split, rules)
 
     def spell_out(at: int) -> tuple[np.ndarray, np.ndarray]:
-        own = numbers_of.take(pieces.indices[firsts[at] : firsts[at + 1]]).take(batches[at].places)
+        own = arrow("take", numbers_of, places[firsts[at] : firsts[at + 1]])
+        own = arrow("take", own, batches[at].places)
         starts = own.offsets.to_numpy()[batches[at].starts]
-        return np.insert(own.flatten().to_numpy(), starts[1:], BREAK), np.diff(starts) + 1
+        return np.insert(own.values.to_numpy(), starts[1:], BREAK), np.diff(starts) + 1
 
     numbers, lengths = zip(*in_threads(spell_out, range(len(batches))), strict=True)
     starts = np.concatenate([[0], *lengths]).cumsum()
@@ -65,45 +73,51 @@ def _find_pieces(texts: list[Any], rules: Rules | None) -> tuple[_Batch, pa.Arra
     """With the distinct pieces. Without `rules`, the texts are lists of pieces."""
     if rules:
         texts = [PARAGRAPH_BREAK.sub(" . ", text) for text in rules.clean(texts)]
-        pieces = compute.ascii_split_whitespace(to_arrow(texts))
+        pieces = arrow("ascii_split_whitespace", to_arrow(texts))
     else:
-        pieces = _arrow_lists(texts)
-    encoded = pieces.flatten().dictionary_encode()
-    return _Batch(encoded.indices.to_numpy(), pieces.offsets.to_numpy()), encoded.dictionary
+        pieces = to_arrow_lists(texts)
+    places, distinct = _distinct(pieces.values)
+    return _Batch(places, pieces.offsets.to_numpy()), distinct
+
+
+def _distinct(strings: pa.Array) -> tuple[np.ndarray, pa.Array]:
+    """The place of each among the distinct ones, and those."""
+    encoded = arrow("dictionary_encode", strings)
+    return encoded.indices.to_numpy(), encoded.dictionary
 
 
 def _number_runs(pieces: pa.Array, split: Split, rules: Rules) -> tuple[pa.Array, list[str]]:
     """For each piece a list of the numbers of its runs, and the runs in alphabetical order."""
     if split == "words":
-        runs_of = _split_pieces(pieces, rules)
+        parts = (pieces[at : at + BATCH_PIECES] for at in range(0, len(pieces) + 1, BATCH_PIECES))
+        runs_of = concatenated(in_threads(partial(_split_pieces, rules=rules), parts))
     else:
-        runs_of = pa.ListArray.from_arrays(np.arange(len(pieces) + 1, dtype=np.int32), pieces)
-    encoded = pa.concat_arrays([to_arrow([""]), runs_of.flatten()]).dictionary_encode()
-    order = compute.sort_indices(encoded.dictionary)
-    numbers = _inverse(order.to_numpy())
-    numbers_of = pa.ListArray.from_arrays(runs_of.offsets, numbers[encoded.indices.to_numpy()[1:]])
-    return numbers_of, from_arrow(encoded.dictionary.take(order))
+        runs_of = as_lists(np.arange(len(pieces) + 1, dtype=np.int32), pieces)
+    places, runs = _distinct(concatenated([to_arrow([""]), runs_of.values]))
+    order = arrow("array_sort_indices", runs).to_numpy()
+    numbers_of = as_lists(runs_of.offsets, _inverse(order)[places[1:]])
+    return numbers_of, from_arrow(arrow("take", runs, order))
 
 
 def _split_pieces(pieces: pa.Array, rules: Rules) -> pa.Array:
     """A list of runs for each. Arrow splits the plain ones, and the rules the rest."""
-    lower = compute.ascii_lower(pieces)
+    lower = arrow("ascii_lower", pieces)
     is_plain = matches(lower, PLAIN) & ~matches(lower, ADDRESS_HINT)
-    hyphenated = compute.replace_substring_regex(lower.filter(is_plain), MARKS, "-")
-    others = list(map(rules.split_all, from_arrow(pieces.filter(~is_plain))))
-    runs_of = pa.concat_arrays([compute.split_pattern(hyphenated, "-"), _arrow_lists(others)])
-    return runs_of.take(_inverse(np.argsort(~is_plain, kind="stable")))
+    plain, others = np.flatnonzero(is_plain), np.flatnonzero(~is_plain)
+    # "(a.b" becomes "-.-a-.-b", ".-a-.-b" and "-a--b", in which each mark leaves one empty run.
+    marked = arrow("replace_substring_regex", arrow("take", lower, plain), MARKS, "-.-")
+    marked = arrow("replace_substring", arrow("ascii_trim", marked, "-"), ".", "")
+    runs_of = (
+        arrow("split_pattern", marked, "-"),
+        to_arrow_lists(map(rules.split_all, from_arrow(arrow("take", pieces, others)))),
+    )
+    return arrow("take", concatenated(runs_of), _inverse(np.r_[plain, others]))
 
 
 def _inverse(order: np.ndarray) -> np.ndarray:
     places = np.empty(len(order), np.int32)
     places[order] = np.arange(len(order))
     return places
-
-
-def _arrow_lists(lists: list[list[str]]) -> pa.Array:
-    starts = np.cumsum([0, *map(len, lists)], dtype=np.int32)
-    return pa.ListArray.from_arrays(starts, to_arrow(chain.from_iterable(lists)))
 
 
 def _checked_text(text: Any, split: Split) -> Text:

@@ -1,16 +1,42 @@
 """Strings to and from Arrow, which works on many at once and without the interpreter's lock."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from pyarrow import compute
 
+# Arrow's own pool keeps what is freed, so NumPy could not use that memory afterwards.
+_POOL = pa.system_memory_pool()
+
+
+def arrow(function: str, *arguments: Any, **options: Any) -> pa.Array:
+    """Call the function of that name in `pyarrow.compute`."""
+    return getattr(compute, function)(*arguments, **options, memory_pool=_POOL)
+
+
+def concatenated(arrays: Iterable[pa.Array]) -> pa.Array:
+    return pa.concat_arrays(arrays, _POOL)
+
 
 def to_arrow(strings: Iterable[str]) -> pa.Array:
     """Lone surrogates, which a cut emoji leaves, pass through."""
     encoded = [string.encode("utf-8", "surrogatepass") for string in strings]
-    return pa.array(encoded, pa.large_binary()).view(pa.large_string())
+    return pa.array(encoded, pa.large_binary(), memory_pool=_POOL).view(pa.large_string())
+
+
+def to_arrow_lists(lists: Iterable[list[str]]) -> pa.Array:
+    strings, starts = list[str](), [0]
+    for own in lists:
+        strings += own
+        starts.append(len(strings))
+    return as_lists(np.array(starts, np.int32), to_arrow(strings))
+
+
+def as_lists(starts: np.ndarray, values: np.ndarray | pa.Array) -> pa.Array:
+    """`starts` has that of each list in `values`, and the end of the last."""
+    return pa.ListArray.from_arrays(starts, values, pool=_POOL)
 
 
 def from_arrow(strings: pa.Array) -> list[str]:
@@ -20,5 +46,5 @@ def from_arrow(strings: pa.Array) -> list[str]:
 
 def matches(strings: pa.Array, pattern: str) -> np.ndarray:
     """Which of them hold the pattern, which is in RE2's syntax."""
-    found = compute.match_substring_regex(strings, pattern)
+    found = arrow("match_substring_regex", strings, pattern)
     return np.asarray(found.to_numpy(zero_copy_only=False))

@@ -1,8 +1,8 @@
 """Texts as one array of numbered tokens, in which words are counted and phrases found."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
-from itertools import count, pairwise
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import chain, count, pairwise, repeat
 from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
@@ -15,6 +15,13 @@ BATCH_TOKENS = 2**18
 BREAK = 0  # the number of the run "": punctuation, or the end of a text
 
 
+def numbered(runs: Sequence[str]) -> tuple[np.ndarray, list[str]]:
+    """The place of each among the distinct ones, and those, in alphabetical order."""
+    distinct = sorted(dict.fromkeys(map(str, runs)))  # a set would lose what order they have
+    places = dict(zip(distinct, count()))
+    return np.fromiter(map(places.get, runs), np.int32), distinct
+
+
 class Tokens(NamedTuple):
     numbers: np.ndarray  # each token's place in `runs`
     starts: np.ndarray  # of each text in `numbers`, and the end of the last
@@ -23,12 +30,11 @@ class Tokens(NamedTuple):
     @classmethod
     def sorting(cls, numbers: np.ndarray, starts: np.ndarray, runs: Sequence[str]) -> Self:
         """From runs in any order, which may repeat."""
-        distinct = sorted(dict.fromkeys(map(str, runs)))  # a set would lose what order they have
-        places = dict(zip(distinct, count()))
-        return cls(np.fromiter(map(places.get, runs), np.int32)[numbers], starts, distinct)
+        places, distinct = numbered(runs)
+        return cls(places[numbers], starts, distinct)
 
     def renamed(self, names: Mapping[str, str]) -> Self:
-        return self.sorting(self.numbers, self.starts, [names.get(run, run) for run in self.runs])
+        return self.sorting(self.numbers, self.starts, list(map(names.get, self.runs, self.runs)))
 
     def in_batches(self, function: Callable[[Self], Result]) -> list[Result]:
         """`function` of consecutive texts at a time, which saves memory and uses the cores."""
@@ -85,39 +91,44 @@ class Tokens(NamedTuple):
 class PhraseTree:
     """The beginnings of phrases, through which all are followed at once, a word at a time."""
 
-    def __init__(self, phrases: Sequence[Sequence[str]], runs: Sequence[str]) -> None:
-        places = dict(zip(runs, count()))
-        branches: dict[tuple[int, int], int] = defaultdict(count(1).__next__)
+    def __init__(self, phrases: Sequence[Sequence[str]], runs: Iterable[str]) -> None:
+        """`runs` has the word that each number stands for. Several may stand for one."""
+        words = dict(zip(dict.fromkeys(chain.from_iterable(phrases)), count(1)))
+        self._word_of = np.fromiter(map(words.get, runs, repeat(0)), np.int32)
+        width = len(words) + 1
+        branches: dict[int, int] = defaultdict(count(1).__next__)
         endings = {}
         for number, phrase in enumerate(phrases):
-            if all(map(places.__contains__, phrase)):
-                node = 0
-                for run in phrase:
-                    node = branches[node, places[run]]
-                endings[node] = number
+            node = 0
+            for word in phrase:
+                node = branches[node * width + words[word]]
+            endings[node] = number
         size = len(branches) + 1
-        edges = np.array(list(branches), np.int32).reshape(-1, 2).T
-        # Nodes by runs: the node that follows, or 0, which is the root.
+        edges = np.array(np.divmod(np.fromiter(branches, np.int64), width), np.int32)
+        # Nodes by words: the node that follows, or 0, which is the root.
         self._children = sparse.csr_array(
-            (np.arange(1, size, dtype=np.int32), edges), (size, len(runs))
+            (np.arange(1, size, dtype=np.int32), edges), (size, width)
         )
         self._after_root = self._children[:1].toarray()[0]
         self._phrase_of = np.full(size, -1, np.int32)
         self._phrase_of[list(endings)] = list(endings.values())
+        self._has_children = np.diff(self._children.indptr) > 0
 
     def find(self, numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Where the phrases start, in order, and which one starts at each of those places."""
-        nodes = self._after_root.take(numbers)
-        positions, found = np.arange(len(numbers)), []
+        words = self._word_of[numbers]
+        nodes = self._after_root[words]
+        positions = np.flatnonzero(nodes > 0)
+        nodes, found = nodes[positions], []
         for offset in count(1):
-            going = np.flatnonzero(nodes > 0)
-            positions, nodes = positions[going], nodes[going]
             phrases = self._phrase_of.take(nodes)
             ended = np.flatnonzero(phrases >= 0)
             found.append((positions[ended], phrases[ended]))
-            if not len(positions):
+            following = words.take(positions + offset, mode="clip")
+            going = np.flatnonzero((nodes > 0) & (following > 0) & self._has_children.take(nodes))
+            if not len(going):
                 break
-            nodes = self._children[nodes, numbers.take(positions + offset, mode="clip")]
+            positions, nodes = positions[going], self._children[nodes[going], following[going]]
         starts, which = map(np.concatenate, zip(*found, strict=True))
         order = np.argsort(starts, kind="stable")
         return starts[order], which[order]

@@ -46,9 +46,11 @@ _PUNCTUATION = r"[^\w\s-]+|--|^-$"
 _WORD = regex.compile(r"[\p{Han}\p{Hangul}]|(?=.*\p{L})..")
 _FIRST_TOKEN = regex.compile(rf"(?V1)({_RUN})|{_PUNCTUATION}")
 _TOKEN = regex.compile(rf"(?V1)({_NAME}|{_RUN})|{_PUNCTUATION}")
-# Most pieces are plain: all rules split them at every hyphen and mark, and do no more.
-MARKS = r"""[][(){}.,;:!?"'%*]+"""
-PLAIN = rf"^({MARKS})?([a-z0-9]+|[a-z]{{2,}}(-[a-z]{{2,}})+)({MARKS})?$"
+# Most pieces are plain: all rules split them at each hyphen and mark, and do no more. These are
+# for RE2, and for pieces whose ASCII letters are in lower case.
+MARKS = r"""[][(){}.,;:!?"'%*/$&=<>\x{2014}\x{2018}\x{2019}\x{201c}\x{201d}]+"""
+_PLAIN_WORD = "([a-z0-9à-öø-ÿ]+|[a-z]{2,}(-[a-z]{2,})+)"
+PLAIN = f"^({MARKS})?{_PLAIN_WORD}({MARKS}{_PLAIN_WORD})*({MARKS})?$"
 
 _UNSPACED = regex.compile(rf"(?V1)[{_IDEOGRAPHIC}{_UNSPACED_ALPHABETS}]")
 # Longer than nearly any word of these scripts.
