@@ -45,8 +45,9 @@ def citations(documents):
     matcher, due, found = Matcher(documents.works, IdIndex(documents.ids)), set(), {}
     for source, cell in enumerate(documents.references):
         for text in filter(find_doi, split_references(cell)):
-            due |= {(source, row) for row in matcher.by_name(text)[:1] if row != source}
-            rows = [row for row in matcher.by_text(DOI_AND_LABEL.sub("", text)) if row != source]
+            whole, bare = map(parse_reference, (text, DOI_AND_LABEL.sub("", text)))
+            due |= {(source, row) for row in matcher.by_name(whole)[:1] if row != source}
+            rows = [row for row in matcher.by_text(bare) if row != source]
             if len(rows) == 1:
                 found[source, rows[0]] = text
     return due, found

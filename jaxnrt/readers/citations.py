@@ -6,7 +6,8 @@ from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from difflib import SequenceMatcher
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from itertools import count
 from string import ascii_lowercase, ascii_uppercase, digits
 from typing import NamedTuple
 
@@ -22,11 +23,13 @@ _LOWER = bytes.maketrans(f'{ascii_uppercase}.:?()"'.encode(), f"{ascii_lowercase
 _NOISE = bytes(
     code for code in range(256) if chr(_LOWER[code]) not in f"{ascii_lowercase}{digits},"
 )
+_NO_LETTERS = _NOISE + bytes(code for code in range(256) if _LOWER[code] == ord(","))
 _PLAIN_LETTERS = dict(zip("øØłŁđĐæÆß\u0131", [*"oolldd", "ae", "ae", "ss", "i"], strict=True))
 _WITHOUT_ACCENT = re.compile(f"[{''.join(_PLAIN_LETTERS)}]")  # that NFKD could take off
 _LATIN_LETTER, _OTHER_LETTER = re.compile("[a-zA-Z]"), re.compile(r"[^\x00-\u036f\W]")
 
 _SEPARATOR = re.compile(r";(?<!\.[Cc][Oo];)\s*")  # older DOIs end as in 3.0.CO;2-X
+_LAST_MARKS = frozenset(f"{digits})")  # no name ends so
 _INITIALS = r"(?:[^\W\d_a-z]\.?[ -]{0,2}){1,4}"
 _AUTHOR_ALONE = re.compile(rf"[^\d,;]{{1,50}},? {_INITIALS}(?:,? [JS]r\.?)?|[^\d,; ]{{1,30}}")
 _INITIALS_LAST = re.compile(rf"(.+?)\.?\s({_INITIALS})(?:\s[JS]r\.?)?")
@@ -44,6 +47,7 @@ _PAGE = re.compile(r".*, [Pp][Pp]?\. (\w+)", re.DOTALL)
 _ARTICLE_NUMBER = re.compile(r"(?<=[,.] )[a-z]?\d{5,8}(?=[ ,.]|$)")
 _LONGEST_VOLUME_AND_ISSUE = 30
 _LETTERS_OF_SURNAME = 5
+_LONGEST_NAME = 80
 
 
 class Author(NamedTuple):
@@ -51,45 +55,55 @@ class Author(NamedTuple):
     initial: bytes
 
 
+_NOBODY = Author(b"", b"")
+
+
 class Reference(NamedTuple):
     """With "" for what it does not say."""
 
-    text: str  # from the first author on
-    year: str
-    volume: str
-    page: str
-    venue: str  # if it has no title
-    clauses: bytes  # if it may have a title
-
-    @property
-    def author(self) -> Author:
-        return first_author(self.text[:80], is_surname_first=not self.clauses)
+    text: str
+    dois: list[str]  # in lower case
+    author: Author = _NOBODY
+    year: str = ""
+    volume: str = ""
+    page: str = ""
+    venue: str = ""  # if it has no title
+    clauses: bytes = b""  # if it may have a title
 
 
 def clauses(text: str) -> bytes:
     """ASCII letters and digits in lower case, with a comma for any mark that ends a title."""
-    if not text.isascii():
-        text = _WITHOUT_ACCENT.sub(lambda letter: _PLAIN_LETTERS[letter[0]], text)
-        text = unicodedata.normalize("NFKD", text)
-        # Amid Latin letters, others are symbols or a translation, which references leave out.
-        others = len(_OTHER_LETTER.findall(text))
-        if others > 2 and others > len(_LATIN_LETTER.findall(text)) * 2:
-            text = anyascii(text)
-    return text.encode("ascii", "ignore").translate(_LOWER, _NOISE)
+    return _in_ascii(text).translate(_LOWER, _NOISE)
 
 
 def letters(text: str) -> bytes:
-    return clauses(text).replace(b",", b"")
+    return _in_ascii(text).translate(_LOWER, _NO_LETTERS)
+
+
+def _in_ascii(text: str) -> bytes:
+    if text.isascii():
+        return text.encode()
+    text = _WITHOUT_ACCENT.sub(lambda letter: _PLAIN_LETTERS[letter[0]], text)
+    text = unicodedata.normalize("NFKD", text)
+    plain = text.encode("ascii", "ignore")
+    # Amid Latin letters, others are symbols or a translation, which references leave out.
+    if len(text) - len(plain) > 2:
+        others = len(_OTHER_LETTER.findall(text))
+        if others > 2 and others > len(_LATIN_LETTER.findall(text)) * 2:
+            return anyascii(text).encode()
+    return plain
 
 
 def split_references(cell: str, is_id: Callable[[str], bool] | None = None) -> Iterator[str]:
     """Since 2025 Scopus puts "; " between the authors of a reference too. No id is an author."""
     authors = ""
     for piece in _SEPARATOR.split(cell.replace("\xa0", " ")):
-        if " " not in piece and (authors or not piece[-1:].isdigit()) and is_id and is_id(piece):
+        if not authors and piece[-1:] in _LAST_MARKS:
+            yield piece
+        elif " " not in piece and is_id and is_id(piece):
             yield from filter(None, (authors.removesuffix(", "), piece))
             authors = ""
-        elif not piece[-1:].isdigit() and piece[-1:] != ")" and _AUTHOR_ALONE.fullmatch(piece):
+        elif piece[-1:] != ")" and not piece[-1:].isdigit() and _AUTHOR_ALONE.fullmatch(piece):
             authors += f"{piece}, "
         elif piece:
             yield authors + piece
@@ -99,22 +113,29 @@ def split_references(cell: str, is_id: Callable[[str], bool] | None = None) -> I
 
 
 def parse_reference(text: str) -> Reference:
+    dois = find_dois(text)
+    dois = dois and [doi.lower() for doi in dois]
+    if " " not in text:  # an id
+        return Reference(text, dois)
     if short := _SHORT_FORM.match(text):
         name, year, venue, volume, page = short.groups("")
-        return Reference(name, year, number(volume), number(page), venue, b"")
+        author = first_author(name[:_LONGEST_NAME], is_surname_first=True)
+        return Reference(text, dois, author, year, number(volume), number(page), venue)
     dated, paged = _YEAR.match(text), _PAGE.match(text)
-    start = max(0, paged.start(1) - _LONGEST_VOLUME_AND_ISSUE) if paged else 0
-    bound = _VOLUME.search(text, start)
+    bound = _VOLUME.search(text, paged.start(1) - _LONGEST_VOLUME_AND_ISSUE if paged else 0)
     page = paged[1] if paged else ""
     if bound and not paged and (article := _ARTICLE_NUMBER.search(text, bound.end())):
         page = article[0]
+    parts = clauses(text)
     return Reference(
         text,
+        dois,
+        first_author(text[:_LONGEST_NAME], is_surname_first=not parts),
         dated[1] or dated[2] if dated else "",
         bound[1].lstrip("0") if bound else "",
         page.lstrip("0").lower(),
         "",
-        clauses(text),
+        parts,
     )
 
 
@@ -135,7 +156,7 @@ def first_author(authors: str, *, is_surname_first: bool = False) -> Author:
 @lru_cache(2**16)
 def _author(name: str, initial: str, is_surname_first: bool) -> Author:
     if name.lower() == "[anonymous]":
-        return Author(b"", b"")
+        return _NOBODY
     if last := _INITIALS_LAST.fullmatch(name.upper() if name.islower() else name):
         # In "VAN DYKE, A", the capitals are no initials.
         if not (initial and name.isupper() and "." not in name):
@@ -157,51 +178,75 @@ _WORD = re.compile(r"[^\W_]+")
 _NONE, _PLAUSIBLE, _LIKELY, _SURE = range(4)
 
 
+class Citations(NamedTuple):
+    pairs: np.ndarray  # (citing, cited) rows
+    outside: np.ndarray  # (citing row, number), for each reference that fits no work
+    notices: list[str]
+
+
 def find_citations(
     cells: Sequence[str | list[str]],
     works: Works,
     index: IdIndex,
     sources: Sequence[int] | None = None,
-    on_outside: Callable[[int, str], None] = lambda source, text: None,
-) -> tuple[np.ndarray, list[str]]:
-    """(citing, cited) rows of `works`, and notices. `sources` has the row of each cell.
+    number_outside: Callable[[Reference], int] = lambda reference: 0,
+) -> Citations:
+    """`sources` has the row of each cell among the `works`.
 
-    `on_outside` gets each reference that fits no work, after the row that makes it.
+    `number_outside` gets each distinct reference that fits no work, in their order.
     """
     if not any(cells):
-        return np.zeros((0, 2), int), []
-    matcher, pairs = Matcher(works, index), array("i")
-    seen: dict[str, tuple[bool, list[int]] | None] = {}  # a paper is mostly cited in the same words
-    total, by_name, ambiguous = 0, 0, list[str]()
-    for source, cell in zip(range(len(cells)) if sources is None else sources, cells, strict=True):
-        cited = {source}
-        for text in split_references(str(cell), index.__contains__):
-            total += 1
-            if text not in seen:
-                named, rows = matcher.find(text)
-                seen[text] = (named, rows) if rows else None
-            if not (match := seen[text]):
-                on_outside(source, text)
-                continue
-            named, rows = match
-            if source in rows:
-                rows = [row for row in rows if row != source]
-            if len(rows) > 1:
-                ambiguous.append(text)
-            elif rows and rows[0] not in cited:
-                cited.add(rows[0])
-                pairs.extend((source, rows[0]))
-                by_name += named
-    found = len(pairs) // 2
+        return Citations(np.zeros((0, 2), int), np.zeros((0, 2), int), [])
+    texts, spellings, lengths = _distinct_references(cells, index)
+    citing = np.repeat(np.array(range(len(cells)) if sources is None else sources, "i"), lengths)
+
+    # What each text cites: a row, or an outside work as -1 less its number.
+    matcher, targets, several = Matcher(works, index), array("i"), dict[int, list[int]]()
+    is_named = np.zeros(len(texts), bool)
+    for at, reference in enumerate(map(parse_reference, texts)):
+        if rows := matcher.by_name(reference):
+            is_named[at] = True
+        rows = rows or matcher.by_text(reference)
+        targets.append(rows[0] if rows else ~number_outside(reference))
+        if len(rows) > 1:
+            several[at] = rows
+
+    cited, ambiguous = np.asarray(targets)[spellings], list[str]()
+    for at in np.flatnonzero(np.isin(spellings, list(several))):
+        first, *others = (row for row in several[spellings[at]] if row != citing[at])
+        cited[at] = citing[at] if others else first
+        if others:
+            ambiguous.append(texts[spellings[at]])
+    links = np.flatnonzero((cited >= 0) & (cited != citing))
+    _, firsts = np.unique(citing[links].astype(np.int64) << 32 | cited[links], return_index=True)
+    links = links[np.sort(firsts)]
+
+    found, by_name = len(links), np.count_nonzero(is_named[spellings[links]])
     summary = (
-        f"{found:,} of {counted(total, 'reference')} cite a document of the set ({by_name:,} by "
-        f"id or DOI, {found - by_name:,} by their text); the others make no link"
+        f"{found:,} of {counted(len(cited), 'reference')} cite a document of the set ({by_name:,} "
+        f"by id or DOI, {found - by_name:,} by their text); the others make no link"
     )
     notices: list[str] = [Notice.of(summary)]
     if ambiguous:
         summary = f"{counted(len(ambiguous), 'ambiguous reference')} left out, each fitting several"
         notices.append(Notice.of(f"{summary} documents", examples(ambiguous, 3)))
-    return np.asarray(pairs, int).reshape(-1, 2), notices
+    pairs = np.column_stack([citing[links], cited[links]]).astype(int)
+    return Citations(pairs, np.column_stack([citing, ~cited])[cited < 0], notices)
+
+
+def _distinct_references(
+    cells: Sequence[str | list[str]], index: IdIndex
+) -> tuple[list[str], np.ndarray, np.ndarray]:
+    """The texts, the number of each reference's text, and how many references each cell has.
+
+    A paper is mostly cited in the same words.
+    """
+    numbers: dict[str, int] = defaultdict(count().__next__)
+    spellings, ends = array("i"), [0]
+    for cell in cells:
+        spellings.extend(map(numbers.__getitem__, split_references(str(cell), index.__contains__)))
+        ends.append(len(spellings))
+    return list(numbers), np.asarray(spellings), np.diff(ends)
 
 
 class _Agreement(NamedTuple):
@@ -222,52 +267,48 @@ class Matcher:
         self._volumes, self._pages = (list(map(number, own)) for own in (works.volume, works.page))
         self._titles = list(map(letters, works.title))
         self._by_name: dict[str, list[int]] = defaultdict(list)
-        by_key: dict[object, list[int]] = defaultdict(list)
-        for row, author in enumerate(self._authors):
-            names = works.doi[row], find_doi(index.ids[row]), *works.keys[row].split()
+        for row, (doi, keys) in enumerate(zip(works.doi, works.keys, strict=True)):
+            names = doi, find_doi(index.ids[row]), *keys.split()
             for name in set(map(str.lower, filter(None, names))):
                 self._by_name[name].append(row)
-            year, volume, page = works.year[row], self._volumes[row], self._pages[row]
-            starts = self._titles[row], clauses(works.title[row]).strip(b",").partition(b",")[0]
+
+    @cached_property
+    def _by_key(self) -> dict[object, list[int] | None]:
+        """None marks a key that is too common. It is there again with each surname."""
+        works = self._works
+        by_key: dict[object, list[int]] = defaultdict(list)
+        columns = self._authors, works.year, self._volumes, self._pages, works.title
+        for row, (author, year, volume, page, title) in enumerate(zip(*columns, strict=True)):
+            starts = self._titles[row], clauses(title).strip(b",").partition(b",")[0]
             keys: set[object] = {start[:_LETTERS_OF_KEY] for start in starts if start}
             if volume and page:
                 years = [str(int(year) + off) for off in (-1, 0, 1)] if year else [""]
                 keys |= {(cited_year, volume, page) for cited_year in years}
-            keys |= {(author.surname, key) for key in keys}
             for key in (*keys, *_author_keys(author, year, volume, page), (author, year)):
                 by_key[key].append(row)
-        # None marks a key that is too common.
-        self._by_key = {
-            key: rows if len(rows) <= _MOST_CANDIDATES else None for key, rows in by_key.items()
-        }
-        self._title_keys = {key for key in by_key if isinstance(key, bytes)}
+        for key in [key for key, rows in by_key.items() if len(rows) > _MOST_CANDIDATES]:
+            for row in by_key[key]:
+                by_key[self._authors[row].surname, key].append(row)
+        return {key: None if len(rows) > _MOST_CANDIDATES else rows for key, rows in by_key.items()}
 
-    def find(self, text: str) -> tuple[bool, list[int]]:
-        """Whether the reference names its works, and those that fit it best."""
-        rows = self.by_name(text)
-        return bool(rows), rows or self.by_text(text)
-
-    def by_name(self, text: str) -> list[int]:
+    def by_name(self, reference: Reference) -> list[int]:
         """The works whose id or DOI the reference is or holds."""
-        if ", " not in text:
-            if (row := self._index.row(text)) >= 0:
+        if ", " not in reference.text:
+            if (row := self._index.row(reference.text)) >= 0:
                 return [row]
-            if rows := self._by_name.get(text.lower()):
+            if rows := self._by_name.get(reference.text.lower()):
                 return rows
-        for doi in find_dois(text):
-            if rows := self._by_name.get(doi.lower()):
-                return rows if len(rows) == 1 else self.by_text(text, among=rows) or rows
+        for doi in reference.dois:
+            if rows := self._by_name.get(doi):
+                return rows if len(rows) == 1 else self.by_text(reference, among=rows) or rows
         return []
 
-    def by_text(self, text: str, among: Sequence[int] = ()) -> list[int]:
+    def by_text(self, reference: Reference, among: Sequence[int] = ()) -> list[int]:
         """The works that fit the reference best, if any fits."""
-        if " " not in text:
-            return []
-        reference = parse_reference(text)
-        if not (rows := among or self._candidates(reference)):
+        if " " not in reference.text or not (rows := among or self._candidates(reference)):
             return []
         # With a DOI that is no work's, the reference is to an outside paper or has a misprint.
-        has_other_doi = not among and bool(find_dois(text))
+        has_other_doi = not among and bool(reference.dois)
         grades = {
             row: grade
             for row in rows
@@ -277,21 +318,17 @@ class Matcher:
         return [row for row in grades if grades[row] == max(grades.values())]
 
     def _candidates(self, reference: Reference) -> set[int]:
-        _, year, volume, page, venue, parts = reference
+        _, _, author, year, volume, page, venue, parts = reference
         keys: list[object] = [(year, volume, page)]
         if parts:
-            keys += self._title_keys.intersection(_CLAUSE_KEY.findall(parts))
+            keys += _CLAUSE_KEY.findall(parts)
         else:
-            author = reference.author
             keys += _author_keys(author, year, volume, page)
             if venue and not volume:  # a paper that is online first gets its year and volume later
                 keys += [(author, str(int(year) + later)) for later in range(_YEARS_IN_PRESS + 1)]
         found: set[int] = set()
-        for key in keys:
-            if key in self._by_key:
-                found.update(
-                    self._by_key[key] or self._by_key.get((reference.author.surname, key)) or ()
-                )
+        for key in self._by_key.keys() & keys:
+            found.update(self._by_key[key] or self._by_key.get((author.surname, key)) or ())
         return found
 
     def _grade(self, reference: Reference, row: int) -> int:

@@ -15,7 +15,7 @@ from jaxnrt.corpus.links import end_columns, plain_links
 from jaxnrt.corpus.matching import IdIndex, as_id_pairs, match_links, unmatched
 from jaxnrt.corpus.names import as_name, column_key
 from jaxnrt.corpus.notices import warn_dropped
-from jaxnrt.readers.citations import find_citations
+from jaxnrt.readers.citations import find_citations, parse_reference
 from jaxnrt.readers.count_files import parse_cites
 from jaxnrt.readers.delimited import Record
 from jaxnrt.readers.documents import LINKS_OPTION, Documents
@@ -81,19 +81,25 @@ def find_links(
     is_all_found = len(listed) == len(references.pairs)
     waiting = references._replace(pairs=[] if is_all_found else unmatched(references.pairs, index))
     outside = OutsideReferences()
-    for source, target in chain(waiting.pairs, in_cells if unknown else ()):
-        if target not in index and source in index:
-            outside.add(index.row(source), target)
+    leaving = [
+        (index.row(source), target)
+        for source, target in chain(waiting.pairs, in_cells if unknown else ())
+        if target not in index and source in index
+    ]
+    targets = dict.fromkeys(target for _, target in leaving)
+    numbers = {target: outside.number(parse_reference(target)) for target in targets}
+    entries = np.array([(row, numbers[target]) for row, target in leaving], "i").reshape(-1, 2)
     if not unknown:  # so further documents cannot change them
         listed, cited, waiting = np.vstack([listed, cited]), cited[:0], waiting._replace(by_id=[])
     if works and references.by_text:
         sources, cells = zip(*references.by_text, strict=True)
-        by_text, matched = find_citations(cells, works, index, sources, outside.add)
-        cited, notices = np.vstack([cited, by_text]), notices + matched
+        by_text = find_citations(cells, works, index, sources, outside.number)
+        cited, notices = np.vstack([cited, by_text.pairs]), notices + by_text.notices
+        entries = np.vstack([entries, by_text.outside])
     listed = listed if known is None else np.vstack([known, listed])
     kept = waiting.kept(without_links(cited, listed))
     rows, named = np.vstack([listed, cited]), [*references.pairs, *in_cells]
-    return Found(rows, named, kept, outside.joined(works, len(index.ids)), notices)
+    return Found(rows, named, kept, outside.joined(entries, works, len(index.ids)), notices)
 
 
 def links_of(documents: Documents, links: Any, encoding: str) -> Found:

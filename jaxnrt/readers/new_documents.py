@@ -60,7 +60,7 @@ def read_new_documents(
         works = known.details.works or Works.unknown(len(known))
         works = works.followed_by(table.works.only(is_fresh))
         sources = list(map(either.row, table.ids))
-        cited, found = find_citations(table.references, works, either, sources)
+        cited, _, found = find_citations(table.references, works, either, sources)
         pairs += [(either.ids[source], either.ids[target]) for source, target in cited]
         notices += found
     shared = list(compress(table.ids, ~is_fresh))

@@ -2,23 +2,22 @@
 
 import re
 from array import array
-from collections.abc import Iterator, Sequence
-from itertools import chain
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from jaxnrt.corpus.bibliography import Works, find_doi
+from jaxnrt.corpus.bibliography import Works
 from jaxnrt.corpus.cited_works import OutsideWorks
 from jaxnrt.corpus.matching import id_key
-from jaxnrt.readers.citations import first_author, letters, number, parse_reference
+from jaxnrt.readers.citations import Reference, first_author, letters, number
 
 # Only a work that is cited twice can lead a theme, and names would be most of a large model.
 MOST_NAMED = 20_000
 _LETTERS_OF_VENUE = 17  # Web of Science cuts it short, at several lengths
 _SHORTEST_TITLE = 8
-_BY_DOI, _BY_PAGE, _BY_TITLE, _BY_VOLUME = range(4)
+_UNSHARED, _LACKING = -1, -2  # a key
 # "Quill A.B., ", "Quill, A.B., " or "Quill AB, ", but not "A title, J. " before "Tides".
 _NAME = (
     r"(?:[^,(]{1,50}+(?:, (?:\w\.[ -]?){1,5})?(?<=[^\W\d_a-z]\.)(?:, [JS]r\.?)?(?:, | (?=[(&]))"
@@ -31,64 +30,74 @@ _START = re.compile(
 )
 
 
-class Facts(NamedTuple):
-    """What tells one work from another, empty where a reference does not say."""
-
-    doi: str
-    surname: bytes
-    initial: bytes
-    year: str
-    volume: str
-    page: str
-    title: bytes = b""
-    venue: bytes = b""  # in place of a title, in Web of Science's short form
-    coauthor: bytes = b""
-
-    def keys(self) -> Iterator[tuple[object, ...]]:
-        """What two spellings of the work may share, each after its kind, the surest first."""
-        doi, surname, initial, year, volume, page, title, venue, _ = self
-        if doi:
-            yield _BY_DOI, doi
-        if surname and year:
-            if volume and page:
-                yield _BY_PAGE, surname, year, volume, page
-            if title or venue:
-                yield _BY_TITLE, surname, year, title or venue
-            if venue:  # a namesake in the same journal may hold the key above
-                yield _BY_TITLE, surname, initial, year, venue
-            if volume:
-                yield _BY_VOLUME, surname, initial, year, volume
-
-    def agrees(self, other: "Facts", kind: object) -> bool:
-        """Given that they share a key of this kind."""
-        telling = ["doi"]
-        if kind == _BY_TITLE:  # a misprint in one of the two does not outweigh a whole title
-            is_anchored = self.title and any(
-                getattr(self, fact) == getattr(other, fact) != "" for fact in ("volume", "page")
-            )
-            telling += [] if is_anchored else ["volume", "page"]
-            telling += [] if self.title else ["initial"]
-        elif kind == _BY_VOLUME:
-            telling += ["page", "title", "venue", "coauthor"]
-        pairs = ((getattr(self, fact), getattr(other, fact)) for fact in telling)
-        return kind == _BY_DOI or not any(own and theirs and own != theirs for own, theirs in pairs)
+# What tells one work from another. Facts are only compared, so each is kept as its hash, in a tenth
+# of the memory. That of an empty text is 0, which stands for what a reference does not say.
+# The venue is in place of a title, in Web of Science's short form, and the source is either.
+_FACTS = _DOI, _SURNAME, _INITIAL, _YEAR, _VOLUME, _PAGE, _TITLE, _VENUE, _SOURCE, _COAUTHOR = (
+    range(10)
+)
 
 
-def _facts_of(text: str) -> Facts:
-    if " " not in text:
-        return Facts((find_doi(text) or id_key(text)).lower(), b"", b"", "", "", "")
-    cited = parse_reference(text)
-    facts = find_doi(text).lower(), *cited.author, cited.year, cited.volume, cited.page
-    if not cited.clauses:
-        return Facts(*facts, venue=letters(cited.venue)[:_LETTERS_OF_VENUE])
-    start = _START.match(text)
-    coauthor, title, volume = start.groups("") if start else ("", "", "")
-    spelled = b"" if volume else letters(title)
-    return Facts(
-        *facts,
-        title=spelled if len(spelled) >= _SHORTEST_TITLE else b"",
-        coauthor=first_author(coauthor).surname if coauthor else b"",
-    )
+class Key(NamedTuple):
+    """What two spellings of a work may share."""
+
+    facts: list[int]  # all must be known, but for the initial
+    telling: list[int]  # those in which two works then differ
+
+
+_BY_TITLE = Key([_SURNAME, _YEAR, _SOURCE], [_DOI, _VOLUME, _PAGE, _INITIAL])
+_KEYS = (  # the surest first
+    Key([_DOI], []),
+    Key([_SURNAME, _YEAR, _VOLUME, _PAGE], [_DOI]),
+    _BY_TITLE,
+    # A namesake in the same journal may hold the key above.
+    Key([_SURNAME, _INITIAL, _YEAR, _VENUE], _BY_TITLE.telling),
+    Key([_SURNAME, _INITIAL, _YEAR, _VOLUME], [_DOI, _PAGE, _TITLE, _VENUE, _COAUTHOR]),
+)
+
+
+def _agree(own: Sequence[int], other: Sequence[int], key: Key) -> bool:
+    """Given that they share the key."""
+    telling = key.telling
+    if key is _BY_TITLE and own[_TITLE]:
+        # A misprint in one of the two does not outweigh a whole title.
+        is_anchored = 0 != own[_VOLUME] == other[_VOLUME] or 0 != own[_PAGE] == other[_PAGE]
+        telling = [_DOI] if is_anchored else [_DOI, _VOLUME, _PAGE]
+    return not any(0 != own[fact] != other[fact] != 0 for fact in telling)
+
+
+def _facts_of(reference: Reference) -> tuple[str | bytes, ...]:
+    text, dois, (surname, initial), year, volume, page, written_venue, clauses = reference
+    doi = dois[0] if dois else "" if " " in text else id_key(text).lower()
+    title = venue = coauthor = b""
+    if written_venue:
+        venue = letters(written_venue)[:_LETTERS_OF_VENUE]
+    elif clauses and (start := _START.match(text)):
+        second, words, has_volume = start.groups()
+        if not has_volume and len(spelled := letters(words)) >= _SHORTEST_TITLE:
+            title = spelled
+        if second:
+            coauthor = first_author(second).surname
+    return doi, surname, initial, year, volume, page, title, venue, title or venue, coauthor
+
+
+def _facts_of_documents(works: Works | None) -> np.ndarray:
+    facts = np.zeros((len(works.title) if works else 0, len(_FACTS)), np.int64)
+    if works:
+        authors, titles = list(map(first_author, works.authors)), list(map(letters, works.title))
+        columns: dict[int, Iterable[str | bytes]] = {
+            _DOI: map(str.lower, works.doi),
+            _SURNAME: (author.surname for author in authors),
+            _INITIAL: (author.initial for author in authors),
+            _YEAR: works.year,
+            _VOLUME: map(number, works.volume),
+            _PAGE: map(number, works.page),
+            _TITLE: titles,
+            _SOURCE: titles,
+        }
+        for fact, column in columns.items():
+            facts[:, fact] = list(map(hash, column))
+    return facts
 
 
 class OutsideReferences:
@@ -96,71 +105,72 @@ class OutsideReferences:
 
     def __init__(self) -> None:
         self._numbers: dict[str, int] = {}
-        self._entries = array("i")
+        self._facts = array("q")
 
-    def add(self, source: int, text: str) -> None:
-        self._entries.extend((source, self._numbers.setdefault(text, len(self._numbers))))
+    def number(self, reference: Reference) -> int:
+        """The same for the same text."""
+        size = len(self._numbers)
+        if (found := self._numbers.setdefault(reference.text, size)) == size:
+            self._facts.fromlist([*map(hash, _facts_of(reference))])
+        return found
 
-    def joined(self, documents: Works | None, size: int) -> OutsideWorks | None:
-        """Of `size` documents. A reference too vague to cite one of them may still be its."""
+    def joined(
+        self, entries: np.ndarray, documents: Works | None, size: int
+    ) -> OutsideWorks | None:
+        """From (citing row, number) for each reference of `size` documents.
+
+        A reference too vague to cite one of the documents may still be its.
+        """
         if not self._numbers:
             return None
-        texts, (sources, spellings) = list(self._numbers), np.reshape(self._entries, (-1, 2)).T
-        uses = np.bincount(spellings)
-        works, has_title = _works_of(texts, uses, _facts_of_documents(documents))
+        texts, (sources, spellings) = list(self._numbers), entries.T
+        uses, facts = np.bincount(spellings), np.reshape(self._facts, (-1, len(_FACTS)))
+        works = _works_of(facts, uses, _facts_of_documents(documents))
         is_outside = works[spellings] >= 0
-        entries = sources[is_outside], works[spellings[is_outside]]
-        cited = sparse.csr_array((np.ones(len(entries[0]), bool), entries), (size, len(texts)))
+        ends = sources[is_outside], works[spellings[is_outside]]
+        cited = sparse.csr_array((np.ones(len(ends[0]), bool), ends), (size, len(texts)))
         totals = np.bincount(cited.indices, minlength=len(texts))
         order = np.argsort(-totals, kind="stable")[: np.count_nonzero(totals)]
-        best = np.lexsort((-uses, ~has_title, works))
+        best = np.lexsort((-uses, facts[:, _TITLE] == 0, works))
         named = order[totals[order] > 1][:MOST_NAMED]
         names = [texts[at] for at in best[np.searchsorted(works[best], named)].tolist()]
         return OutsideWorks(cited[:, order].sorted_indices().astype(np.int32), names)
 
 
-def _facts_of_documents(works: Works | None) -> list[Facts]:
-    rows = zip(*works, strict=True) if works else ()
-    return [
-        Facts(
-            doi.lower(), *first_author(authors), year, number(volume), number(page), letters(title)
-        )
-        for title, year, authors, _, doi, volume, page, *_ in rows
-    ]
+def _works_of(spellings: np.ndarray, uses: np.ndarray, documents: np.ndarray) -> np.ndarray:
+    """From the facts of each spelling, the number of one that spells the same work, or -1.
 
-
-def _works_of(
-    texts: Sequence[str], uses: np.ndarray, documents: list[Facts]
-) -> tuple[np.ndarray, np.ndarray]:
-    """For each text, the number of one that spells the same work or -1; and whether it has a title.
-
-    Full and frequent spellings come first, and each of the others joins the first that it agrees
-    with. So a vague reference never joins two works into one.
+    The documents come first, and then full and frequent spellings. Each joins the first that it
+    agrees with, so a vague reference never joins two works into one.
     """
-    # Most texts share no key, and hashes show that in a tenth of the memory.
-    hashes, owners, fullness = array("q"), array("i"), array("b")
-    for at, facts in enumerate(chain(documents, map(_facts_of, texts)), -len(documents)):
-        own = list(map(hash, facts.keys()))
-        hashes.extend(own)
-        owners.extend([at] * len(own))
-        fullness.append(2 * len(own) + bool(facts.title))
-    _, groups, sizes = np.unique(hashes, return_inverse=True, return_counts=True)
-    shared = np.unique(np.asarray(owners)[sizes[groups] > 1])
-    full = np.asarray(fullness)[len(documents) :]
-    later = shared[shared >= 0]
-    later = later[np.lexsort((-uses[later], -full[later]))]
+    facts, size = np.vstack([documents, spellings]), len(documents)
+    groups = np.column_stack([_groups(facts, key) for key in _KEYS])
+    fullness = 2 * (groups != _LACKING).sum(axis=1) + (facts[:, _TITLE] != 0)
+    order = np.r_[:size, size + np.lexsort((-uses, -fullness[size:]))]
+    order = order[(groups >= 0).any(axis=1)[order]]  # most share no key
 
-    works, known = np.arange(len(texts)), dict[int, Facts]()
-    first_with: dict[tuple[object, ...], int] = {}
-    for at in [*shared[shared < 0].tolist(), *later.tolist()]:
-        facts = documents[at] if at < 0 else _facts_of(texts[at])
-        keys = list(facts.keys())
-        alike = ((first_with[key], key[0]) for key in keys if key in first_with)
-        work = next((one for one, kind in alike if facts.agrees(known[one], kind)), at)
-        both = zip(known.get(work, facts), facts, strict=True)
-        known[work] = Facts._make(earlier or own for earlier, own in both)
-        for key in keys:
-            first_with.setdefault(key, work)
-        if at >= 0:
-            works[at] = max(work, -1)
-    return works, full % 2 == 1
+    works = np.arange(len(facts))
+    first_with: list[dict[int, int]] = [{} for _ in _KEYS]
+    for at, own_groups in zip(order.tolist(), groups[order].tolist(), strict=True):
+        work = at
+        for key, group, first in zip(_KEYS, own_groups, first_with, strict=True):
+            if group in first and _agree(facts[at].tolist(), facts[first[group]].tolist(), key):
+                work = works[at] = first[group]
+                facts[work] = np.where(facts[work], facts[work], facts[at])
+                break
+        for group, first in zip(own_groups, first_with, strict=True):
+            if group >= 0:
+                first.setdefault(group, work)
+    return np.maximum(works[size:] - size, -1)
+
+
+def _groups(facts: np.ndarray, key: Key) -> np.ndarray:
+    """A number that the rows with the same key share."""
+    import pandas as pd
+
+    has_key = np.all([facts[:, fact] != 0 for fact in key.facts if fact != _INITIAL], axis=0)
+    table = pd.DataFrame(facts[np.ix_(has_key, key.facts)])
+    numbers, _ = pd.factorize(pd.util.hash_pandas_object(table, index=False))
+    groups = np.full(len(facts), _LACKING, np.int32)
+    groups[has_key] = np.where(np.bincount(numbers)[numbers] > 1, numbers, _UNSHARED)
+    return groups

@@ -23,6 +23,11 @@ def works_of(records):
     return Works(*map(list, zip(*records, strict=True)), blanks, blanks)
 
 
+def rows_of(text, records):
+    matcher, reference = Matcher(works_of(records), index_of(records)), parse_reference(text)
+    return sorted(matcher.by_name(reference) or matcher.by_text(reference))
+
+
 def index_of(records):
     return IdIndex([f"p{row}" for row in range(len(records))])
 
@@ -65,13 +70,12 @@ def index_of(records):
     ],
 )
 def test_a_reference(reference, rows):
-    finder = Matcher(works_of(RECORDS), index_of(RECORDS))
-    assert sorted(finder.find(reference)[1]) == rows
+    assert rows_of(reference, RECORDS) == rows
 
 
 def test_an_ambiguous_reference_is_left_out_and_counted():
     cells = ["", "", "", "", "Muller A, 2015, OPEN FRUIT, V3;p0; Nobody N, 1990, ELSEWHERE", ""]
-    pairs, notices = find_citations(cells, works_of(RECORDS), index_of(RECORDS))
+    pairs, _, notices = find_citations(cells, works_of(RECORDS), index_of(RECORDS))
     assert pairs.tolist() == [[4, 0]]
     assert notices[0].startswith("1 of 3 references")
     assert notices[1].startswith("1 ambiguous reference left out")
@@ -84,7 +88,7 @@ def test_the_work_for_a_reference_does_not_grow_with_its_namesakes(monkeypatch):
     ]
     cells = [f"Wang Y, 2020, FRUIT, V1, P{n}; Wang Y, 2020, FRUIT" for n in range(size)]
     monkeypatch.setattr(Matcher, "_grade", lambda *all: graded.append(1) or grade(*all))
-    pairs, _ = find_citations(cells, works_of(records), index_of(records))
+    pairs = find_citations(cells, works_of(records), index_of(records)).pairs
     assert pairs.tolist() == [[n, n - 1] for n in range(1, size)]
     assert len(graded) <= size
 
@@ -104,7 +108,7 @@ def test_titles_in_other_scripts(reference, rows):
         ("苹果园的霜冻防治方法研究", "2012", "王小明", "", "", "", ""),
         ("Hail nets for cherries [Сетки для вишни]", "2013", "Lunin D.", "", "", "", ""),
     ]
-    assert Matcher(works_of(records), index_of(records)).find(reference)[1] == rows
+    assert rows_of(reference, records) == rows
 
 
 @pytest.mark.parametrize("title", ["Tides in harbours", "Tides of 1953"])
