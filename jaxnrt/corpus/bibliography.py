@@ -16,6 +16,7 @@ KEYWORDS, DATABASE_CITATIONS = "keywords", "database_citations"
 DOI_PREFIX = r"10\.\d{4,9}/"
 # Older DOIs hold a semicolon, as in 3.0.CO;2-X. Otherwise it parts two references.
 _DOI = re.compile(rf"{DOI_PREFIX}(?:[^\s,;]|;(?=\d))+")
+_ENTRIES_OF_A_LINE = 250
 
 
 class Works(NamedTuple):
@@ -53,18 +54,17 @@ class References(NamedTuple):
         joined = ([*own, *more] for own, more in zip(self, (other.pairs, *moved), strict=True))
         return References(*(list({repr(tuple(e)): e for e in one}.values()) for one in joined))
 
-    def kept(self, links: np.ndarray) -> "KeptReferences | None":
+    def packed(self) -> np.ndarray:
         """Compressed, as an export's references are most of its size."""
-        if not any(self):
-            return None
         import pyarrow as pa  # its zstd is several times as fast as gzip
 
         packed = pa.BufferOutputStream()
         with pa.output_stream(packed, compression="zstd") as file:
             for kind, entries in enumerate(self):
-                for first in range(0, len(entries), 1000):
-                    file.write(f"{json.dumps([kind, entries[first : first + 1000]])}\n".encode())
-        return KeptReferences(np.frombuffer(packed.getvalue(), np.uint8), links.astype(np.int32))
+                for first in range(0, len(entries), _ENTRIES_OF_A_LINE):
+                    line = json.dumps([kind, entries[first : first + _ENTRIES_OF_A_LINE]])
+                    file.write(f"{line}\n".encode())
+        return np.frombuffer(packed.getvalue(), np.uint8)
 
 
 class KeptReferences(NamedTuple):

@@ -246,4 +246,5 @@ def _as_rows(
     pairs, index = as_id_pairs(links), IdIndex(ids)
     rows, notices = match_links(pairs, index)
     waiting = References(unmatched(pairs, index) if notices else ())
-    return RowPairs(rows), waiting.kept(rows[:0]), notices
+    kept = KeptReferences(waiting.packed(), np.zeros((0, 2), np.int32)) if any(waiting) else None
+    return RowPairs(rows), kept, notices

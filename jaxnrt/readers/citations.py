@@ -150,21 +150,25 @@ def first_author(authors: str, *, is_surname_first: bool = False) -> Author:
     "Quill Ada" needs `is_surname_first`.
     """
     name, _, given = authors.partition(";")[0].partition(",")
-    return _author(name.strip(), given.strip()[:1], is_surname_first)
+    initial = given.lstrip()[:1]
+    author, takes_initial = _author(name, bool(initial), is_surname_first)
+    return Author(author.surname, letters(initial)) if takes_initial else author
 
 
-@lru_cache(2**16)
-def _author(name: str, initial: str, is_surname_first: bool) -> Author:
+@lru_cache(2**17)
+def _author(name: str, has_comma: bool, is_surname_first: bool) -> tuple[Author, bool]:
+    """Of what is before any comma; and whether the initial is after it."""
+    name, initial = name.strip(), ""
     if name.lower() == "[anonymous]":
-        return _NOBODY
+        return _NOBODY, False
     if last := _INITIALS_LAST.fullmatch(name.upper() if name.islower() else name):
         # In "VAN DYKE, A", the capitals are no initials.
-        if not (initial and name.isupper() and "." not in name):
+        if not (has_comma and name.isupper() and "." not in name):
             name, initial = last[1], last[2][0]
-    elif not initial and " " in name:
+    elif not has_comma and " " in name:
         start, _, end = name.rpartition(" ")
         name, initial = (start, end[0]) if is_surname_first else (end, start[0])
-    return Author(letters(name)[-_LETTERS_OF_SURNAME:], letters(initial))
+    return Author(letters(name)[-_LETTERS_OF_SURNAME:], letters(initial)), has_comma and not initial
 
 
 _LETTERS_OF_KEY = 24  # of a title
@@ -212,7 +216,7 @@ def find_citations(
             several[at] = rows
 
     cited, ambiguous = np.asarray(targets)[spellings], list[str]()
-    for at in np.flatnonzero(np.isin(spellings, list(several))):
+    for at in np.flatnonzero(np.isin(spellings, list(several))).tolist():
         first, *others = (row for row in several[spellings[at]] if row != citing[at])
         cited[at] = citing[at] if others else first
         if others:
@@ -291,6 +295,10 @@ class Matcher:
                 by_key[self._authors[row].surname, key].append(row)
         return {key: None if len(rows) > _MOST_CANDIDATES else rows for key, rows in by_key.items()}
 
+    @cached_property
+    def _title_keys(self) -> set[bytes]:
+        return {key for key in self._by_key if isinstance(key, bytes)}
+
     def by_name(self, reference: Reference) -> list[int]:
         """The works whose id or DOI the reference is or holds."""
         if ", " not in reference.text:
@@ -321,7 +329,7 @@ class Matcher:
         _, _, author, year, volume, page, venue, parts = reference
         keys: list[object] = [(year, volume, page)]
         if parts:
-            keys += _CLAUSE_KEY.findall(parts)
+            keys += self._title_keys.intersection(_CLAUSE_KEY.findall(parts))
         else:
             keys += _author_keys(author, year, volume, page)
             if venue and not volume:  # a paper that is online first gets its year and volume later

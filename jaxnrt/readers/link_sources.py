@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -91,13 +92,16 @@ def find_links(
     entries = np.array([(row, numbers[target]) for row, target in leaving], "i").reshape(-1, 2)
     if not unknown:  # so further documents cannot change them
         listed, cited, waiting = np.vstack([listed, cited]), cited[:0], waiting._replace(by_id=[])
-    if works and references.by_text:
-        sources, cells = zip(*references.by_text, strict=True)
-        by_text = find_citations(cells, works, index, sources, outside.number)
-        cited, notices = np.vstack([cited, by_text.pairs]), notices + by_text.notices
-        entries = np.vstack([entries, by_text.outside])
+    with ThreadPoolExecutor(1) as pool:  # compressing needs no lock of the interpreter
+        packed = pool.submit(waiting.packed) if any(waiting) else None
+        if works and references.by_text:
+            sources, cells = zip(*references.by_text, strict=True)
+            by_text = find_citations(cells, works, index, sources, outside.number)
+            cited, notices = np.vstack([cited, by_text.pairs]), notices + by_text.notices
+            entries = np.vstack([entries, by_text.outside])
     listed = listed if known is None else np.vstack([known, listed])
-    kept = waiting.kept(without_links(cited, listed))
+    only_cited = without_links(cited, listed).astype(np.int32)
+    kept = KeptReferences(packed.result(), only_cited) if packed else None
     rows, named = np.vstack([listed, cited]), [*references.pairs, *in_cells]
     return Found(rows, named, kept, outside.joined(entries, works, len(index.ids)), notices)
 

@@ -147,7 +147,7 @@ def _works_of(spellings: np.ndarray, uses: np.ndarray, documents: np.ndarray) ->
     groups = np.column_stack([_groups(facts, key) for key in _KEYS])
     fullness = 2 * (groups != _LACKING).sum(axis=1) + (facts[:, _TITLE] != 0)
     order = np.r_[:size, size + np.lexsort((-uses, -fullness[size:]))]
-    order = order[(groups >= 0).any(axis=1)[order]]  # most share no key
+    order = order[groups.max(axis=1)[order] >= 0]  # most share no key
 
     works = np.arange(len(facts))
     first_with: list[dict[int, int]] = [{} for _ in _KEYS]

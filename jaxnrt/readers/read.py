@@ -1,8 +1,9 @@
 """`read`: send each file or DataFrame to its reader, and make one corpus of them."""
 
+import gc
 import os
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -125,10 +126,11 @@ def read(
     )
     if isinstance(links, str | os.PathLike):
         links = _as_path(links, "links")
-    found = read_documents(documents, layout)
-    cited = links_of(found, links, encoding)
+    with _no_garbage_collection():
+        found = read_documents(documents, layout)
+        cited = links_of(found, links, encoding)
+        found = found._replace(references=None)  # they may be most of the memory
     rows = RowPairs(cited.rows)
-    found = found._replace(references=None)  # they may be most of the memory
     if isinstance(found.contents, list):
         corpus = Corpus.from_texts(
             found.contents,
@@ -150,6 +152,18 @@ def read(
     corpus.details.works, corpus.details.references = found.works, cited.kept
     corpus.details.outside, corpus.details.columns = cited.outside, layout.choices
     return corpus
+
+
+@contextmanager
+def _no_garbage_collection() -> Iterator[None]:
+    """Reading makes millions of objects and few cycles, and the collector would walk them all."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _as_paths(documents: Any) -> list[Path]:
