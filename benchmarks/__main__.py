@@ -17,7 +17,7 @@ RUNS = {
         "--corpora cora cora-abstracts vispub",
         "--corpora pubmed wikispeedia --seeds 1 --peer-sweeps 100",
     ],
-    "commands": [""],
+    "operations": [""],
     "sweep_speed": [
         "--burn-in 30 --rounds 7 --sweeps 6",
         "--corpus wikispeedia --topics 1024 --burn-in 10 --rounds 3 --sweeps 2",

@@ -1,8 +1,10 @@
 """Tables and figures as the docs show them."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from matplotlib.figure import Figure
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 FIGURES = Path("docs/figures")
 # Tables, and the fits behind them, which are not repeated while they lie here.
@@ -20,6 +22,6 @@ def print_row(*cells: object, digits: int = 1) -> None:
     print(f"| {' | '.join(texts)} |", flush=True)
 
 
-def save_figure(figure: Figure, name: str) -> None:
+def save_figure(figure: "Figure", name: str) -> None:
     FIGURES.mkdir(parents=True, exist_ok=True)
     figure.savefig(FIGURES / name, dpi=80)
