@@ -1,1 +1,1 @@
-"""Studies too long or too noisy for the tests. Run each as `python -m benchmarks.NAME`."""
+"""Studies too long or too noisy for the tests. `python -m benchmarks --help` lists them."""

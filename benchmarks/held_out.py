@@ -6,6 +6,7 @@ document's own words as NRT does, each in the amount that is best in hindsight. 
 mean NPMI of the ten leading words, over the topics with a thousandth of the corpus.
 """
 
+import argparse
 import time
 import warnings
 from functools import cache
@@ -16,7 +17,7 @@ from scipy.optimize import minimize_scalar
 
 from benchmarks.corpora import CORPORA
 from benchmarks.ledger import Ledger
-from benchmarks.output import print_header, print_row
+from benchmarks.output import RESULTS, print_header, print_row
 from jaxnrt import LDA, NRT
 from jaxnrt.corpus import hold_out_tokens
 from jaxnrt.metrics.graph import smooth
@@ -32,12 +33,12 @@ LDA_TOPICS = 50, 100, 200, 400
 POOLED_NRT = {"num_chains": 4, "num_warmup": 25}
 
 
-def report_peer(ledger: Ledger, seed: int) -> None:
+def report_peer(ledger: Ledger, seed: int, names: list[str]) -> None:
     print_header(
         *("Corpus", "NRT", "Topics", "NPMI", "Best LDA, like for like", "Its K", "Its NPMI", "Gap"),
         *("Best LDA as it ships", "Gap", "LDA with NRT's K, eta and burstiness", "Gap"),
     )
-    for name in (*NAMES, *LARGE):
+    for name in names:
         ours = ledger.result(fit, "NRT", name, seed, {})
         peers = ledger.results(fit, [("LDA", name, seed, {"num_topics": k}) for k in LDA_TOPICS])
         best, own = min(peers, key=lambda one: one["in_hindsight"]), ours["perplexity"]
@@ -130,3 +131,25 @@ def fit(kind: str, name: str, seed: int, options: dict[str, Any]) -> dict[str, A
 
 def _gap(ours: float, theirs: float) -> str:
     return f"{ours / theirs - 1:+.1%}"
+
+
+def main() -> None:
+    studies = {
+        "peer": lambda ledger, seed: report_peer(ledger, seed, arguments.corpora),
+        "more": report_more_topics,
+        "parts": report_parts,
+        "lengths": report_lengths,
+    }
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--studies", nargs="+", choices=studies, default=list(studies))
+    parser.add_argument(
+        "--corpora", nargs="+", choices=CORPORA, default=[*NAMES, *LARGE], help="of the study peer"
+    )
+    parser.add_argument("--split", type=int, default=0, help="the seed that hides the tokens")
+    arguments = parser.parse_args()
+    for name in arguments.studies:
+        studies[name](Ledger(RESULTS / "held-out.jsonl"), arguments.split)
+
+
+if __name__ == "__main__":
+    main()

@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 FIGURES = Path("docs/figures")
-# Tables, and the fits behind them, which are not repeated while they lie here.
+# Fits and other results, which are not repeated while they lie here.
 RESULTS = Path("build/benchmarks")
 
 

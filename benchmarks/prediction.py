@@ -9,6 +9,7 @@ tenth of the others' links. Hubs are the hundredth of the documents with the mos
 commonest target is also counted for the hundred longest sources.
 """
 
+import argparse
 from collections.abc import Iterable, Iterator
 from itertools import product
 from typing import get_args
@@ -144,8 +145,18 @@ def report_features(name: str) -> None:
         print_row(method, *means, digits=3)
 
 
+def main() -> None:
+    studies = {
+        "new": report_new_documents,
+        "missing": lambda: report_missing_links("cora"),
+        "orders": lambda: report_orders(["wikispeedia", "vispub", "cora"]),
+        "features": lambda: report_features("cora"),
+    }
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--studies", nargs="+", choices=studies, default=list(studies))
+    for name in parser.parse_args().studies:
+        studies[name]()
+
+
 if __name__ == "__main__":
-    report_new_documents()
-    report_missing_links("cora")
-    report_orders(["wikispeedia", "vispub", "cora"])
-    report_features("cora")
+    main()

@@ -1,6 +1,6 @@
 """How well the themes match known classes and each other, their trends, and what `update` costs.
 
-python -m benchmarks.themes [classes] [names] [trends] [update] [picture] [--fits DIR]
+python -m benchmarks.themes [--studies classes names trends update picture] [--fits DIR]
 
 Classes are compared with 7 themes of Cora and 6 of Citeseer. The years are shuffled 500 times. An
 update adds a random tenth of the documents, and is compared with a new fit of them all on a hidden
@@ -164,12 +164,12 @@ def picture(fits: Fits) -> None:
 def main() -> None:
     studies = {study.__name__: study for study in (classes, names, trends, update, picture)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("studies", nargs="*", help=f"of {', '.join(studies)}; all by default")
+    parser.add_argument("--studies", nargs="+", choices=studies, default=list(studies))
     parser.add_argument("--threads", type=int)
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--fits", type=Path, help="keep fits here; empty it when fitting changes")
     options = parser.parse_args()
-    for name in options.studies or studies:
+    for name in options.studies:
         studies[name](Fits(range(options.seeds), options.threads, options.fits))
 
 

@@ -1,14 +1,14 @@
-"""Can the number of topics be trusted, and do the topics predict well? It takes some hours."""
+"""Can the number of topics be trusted? Fits of planted corpora, and of real ones."""
 
 import argparse
 from pathlib import Path
 
-from benchmarks import agreement, held_out, planted_counts
+from benchmarks import agreement, planted_counts
 from benchmarks.ledger import Ledger
 from benchmarks.output import RESULTS
 from benchmarks.peer import describe_setup
 
-STUDIES = "planted", "repeats", "seeds", "starts", "shuffled", "peer", "more", "parts", "lengths"
+STUDIES = "planted", "repeats", "seeds", "starts", "shuffled"
 
 
 def main() -> None:
@@ -25,10 +25,6 @@ def main() -> None:
         "seeds": lambda: agreement.report_seeds(ledger),
         "starts": lambda: agreement.report_starts(ledger, arguments.split),
         "shuffled": lambda: agreement.report_shuffled(ledger),
-        "peer": lambda: held_out.report_peer(ledger, arguments.split),
-        "more": lambda: held_out.report_more_topics(ledger, arguments.split),
-        "parts": lambda: held_out.report_parts(ledger, arguments.split),
-        "lengths": lambda: held_out.report_lengths(ledger, arguments.split),
     }
     print(f"{describe_setup()}\nFinished fits are read from {arguments.ledger}, and added to it.")
     for study in arguments.studies:

@@ -10,27 +10,16 @@ from benchmarks import __main__ as everything
 from benchmarks.corpora import CORPORA
 from benchmarks.output import RESULTS
 
-# They need an accelerator, JAX's plugin for one, or exports that cannot be shared.
-APART = {
-    "accelerator",
-    "compiled",
-    "device",
-    "host_time",
-    "real_exports",
-    "export_themes",
-    "shared_references",
-}
 
-
-def test_every_benchmark_is_run():
+def test_every_benchmark_is_run_or_listed():
     files = Path(everything.__file__).parent.glob("[a-z]*.py")
     programs = {file.stem for file in files if '"__main__"' in file.read_text(encoding="utf-8")}
-    assert programs - APART == set(everything.RUNS)
+    assert programs == {*everything.FIGURES, *everything.STUDIES, *everything.APART}
 
 
 def test_a_failed_benchmark_stops_no_other_and_is_resumed_alone(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    started, broken = [], {"benchmarks.scale"}
+    started, broken = [], {"benchmarks.held_out"}
 
     def run(command, **_):
         started.append(command[2])
@@ -38,18 +27,20 @@ def test_a_failed_benchmark_stops_no_other_and_is_resumed_alone(tmp_path, monkey
 
     def main(*flags):
         started.clear()
-        monkeypatch.setattr("sys.argv", ["benchmarks", "--only", "scale", "themes", *flags])
+        monkeypatch.setattr("sys.argv", ["benchmarks", "--only", "held_out", "themes", *flags])
         everything.main()
 
     monkeypatch.setattr(subprocess, "run", run)
-    with pytest.raises(SystemExit, match="failed: scale"):
+    with pytest.raises(SystemExit, match="failed: held_out"):
         main()
-    assert "| a table |" in (RESULTS / "themes.md").read_text(encoding="utf-8")
+    assert "| a table |" in (RESULTS.parent / "figures" / "themes.md").read_text(encoding="utf-8")
     broken.clear()
     main("--resume")
-    assert started == ["benchmarks.scale"]
+    assert started == ["benchmarks.held_out"]
     main()
-    assert started == ["benchmarks.scale", "benchmarks.themes"]
+    assert started == ["benchmarks.held_out", "benchmarks.themes"]
+    main("--long")
+    assert {path.parent.name for path in tmp_path.rglob("themes.md")} == {"figures", "studies"}
 
 
 @pytest.mark.long

@@ -14,7 +14,7 @@ from jaxnrt.posterior.chain import Chain
 from jaxnrt.posterior.trace import Trace, count_sweeps, joined
 from jaxnrt.utils.archive import Arrays, under, within, without
 
-# In nats for a token. `benchmarks.topic_count --studies lengths` shows what longer runs gain.
+# In nats for a token. `benchmarks.held_out --studies lengths` shows what longer runs gain.
 SETTLED = 7.5e-4
 PROBED_DOCS, PROBED_WORDS = 256, 512
 
