@@ -64,6 +64,8 @@ class Fitted:
     notes: Annotations = field(default_factory=Annotations)
     version: str = field(default_factory=installed_version)  # that fitted it; empty if unknown
     num_added: int = 0  # documents, by updates
+    # The rows of `diagnostics`, once asked for. They are saved, since ArviZ is slow to load.
+    diagnosed: dict[str, dict[str, float]] = field(default_factory=dict)
 
     @property
     def chain(self) -> Estimate:
@@ -104,8 +106,13 @@ class Fitted:
         return is_auto and len(self.chains) > 1 and not self.is_dispersed
 
     def diagnostics(self) -> "pd.DataFrame":
-        starts = self.tuning.get("start_topics", ()) if self.is_dispersed else ()
-        return summarize_run(self.trace, self.corpus.num_tokens, starts)
+        import pandas as pd
+
+        if not self.diagnosed:
+            starts = self.tuning.get("start_topics", ()) if self.is_dispersed else ()
+            table: Any = summarize_run(self.trace, self.corpus.num_tokens, starts)
+            self.diagnosed = table.to_dict("index")
+        return pd.DataFrame.from_dict(self.diagnosed, orient="index")
 
     @cached_property
     def matching(self) -> Matching:
@@ -163,6 +170,7 @@ class Fitted:
             trace={name: draws[chain, None] for name, draws in self.trace.items()},
             warmup_trace={name: draws[chain, None] for name, draws in self.warmup_trace.items()},
             learned=Learned(),
+            diagnosed={},
             notes=Annotations(titles=self.notes.titles, metadata=self.notes.metadata),
         )
 
@@ -264,6 +272,7 @@ class Fitted:
             "learned": self.learned.pack(),
             "version": self.version,
             "num_added": self.num_added,
+            "diagnostics": self.diagnosed,
         }
         traces = {
             f"{stage}.{name}": draws
@@ -299,6 +308,10 @@ class Fitted:
                 notes=Annotations.unpack(description, arrays),
                 version=description.get("version", ""),
                 num_added=description.get("num_added", 0),
+                diagnosed={
+                    name: {column: float(value) for column, value in row.items()}
+                    for name, row in description.get("diagnostics", {}).items()
+                },
             )
             if "ties" in arrays:
                 fitted.ties = canonical_links(RowPairs(arrays["ties"]), len(fitted.corpus))[0]

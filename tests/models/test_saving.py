@@ -103,6 +103,18 @@ def test_what_was_learned_is_kept(tmp_path, monkeypatch, most_cells):
         assert [table.equals(other) for table, other in zip(found, expected, strict=True)] == [1, 1]
 
 
+def test_the_diagnostics_are_kept_with_the_model(tmp_path, monkeypatch):
+    model = jaxnrt.load(FIXTURES / "version-1.npz")
+    model.fitted_.trace["still_apart"] = np.c_[[1, 2]].repeat(20, axis=1)
+    model.fitted_.warmup_trace["still_apart"] = np.zeros((2, 0))
+    expected = model.diagnostics()
+    assert expected["r_hat"]["still_apart"] == np.inf
+    assert model.fitted_.only(0).diagnostics()["r_hat"].isna().all()
+    model.save(tmp_path / "model.npz")
+    monkeypatch.delattr("jaxnrt.models.fitted.summarize_run")
+    assert jaxnrt.load(tmp_path / "model.npz").diagnostics().equals(expected)
+
+
 def test_a_file_of_version_2_brings_what_was_learned():
     learned = jaxnrt.load(FIXTURES / "version-2.npz").fitted_.learned
     assert [len(kinds) for kinds in learned.weights] == [4, 3]
