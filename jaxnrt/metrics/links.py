@@ -1,6 +1,6 @@
 """Rankings of the targets of links, how good they are, and the links between topics."""
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
@@ -22,12 +22,9 @@ def link_auc(scores: np.ndarray, links: Any) -> np.ndarray:
 
     A row with no link, or with nothing else, gets NaN.
     """
-    from scipy.stats import rankdata
-
-    scores, is_link = _as_ranking(scores, links)
-    hits = is_link.sum(axis=1)
-    wins = (rankdata(scores, axis=1) * is_link).sum(axis=1) - hits * (hits + 1) / 2
-    return ratio(wins, hits * (is_link.shape[1] - hits))
+    own = _Places.of(scores, links)
+    wins = own.summed(own.below + (own.tied + 1) / 2) - own.hits * (own.hits + 1) / 2
+    return ratio(wins, own.hits * (own.num_targets - own.hits))
 
 
 def link_recall(scores: np.ndarray, links: Any, top: int = 20) -> np.ndarray:
@@ -35,13 +32,10 @@ def link_recall(scores: np.ndarray, links: Any, top: int = 20) -> np.ndarray:
 
     Tied targets share the places that are left, as if they were drawn by lot.
     """
-    from scipy.stats import rankdata
-
     check_whole("top", top, 1)
-    scores, is_link = _as_ranking(scores, links)
-    first, last = (rankdata(-scores, method, axis=1) for method in ("min", "max"))
-    probabilities = np.clip((top + 1 - first) / (last + 1 - first), 0, 1)
-    return ratio((probabilities * is_link).sum(axis=1), is_link.sum(axis=1))
+    own = _Places.of(scores, links)
+    above = own.num_targets - own.below - own.tied
+    return ratio(own.summed(np.clip((top - above) / own.tied, 0, 1)), own.hits)
 
 
 def best_targets(scores: np.ndarray, most: int, keys: np.ndarray | None = None) -> Ranking:
@@ -74,10 +68,30 @@ def links_between(doc_topics: np.ndarray, links: np.ndarray) -> tuple[np.ndarray
     return observed, np.outer(observed.sum(axis=1), observed.sum(axis=0)) / max(len(links), 1)
 
 
-def _as_ranking(scores: Any, links: Any) -> tuple[np.ndarray, np.ndarray]:
-    table = as_table("scores", scores).astype(float)
-    axes = "a row for each new document and a column for each known one, like scores"
-    return table, as_sparse("links", links, (len(table), table.shape[1]), axes).toarray() != 0
+class _Places(NamedTuple):
+    """Where each link stands among the targets of its row; NaN if the row has a score of NaN."""
+
+    below: np.ndarray  # the targets that score less
+    tied: np.ndarray  # those that score the same, with itself
+    hits: np.ndarray  # the links of each row
+    num_targets: int
+
+    @classmethod
+    def of(cls, scores: Any, links: Any) -> Self:
+        table = as_table("scores", scores).astype(float, copy=False)
+        axes = "a row for each new document and a column for each known one, like scores"
+        linked = as_sparse("links", links, (len(table), table.shape[1]), axes).copy() != 0
+        (below, up_to), hits = np.full((2, linked.nnz), np.nan), np.diff(linked.indptr)
+        for row in np.flatnonzero((hits > 0) & ~np.isnan(table).any(axis=1)):
+            span, ordered = slice(*linked.indptr[row : row + 2]), np.sort(table[row])
+            own = table[row, linked.indices[span]]
+            below[span], up_to[span] = ordered.searchsorted(own), ordered.searchsorted(own, "right")
+        return cls(below, up_to - below, hits.astype(np.int64), table.shape[1])
+
+    def summed(self, values: np.ndarray) -> np.ndarray:
+        """Over the links of each row."""
+        rows = np.repeat(np.arange(len(self.hits)), self.hits)
+        return np.bincount(rows, values, len(self.hits))
 
 
 def ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
