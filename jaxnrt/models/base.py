@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, get_args
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from jaxnrt.corpus import Corpus
 from jaxnrt.corpus.inputs import NewDocuments, as_corpus
@@ -21,16 +22,19 @@ from jaxnrt.models.predictor import RankBy, Sources, is_blank, on_blank, with_pr
 from jaxnrt.models.scikit_learn import Estimator, RandomState, as_seed, found
 from jaxnrt.models.updating import with_additions
 from jaxnrt.models.verdict import Verdict
-from jaxnrt.predict.link_features import row_batches
 from jaxnrt.predict.neighbours import as_linked
 from jaxnrt.predict.ranker import TEXT_EVIDENCE
 from jaxnrt.readers.additions import as_additions
 from jaxnrt.themes.themes import Themes
 from jaxnrt.utils.checks import check_choice, check_flag, check_number, check_whole
 from jaxnrt.utils.files import FilePath
+from jaxnrt.utils.threads import in_threads
 
 if TYPE_CHECKING:
     from jaxnrt.fitting.job import Job
+
+# Of a batch of similarities. With few rows, a product would mostly wait for memory.
+COMPARED_ROWS, COMPARED_CELLS = 64, 2**23
 
 
 class TopicModel(Estimator):
@@ -248,13 +252,18 @@ class TopicModel(Estimator):
             rows, is_left_out = np.full(len(sources.ids), -1), is_blank(sources.counts, None)
             own = np.sqrt(self._predictor.infer_pooled(sources.counts))
 
-        def best(batch: slice) -> Ranking:
-            is_itself = rows[batch, None] == np.arange(len(roots))
-            is_void = is_itself | is_unknown | is_left_out[batch, None]
-            return best_targets(np.where(is_void, -np.inf, own[batch] @ roots.T), top)
+        def best(first: int) -> Ranking:
+            batch = slice(first, first + size)
+            scores, known = own[batch] @ roots.T, np.flatnonzero(rows[batch] >= 0)
+            scores[known, rows[batch][known]] = -np.inf
+            scores[is_left_out[batch]] = scores[:, unknown] = -np.inf
+            return best_targets(scores, top)
 
-        batches = map(best, row_batches(len(rows), len(roots)))
-        rankings = self._collect(batches, sources, is_left_out, "comparing")
+        size = max(min(COMPARED_ROWS, COMPARED_CELLS // len(roots)), 1)
+        unknown = np.flatnonzero(is_unknown)
+        with threadpool_limits(1, "blas"):
+            batches = in_threads(best, range(0, len(rows), size))
+            rankings = self._collect(batches, sources, is_left_out, "comparing")
         return ranking_table(rankings, sources.ids, corpus.ids)
 
     def predict_words(self, linked_to: Any) -> np.ndarray:

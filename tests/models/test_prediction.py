@@ -82,6 +82,7 @@ def test_batches_change_nothing(model, monkeypatch):
     options = {"linked_to": [[], ["0"], []]}
     whole = model.suggest_links(NEW, **options), model.similar_documents()
     monkeypatch.setattr(link_features, "BATCH_CELLS", 1)
+    monkeypatch.setattr("jaxnrt.models.base.COMPARED_CELLS", 1)
     parts = model.suggest_links(NEW, **options), model.similar_documents()
     for one, other in zip(whole, parts, strict=True):
         np.testing.assert_allclose(one["score"], other["score"])
@@ -146,6 +147,7 @@ def test_words_are_weighed_as_by_scikit_learn():
 @pytest.mark.parametrize("method", ["suggest_links", "similar_documents"])
 def test_only_a_long_ranking_shows_its_progress(model, method, monkeypatch, capsys):
     monkeypatch.setattr(link_features, "BATCH_CELLS", 1)
+    monkeypatch.setattr("jaxnrt.models.base.COMPARED_CELLS", 1)
     tables = []
     for seconds, shown, has_bar in ((np.inf, True, False), (0, False, False), (0, True, True)):
         monkeypatch.setattr(predictor, "QUICK_SECONDS", seconds)
