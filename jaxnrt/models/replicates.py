@@ -165,10 +165,11 @@ def _from_means(
 
 
 class Mentions(NamedTuple):
-    """Ordered by topic."""
+    """Ordered by document."""
 
     docs: np.ndarray
     words: list[np.ndarray]  # for each topic
+    places: np.ndarray  # of each mention, in those lists taken together
     tokens: np.ndarray  # of each mention: itself and its repeats
     shape: tuple[int, int]
 
@@ -183,9 +184,12 @@ class Mentions(NamedTuple):
             sources = sources[sources]
         order = np.argsort(topics, kind="stable")[np.count_nonzero(is_repeat) :]
         by_topic = np.split(words[order], np.flatnonzero(np.diff(topics[order])) + 1)
-        return cls(docs[order], by_topic, np.bincount(sources)[order], counts.shape)
+        kept, places = np.sort(order), np.argsort(order)
+        return cls(docs[kept], by_topic, places, np.bincount(sources)[kept], counts.shape)
 
     def shuffled(self, random: np.random.Generator) -> sparse.csr_array:
         """The counts if each mention, with its repeats, takes the word of another in its topic."""
         words = np.concatenate([random.permutation(own) for own in self.words])
-        return sparse.csr_array((self.tokens, (self.docs, words)), self.shape)
+        entries = self.tokens, (self.docs, words[self.places])
+        # By word, the documents are in order already, which saves sorting each one's words.
+        return sparse.csc_array(entries, self.shape).tocsr()

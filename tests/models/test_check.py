@@ -50,8 +50,8 @@ def test_a_shuffle_keeps_topics_and_lengths_and_finds_every_pairing_equally_ofte
 def test_a_repeat_joins_a_mention_in_proportion_to_its_tokens():
     counts, topics = sparse.csr_array(np.full((3000, 1), 4)), np.tile([0, REPEAT, 1, REPEAT], 3000)
     tokens = replicates.Mentions.of(counts, topics, np.random.default_rng(0)).tokens
-    assert (tokens[:3000] + tokens[3000:] == 4).all()
-    assert stats.binomtest(np.count_nonzero(tokens[:3000] == 3), 3000, 2 / 3).pvalue > 1e-3
+    assert (tokens[::2] + tokens[1::2] == 4).all()
+    assert stats.binomtest(np.count_nonzero(tokens[::2] == 3), 3000, 2 / 3).pvalue > 1e-3
 
 
 def test_the_columns_agree(model):
