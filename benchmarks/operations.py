@@ -19,6 +19,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import warnings
 from collections.abc import Callable
 from contextlib import nullcontext
 from functools import cached_property, partial
@@ -168,6 +169,28 @@ def _measures(case: Case) -> Callable[[], object]:
     )
 
 
+def _link_measures(case: Case) -> Callable[[], object]:
+    """As if the first 200 documents were new."""
+    measures, model = jaxnrt.evaluation, case.model
+    counts, links = case.corpus.counts[:TINY], case.corpus.links[:TINY]
+    scores = model.doc_topics_[:TINY] @ model.doc_topics_.T
+    return lambda: (
+        measures.link_auc(scores, links),
+        measures.link_recall(scores, links),
+        measures.paper_link_score(model.doc_topics_, model.topics_, counts, links),
+        measures.paper_word_score(model.doc_topics_, model.topics_, counts, links),
+    )
+
+
+def _splits(case: Case) -> Callable[[], object]:
+    corpus = case.corpus
+    return lambda: (
+        jaxnrt.Corpus(corpus.counts, corpus.links),
+        jaxnrt.corpus.hold_out_tokens(corpus),
+        list(jaxnrt.evaluation.document_folds(corpus)),
+    )
+
+
 def _seeded(case: Case) -> Callable[[], object]:
     seeds = {f"Subject {number}": own for number, own in enumerate(case.model.top_words(2)[:3])}
     return partial(case.model.themes, seeds=seeds)
@@ -178,6 +201,10 @@ OPERATIONS = {
     "read": Operation(lambda case: partial(jaxnrt.read, case.papers)),
     "Corpus.from_texts": Operation(
         lambda case: partial(jaxnrt.Corpus.from_texts, case.texts), _count_peer
+    ),
+    "Corpus, hold_out_tokens, document_folds": Operation(_splits),
+    "datasets.make_nrt": Operation(
+        lambda case: partial(jaxnrt.datasets.make_nrt, case.size, 5000, 100, random_state=0)
     ),
     "fit NRT": Operation(fit("NRT"), _fit_peer, PEER_SCALE),
     "fit LDA": Operation(fit("LDA"), partial(_fit_peer, num_topics=TOPICS), PEER_SCALE),
@@ -211,7 +238,8 @@ OPERATIONS = {
         method("model", "diagnostics", "verdict", "topic_count_histogram", "to_arviz")
     ),
     "check": Operation(method("model", "check")),
-    "evaluation's measures": Operation(_measures),
+    "evaluation of topics": Operation(_measures),
+    "evaluation of links, 200 documents": Operation(_link_measures),
     "themes": Operation(method("model", "themes", n=21)),
     "themes, seeded": Operation(_seeded),
     "themes.transform": Operation(method("themes", "transform", inputs=NEW)),
@@ -242,6 +270,7 @@ COMMANDS = {
     "jaxnrt topics": "topics {result}",
     "jaxnrt report": "report {result}",
     "jaxnrt predict": "predict {result} {new_papers} --out {folder}/predicted --quiet",
+    "jaxnrt predict, missing links": "predict {result} --out {folder}/missing --quiet",
     "jaxnrt update": "update {result} {new_papers} --out {folder}/updated",
     "jaxnrt evaluate, LDA in two folds": "evaluate {papers} --model lda --folds 2 --quiet "
     "--num-samples 20",
@@ -276,6 +305,7 @@ def time_operation(name: str, folder: Path, sizes: list[int], is_cpu: bool) -> l
         call()
         return clock() - start
 
+    warnings.simplefilter("ignore", UserWarning)  # as of the new documents' unknown words
     seconds(step, TINY)
     costs = [
         Cost(seconds(step, size), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / MEGABYTE)
@@ -304,7 +334,7 @@ def measure(names: list[str], folder: Path, sizes: list[int], is_cpu: bool) -> N
         if name == FIT:
             show(name, *fits[1:])
         elif name in COMMANDS:
-            show(name, *[time_command(name, case, is_cpu) for case in cases][1:])
+            show(name, *(time_command(name, case, is_cpu) for case in cases[1:]))
         else:
             show(name, *in_new_process(time_operation, name, folder, sizes, is_cpu))
 
