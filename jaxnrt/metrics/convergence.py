@@ -1,6 +1,7 @@
 """Do several chains tell the same story?"""
 
 from collections.abc import Mapping, Sequence
+from itertools import combinations
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -168,10 +169,12 @@ def _pair(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray
 
 def central_chain(chains: Sequence[np.ndarray]) -> int:
     """The chain that agrees best with the rest. A topic without a partner counts against both."""
-    sizes = np.array([len(topics) for topics in chains])
-    agreement = [
-        (match_topics(chains, chain).similarities.sum(axis=1) / np.maximum(size, sizes)).sum()
-        for chain, size in enumerate(sizes)
-    ]
+    from threadpoolctl import threadpool_limits
+
+    agreement = np.zeros(len(chains))
+    with threadpool_limits(1, "blas"):  # on small tables, threads mostly wait for each other
+        for pair in combinations(range(len(chains)), 2):
+            first, second = (chains[chain] for chain in pair)
+            agreement[list(pair)] += _pair(first, second)[2].sum() / max(len(first), len(second))
     # Two chains always tie, and rounding must not decide.
     return int(np.argmax(np.round(agreement, 9)))

@@ -1,5 +1,7 @@
 """themes.csv and topics.csv as cells of text. The page offers them with its reader's edits."""
 
+import math
+
 import numpy as np
 import pandas as pd
 
@@ -57,7 +59,9 @@ def theme_cells(themes: Statistics) -> Cells:
 def as_cell(value: object) -> str:
     if isinstance(value, str):
         return as_text_cell(value)
-    return "" if pd.isna(value) else f"{value:.7g}" if isinstance(value, float) else str(value)
+    if isinstance(value, float):
+        return "" if math.isnan(value) else f"{value:.7g}"
+    return "" if pd.isna(value) else str(value)
 
 
 def _stability_cell(score: float) -> str:

@@ -4,7 +4,6 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
-from scipy.cluster.hierarchy import leaves_list, linkage
 from scipy.special import kl_div
 
 from jaxnrt.metrics.links import links_between, ratio
@@ -188,6 +187,8 @@ class Ties(NamedTuple):
 
     def side_by_side(self, topics: np.ndarray) -> np.ndarray:
         """`topics` in an order that puts together those that link to each other."""
+        from scipy.cluster.hierarchy import leaves_list, linkage  # only plots need it
+
         if len(topics) < 3:
             return topics
         shades = self.shades()[np.ix_(topics, topics)]

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from jaxnrt.themes.features import principal_axes, unit_rows
 
@@ -26,8 +27,9 @@ def lay_out(doc_topics: np.ndarray, labels: np.ndarray, shown: list[int]) -> Lay
     radii = np.sqrt(sizes / sizes.sum()) / 2
     centres = _packed(_plane(unit_rows(profiles - profiles.mean(axis=0))), radii)
     points = np.full((len(labels), 2), np.nan)
-    for rows, centre, radius in zip(members, centres, radii, strict=True):
-        points[rows] = centre + radius * _filling_disc(_plane(np.sqrt(doc_topics[rows])))
+    with threadpool_limits(1, "blas"):  # on small tables, threads mostly wait for each other
+        for rows, centre, radius in zip(members, centres, radii, strict=True):
+            points[rows] = centre + radius * _filling_disc(_plane(np.sqrt(doc_topics[rows])))
     return Layout(centres, radii, points)
 
 
