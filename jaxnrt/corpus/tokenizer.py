@@ -17,7 +17,7 @@ from jaxnrt.corpus.names import as_ordered_list, distinct_names
 from jaxnrt.corpus.notices import Notice
 from jaxnrt.corpus.text.ngrams import MOST_PHRASES, Phrases, find_originals, find_phrases
 from jaxnrt.corpus.text.terms import JOINER, has_lemmas, lemmas, singulars
-from jaxnrt.corpus.text.tokens import BREAK, Tokens
+from jaxnrt.corpus.text.tokens import BREAK, Tokens, occurrences
 from jaxnrt.corpus.text.words import (
     ENGLISH,
     LANGUAGES,
@@ -239,7 +239,10 @@ def count_words(
     texts: Iterable[Any], tokenizer: Tokenizer, keywords: Sequence[str] = ()
 ) -> WordCounts:
     """Those of the texts' `keywords` that several share are looked for as phrases too."""
+    from jaxnrt.corpus.text.strings import release_memory
+
     words = find_words(texts, tokenizer)
+    release_memory()
     size = len(words.tokens.starts) - 1
     is_content = words.is_content()
     forms = _word_forms(list(compress(words.tokens.runs, is_content)), tokenizer.language)
@@ -355,15 +358,15 @@ def _choose_words(
             notices.append(Notice.of(f"{counted(len(dropped), 'word')} {reason} dropped", shown))
 
     fewest, most = _document_limits(tokenizer, counts.shape[0])
-    documents = np.bincount(counts.indices, minlength=len(runs))
+    documents = occurrences(counts.indices, len(runs))
     drop(~is_word, "of only digits or one letter", "split")
     drop(words.is_stop_word, "on the stop list", "stop_words")
     originals, is_common = find_originals(words.tokens, kept, counts), documents > most
     if tokenizer.max_df == "auto" and tokenizer.rules > 2:
         # Many copies of one text do not make its words common.
-        distinct = counts[np.unique(originals)]
-        in_distinct = np.bincount(distinct.indices, minlength=len(runs))
-        is_common &= (in_distinct > distinct.shape[0] / 2) & (in_distinct > FEWEST_COMMON)
+        copies = np.flatnonzero(originals != np.arange(len(originals)))
+        in_distinct = documents - occurrences(counts[copies].indices, len(runs))
+        is_common &= in_distinct > max((len(originals) - len(copies)) / 2, FEWEST_COMMON)
     drop(is_common, f"in more than {counted(most, 'document')}", "max_df")
     drop(documents < fewest, f"in fewer than {counted(fewest, 'document')}", "min_df")
     if tokenizer.max_words is not None:

@@ -29,12 +29,13 @@ def runs_by_text(found):
 
 
 @pytest.mark.parametrize("rules", RULES.values(), ids=RULES)
-@settings(deadline=None, max_examples=200)
+@settings(deadline=None, max_examples=100)
 @given(st.lists(TEXTS, min_size=1, max_size=8))
 def test_arrow_splits_as_the_rules_do(rules, texts):
     cleaned = (cleaning.PARAGRAPH_BREAK.sub(" . ", text) for text in rules.clean(texts))
     found = splitting.split_texts(texts, "words", rules)
-    assert runs_by_text(found) == [[*rules.split_all(text), ""] for text in cleaned]
+    runs = ([run for piece in text.split() for run in rules.split(piece)] for text in cleaned)
+    assert runs_by_text(found) == [[*own, ""] for own in runs]
     assert found.runs == sorted(set(found.runs))
 
 

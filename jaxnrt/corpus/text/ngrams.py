@@ -8,7 +8,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from jaxnrt.corpus.structure import has_structure
-from jaxnrt.corpus.text.tokens import BREAK, PhraseTree, Tokens, numbered
+from jaxnrt.corpus.text.tokens import BREAK, PhraseTree, Tokens, numbered, occurrences
 
 MOST_PHRASES = 20_000
 _FEWEST_USES = 3
@@ -75,9 +75,7 @@ def _associated_pairs(tokens: Tokens, is_content: np.ndarray, forms: Mapping[str
         return at, first[at].astype(np.int64) * size + second[at]
 
     frequent, uses = _frequent(np.concatenate(tokens.in_batches(lambda one: neighbours(one)[1])))
-    of_runs = np.zeros(len(word_of), np.int64)
-    np.add.at(of_runs, tokens.numbers, 1)  # bincount would copy them as int64
-    frequencies = np.bincount(word_of, of_runs)
+    frequencies = np.bincount(word_of, occurrences(tokens.numbers, len(word_of)))
     total = frequencies[1:].sum()
     expected = frequencies[frequent // size] / total * frequencies[frequent % size]
     is_associated = np.log(uses / expected) / np.log(total / uses) >= _LEAST_ASSOCIATION

@@ -27,7 +27,7 @@ from jaxnrt.utils.wording import quoted
 
 Split = str | Callable[[str], Iterable[str]]
 Text = str | list[str]
-BATCH_LENGTH = 2**20  # in characters, or in the user's own tokens
+BATCH_LENGTH = 2**19  # in characters, or in the user's own tokens
 BATCH_PIECES = 2**14
 
 
@@ -73,7 +73,7 @@ def _find_pieces(texts: list[Any], rules: Rules | None) -> tuple[_Batch, pa.Arra
     """With the distinct pieces. Without `rules`, the texts are lists of pieces."""
     if rules:
         texts = [PARAGRAPH_BREAK.sub(" . ", text) for text in rules.clean(texts)]
-        pieces = arrow("ascii_split_whitespace", to_arrow(texts))
+        pieces = arrow("utf8_split_whitespace", to_arrow(texts))
     else:
         pieces = to_arrow_lists(texts)
     places, distinct = _distinct(pieces.values)
@@ -109,7 +109,7 @@ def _split_pieces(pieces: pa.Array, rules: Rules) -> pa.Array:
     marked = arrow("replace_substring", arrow("ascii_trim", marked, "-"), ".", "")
     runs_of = (
         arrow("split_pattern", marked, "-"),
-        to_arrow_lists(map(rules.split_all, from_arrow(arrow("take", pieces, others)))),
+        to_arrow_lists(map(rules.split, from_arrow(arrow("take", pieces, others)))),
     )
     return arrow("take", concatenated(runs_of), _inverse(np.r_[plain, others]))
 

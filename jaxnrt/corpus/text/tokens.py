@@ -11,7 +11,7 @@ from scipy import sparse
 from jaxnrt.utils.threads import in_threads
 
 Result = TypeVar("Result")
-BATCH_TOKENS = 2**18
+BATCH_TOKENS = 2**17
 BREAK = 0  # the number of the run "": punctuation, or the end of a text
 
 
@@ -20,6 +20,13 @@ def numbered(runs: Sequence[str]) -> tuple[np.ndarray, list[str]]:
     distinct = sorted(dict.fromkeys(map(str, runs)))  # a set would lose what order they have
     places = dict(zip(distinct, count()))
     return np.fromiter(map(places.get, runs), np.int32), distinct
+
+
+def occurrences(numbers: np.ndarray, size: int) -> np.ndarray:
+    """As `np.bincount`, which would copy the numbers as int64."""
+    found = np.zeros(size, np.int64)
+    np.add.at(found, numbers, 1)
+    return found
 
 
 class Tokens(NamedTuple):

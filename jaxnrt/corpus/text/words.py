@@ -75,12 +75,9 @@ class Rules(NamedTuple):
     clean: Callable[[Sequence[str]], list[str]]
     split: Callable[[str], list[str]]  # a piece between spaces; "" stands for punctuation
 
-    def split_all(self, text: str) -> list[str]:
-        return [run for piece in text.split() for run in self.split(piece)]
-
     def runs(self, text: str) -> list[str]:
         """Of a few words, such as an entry of a stop list."""
-        runs = self.split_all(text)
+        runs = [run for piece in text.split() for run in self.split(piece)]
         filled = [at for at, run in enumerate(runs) if run]
         return runs[filled[0] : filled[-1] + 1] if filled else []
 
