@@ -1,19 +1,22 @@
 """Are our LDA, RTM and CTM as good as those that people use?
 
-Both sides have the same priors and one core, and predict a hidden fifth of the tokens.
+Both sides have the same priors and one core, and predict a hidden fifth of the tokens. RTM is
+judged by the links that it predicts, and by its time beside our LDA's.
 """
 
 import argparse
 import time
 
+import joblib
 import numpy as np
+from sklearn.base import clone
 
 from benchmarks import peer
 from benchmarks.corpora import CORPORA
 from benchmarks.folds import fitted_folds
 from benchmarks.ledger import Ledger
 from benchmarks.output import RESULTS, print_header, print_row
-from jaxnrt import CTM, LDA, RTM
+from jaxnrt import CTM, LDA, RTM, Corpus
 from jaxnrt.corpus import hold_out_tokens
 from jaxnrt.evaluation import held_out_perplexity, link_auc, perplexity
 
@@ -21,7 +24,8 @@ CASES = {
     "LDA": [("cora", 50, 0.1), ("cora", 50, "auto"), ("citeseer", 100, 0.1), ("vispub", 50, 0.1)],
     "CTM": [("ap", 30, None)],
 }
-RTM_TOPICS = 30
+RTM_TOPICS, TIMED_TOPICS = 30, 50
+LINK_FUNCTIONS = "logistic", "exponential"
 
 
 def report_perplexity(ledger: Ledger, kind: str) -> None:
@@ -52,7 +56,7 @@ def fit_peer(kind: str, name: str, num_topics: int, alpha: float | str) -> tuple
 
 def report_rtm() -> None:
     print_header(f"RTM on cora, K = {RTM_TOPICS}", "Link AUC", "Worst fold")
-    for function in ("logistic", "exponential"):
+    for function in LINK_FUNCTIONS:
         model = RTM(RTM_TOPICS, link_function=function)
         aucs = [
             np.nanmean(link_auc(fit.link_probabilities(fold.test), fold.links))
@@ -61,12 +65,44 @@ def report_rtm() -> None:
         print_row(function, np.mean(aucs), min(aucs), digits=3)
 
 
+def report_rtm_time(names: list[str], thread_counts: list[int]) -> None:
+    """Whole default fits, each as long as its own stopping rule makes it."""
+    models = [LDA(TIMED_TOPICS), *(RTM(TIMED_TOPICS, link_function=f) for f in LINK_FUNCTIONS)]
+    columns = (name for f in LINK_FUNCTIONS for name in (f"RTM, {f}", "Times LDA's"))
+    print_header(f"Seconds, K = {TIMED_TOPICS}", "Threads", "LDA", *columns)
+    for name in names:
+        corpus = CORPORA[name]()
+        for model in models:  # which loads the kernels
+            model.set_params(backend="native", random_state=0, progress=False)
+            clone(model).set_params(num_start_sweeps=1, num_warmup=1, num_samples=1).fit(corpus)
+        for count in thread_counts:
+            lda, *rtms = (time_fit(model.set_params(num_threads=count), corpus) for model in models)
+            print_row(name, count, lda, *(x for rtm in rtms for x in (rtm, rtm / lda)), digits=2)
+
+
+def time_fit(model: LDA, corpus: Corpus) -> float:
+    start = time.perf_counter()
+    model.fit(corpus)
+    return time.perf_counter() - start
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--models", nargs="+", choices=[*CASES, "RTM"], default=[*CASES, "RTM"])
-    ledger = Ledger(RESULTS / "baselines.jsonl")
-    for kind in parser.parse_args().models:
-        report_rtm() if kind == "RTM" else report_perplexity(ledger, kind)
+    kinds = [*CASES, "RTM", "RTM-time"]
+    parser.add_argument("--models", nargs="+", choices=kinds, default=kinds)
+    timed = parser.add_argument_group("RTM-time")
+    timed.add_argument(
+        "--corpora", nargs="+", choices=CORPORA, default=["cora", "vispub", "pubmed"]
+    )
+    timed.add_argument("--threads", nargs="+", type=int, default=[joblib.cpu_count()])
+    options, ledger = parser.parse_args(), Ledger(RESULTS / "baselines.jsonl")
+    for kind in options.models:
+        if kind == "RTM":
+            report_rtm()
+        elif kind == "RTM-time":
+            report_rtm_time(options.corpora, options.threads)
+        else:
+            report_perplexity(ledger, kind)
 
 
 if __name__ == "__main__":

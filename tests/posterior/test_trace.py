@@ -130,7 +130,7 @@ def test_a_native_buffer_that_grows_within_a_chunk(monkeypatch):
     "make",
     [
         lambda number, threads: LDAChain([number], TEXT, threads, 0.5),
-        lambda number, threads: RTMChain([number], TEXT, 0.5, LINKS),
+        lambda number, threads: RTMChain([number], TEXT, threads, 0.5, LINKS),
     ],
     ids=["LDA", "RTM"],
 )

@@ -27,7 +27,7 @@ def linked(function, weights, intercept):
     )
 
 
-def exact_probabilities(config):
+def exact_probabilities(config, links=LINKS):
     """The posterior of how many tokens each of the first three documents has in topic 0."""
     docs, words = np.repeat(np.nonzero(COUNTS), COUNTS[COUNTS > 0], axis=1)
     probabilities = np.zeros(COUNTS.sum(axis=1)[:3] + 1)
@@ -44,7 +44,7 @@ def exact_probabilities(config):
         weight *= special.gamma(by_word + config.eta).prod()
         weight /= special.gamma((by_word + config.eta).sum(axis=0)).prod()
         shares = by_doc / np.maximum(by_doc.sum(axis=1, keepdims=True), 1)
-        for first, second in LINKS if isinstance(config, rtm.Config) else []:
+        for first, second in links if isinstance(config, rtm.Config) else []:
             predictor = config.intercept + config.link_weights @ (shares[first] * shares[second])
             weight *= (special.expit if config.link_function == "logistic" else np.exp)(predictor)
         probabilities[tuple(by_doc[:3, 0].astype(int))] += weight

@@ -73,7 +73,7 @@ class NativeBackend:
     ) -> Chain:
         def make(number: int, threads: Threads) -> LDAChain:
             if links:
-                return RTMChain((*seed, number), self._text, eta, links)
+                return RTMChain((*seed, number), self._text, threads, eta, links)
             return LDAChain((*seed, number), self._text, threads, eta)
 
         self._check_capacity(shape[0], self._text, shape[1])
