@@ -239,10 +239,7 @@ def count_words(
     texts: Iterable[Any], tokenizer: Tokenizer, keywords: Sequence[str] = ()
 ) -> WordCounts:
     """Those of the texts' `keywords` that several share are looked for as phrases too."""
-    from jaxnrt.corpus.text.strings import release_memory
-
     words = find_words(texts, tokenizer)
-    release_memory()
     size = len(words.tokens.starts) - 1
     is_content = words.is_content()
     forms = _word_forms(list(compress(words.tokens.runs, is_content)), tokenizer.language)

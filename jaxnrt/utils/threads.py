@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from copy import deepcopy
 from itertools import chain, islice
 from typing import TypeVar
 
@@ -10,6 +11,11 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 # Part of the work holds the lock, so more would mostly wait, each with a batch in memory.
 _MOST_THREADS = 4
+
+
+def gather(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    """All results of `in_threads`, copied: memory that a thread has held stays set aside for it."""
+    return list(map(deepcopy, in_threads(function, items)))
 
 
 def in_threads(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:

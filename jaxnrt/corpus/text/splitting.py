@@ -22,7 +22,7 @@ from jaxnrt.corpus.text.strings import (
 )
 from jaxnrt.corpus.text.tokens import BREAK, Tokens
 from jaxnrt.corpus.text.words import MARKS, PLAIN, Rules
-from jaxnrt.utils.threads import in_threads
+from jaxnrt.utils.threads import gather
 from jaxnrt.utils.wording import quoted
 
 Split = str | Callable[[str], Iterable[str]]
@@ -41,7 +41,7 @@ def split_texts(texts: Iterable[Any], split: Split, rules: Rules) -> Tokens:
         raise ValueError("there are no texts; give at least one document")
     checked = (_checked_text(text, split) for text in texts)
     find_pieces = partial(_find_pieces, rules=rules if split == "words" else None)
-    batches, distinct = zip(*in_threads(find_pieces, _batched(checked)), strict=True)
+    batches, distinct = zip(*gather(find_pieces, _batched(checked)), strict=True)
     firsts = np.cumsum([0, *map(len, distinct)])
     places, distinct = _distinct(concatenated(distinct))
     numbers_of, runs = _number_runs(distinct, split, rules)
@@ -52,7 +52,7 @@ def split_texts(texts: Iterable[Any], split: Split, rules: Rules) -> Tokens:
         starts = own.offsets.to_numpy()[batches[at].starts]
         return np.insert(own.values.to_numpy(), starts[1:], BREAK), np.diff(starts) + 1
 
-    numbers, lengths = zip(*in_threads(spell_out, range(len(batches))), strict=True)
+    numbers, lengths = zip(*gather(spell_out, range(len(batches))), strict=True)
     starts = np.concatenate([[0], *lengths]).cumsum()
     index_type = sparse.get_index_dtype(maxval=starts[-1])
     return Tokens(np.concatenate(numbers), starts.astype(index_type), runs)
@@ -90,7 +90,7 @@ def _number_runs(pieces: pa.Array, split: Split, rules: Rules) -> tuple[pa.Array
     """For each piece a list of the numbers of its runs, and the runs in alphabetical order."""
     if split == "words":
         parts = (pieces[at : at + BATCH_PIECES] for at in range(0, len(pieces) + 1, BATCH_PIECES))
-        runs_of = concatenated(in_threads(partial(_split_pieces, rules=rules), parts))
+        runs_of = concatenated(gather(partial(_split_pieces, rules=rules), parts))
     else:
         runs_of = as_lists(np.arange(len(pieces) + 1, dtype=np.int32), pieces)
     places, runs = _distinct(concatenated([to_arrow([""]), runs_of.values]))

@@ -16,11 +16,6 @@ def arrow(function: str, *arguments: Any, **options: Any) -> pa.Array:
     return getattr(compute, function)(*arguments, **options, memory_pool=_POOL)
 
 
-def release_memory() -> None:
-    """What threads have freed is otherwise kept for them."""
-    _POOL.release_unused()
-
-
 def concatenated(arrays: Iterable[pa.Array]) -> pa.Array:
     return pa.concat_arrays(arrays, _POOL)
 

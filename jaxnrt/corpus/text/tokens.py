@@ -8,7 +8,7 @@ from typing import NamedTuple, Self, TypeVar
 import numpy as np
 from scipy import sparse
 
-from jaxnrt.utils.threads import in_threads
+from jaxnrt.utils.threads import gather
 
 Result = TypeVar("Result")
 BATCH_TOKENS = 2**17
@@ -51,7 +51,7 @@ class Tokens(NamedTuple):
         batches = (
             type(self)(self.numbers[own[0] : own[-1]], own - own[0], self.runs) for own in spans
         )
-        return list(in_threads(function, batches))
+        return gather(function, batches)
 
     def counts(self) -> sparse.csr_array:
         """Texts by runs. Breaks are not counted."""
