@@ -15,7 +15,7 @@ ORDER = [
     *("fitting", "predict", "themes", "models", "evaluation", "report", "results", "cli"),
 ]
 JAX, NUMBA = {"jax", "jaxnrt.samplers"}, {"numba", "jaxnrt.native"}
-MAY_USE = {"samplers": JAX, "native": NUMBA, "fitting": JAX | NUMBA}
+MAY_USE = {"samplers": JAX, "native": NUMBA, "fitting": JAX | NUMBA, "predict": NUMBA}
 PACKAGES = sorted(path.parent.name for path in ROOT.glob("*/__init__.py"))
 
 

@@ -11,6 +11,7 @@ from jaxnrt.fitting.estimate import Estimate
 from jaxnrt.metrics.perplexity import expected_mentions, mentions_among, word_probabilities
 from jaxnrt.posterior.chain import FLOOR
 from jaxnrt.utils.arrays import normalize_rows
+from jaxnrt.utils.threads import in_threads
 
 ITERATIONS = 40
 # Enough for the training examples of link prediction, whose weights then rank as well.
@@ -86,11 +87,12 @@ def infer_proportions(
     """
     peaks = topics.max(axis=0)
     by_word = np.ascontiguousarray((topics / peaks).T, np.float32)
-    proportions = np.empty((counts.shape[0], len(topics)))
-    for rows in _chunks(counts.indptr, max(CHUNK_CELLS // len(topics), 1)):
-        proportions[rows] = _infer_chunk(
-            counts[rows], by_word, burstiness / peaks, prior, iterations
-        )
+    proportions, bursts = np.empty((counts.shape[0], len(topics))), burstiness / peaks
+
+    def fill(rows: slice) -> None:
+        proportions[rows] = _infer_chunk(counts[rows], by_word, bursts, prior, iterations)
+
+    list(in_threads(fill, _chunks(counts.indptr, max(CHUNK_CELLS // len(topics), 1))))
     return proportions
 
 

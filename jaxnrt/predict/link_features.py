@@ -52,6 +52,19 @@ class Queries(NamedTuple):
         return Queries(*(table[rows] for table in self))
 
 
+Pair = tuple[np.ndarray, np.ndarray]
+
+
+class Evidence(NamedTuple):
+    """By (query, target). A reach is the probability that a walk ends at the target."""
+
+    topic_fit: np.ndarray
+    topic_reach: np.ndarray
+    words: Pair  # cosines, and the reach from like documents
+    paths: Pair | None  # the reach in two steps and in three
+    references: Pair | None  # as `words`
+
+
 class Targets:
     """What the known documents hold, whichever of their links are shown."""
 
@@ -82,12 +95,12 @@ class Network:
     ) -> None:
         self.size = len(targets.doc_topics)
         self.links = canonical_links(RowPairs(directed_links), self.size).adjacency
-        self._targets = targets
+        self.targets = targets
         self._absent = np.zeros(self.size, bool) if absent is None else absent
-        self._step = sparse.csr_array(walk_matrix(self.links).T)
+        self.step = sparse.csr_array(walk_matrix(self.links).T)
         smoothed = smooth(targets.doc_topics, self.links, EVEN_SMOOTHING)
         np.maximum(smoothed, np.finfo(np.float32).tiny, out=smoothed)
-        self._log_smoothed = np.log(smoothed, out=smoothed)
+        self.log_smoothed = np.log(smoothed, out=smoothed)
         degrees = np.diff(self.links.indptr)
         incoming = np.bincount(directed_links[:, 1], minlength=self.size)
         self._degree_features = np.stack([np.log1p(degrees), np.log1p(incoming), degrees == 0])
@@ -95,41 +108,58 @@ class Network:
 
     def features(self, queries: Queries) -> tuple[np.ndarray, np.ndarray]:
         """An array of (queries, known documents, features), and which targets are open to each."""
-        # Until the end a query is a column, since SciPy walks all columns in one pass.
-        is_other = ~self._absent[:, None] & (np.arange(self.size)[:, None] != queries.own_rows)
+        # In the walks a query is a column, since SciPy takes all columns in one pass.
+        docs, targets = np.arange(self.size), self.targets
+        is_other = ~self._absent[:, None] & (docs[:, None] != queries.own_rows)
         linked = queries.linked.T.toarray(order="C")
-        cosines = (queries.words @ self._targets.by_word).T.toarray(order="C") * is_other
-        affinities = self._targets.root_topics @ np.sqrt(queries.proportions).T * is_other
-        features = np.zeros((len(FEATURES), *is_other.shape))
-        features[0] = self._log_smoothed @ queries.proportions.T
-        features[1] = self._reach_from_similar(affinities)
-        features[2] = np.sqrt(cosines)
-        features[3] = self._reach_from_similar(cosines)
-        features[4:7] = self._degree_features[:, :, None]
+
+        def with_reach(similarities: np.ndarray) -> Pair:
+            similarities *= is_other
+            return similarities.T, self.reach(_as_shares(similarities**SHARPNESS)).T
+
+        topic_reach = with_reach(targets.root_topics @ np.sqrt(queries.proportions).T)[1]
+        words = with_reach((queries.words @ targets.by_word).T.toarray(order="C"))
+        paths = shared = None
         if queries.linked.nnz:
-            two_steps = self._step @ _as_shares(linked)
-            features[7] = self._log_reach(two_steps)
-            features[8] = self._log_reach(self._step @ two_steps)
-        if (cites := self._targets.cites_outside(queries)).any():
-            by_document, by_work = self._references
-            shared = (by_document[queries.own_rows] @ by_work).T.toarray(order="C")
-            shared *= is_other & cites
-            features[9] = np.sqrt(shared)
-            features[10] = self._reach_from_similar(shared)
-        return features.T, (is_other & (linked == 0)).T
+            two_steps = self.step @ _as_shares(linked)
+            paths = two_steps.T, (self.step @ two_steps).T
+        if targets.cites_outside(queries).any():
+            shared = with_reach((self.cited_by(queries) @ self.references[1]).T.toarray(order="C"))
+        fit = self.log_smoothed @ queries.proportions.T
+        evidence = Evidence(fit.T, topic_reach, words, paths, shared)
+        return self.as_features(evidence, docs[None]), (is_other & (linked == 0)).T
+
+    def as_features(self, evidence: Evidence, docs: np.ndarray) -> np.ndarray:
+        """By (query, target, feature). `docs` are the targets."""
+        features = np.zeros((len(FEATURES), *evidence.topic_fit.T.shape)).transpose(0, 2, 1)
+        features[0], features[1] = evidence.topic_fit, self._log_reach(evidence.topic_reach)
+        for first, similar in (2, evidence.words), (9, evidence.references):
+            if similar:
+                features[first] = np.sqrt(similar[0])
+                features[first + 1] = self._log_reach(similar[1])
+        features[4:7] = self._degree_features[:, docs]
+        if evidence.paths:
+            features[7], features[8] = map(self._log_reach, evidence.paths)
+        return np.moveaxis(features, 0, -1)
 
     @cached_property
-    def _references(self) -> tuple[sparse.csr_array, sparse.csr_array]:
+    def references(self) -> tuple[sparse.csr_array, sparse.csr_array]:
         """TF-IDF rows of the cited works, and their transpose. A hidden link is not among them."""
-        cited = cited_works(self._directed_links, self._targets.outside)
+        cited = cited_works(self._directed_links, self.targets.outside)
         weighted = tfidf(cited, idf(cited))
         return weighted, sparse.csr_array(weighted.T)
 
-    def _reach_from_similar(self, similarities: np.ndarray) -> np.ndarray:
+    def cited_by(self, queries: Queries) -> sparse.csr_array:
+        """Their rows of `references`, which are empty for those that cite nothing outside."""
+        cites = self.targets.cites_outside(queries)[:, None]
+        rows = sparse.csr_array(self.references[0][queries.own_rows] * cites)
+        rows.eliminate_zeros()
+        return rows
+
+    def reach(self, start: np.ndarray) -> np.ndarray:
         """Where a walk of 0, 1 or 2 links ends."""
-        start = _as_shares(similarities**SHARPNESS)
-        one_step = self._step @ start
-        return self._log_reach((start + one_step + self._step @ one_step) / 3)
+        one_step = self.step @ start
+        return np.asarray((start + one_step + self.step @ one_step) / 3)
 
     def _log_reach(self, probabilities: np.ndarray) -> np.ndarray:
         return np.log1p(probabilities * (self.size / UNREACHED))

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import compress
+from itertools import chain, compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +14,7 @@ from jaxnrt.corpus import Corpus
 from jaxnrt.metrics.tfidf import idf, tfidf
 from jaxnrt.predict.link_features import FEATURES, Network, Queries, Targets, row_batches
 from jaxnrt.utils.arrays import largest
+from jaxnrt.utils.threads import in_threads
 
 PRIOR_WEIGHTS = np.array([feature.prior_weight for feature in FEATURES.values()])
 PRIOR_SD = 1.0
@@ -135,6 +136,19 @@ LINKED_EVIDENCE = (*TEXT_EVIDENCE, "paths")
 NUM_PARTS = 10
 # An example scores every document, so a large corpus gets fewer.
 FEWEST_EXAMPLES, EXAMPLE_CELLS = 200, 2**26
+# Up to these numbers, scoring all pairs is as quick as building an index and searching it.
+FEW_QUERIES, FEW_TARGETS, TARGETS_PER_PLACE = 256, 3000, 20
+
+
+class Candidates(NamedTuple):
+    """Targets in rising order, with their log probabilities. One that is not open gets -inf."""
+
+    targets: np.ndarray
+    scores: np.ndarray
+
+    @classmethod
+    def of_all(cls, scores: np.ndarray) -> "Candidates":
+        return cls(np.broadcast_to(np.arange(scores.shape[1]), scores.shape), scores)
 
 
 class Ranker:
@@ -174,12 +188,41 @@ class Ranker:
         """Log probabilities, a batch of rows at a time. A target that is not open gets -inf."""
         for batch in row_batches(*queries.linked.shape):
             part = queries.take(batch)
-            has = np.column_stack([np.diff(part.linked.indptr), self._targets.cites_outside(part)])
-            cases, places = np.unique(has > 0, axis=0, return_inverse=True)
-            kinds = ((*evidence, *compress(["paths", "references"], case)) for case in cases)
-            weights = np.array([self.learn(own, infer) for own in kinds])[places]
+            weights = self._weights_of(part, infer, evidence)
             features, is_open = self._network.features(part)
             yield _log_softmax(np.einsum("qdc,qc->qd", features, weights), is_open)
+
+    def candidates(self, queries: Queries, infer: Infer, top: int) -> Iterator[Candidates]:
+        """Enough targets to choose the `top` best from, a batch of rows at a time."""
+        num_queries, size = queries.linked.shape
+        if num_queries <= FEW_QUERIES or size <= max(FEW_TARGETS, TARGETS_PER_PLACE * top):
+            return map(Candidates.of_all, self.scores(queries, infer))
+        return self._shortlists(queries, infer, top)
+
+    def _shortlists(self, queries: Queries, infer: Infer, top: int) -> Iterator[Candidates]:
+        from jaxnrt.predict.shortlists import Shortlister  # a small job need not load numba
+
+        shortlister = Shortlister(self._network, top)
+
+        def score(task: tuple[Queries, np.ndarray]) -> Iterable[Candidates]:
+            part, weights = task
+            docs, features, multiples = shortlister(part)
+            if np.count_nonzero(multiples, axis=1).min() < top:  # one links to nearly everything
+                return map(Candidates.of_all, self.scores(part, infer))
+            scores = _log_softmax(np.einsum("qdc,qc->qd", features, weights), multiples)
+            order = np.argsort(docs, axis=1)
+            return [Candidates(*(np.take_along_axis(one, order, 1) for one in (docs, scores)))]
+
+        parts = map(queries.take, row_batches(len(queries.own_rows), shortlister.width))
+        tasks = ((part, self._weights_of(part, infer, TEXT_EVIDENCE)) for part in parts)
+        return chain.from_iterable(in_threads(score, tasks))
+
+    def _weights_of(self, queries: Queries, infer: Infer, evidence: tuple[str, ...]) -> np.ndarray:
+        """A row for each. Paths and references count for those that have any."""
+        has = np.diff(queries.linked.indptr), self._targets.cites_outside(queries)
+        cases, places = np.unique(np.column_stack(has) > 0, axis=0, return_inverse=True)
+        kinds = ((*evidence, *compress(["paths", "references"], case)) for case in cases)
+        return np.array([self.learn(own, infer) for own in kinds])[places]
 
     def learn(self, evidence: Iterable[str], infer: Infer) -> np.ndarray:
         """The weights, which are always the same for one fit."""
@@ -237,8 +280,8 @@ class Ranker:
         return min(max(EXAMPLE_CELLS // len(self._corpus), FEWEST_EXAMPLES), MOST_EXAMPLES)
 
 
-def _log_softmax(scores: np.ndarray, is_open: np.ndarray) -> np.ndarray:
-    """Over the open targets of each row, which may be none."""
-    scores = np.ascontiguousarray(np.where(is_open, scores, -np.inf))
+def _log_softmax(scores: np.ndarray, multiples: np.ndarray) -> np.ndarray:
+    """Each target stands for so many open ones. A row may have none."""
+    scores = np.ascontiguousarray(np.where(multiples, scores, -np.inf))
     scores -= np.nan_to_num(scores.max(axis=1, keepdims=True), neginf=0)
-    return scores - np.log(np.maximum(np.exp(scores).sum(axis=1, keepdims=True), 1))
+    return scores - np.log(np.maximum((np.exp(scores) * multiples).sum(axis=1, keepdims=True), 1))
