@@ -88,12 +88,13 @@ def seconds(task: Callable[[], object], repeats: int = 3) -> float:
 
 def report_growth(sizes: Iterable[int]) -> None:
     print_header("Documents", "suggest_links, s", "Growth", "similar_documents, s", "Growth")
-    earlier = np.full(2, np.nan)
+    earlier = None
     for size in sizes:
         model = short_fit(f"{size} growing papers", growing_corpus(size))
         tasks = model.suggest_links, model.similar_documents
         times = np.array([seconds(partial(task, top=TOP), 2) for task in tasks])
-        print_row(f"{size:,}", *np.column_stack([times, times / earlier]).ravel(), digits=2)
+        growth = ["", ""] if earlier is None else [f"{ratio:.0f}" for ratio in times / earlier]
+        print_row(f"{size:,}", times[0], growth[0], times[1], growth[1], digits=2)
         earlier = times
 
 

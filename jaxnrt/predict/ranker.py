@@ -143,12 +143,12 @@ FEW_QUERIES, FEW_TARGETS, TARGETS_PER_PLACE = 256, 3000, 20
 class Candidates(NamedTuple):
     """Targets in rising order, with their log probabilities. One that is not open gets -inf."""
 
-    targets: np.ndarray
+    targets: np.ndarray  # a row for each query, or one for all
     scores: np.ndarray
 
     @classmethod
     def of_all(cls, scores: np.ndarray) -> "Candidates":
-        return cls(np.broadcast_to(np.arange(scores.shape[1]), scores.shape), scores)
+        return cls(np.arange(scores.shape[1])[None], scores)
 
 
 class Ranker:

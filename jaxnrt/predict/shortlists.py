@@ -16,7 +16,7 @@ LIKELY, SAMPLED = 384, 128
 ENTRIES = 24
 SIMILAR_BY_TERMS, SIMILAR_BY_TOPICS = 1024, 64
 # A walk is followed along the links that get this much of it, which bounds their number.
-LEAST_FLOW = 2**-17
+LEAST_FLOW = 2**-16
 # The walks, by where they start. The fourth starts at a query's topics, and only finds targets.
 LINKS, WORDS, WORKS = range(3)
 TINY = np.finfo(float).tiny
@@ -74,7 +74,7 @@ class Shortlister:
         self._root_arriving = _as_vectors(np.sqrt(arriving / self._arrivals[:, None]))
 
     def __call__(self, queries: Queries) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """By (query, place): the targets, their features, and how many open ones each stands for."""
+        """Each query's targets, their features, and how many open ones each stands for."""
         own_rows, linked = queries.own_rows, queries.linked
         cited = self._network.cited_by(queries) if self._works else None
         nowhere = sparse.csr_array(linked.shape)
@@ -115,7 +115,9 @@ class Shortlister:
         """The probabilities that a walk starts at the most similar documents."""
         found = similar.index.search(rows)
         docs = self._with_sample(found)
-        shares = _as_shares(similar.cosines(rows, docs, own_rows) ** SHARPNESS, self._multiples(docs))
+        shares = _as_shares(
+            similar.cosines(rows, docs, own_rows) ** SHARPNESS, self._multiples(docs)
+        )
         return self._as_rows(found, shares[:, : found.shape[1]])
 
     def _walk(self, starts: sparse.csr_array) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
