@@ -16,8 +16,8 @@ NUM_BINS = 2 ** (31 - SHIFT)
 
 
 @inlined
-def _bin(key: float) -> np.uintp:
-    return np.uintp(np.float32(key).view(np.uint32) >> SHIFT)
+def _bin(key: float) -> int:
+    return int(np.float32(key).view(np.int32)) >> SHIFT
 
 
 @inlined
@@ -26,13 +26,13 @@ def _choose(keys: np.ndarray, bins: np.ndarray, places: np.ndarray) -> int:
     highest = 0
     for key in keys:
         bins[_bin(key)] += 1
-        highest = max(highest, np.intp(_bin(key)))
+        highest = max(highest, _bin(key))
     lowest, spare, size = highest, len(places), 0
     while lowest > 0 and bins[lowest] < spare:
         lowest, spare = lowest - 1, spare - bins[lowest]
     bins[: highest + 1] = 0
     for place in range(len(keys)):
-        own = np.intp(_bin(keys[place]))
+        own = _bin(keys[place])
         if own >= lowest and keys[place] > 0 and (own > lowest or spare > 0):
             places[size] = place
             size, spare = size + 1, spare - (own == lowest)
@@ -164,7 +164,7 @@ def walk(
         for place in range(_choose(keys[:size], bins, own[:num_likely])):
             own[place] = docs[own[place]]
         for place in range(len(own)):
-            slot = slots[own[place]] if own[place] >= 0 else 0
+            slot = np.uintp(slots[own[place]] if own[place] >= 0 else 0)
             for step in range(3):
                 for number in range(NUM_WALKS):
                     reached[query, step, number, place] = mass[slot, step, number]
