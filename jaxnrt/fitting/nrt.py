@@ -20,7 +20,6 @@ from jaxnrt.fitting.search import Search, Steps
 from jaxnrt.fitting.starts import ABOVE_SEARCH, dispersed_starts, priors_for, spread_starts
 from jaxnrt.fitting.trials import COUPLINGS, SMOOTHINGS, HeldOut, best_settings, link_gains
 from jaxnrt.metrics.graph import LEAST_LIKENESS
-from jaxnrt.native.cells import Text
 from jaxnrt.native.field import Network
 from jaxnrt.native.split_merge import Posterior
 from jaxnrt.native.threads import Threads
@@ -57,7 +56,7 @@ def fit_nrt(job: Job, plan: Plan) -> Outcome:
     chain = chains_for(job, plan)
     trace, length = job.run(chain, tuner.hand_over_starts, plan.length, rule=plan.rule)
     results = [
-        (Sums(**within("sums", state)), _mentions_by_word(job.text, state["topics"]))
+        (Sums(**within("sums", state)), job.text.frequencies(state["topics"] != REPEAT))
         for state in chain.states()
     ]
     del chain  # its counts are as large as the results
@@ -68,13 +67,6 @@ def fit_nrt(job: Job, plan: Plan) -> Outcome:
         chains.append(estimate(*results.pop(0), *sizes, least_share))
     job.tuning.update({name: value.tolist() for name, value in within("tuning", settings).items()})
     return Outcome(tuple(chains), used, trace, length.num_warmup)
-
-
-def _mentions_by_word(text: Text, topics: np.ndarray) -> np.ndarray:
-    """A piece at a time, since bincount copies its input."""
-    pieces = zip(np.array_split(text.words, 16), np.array_split(topics, 16), strict=True)
-    counts = [np.bincount(words[own != REPEAT], minlength=text.num_words) for words, own in pieces]
-    return np.asarray(np.sum(counts, axis=0))
 
 
 def chains_for(job: Job, plan: Plan) -> Chain:

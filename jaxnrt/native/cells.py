@@ -18,7 +18,7 @@ from jaxnrt.posterior.repeats import REPEAT, run_lengths, token_ranks
 # A sweep hands out P^2 cells, one after another, and each has 1 / P^2 of the tokens. More threads
 # than the cube root of the tokens over this would mostly wait.
 TOKENS_FOR_A_THREAD = 2048
-TOKENS_TO_CUT_BY = 2**18
+TOKENS_TO_CUT_BY, PIECE_TOKENS = 2**18, 2**22
 
 
 class Cells(NamedTuple):
@@ -26,6 +26,7 @@ class Cells(NamedTuple):
     starts: np.ndarray  # (D, P + 1); each document's first token in each group, and its end
     blocks: np.ndarray  # (P + 1,); each block's first document
     groups: np.ndarray  # (P + 1,); each group's first word
+    largest_count: int  # the most tokens of any document or word
 
     @property
     def num_parts(self) -> int:
@@ -66,6 +67,17 @@ class Text:
     def docs(self) -> np.ndarray:
         return np.repeat(np.arange(self.num_docs, dtype=np.int32), self.lengths)
 
+    def frequencies(self, is_counted: np.ndarray | None = None) -> np.ndarray:
+        """Each word's tokens. A piece at a time, since bincount copies its input."""
+        totals = np.zeros(self.num_words, np.int64)
+        for first in range(0, len(self.words), PIECE_TOKENS):
+            piece = slice(first, first + PIECE_TOKENS)
+            words = (
+                self.words[piece] if is_counted is None else self.words[piece][is_counted[piece]]
+            )
+            totals += np.bincount(words, minlength=self.num_words)
+        return totals
+
     @cached_property
     def runs(self) -> np.ndarray:
         """For each word of each document, its number of tokens."""
@@ -96,7 +108,8 @@ class Text:
         blocks = np.searchsorted(ends, np.linspace(0, len(self.words), len(groups))) + 1
         blocks[[0, -1]] = 0, self.num_docs
         starts = np.empty((self.num_docs, len(groups)), np.uint32)
-        cells = Cells(self.words.view(np.uint32), starts, blocks.astype(np.int64), groups)
+        largest = int(max(self.lengths.max(), self.frequencies().max()))
+        cells = Cells(self.words.view(np.uint32), starts, blocks.astype(np.int64), groups, largest)
         _find_starts(cells, ends)
         return cells
 
@@ -110,8 +123,14 @@ def count_topics(cells: Cells, topics: np.ndarray, num_topics: int) -> Counts:
     """The counts have their own copy of `topics`."""
     if len(topics) != len(cells.words) or not REPEAT <= topics.min() <= topics.max() < num_topics:
         raise ValueError("the tokens' topics do not belong to this corpus and number of topics")
-    sizes = len(cells.starts), int(cells.groups[-1]), cells.num_parts
-    tables = (aligned_zeros((size, whole_vectors(num_topics)), np.int32) for size in sizes)
+    # Narrow counts halve what a sweep fetches from memory.
+    narrow = np.int16 if cells.largest_count <= np.iinfo(np.int16).max else np.int32
+    kinds = (
+        (len(cells.starts), narrow),
+        (int(cells.groups[-1]), narrow),
+        (cells.num_parts, np.int32),
+    )
+    tables = (aligned_zeros((size, whole_vectors(num_topics)), kind) for size, kind in kinds)
     counts = Counts(topics.astype(np.int32), *tables)
     _count(cells, counts)
     return counts

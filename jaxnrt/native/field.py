@@ -14,7 +14,7 @@ from jaxnrt.native import vectors
 from jaxnrt.native.compiling import inlined, kernel
 from jaxnrt.native.draws import gamma, new_seed, random_bits, uniforms
 from jaxnrt.native.threads import Threads
-from jaxnrt.native.vectors import WIDTH, aligned_zeros, filled, load, store, where
+from jaxnrt.native.vectors import WIDTH, Vector, aligned_zeros, filled, load, store, where
 from jaxnrt.posterior.priors import Priors
 
 
@@ -75,14 +75,13 @@ def step_field(
     log_odds = math.log(priors.a0 / priors.c0) - float(priors.b0) * np.log1p(rates)
     seed, sums = new_seed(random), np.zeros((len(Exposures._fields), len(pi)))
     size = min(threads.count, len(indicators))
-    tallies = aligned_zeros((size, 2, len(rates), WIDTH), np.float32)
+    tallies = aligned_zeros((2, *rates.shape), np.float32)
+    given = seed, indicators, by_doc, pi, network, log_odds, tallies, sums
+    settings = float(priors.coupling), float(priors.b0), num_sweeps
 
     def draw_part(part: int) -> None:
-        rows = len(indicators) * part // size, len(indicators) * (part + 1) // size
-        settings = float(priors.coupling), float(priors.b0), num_sweeps
-        _draw_rows(
-            seed, indicators, by_doc, pi, network, log_odds, tallies[part], sums, *settings, *rows
-        )
+        rows = (len(indicators) * end // size for end in (part, part + 1))
+        _draw_rows(*given, *settings, *rows)
 
     threads.run(draw_part, size)
     return Exposures(*sums)
@@ -104,50 +103,38 @@ def _draw_rows(
     first_row: int,
     end_row: int,
 ) -> None:
-    for row in range(first_row, end_row):
-        own_seed, k = random_bits(seed, row), row * WIDTH
-        for sweep in range(1, num_sweeps + 1):
-            sweep_seed = random_bits(own_seed, sweep)
-            draw_indicators(sweep_seed, indicators[row], by_doc, k, network, log_odds, coupling)
-        tally_by_class(tallies, indicators[row], by_doc, k, network.classes)
-        draw_exposures(random_bits(own_seed, 0), sums, tallies, k, pi, network.exposures, b0)
-
-
-@inlined
-def draw_indicators(
-    seed: int,
-    r: np.ndarray,
-    by_doc: np.ndarray,
-    k: int,
-    network: Network,
-    log_odds: np.ndarray,
-    coupling: float,
-) -> None:
-    """Of the WIDTH topics from k. r = 1 where n > 0, and elsewhere its log odds are
+    """r = 1 where n > 0, and elsewhere its log odds are
 
     log(a0 / c0) - b0 log(1 + s_d pi_k) + sum over links of lambda_dl (2 r_lk - 1)
+
+    For each exposure, `tallies` get the documents that have r = 1, and their tokens.
     """
-    for doc in range(len(r)):
-        pull = filled(0)
-        for link in range(network.firsts[doc], network.firsts[doc + 1]):
-            strength = network.strengths[link]
-            pull = pull + where(r[network.neighbours[link]], filled(strength), filled(-strength))
-        odds = vectors.exp(load(log_odds[network.classes[doc]], k) + coupling * pull)
-        is_drawn_on = vectors.at_most(uniforms(seed, doc) * (1 + odds), odds)
-        r[doc] = is_drawn_on | vectors.at_most(1, load(by_doc[doc], k))
+    num_rows, num_docs = indicators.shape
+    for sweep in range(1, num_sweeps + 1):
+        sweep_seed = random_bits(seed, sweep)
+        for doc in range(num_docs):
+            kind, in_doc = network.classes[doc], by_doc[doc]
+            # The rows of a document have the same links and do not wait for each other.
+            for row in range(first_row, end_row):
+                r, k = indicators[row], row * WIDTH
+                odds = vectors.exp(load(log_odds[kind], k) + coupling * pull_of(r, network, doc))
+                variates, counts = uniforms(sweep_seed, doc * num_rows + row), load(in_doc, k)
+                r[doc] = vectors.at_most(variates * (1 + odds), odds) | vectors.at_most(1, counts)
+                if sweep == num_sweeps:
+                    num_on, num_tokens = tallies[0, kind], tallies[1, kind]
+                    store(num_on, k, load(num_on, k) + where(r[doc], filled(1), filled(0)))
+                    store(num_tokens, k, load(num_tokens, k) + counts)
+    for k in range(first_row * WIDTH, end_row * WIDTH, WIDTH):
+        draw_exposures(random_bits(random_bits(seed, 0), k), sums, tallies, k, pi, network, b0)
 
 
 @inlined
-def tally_by_class(
-    tallies: np.ndarray, r: np.ndarray, by_doc: np.ndarray, k: int, classes: np.ndarray
-) -> None:
-    """For each exposure, the documents that have r = 1, and their tokens."""
-    for first in range(0, tallies.size, WIDTH):
-        store(tallies, first, filled(0))
-    for doc in range(len(r)):
-        num_on, num_tokens = tallies[0, classes[doc]], tallies[1, classes[doc]]
-        store(num_on, 0, load(num_on, 0) + where(r[doc], filled(1), filled(0)))
-        store(num_tokens, 0, load(num_tokens, 0) + load(by_doc[doc], k))
+def pull_of(r: np.ndarray, network: Network, doc: int) -> Vector:
+    pull = filled(0)
+    for link in range(network.firsts[doc], network.firsts[doc + 1]):
+        strength = network.strengths[link]
+        pull = pull + where(r[network.neighbours[link]], filled(strength), filled(-strength))
+    return pull
 
 
 @inlined
@@ -157,14 +144,14 @@ def draw_exposures(
     tallies: np.ndarray,
     k: int,
     pi: np.ndarray,
-    exposures: np.ndarray,
+    network: Network,
     b0: float,
 ) -> None:
     """B_k. The betas of documents of one exposure add up to one Gamma(b0 on + tokens, 1 + s pi)."""
     for lane in range(WIDTH):
         drawn = indicated = all_on = 0.0
-        for kind, s in enumerate(exposures):
-            num_on, num_tokens = tallies[0, kind, lane], tallies[1, kind, lane]
+        for kind, s in enumerate(network.exposures):
+            num_on, num_tokens = tallies[0, kind, k + lane], tallies[1, kind, k + lane]
             if num_on > 0:
                 betas = gamma(random_bits(seed, kind * WIDTH + lane), b0 * num_on + num_tokens)
                 drawn += s * betas / (1 + s * pi[k + lane])

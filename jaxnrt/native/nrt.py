@@ -169,7 +169,10 @@ class NRTChain(OneChain):
     def grow(self, random: np.random.Generator, capacity: int) -> None:
         self._check_room(capacity)
         num_new = capacity - self.capacity
-        nothing = np.zeros((self.text.num_docs, num_new), np.int32), np.zeros(num_new)
+        nothing = (
+            np.zeros((self.text.num_docs, num_new), self.counts.by_doc.dtype),
+            np.zeros(num_new),
+        )
         new = self._new_indicators(random, *nothing, FIELD_BURN_IN)
         self.indicators, self.pi = np.vstack([self.indicators, new]), widened(self.pi, capacity)
         topics, *tables = self.counts

@@ -113,9 +113,7 @@ def draw_tokens(
 
     A draw is a long chain of steps that wait for each other, so two are kept under way. A token is
     first drawn while the one before it is still out of the counts. That one then comes in, and adds
-    to the weight of its own topic alone; `amend_draw` makes up for it.
-
-    A repeat needs no pass over the topics: their total follows from that of the token before it.
+    to the weight of its own topic alone; `amend_draw` makes up for it, and for repeats.
     """
     last, group_prior = np.uintp(len(cells.words) - 1), group_priors[group]
     weigh_group(scratch[0], omega[group], group_prior, counts.by_group[group])
@@ -129,62 +127,37 @@ def draw_tokens(
         normalizer = np.float32(1) / weigh_document(visit, weights.indicators, doc)
         next_doc = min(doc + np.uintp(1), np.uintp(len(cells.starts) - 1))
         next_visit = min(np.uintp(cells.starts[next_doc, group]), last)
-        is_waiting, waiting, its_word, its_eta = False, Topic(0), NO_WORD, np.float32(0)
-        word, rank, total, burstiness = NO_WORD, 0, np.float32(0), weights.repeats[doc]
+        waiting, its_word, its_eta = np.int32(REPEAT), NO_WORD, np.float32(0)
+        word, rank, burstiness = NO_WORD, 0, weights.repeats[doc]
         for token in range(first, end):
             rank, word = (rank + 1) * (cells.words[token] == word), cells.words[token]
-            is_mention, old = counts.topics[token] != REPEAT, Topic(counts.topics[token])
-            if is_mention and visit.scales[old] == 0:
-                continue
-            of_word, eta, repeat = (
-                counts.by_word[word],
-                weights.eta[word],
-                burstiness * np.float32(rank),
-            )
-            variate, other_variate = two_uniforms(seed, token)
-            if repeat > 0:
-                if is_waiting:
-                    total -= weight_of(visit, of_word, eta, waiting)
-                    terms = add_token(visit, counts.by_word[its_word], its_eta, waiting, 1)
-                    total += weight_of(visit, of_word, eta, waiting)
-                    score = times(score, typical_weight(terms, False, False) * normalizer)
-                    is_waiting = False
-                if is_mention:
-                    total -= weight_of(visit, of_word, eta, old)
-                    add_token(visit, of_word, eta, old, -1)
-                    total = max(total, np.float32(0)) + weight_of(visit, of_word, eta, old)
-                if its_word != word:  # the tokens before it were held
-                    total, its_word = total_weight(visit.factors, of_word, eta), word
-                if other_variate * (repeat + total) <= repeat:
-                    counts.topics[token] = REPEAT
-                    if len(totals):
-                        totals[token] = total
+            old, of_word, eta = counts.topics[token], counts.by_word[word], weights.eta[word]
+            if old != REPEAT:
+                if visit.scales[Topic(old)] == 0:
                     continue
-            elif is_mention:
-                add_token(visit, of_word, eta, old, -1)
+                add_token(visit, of_word, eta, Topic(old), -1)
+            variate, other_variate = two_uniforms(seed, token)
             following = token + np.uintp(1)
             ahead = counts.by_word[cells.words[following if following < end else next_visit]]
-            new, total = draw_topic(variate, visit.factors, of_word, eta, old, ahead, scratch[2])
-            if is_waiting:
-                before = weight_of(visit, of_word, eta, waiting)
-                terms = add_token(visit, counts.by_word[its_word], its_eta, waiting, 1)
+            given = variate, visit.factors, of_word, eta, Topic(old), ahead, scratch[2]
+            (new, total), gain = draw_topic(*given), np.float32(0)
+            if waiting != REPEAT:
+                before = weight_of(visit, of_word, eta, Topic(waiting))
+                terms = add_token(visit, counts.by_word[its_word], its_eta, Topic(waiting), 1)
                 is_alike = old == waiting
                 typical = typical_weight(terms, is_alike, is_alike & (word == its_word))
                 score = times(score, typical * normalizer)
-                gain = weight_of(visit, of_word, eta, waiting) - before
-                if gain >= 0:
-                    new, total = amend_draw(other_variate, new, total, waiting, gain)
-                else:
-                    again = variate, visit.factors, of_word, eta, old, ahead, scratch[2]
-                    new, total = draw_topic(*again)
-            # It is still a repeat if it was one, and no topic could be drawn.
-            is_waiting, waiting, its_word, its_eta = np.int32(new) != REPEAT, new, word, eta
-            counts.topics[token] = np.int32(new)
+                gain = weight_of(visit, of_word, eta, Topic(waiting)) - before
+                if gain < 0:
+                    (new, total), gain = draw_topic(*given), np.float32(0)
+            repeat = burstiness * np.float32(rank)
+            waiting = amend_draw(other_variate, np.int32(new), total, waiting, gain, repeat)
+            counts.topics[token], its_word, its_eta = waiting, word, eta
             if len(totals):
-                totals[token] = total
-            num_drawn += is_waiting
-        if is_waiting:
-            terms = add_token(visit, counts.by_word[its_word], its_eta, waiting, 1)
+                totals[token] = total + gain
+            num_drawn += waiting != REPEAT
+        if waiting != REPEAT:
+            terms = add_token(visit, counts.by_word[its_word], its_eta, Topic(waiting), 1)
             score = times(score, typical_weight(terms, False, False) * normalizer)
     return log_of(score), num_drawn
 
@@ -215,10 +188,11 @@ def add_token(visit: Visit, of_word: np.ndarray, eta: np.float32, k: Topic, chan
     """To the counts and the factors of a topic that has r = 1."""
     in_doc, in_group = np.int32(visit.in_doc[k] + change), np.int32(visit.in_group[k] + change)
     count = np.int32(of_word[k] + change)
-    visit.in_doc[k], visit.in_group[k], of_word[k] = in_doc, in_group, count
     group_factor = visit.omega[k] / (visit.group_prior + np.float32(in_group))
     scale, use = visit.scales[k] * group_factor, visit.prior[k] + np.float32(in_doc)
-    visit.group_factors[k], visit.factors[k] = group_factor, scale * use
+    visit.in_doc[k], visit.in_group[k], visit.group_factors[k] = in_doc, in_group, group_factor
+    vectors.put(of_word, k, count)
+    vectors.put(visit.factors, k, scale * use)
     return scale, use, eta + np.float32(count)
 
 
@@ -248,11 +222,17 @@ def draw_topic(
     The topics stand in rows of WIDTH. It picks a lane by the lanes' sums, and then a row in that
     lane. `ahead` is the next token's row of counts, which is fetched meanwhile.
     """
-    sums = filled(0)
-    for k in range(0, len(factors), WIDTH):
+    sums, paired = filled(0), len(factors) & -2 * WIDTH
+    for k in range(0, paired, 2 * WIDTH):  # by twos, which halves the chain of additions
         vectors.prefetch(ahead, k)
+        vectors.prefetch(ahead, k + WIDTH)
+        first = load(factors, k) * (eta + load(of_word, k))
         store(partial_sums, k, sums)
-        sums = sums + load(factors, k) * (eta + load(of_word, k))
+        store(partial_sums, k + WIDTH, sums + first)
+        sums = sums + (first + load(factors, k + WIDTH) * (eta + load(of_word, k + WIDTH)))
+    if paired < len(factors):
+        store(partial_sums, paired, sums)
+        sums = sums + load(factors, paired) * (eta + load(of_word, paired))
     running = vectors.running_sums(sums)
     total = vectors.lane(running, WIDTH - 1)
     target = filled(total) * variate
@@ -269,25 +249,23 @@ def draw_topic(
 
 @inlined
 def amend_draw(
-    variate: np.float32, drawn: Topic, total: np.float32, topic: Topic, gain: np.float32
-) -> tuple[Topic, np.float32]:
-    """A draw from the same weights with `gain` more on `topic`, and their sum."""
-    is_taken = variate * (total + gain) < gain
-    # Without a branch, which would often be mispredicted.
-    return np.uint32(drawn ^ (drawn ^ topic) & -np.int64(is_taken)), total + gain
+    variate: np.float32,
+    drawn: np.int32,
+    total: np.float32,
+    topic: np.int32,
+    gain: np.float32,
+    repeat: np.float32,
+) -> np.int32:
+    """A draw from the same weights with `gain` more on `topic`, and `repeat` on being one."""
+    target = variate * (total + (gain + repeat))
+    # Without branches, which would often be mispredicted.
+    other = topic | -np.int32(target >= gain)  # REPEAT has all bits set
+    return np.int32(drawn ^ (drawn ^ other) & -np.int32(target < gain + repeat))
 
 
 @inlined
 def weight_of(visit: Visit, of_word: np.ndarray, eta: np.float32, k: Topic) -> np.float32:
     return visit.factors[k] * (eta + np.float32(of_word[k]))
-
-
-@inlined
-def total_weight(factors: np.ndarray, of_word: np.ndarray, eta: np.float32) -> np.float32:
-    sums = filled(0)
-    for k in range(0, len(factors), WIDTH):
-        sums = sums + load(factors, k) * (eta + load(of_word, k))
-    return vectors.total(sums)
 
 
 @inlined

@@ -150,16 +150,47 @@ def _address(context: Any, builder: ir.IRBuilder, signature: Any, values: Any, l
     return builder.bitcast(builder.gep(array.data, [values[1]]), lanes.as_pointer())
 
 
+def _lanes(context: Any, array: types.Array) -> Any:
+    return ir.VectorType(context.get_value_type(array.dtype), WIDTH)
+
+
 @intrinsic
 def load(_: Any, array: types.Array, first: types.Type) -> Any:
-    """Sixteen entries of a flattened float32 or int32 array."""
-    lanes = {types.float32: FLOATS, types.int32: INTS}[array.dtype]
+    """Sixteen entries of a flattened array of float32 or of signed whole numbers."""
 
     def generate(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> Any:
-        loaded = builder.load(_address(context, builder, signature, values, lanes), align=4)
-        return loaded if lanes is FLOATS else builder.sitofp(loaded, FLOATS)
+        lanes = _lanes(context, array)
+        loaded = builder.load(_address(context, builder, signature, values, lanes), align=2)
+        return loaded if lanes == FLOATS else builder.sitofp(loaded, FLOATS)
 
-    return VECTOR(array, types.intp), generate
+    is_known = array.dtype in (types.float32, types.int32, types.int16)
+    return (VECTOR(array, types.intp), generate) if is_known else None
+
+
+@intrinsic
+def put(_: Any, array: types.Array, place: types.Type, number: types.Type) -> Any:
+    """`array[place] = number`, by a store of the whole vector that holds it.
+
+    A load of that vector gets it at once. After a narrower store, it would wait for all the work
+    before that store to end.
+    """
+
+    bits = ir.VectorType(ir.IntType(array.dtype.bitwidth), WIDTH)
+    one_lane = [bits([-int(lane == own) for lane in range(WIDTH)]) for own in range(WIDTH)]
+
+    def generate(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> Any:
+        table, place, number = values
+        first = builder.and_(place, place.type(-WIDTH))
+        address = _address(context, builder, signature, (table, first), bits)
+        # By masks from a table. Of a plain choice, LLVM would make a narrow store again.
+        masks = context.insert_unique_const(
+            builder.module, f"lanes{bits.element}", ir.Constant.literal_array(one_lane)
+        )
+        mask = builder.load(builder.gep(masks, [_INT(0), builder.sub(place, first)]))
+        was, new = builder.load(address, align=2), builder.bitcast(repeated(builder, number), bits)
+        builder.store(builder.xor(was, builder.and_(builder.xor(was, new), mask)), address, align=2)
+
+    return types.none(array, types.intp, array.dtype), generate
 
 
 @intrinsic
