@@ -200,7 +200,7 @@ class Tuner:
 
     @cached_property
     def _sample_size(self) -> int:
-        """Saved steps belong to their sample, whichever back end goes on from them."""
+        """Saved steps and trials belong to their sample, whichever back end goes on from them."""
         checkpoint, most = self._job.checkpoint, self._job.backend.sweeper.most_tokens
         if len(self._job.text.words) <= MOST_TOKENS:
             return most
@@ -244,7 +244,8 @@ class Tuner:
         couplings = COUPLINGS if "coupling" in plan.tuned else [priors.coupling]
         smoothings = SMOOTHINGS if "smoothing" in plan.tuned else [plan.smoothing]
         random = np.random.default_rng([*job.seed, HOLDING_OUT])
-        held_out = HeldOut.of(random, job.text, job.corpus.links, self._searches[0].topics)
+        given = job.text, job.corpus.links, self._searches[0].topics
+        held_out = HeldOut.of(random, *given, self._sample_size)
         likeness = self._found["link_likeness"] = held_out.likeness()
         # Trials alone would not do: any links make a topic's indicators alike, which helps a bit.
         if likeness < LEAST_LIKENESS:

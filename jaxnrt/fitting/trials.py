@@ -17,8 +17,6 @@ COUPLINGS = 0.0, 1.5, 3.0
 SMOOTHINGS = 0.0, 0.02, 0.05, 0.1, 0.2, 0.3, 0.45, 0.6, 0.75
 HIDDEN_SHARE = 0.2
 MOST_HIDDEN_TOKENS = 2**18
-# A larger corpus is tried on a part of its link graph.
-MOST_TRIED_TOKENS = 2**23
 # The sweeps that forget the hidden tokens and settle a coupling, and those that are scored.
 SETTLING, SCORED = 5, 20
 PIECE_TOKENS = 2**10
@@ -38,9 +36,15 @@ class HeldOut(NamedTuple):
 
     @classmethod
     def of(
-        cls, random: np.random.Generator, text: Text, links: sparse.csr_array, topics: np.ndarray
+        cls,
+        random: np.random.Generator,
+        text: Text,
+        links: sparse.csr_array,
+        topics: np.ndarray,
+        most_tokens: int,
     ) -> Self:
-        sample, links, is_taken = linked_sample(text, links, MOST_TRIED_TOKENS, random)
+        """A text of more than `most_tokens` is tried on a part of its link graph."""
+        sample, links, is_taken = linked_sample(text, links, most_tokens, random)
         seen, hidden, is_seen = hide_tokens(sample, random)
         is_hidden = np.repeat(is_taken, text.lengths)
         seen_topics = topics[is_hidden][is_seen]

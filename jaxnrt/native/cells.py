@@ -26,7 +26,7 @@ class Cells(NamedTuple):
     starts: np.ndarray  # (D, P + 1); each document's first token in each group, and its end
     blocks: np.ndarray  # (P + 1,); each block's first document
     groups: np.ndarray  # (P + 1,); each group's first word
-    largest_count: int  # the most tokens of any document or word
+    most_tokens: tuple[int, int]  # of any document, and of any word
 
     @property
     def num_parts(self) -> int:
@@ -108,8 +108,8 @@ class Text:
         blocks = np.searchsorted(ends, np.linspace(0, len(self.words), len(groups))) + 1
         blocks[[0, -1]] = 0, self.num_docs
         starts = np.empty((self.num_docs, len(groups)), np.uint32)
-        largest = int(max(self.lengths.max(), self.frequencies().max()))
-        cells = Cells(self.words.view(np.uint32), starts, blocks.astype(np.int64), groups, largest)
+        most = int(self.lengths.max()), int(self.frequencies().max())
+        cells = Cells(self.words.view(np.uint32), starts, blocks.astype(np.int64), groups, most)
         _find_starts(cells, ends)
         return cells
 
@@ -124,13 +124,12 @@ def count_topics(cells: Cells, topics: np.ndarray, num_topics: int) -> Counts:
     if len(topics) != len(cells.words) or not REPEAT <= topics.min() <= topics.max() < num_topics:
         raise ValueError("the tokens' topics do not belong to this corpus and number of topics")
     # Narrow counts halve what a sweep fetches from memory.
-    narrow = np.int16 if cells.largest_count <= np.iinfo(np.int16).max else np.int32
-    kinds = (
-        (len(cells.starts), narrow),
-        (int(cells.groups[-1]), narrow),
-        (cells.num_parts, np.int32),
+    kinds = [np.int16 if most < 2**15 else np.int32 for most in cells.most_tokens] + [np.int32]
+    sizes, width = (
+        (len(cells.starts), int(cells.groups[-1]), cells.num_parts),
+        whole_vectors(num_topics),
     )
-    tables = (aligned_zeros((size, whole_vectors(num_topics)), kind) for size, kind in kinds)
+    tables = (aligned_zeros((size, width), kind) for size, kind in zip(sizes, kinds, strict=True))
     counts = Counts(topics.astype(np.int32), *tables)
     _count(cells, counts)
     return counts

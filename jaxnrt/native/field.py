@@ -71,20 +71,21 @@ def step_field(
     num_sweeps: int = 1,
 ) -> Exposures:
     """Update `indicators` in place, and then draw B."""
-    rates = np.outer(network.exposures, pi.astype(np.float32))
-    log_odds = math.log(priors.a0 / priors.c0) - float(priors.b0) * np.log1p(rates)
-    seed, sums = new_seed(random), np.zeros((len(Exposures._fields), len(pi)))
-    size = min(threads.count, len(indicators))
-    tallies = aligned_zeros((2, *rates.shape), np.float32)
-    given = seed, indicators, by_doc, pi, network, log_odds, tallies, sums
-    settings = float(priors.coupling), float(priors.b0), num_sweeps
+    size, b0 = min(threads.count, len(indicators)), float(priors.b0)
+    given = new_seed(random), indicators, by_doc, pi, network, float(priors.coupling), b0
 
-    def draw_part(part: int) -> None:
-        rows = (len(indicators) * end // size for end in (part, part + 1))
-        _draw_rows(*given, *settings, *rows)
+    def draw_part(part: int) -> np.ndarray:
+        first, end = (len(indicators) * edge // size for edge in (part, part + 1))
+        log_odds = np.outer(network.exposures, pi[first * WIDTH : end * WIDTH].astype(np.float32))
+        np.log1p(log_odds, out=log_odds)
+        log_odds *= -b0
+        log_odds += math.log(priors.a0 / priors.c0)
+        tallies = aligned_zeros((2, *log_odds.shape), np.float32)
+        sums = np.zeros((len(Exposures._fields), log_odds.shape[1]))
+        _draw_rows(*given, num_sweeps, log_odds, tallies, sums, first, end)
+        return sums
 
-    threads.run(draw_part, size)
-    return Exposures(*sums)
+    return Exposures(*np.hstack(threads.run(draw_part, size)))
 
 
 @kernel
@@ -94,12 +95,12 @@ def _draw_rows(
     by_doc: np.ndarray,
     pi: np.ndarray,
     network: Network,
-    log_odds: np.ndarray,
-    tallies: np.ndarray,
-    sums: np.ndarray,
     coupling: float,
     b0: float,
     num_sweeps: int,
+    log_odds: np.ndarray,
+    tallies: np.ndarray,
+    sums: np.ndarray,
     first_row: int,
     end_row: int,
 ) -> None:
@@ -107,7 +108,8 @@ def _draw_rows(
 
     log(a0 / c0) - b0 log(1 + s_d pi_k) + sum over links of lambda_dl (2 r_lk - 1)
 
-    For each exposure, `tallies` get the documents that have r = 1, and their tokens.
+    For each exposure, `tallies` get the documents that have r = 1, and their tokens. Like
+    `log_odds` and `sums`, they have the columns of these rows alone.
     """
     num_rows, num_docs = indicators.shape
     for sweep in range(1, num_sweeps + 1):
@@ -116,16 +118,16 @@ def _draw_rows(
             kind, in_doc = network.classes[doc], by_doc[doc]
             # The rows of a document have the same links and do not wait for each other.
             for row in range(first_row, end_row):
-                r, k = indicators[row], row * WIDTH
+                r, k = indicators[row], (row - first_row) * WIDTH
                 odds = vectors.exp(load(log_odds[kind], k) + coupling * pull_of(r, network, doc))
-                variates, counts = uniforms(sweep_seed, doc * num_rows + row), load(in_doc, k)
+                variates = uniforms(sweep_seed, doc * num_rows + row)
+                counts = load(in_doc, row * WIDTH)
                 r[doc] = vectors.at_most(variates * (1 + odds), odds) | vectors.at_most(1, counts)
                 if sweep == num_sweeps:
                     num_on, num_tokens = tallies[0, kind], tallies[1, kind]
                     store(num_on, k, load(num_on, k) + where(r[doc], filled(1), filled(0)))
                     store(num_tokens, k, load(num_tokens, k) + counts)
-    for k in range(first_row * WIDTH, end_row * WIDTH, WIDTH):
-        draw_exposures(random_bits(random_bits(seed, 0), k), sums, tallies, k, pi, network, b0)
+    draw_exposures(random_bits(seed, 0), sums, tallies, first_row * WIDTH, pi, network, b0)
 
 
 @inlined
@@ -142,19 +144,18 @@ def draw_exposures(
     seed: int,
     sums: np.ndarray,
     tallies: np.ndarray,
-    k: int,
+    first: int,
     pi: np.ndarray,
     network: Network,
     b0: float,
 ) -> None:
     """B_k. The betas of documents of one exposure add up to one Gamma(b0 on + tokens, 1 + s pi)."""
-    for lane in range(WIDTH):
-        drawn = indicated = all_on = 0.0
-        for kind, s in enumerate(network.exposures):
-            num_on, num_tokens = tallies[0, kind, k + lane], tallies[1, kind, k + lane]
+    for kind, s in enumerate(network.exposures):
+        for k in range(tallies.shape[2]):
+            num_on, num_tokens = tallies[0, kind, k], tallies[1, kind, k]
             if num_on > 0:
-                betas = gamma(random_bits(seed, kind * WIDTH + lane), b0 * num_on + num_tokens)
-                drawn += s * betas / (1 + s * pi[k + lane])
-                indicated += s * num_on
-                all_on += num_on
-        sums[0, k + lane], sums[1, k + lane], sums[2, k + lane] = drawn, indicated, all_on
+                own_seed = random_bits(seed, kind * len(pi) + first + k)
+                betas = gamma(own_seed, b0 * num_on + num_tokens)
+                sums[0, k] += s * betas / (1 + s * pi[first + k])
+                sums[1, k] += s * num_on
+                sums[2, k] += num_on

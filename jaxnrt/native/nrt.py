@@ -116,11 +116,14 @@ class NRTChain(OneChain):
 
     def _weights(self, pi: np.ndarray, least: float = 0) -> Weights:
         pi = np.where(pi > least * pi.max(), pi, 0).astype(np.float32)
-        rates, largest = np.outer(self.network.exposures, pi), max(pi.max(), np.float32(1e-30))
+        exposures, largest = self.network.exposures, max(pi.max(), np.float32(1e-30))
         # Each row has its largest at 1, whatever the scale of pi.
-        spans, priors = 1 + rates.max(axis=1), self.priors
-        scales = spans[:, None] / (1 + rates) * (pi / largest)
-        heaviest = np.maximum(self.network.exposures * largest, np.float32(1e-20))
+        spans, priors = 1 + exposures * pi.max(), self.priors
+        scales = np.outer(exposures, pi)
+        scales += 1
+        np.divide(pi / largest, scales, out=scales)
+        scales *= spans[:, None]
+        heaviest = np.maximum(exposures * largest, np.float32(1e-20))
         return Weights(
             scales,
             self.network.classes,

@@ -126,6 +126,8 @@ def draw_tokens(
         visit = Visit(*rows, weights.prior, omega[group], group_prior, scratch[0], scratch[1])
         normalizer = np.float32(1) / weigh_document(visit, weights.indicators, doc)
         next_doc = min(doc + np.uintp(1), np.uintp(len(cells.starts) - 1))
+        for k in range(0, len(visit.factors), WIDTH):  # another core has most likely changed it
+            vectors.prefetch(counts.by_doc[next_doc], k)
         next_visit = min(np.uintp(cells.starts[next_doc, group]), last)
         waiting, its_word, its_eta = np.int32(REPEAT), NO_WORD, np.float32(0)
         word, rank, burstiness = NO_WORD, 0, weights.repeats[doc]

@@ -15,7 +15,6 @@ from scipy import sparse
 import jaxnrt
 from jaxnrt import NRT, Corpus
 from jaxnrt.datasets import make_planted
-from jaxnrt.fitting import trials
 from jaxnrt.samplers import Config, prepare
 from jaxnrt.samplers.kernels.tokens import block_shape
 from tests.models.exact_fits import LARGEST_Z, NUM_BATCHES, fit_case, largest_z
@@ -98,7 +97,7 @@ def fit_in_one_of_two_processes(rank, address, folder):
     fit_case("truncated", "C", NUM_BATCHES, devices="all").save(folder / f"groups{rank}.npz")
     # So that every path for a large corpus runs.
     jaxnrt.samplers.data.MOST_GATHERED_CELLS = 1000
-    jaxnrt.fitting.backends.jax.backend.MOST_TOKENS = trials.MOST_TRIED_TOKENS = 6000
+    jaxnrt.fitting.backends.jax.backend.MOST_TOKENS = 6000
     for name in ("fresh", "resumed"):
         model = NRT(devices="all", **SHORT)
         model.fit(three_topics().corpus, checkpoint=folder / "fit.npz")

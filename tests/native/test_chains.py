@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy import sparse
 from scipy.special import digamma
 
 from jaxnrt.datasets import make_planted
@@ -135,3 +136,14 @@ def test_topics_of_another_corpus_are_refused_before_a_kernel_reads_them(refused
     for topics in (np.zeros(5, int), np.full(len(TEXT.words), 3), np.full(len(TEXT.words), -2)):
         with refused("do not belong"):
             count_topics(TEXT.cells(1), topics, 3)
+
+
+@pytest.mark.parametrize("most", [2**15 - 1, 2**15])
+@pytest.mark.parametrize("axis", [0, 1])
+def test_the_longest_document_and_the_commonest_word_fit_their_counts(axis, most):
+    counts = np.moveaxis([[most - 1, 1], [0, 1]], 0, axis)
+    chain = LDAChain([0], Text.of(sparse.csr_array(counts)), Threads(), 0.1)
+    chain.start({"topics": np.zeros(most + 1, int), "alpha": np.ones(1)})
+    chain.advance(1, keep=True)
+    np.testing.assert_array_equal(chain.counts.by_doc[:, 0], counts.sum(axis=1))
+    np.testing.assert_array_equal(chain.counts.by_word[:, 0], counts.sum(axis=0))

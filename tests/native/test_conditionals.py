@@ -11,7 +11,7 @@ from jaxnrt import Corpus
 from jaxnrt.native import draws, nrt, vectors
 from jaxnrt.native.field import Network, step_field, unpack_indicators
 from jaxnrt.native.threads import Threads
-from jaxnrt.native.tokens import draw_omega
+from jaxnrt.native.tokens import draw_omega, draw_topic
 from jaxnrt.posterior.priors import Priors
 from tests.samplers.kernels.monte_carlo import Z_LIMIT, count_z, largest, mean_z, quantile_z
 
@@ -48,6 +48,35 @@ def test_exp():
     x = np.float32([-1e9, *np.linspace(-80, 80, 16_000 - 2), 1e9])
     apply(found := x.copy())
     np.testing.assert_allclose(found, np.exp(np.clip(x, -80, 80).astype(float)), rtol=1e-5)
+
+
+@numba.njit
+def topics_drawn(variates, factors, of_word, eta, partial_sums):
+    given = factors, of_word, eta, np.uint32(0), of_word, partial_sums
+    return np.array([draw_topic(variate, *given)[0] for variate in variates])
+
+
+@pytest.mark.parametrize("dtype", [np.int16, np.int32])
+@pytest.mark.parametrize("size", [16, 32, 48, 272])
+def test_each_topic_gets_its_share_of_even_variates(size, dtype):
+    random, eta = np.random.default_rng(size), np.float32(0.3)
+    factors = random.random(size, np.float32) * (random.random(size) < 0.6)
+    of_word = random.integers(5, size=size, dtype=dtype)
+    variates = np.float32((np.arange(100_000) + 0.5) / 100_000)
+    topics = topics_drawn(variates, factors, of_word, eta, np.zeros_like(factors))
+    weights = factors * (eta + of_word)
+    expected = len(variates) * weights / weights.sum()
+    np.testing.assert_allclose(np.bincount(topics, minlength=size), expected, atol=1.1)
+
+
+@pytest.mark.parametrize("dtype", [np.int16, np.int32, np.float32])
+def test_put_changes_one_entry(dtype):
+    put = numba.njit(lambda row, place, number: vectors.put(row, place, number))
+    row, expected = np.arange(48, dtype=dtype), np.arange(48, dtype=dtype)
+    for place in range(48):
+        put(row, place, dtype(-1000 - place))
+        expected[place] = -1000 - place
+        np.testing.assert_array_equal(row, expected)
 
 
 @pytest.mark.parametrize("shapes", [(0.5, 3), (40, 1e4)])
