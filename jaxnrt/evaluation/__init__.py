@@ -114,8 +114,9 @@ def score_fold(
 
 def _rank_links(model: TopicModel, fold: Fold, top: int) -> Iterator[np.ndarray]:
     size = max(SCORES_AT_ONCE // len(fold.train), 1)
-    for first in range(0, len(fold.test), size):
-        rows = slice(first, first + size)
+    linked = np.flatnonzero(np.diff(fold.links.indptr))  # the others have no measure
+    for first in range(0, len(linked), size):
+        rows = linked[first : first + size]
         ranking = model.link_scores(fold.test.counts[rows]), fold.links[rows]
         yield np.column_stack([link_auc(*ranking), link_recall(*ranking, top)])
 
