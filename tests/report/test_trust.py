@@ -20,6 +20,7 @@ def test_the_findings_say_what_the_chains_show():
     agreeing = by_hand.small(counts=[[3] * 40] * 2)
     assert "too short to show" in findings(agreeing.fitted_)[-1].headline
     agreeing.trace_.update({name: np.tile(draws, 5) for name, draws in agreeing.trace_.items()})
+    agreeing.fitted_.diagnosed.clear()
     assert findings(agreeing.fitted_)[-1].mood == "good"
 
 
