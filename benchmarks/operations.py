@@ -1,6 +1,6 @@
 """Time and peak memory of the public operations, on a small and a ten times larger input.
 
-    python -m benchmarks.operations [NAME ...] [--papers 2000] [--folder DIR] [--cpu]
+    python -m benchmarks.operations [NAME ...] [--papers 1000] [--folder DIR] [--cpu]
 
 A NAME takes the operations that begin with it, such as `themes` or `jaxnrt` for the commands. The
 input is an invented Scopus export, and the new documents are a tenth as many. All but the fits use
@@ -186,8 +186,8 @@ def _splits(case: Case) -> Callable[[], object]:
     corpus = case.corpus
     return lambda: (
         jaxnrt.Corpus(corpus.counts, corpus.links),
-        jaxnrt.corpus.hold_out_tokens(corpus),
-        list(jaxnrt.evaluation.document_folds(corpus)),
+        jaxnrt.corpus.hold_out_tokens(corpus, random_state=0),
+        list(jaxnrt.evaluation.document_folds(corpus, 5, random_state=0)),
     )
 
 
@@ -342,7 +342,7 @@ def measure(names: list[str], folder: Path, sizes: list[int], is_cpu: bool) -> N
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", default=[""])
-    parser.add_argument("--papers", type=int, default=2000, help="of the small input")
+    parser.add_argument("--papers", type=int, default=1000, help="of the small input")
     parser.add_argument("--folder", type=Path, help="keep the inputs and their fits here")
     parser.add_argument("--cpu", action="store_true", help="CPU seconds, for a busy machine")
     arguments, known = parser.parse_args(), [*OPERATIONS, *COMMANDS]

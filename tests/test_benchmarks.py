@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from benchmarks import __main__ as everything
+from benchmarks import operations
 from benchmarks.corpora import CORPORA
 from benchmarks.output import RESULTS
 
@@ -41,6 +42,13 @@ def test_a_failed_benchmark_stops_no_other_and_is_resumed_alone(tmp_path, monkey
     assert started == ["benchmarks.held_out", "benchmarks.themes"]
     main("--long")
     assert {path.parent.name for path in tmp_path.rglob("themes.md")} == {"figures", "studies"}
+
+
+def test_an_unknown_operation_is_refused(monkeypatch, capsys):
+    monkeypatch.setattr("sys.argv", ["operations", "themes", "theems"])
+    with pytest.raises(SystemExit):
+        operations.main()
+    assert "no operation begins with 'theems'" in capsys.readouterr().err
 
 
 @pytest.mark.long
