@@ -48,6 +48,7 @@ STUDIES = {
     "convergence": [""],
     "noise": [""],
     "prediction": [""],
+    "suggestions": [""],
     "predictive_checks": [""],
     "baselines": [""],
     "themes": [""],
