@@ -4,7 +4,7 @@ import re
 import unicodedata
 from array import array
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
 from functools import cached_property, lru_cache
 from itertools import count
@@ -177,6 +177,7 @@ _LEAST_SIMILARITY = 0.93  # of two spellings of a title
 _YEARS_IN_PRESS = 2
 _MOST_CANDIDATES = 20  # a key that more works share tells nothing, and would cost their number
 _CLAUSE_KEY = re.compile(rb"([^,]{2,%d}+)[^,]*+" % _LETTERS_OF_KEY)
+_BATCH = 1000  # references; one step at a time suits the processor's caches
 _WORD = re.compile(r"[^\W_]+")
 # How sure a match is. Of several works, the surest is taken if it is alone.
 _NONE, _PLAUSIBLE, _LIKELY, _SURE = range(4)
@@ -193,29 +194,34 @@ def find_citations(
     works: Works,
     index: IdIndex,
     sources: Sequence[int] | None = None,
-    number_outside: Callable[[Reference], int] = lambda reference: 0,
+    on_outside: Callable[[list[Reference]], None] = lambda references: None,
 ) -> Citations:
     """`sources` has the row of each cell among the `works`.
 
-    `number_outside` gets each distinct reference that fits no work, in their order.
+    `on_outside` gets the distinct references that fit no work, in batches. Their order numbers them.
     """
     if not any(cells):
         return Citations(np.zeros((0, 2), int), np.zeros((0, 2), int), [])
     texts, spellings, lengths = _distinct_references(cells, index)
     citing = np.repeat(np.array(range(len(cells)) if sources is None else sources, "i"), lengths)
 
-    # What each text cites: a row, or an outside work as -1 less its number.
-    matcher, targets, several = Matcher(works, index), array("i"), dict[int, list[int]]()
-    is_named = np.zeros(len(texts), bool)
-    for at, reference in enumerate(map(parse_reference, texts)):
-        if rows := matcher.by_name(reference):
-            is_named[at] = True
-        rows = rows or matcher.by_text(reference)
-        targets.append(rows[0] if rows else ~number_outside(reference))
-        if len(rows) > 1:
-            several[at] = rows
+    matcher, several = Matcher(works, index), dict[int, list[int]]()
+    targets, is_named = np.full(len(texts), -1, np.int32), np.zeros(len(texts), bool)
+    for start in range(0, len(texts), _BATCH):
+        outside = []
+        for at, reference in enumerate(
+            [*map(parse_reference, texts[start : start + _BATCH])], start
+        ):
+            named = matcher.by_name(reference)
+            if rows := named or matcher.by_text(reference):
+                targets[at], is_named[at] = rows[0], bool(named)
+                if len(rows) > 1:
+                    several[at] = rows
+            else:
+                outside.append(reference)
+        on_outside(outside)
 
-    cited, ambiguous = np.asarray(targets)[spellings], list[str]()
+    cited, ambiguous = targets[spellings], list[str]()
     for at in np.flatnonzero(np.isin(spellings, list(several))).tolist():
         first, *others = (row for row in several[spellings[at]] if row != citing[at])
         cited[at] = citing[at] if others else first
@@ -235,7 +241,8 @@ def find_citations(
         summary = f"{counted(len(ambiguous), 'ambiguous reference')} left out, each fitting several"
         notices.append(Notice.of(f"{summary} documents", examples(ambiguous, 3)))
     pairs = np.column_stack([citing[links], cited[links]]).astype(int)
-    return Citations(pairs, np.column_stack([citing, ~cited])[cited < 0], notices)
+    numbers = np.cumsum(targets < 0, dtype=np.int32) - 1
+    return Citations(pairs, np.column_stack([citing, numbers[spellings]])[cited < 0], notices)
 
 
 def _distinct_references(
@@ -262,6 +269,9 @@ class _Agreement(NamedTuple):
     page: bool | None
 
 
+Keys = dict[object, list[int]]  # the rows of the works that have each
+
+
 class Matcher:
     """A reference is compared only with the few works that share one of its keys."""
 
@@ -276,28 +286,36 @@ class Matcher:
             for name in set(map(str.lower, filter(None, names))):
                 self._by_name[name].append(row)
 
+    # Each kind of key is built when a reference first needs it.
     @cached_property
-    def _by_key(self) -> dict[object, list[int] | None]:
-        """None marks a key that is too common. It is there again with each surname."""
-        works = self._works
-        by_key: dict[object, list[int]] = defaultdict(list)
-        columns = self._authors, works.year, self._volumes, self._pages, works.title
-        for row, (author, year, volume, page, title) in enumerate(zip(*columns, strict=True)):
-            starts = self._titles[row], clauses(title).strip(b",").partition(b",")[0]
-            keys: set[object] = {start[:_LETTERS_OF_KEY] for start in starts if start}
-            if volume and page:
-                years = [str(int(year) + off) for off in (-1, 0, 1)] if year else [""]
-                keys |= {(cited_year, volume, page) for cited_year in years}
-            for key in (*keys, *_author_keys(author, year, volume, page), (author, year)):
+    def _by_place(self) -> Keys:
+        def keys(year: str, volume: str, page: str) -> list[object]:
+            years = [str(int(year) + off) for off in (-1, 0, 1)] if year else [""]
+            return [(cited_year, volume, page) for cited_year in years] if volume and page else []
+
+        return self._by_key(map(keys, self._works.year, self._volumes, self._pages))
+
+    @cached_property
+    def _by_title(self) -> Keys:
+        firsts = (clauses(title).strip(b",").partition(b",")[0] for title in self._works.title)
+        both = zip(self._titles, firsts, strict=True)
+        return self._by_key({start[:_LETTERS_OF_KEY] for start in own if start} for own in both)
+
+    @cached_property
+    def _by_author(self) -> Keys:
+        rows = zip(self._authors, self._works.year, self._volumes, self._pages, strict=True)
+        return self._by_key([*_author_keys(*row), row[:2]] for row in rows)
+
+    def _by_key(self, keys: Iterable[Iterable[object]]) -> Keys:
+        """From each work's. A key that is too common has no rows, but is there with each surname."""
+        by_key: Keys = defaultdict(list)
+        for row, own in enumerate(keys):
+            for key in own:
                 by_key[key].append(row)
         for key in [key for key, rows in by_key.items() if len(rows) > _MOST_CANDIDATES]:
             for row in by_key[key]:
                 by_key[self._authors[row].surname, key].append(row)
-        return {key: None if len(rows) > _MOST_CANDIDATES else rows for key, rows in by_key.items()}
-
-    @cached_property
-    def _title_keys(self) -> set[bytes]:
-        return {key for key in self._by_key if isinstance(key, bytes)}
+        return {key: rows if len(rows) <= _MOST_CANDIDATES else [] for key, rows in by_key.items()}
 
     def by_name(self, reference: Reference) -> list[int]:
         """The works whose id or DOI the reference is or holds."""
@@ -327,16 +345,16 @@ class Matcher:
 
     def _candidates(self, reference: Reference) -> set[int]:
         _, _, author, year, volume, page, venue, parts = reference
-        keys: list[object] = [(year, volume, page)]
         if parts:
-            keys += self._title_keys.intersection(_CLAUSE_KEY.findall(parts))
+            by_key, keys = self._by_title, _CLAUSE_KEY.findall(parts)
         else:
-            keys += _author_keys(author, year, volume, page)
+            by_key, keys = self._by_author, _author_keys(author, year, volume, page)
             if venue and not volume:  # a paper that is online first gets its year and volume later
                 keys += [(author, str(int(year) + later)) for later in range(_YEARS_IN_PRESS + 1)]
         found: set[int] = set()
-        for key in self._by_key.keys() & keys:
-            found.update(self._by_key[key] or self._by_key.get((author.surname, key)) or ())
+        for known, own in (self._by_place, [(year, volume, page)]), (by_key, keys):
+            for key in known.keys() & own:
+                found.update(known[key] or known.get((author.surname, key), ()))
         return found
 
     def _grade(self, reference: Reference, row: int) -> int:

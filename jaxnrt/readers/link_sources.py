@@ -87,8 +87,8 @@ def find_links(
         for source, target in chain(waiting.pairs, in_cells if unknown else ())
         if target not in index and source in index
     ]
-    targets = dict.fromkeys(target for _, target in leaving)
-    numbers = {target: outside.number(parse_reference(target)) for target in targets}
+    numbers = {name: at for at, name in enumerate(dict.fromkeys(name for _, name in leaving))}
+    outside.add(list(map(parse_reference, numbers)))
     entries = np.array([(row, numbers[target]) for row, target in leaving], "i").reshape(-1, 2)
     if not unknown:  # so further documents cannot change them
         listed, cited, waiting = np.vstack([listed, cited]), cited[:0], waiting._replace(by_id=[])
@@ -96,8 +96,9 @@ def find_links(
         packed = pool.submit(waiting.packed) if any(waiting) else None
         if works and references.by_text:
             sources, cells = zip(*references.by_text, strict=True)
-            by_text = find_citations(cells, works, index, sources, outside.number)
+            by_text = find_citations(cells, works, index, sources, outside.add)
             cited, notices = np.vstack([cited, by_text.pairs]), notices + by_text.notices
+            by_text.outside[:, 1] += len(numbers)
             entries = np.vstack([entries, by_text.outside])
     listed = listed if known is None else np.vstack([known, listed])
     only_cited = without_links(cited, listed).astype(np.int32)

@@ -1,8 +1,8 @@
 """Join the spellings of each work that is cited and is no document of the set."""
 
 import re
-from array import array
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -104,15 +104,14 @@ class OutsideReferences:
     """Collects the references that match no document."""
 
     def __init__(self) -> None:
-        self._numbers: dict[str, int] = {}
-        self._facts = array("q")
+        self.texts: list[str] = []
+        self._facts: list[np.ndarray] = []
 
-    def number(self, reference: Reference) -> int:
-        """The same for the same text."""
-        size = len(self._numbers)
-        if (found := self._numbers.setdefault(reference.text, size)) == size:
-            self._facts.fromlist([*map(hash, _facts_of(reference))])
-        return found
+    def add(self, references: Sequence[Reference]) -> None:
+        """Each is numbered by its place in `texts`."""
+        self.texts += [reference.text for reference in references]
+        facts = chain.from_iterable(map(_facts_of, references))
+        self._facts.append(np.fromiter(map(hash, facts), np.int64))
 
     def joined(
         self, entries: np.ndarray, documents: Works | None, size: int
@@ -121,10 +120,10 @@ class OutsideReferences:
 
         A reference too vague to cite one of the documents may still be its.
         """
-        if not self._numbers:
+        if not (texts := self.texts):
             return None
-        texts, (sources, spellings) = list(self._numbers), entries.T
-        uses, facts = np.bincount(spellings), np.reshape(self._facts, (-1, len(_FACTS)))
+        sources, spellings = entries.T
+        uses, facts = np.bincount(spellings), np.concatenate(self._facts).reshape(len(texts), -1)
         works = _works_of(facts, uses, _facts_of_documents(documents))
         is_outside = works[spellings] >= 0
         ends = sources[is_outside], works[spellings[is_outside]]
