@@ -198,7 +198,7 @@ def find_citations(
 ) -> Citations:
     """`sources` has the row of each cell among the `works`.
 
-    `on_outside` gets the distinct references that fit no work, in batches. Their order numbers them.
+    `on_outside` gets the distinct references that fit no work, in the order of their numbers.
     """
     if not any(cells):
         return Citations(np.zeros((0, 2), int), np.zeros((0, 2), int), [])
@@ -208,10 +208,8 @@ def find_citations(
     matcher, several = Matcher(works, index), dict[int, list[int]]()
     targets, is_named = np.full(len(texts), -1, np.int32), np.zeros(len(texts), bool)
     for start in range(0, len(texts), _BATCH):
-        outside = []
-        for at, reference in enumerate(
-            [*map(parse_reference, texts[start : start + _BATCH])], start
-        ):
+        references, outside = list(map(parse_reference, texts[start : start + _BATCH])), []
+        for at, reference in enumerate(references, start):
             named = matcher.by_name(reference)
             if rows := named or matcher.by_text(reference):
                 targets[at], is_named[at] = rows[0], bool(named)
@@ -307,7 +305,7 @@ class Matcher:
         return self._by_key([*_author_keys(*row), row[:2]] for row in rows)
 
     def _by_key(self, keys: Iterable[Iterable[object]]) -> Keys:
-        """From each work's. A key that is too common has no rows, but is there with each surname."""
+        """From each work's. A key that is too common has rows only together with a surname."""
         by_key: Keys = defaultdict(list)
         for row, own in enumerate(keys):
             for key in own:

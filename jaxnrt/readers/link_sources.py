@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -98,7 +98,10 @@ def find_links(
             sources, cells = zip(*references.by_text, strict=True)
             by_text = find_citations(cells, works, index, sources, outside.add)
             cited, notices = np.vstack([cited, by_text.pairs]), notices + by_text.notices
-            by_text.outside[:, 1] += len(numbers)
+            # A text that a link names too is one spelling.
+            texts = islice(enumerate(outside.texts), len(numbers), None)
+            spellings = np.array([numbers.get(text, at) for at, text in texts], "i")
+            by_text.outside[:, 1] = spellings[by_text.outside[:, 1]]
             entries = np.vstack([entries, by_text.outside])
     listed = listed if known is None else np.vstack([known, listed])
     only_cited = without_links(cited, listed).astype(np.int32)

@@ -30,12 +30,11 @@ _START = re.compile(
 )
 
 
-# What tells one work from another. Facts are only compared, so each is kept as its hash, in a tenth
-# of the memory. That of an empty text is 0, which stands for what a reference does not say.
-# The venue is in place of a title, in Web of Science's short form, and the source is either.
-_FACTS = _DOI, _SURNAME, _INITIAL, _YEAR, _VOLUME, _PAGE, _TITLE, _VENUE, _SOURCE, _COAUTHOR = (
-    range(10)
-)
+# What tells one work from another. Facts are only compared, so each is kept as its 64-bit hash.
+# That of an empty text is 0, which stands for what a reference does not say. The venue is in place
+# of a title, in Web of Science's short form, and the source is whichever of the two there is.
+_FACTS = range(10)
+_DOI, _SURNAME, _INITIAL, _YEAR, _VOLUME, _PAGE, _TITLE, _VENUE, _SOURCE, _COAUTHOR = _FACTS
 
 
 class Key(NamedTuple):
@@ -123,7 +122,8 @@ class OutsideReferences:
         if not (texts := self.texts):
             return None
         sources, spellings = entries.T
-        uses, facts = np.bincount(spellings), np.concatenate(self._facts).reshape(len(texts), -1)
+        uses = np.bincount(spellings, minlength=len(texts))
+        facts = np.concatenate(self._facts).reshape(len(texts), -1)
         works = _works_of(facts, uses, _facts_of_documents(documents))
         is_outside = works[spellings] >= 0
         ends = sources[is_outside], works[spellings[is_outside]]

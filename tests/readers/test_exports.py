@@ -1,6 +1,7 @@
 """Exports of bibliographic databases, in every form and however they were saved again."""
 
 import csv
+import gc
 import io
 import json
 import zipfile
@@ -282,3 +283,14 @@ def test_an_export_is_not_joined_to_a_plain_table(sample, refused):
     )
     with refused("b.csv is no export"):
         read(files)
+
+
+@pytest.mark.parametrize("is_enabled", [True, False])
+def test_the_garbage_collector_is_left_as_it_was_after_an_error(is_enabled, tmp_path):
+    gc.enable() if is_enabled else gc.disable()
+    try:
+        with pytest.raises(FileNotFoundError):
+            read(tmp_path / "absent.csv")
+        assert gc.isenabled() == is_enabled
+    finally:
+        gc.enable()

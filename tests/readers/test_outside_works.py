@@ -8,7 +8,7 @@ from scipy import sparse
 import jaxnrt
 from jaxnrt.corpus.cited_works import cited_works
 from jaxnrt.corpus.splits import split_documents
-from jaxnrt.readers import outside_works
+from jaxnrt.readers import citations, outside_works
 from tests import planted
 
 FULL = "Quill A.B., Pen C., Silt in tidal harbours, J. Tides, 12, 3, pp. 45-60, (2004)"
@@ -100,6 +100,22 @@ def test_unknown_ids_are_outside_works_after_the_documents(sample):
     train = split_documents(corpus, np.arange(6) == 0).train
     assert np.argwhere(all_cited(train).toarray()).tolist() == [[0, 5], [0, 6]]
     assert all_cited(sample.read()).shape == (6, 6)
+
+
+@pytest.mark.parametrize("batch", [1, 2, 1000])
+def test_references_keep_their_works_across_batches(batch, monkeypatch):
+    monkeypatch.setattr(citations, "_BATCH", batch)
+    corpus = jaxnrt.read(citing(f"{BOOK}; 2-s2.0-2; {FULL}", f"2-s2.0-0; {SHORT}", FULL))
+    assert corpus.directed_links.tolist() == [[0, 2], [1, 0]]
+    assert corpus.details.outside.cited.toarray().tolist() == [[1, 1], [1, 0], [1, 0]]
+
+
+@pytest.mark.filterwarnings("ignore::jaxnrt.corpus.notices.DroppedInputWarning")
+def test_a_work_that_a_link_and_a_reference_both_name_is_one():
+    links = [("2-s2.0-0", "2-s2.0-1"), ("2-s2.0-0", "Annual report 7")]
+    corpus = jaxnrt.read(citing("", f"{BOOK}; Annual report 7"), links, links_column="References")
+    assert corpus.details.outside.cited.toarray().tolist() == [[1, 0], [1, 1]]
+    assert corpus.details.outside.names == ["Annual report 7"]
 
 
 def test_a_saved_model_keeps_them_and_an_update_may_bring_one_inside(tmp_path):
