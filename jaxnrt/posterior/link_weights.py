@@ -28,13 +28,15 @@ def fit_link_weights(
     # What each pair's predictor takes of the intercept, and of each topic's intercept plus weight.
     linked, unlinked = (np.column_stack([1 - pairs.sum(axis=1), pairs]) for pairs in products)
     spreads = np.array([SHARED_SD, SHARED_SD, *[TOPIC_SD] * doc_counts.shape[1]])
+    precisions = 1 / spreads**2 / (links.nnz // 2)
     is_exponential = link_function == "exponential"
 
     def log_odds(point: np.ndarray) -> np.ndarray:
         """Of a link between documents with no topic in common, and between two of each topic."""
         return np.append(point[0], point[0] + point[1] + point[2:])
 
-    def loss(point: np.ndarray) -> tuple[float, np.ndarray]:
+    def loss(in_units: np.ndarray) -> tuple[float, np.ndarray]:
+        point = units * in_units
         odds = log_odds(point)
         if is_exponential:
             # Products of shares sum to at most 1, so this keeps every probability below 1.
@@ -47,10 +49,15 @@ def fit_link_weights(
             fit = log_expit(hits) + non_links * log_expit(-misses)
             slopes = expit(-hits) @ linked - non_links * expit(misses) @ unlinked
         gradient = np.array([slopes.sum(), slopes[1:].sum(), *slopes[1:]]) / NUM_PAIRS
-        pull = point / spreads**2 / (links.nnz // 2)
-        return pull @ point / 2 - fit.mean(), pull - gradient
+        pull = precisions * point
+        return pull @ point / 2 - fit.mean(), units * (pull - gradient)
 
-    odds = log_odds(optimize.minimize(loss, np.zeros(len(spreads)), jac=True, method="L-BFGS-B").x)
+    # One topic's weight bends the loss thousands of times less than the intercept does. In units
+    # that even this out, L-BFGS needs far fewer steps.
+    columns = np.column_stack([np.ones(NUM_PAIRS), products[0].sum(axis=1), products[0]])
+    units = (np.mean(columns**2, axis=0) / 4 + precisions) ** -0.5
+    best = optimize.minimize(loss, np.zeros(len(units)), jac=True, method="L-BFGS-B").x
+    odds = log_odds(units * best)
     predictors = log_expit(odds) if is_exponential else odds
     weights = (predictors[1:] - predictors[0]).astype(np.float32)
     return {"link_weights": weights, "intercept": np.array(predictors[0], np.float32)}
