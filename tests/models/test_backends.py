@@ -58,7 +58,7 @@ H100, T4 = card("NVIDIA H100 80GB HBM3", 64e9), card("Tesla T4", 12e9)
         ),
         (NRT(num_chains=16), 10**6, 2, T4, ("native", "too large for the Tesla T4")),
         (LDA(), 10**4, 16, H100, ("native", "sooner than the NVIDIA H100 80GB HBM3")),
-        (RTM(), 10**4, 16, H100, ("jax", "sooner than 1 thread")),
+        (RTM(), 10**4, 16, H100, ("native", "sooner than the NVIDIA H100 80GB HBM3")),
         (NRT(field="beta"), 500, 2, None, ("jax", "")),
         (NRT(devices="all"), 500, 2, None, ("jax", "")),
         (NRT(backend="native"), 10**6, 2, H100, ("native", "")),

@@ -102,8 +102,7 @@ def choose_backend(
     if only_in_jax(options):
         return "jax", ""
     work, num_chains = Work.of(options, corpus.num_tokens), count_chains(options, corpus.num_tokens)
-    is_rtm = "link_function" in options  # whose chains have one thread each
-    busy = min(num_threads, num_chains * (1 if is_rtm else chain_threads))
+    busy = min(num_threads, num_chains * chain_threads)
     on_cpu = native_seconds(work, num_chains, busy, SPEEDS)
     # JAX is slow to load, and so is asked only if its answer matters, or the user named a device.
     platforms = os.environ.get("JAX_PLATFORMS", "")
