@@ -6,27 +6,19 @@ number of topics that NRT found; with --peer-sweeps, its time is scaled up to 1,
 """
 
 import argparse
-import multiprocessing
 import os
 import tempfile
 import time
-from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
 from statistics import median
-from typing import Any
 from unittest import mock
 
 from benchmarks.corpora import CORPORA
 from benchmarks.output import print_header, print_row
+from benchmarks.processes import in_new_process
 from jaxnrt import NRT, Corpus
 
 PEER_SWEEPS = 1000
 NAMES = ["cora", "cora-abstracts", "vispub", "pubmed", "wikispeedia"]
-
-
-def in_new_process(work: Callable[..., Any], *arguments: object) -> Any:
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(work, *arguments).result()
 
 
 def fit(corpus: Corpus, seed: int) -> tuple[float, int, int]:

@@ -20,8 +20,8 @@ import jax
 
 from benchmarks.cards import CARDS
 from benchmarks.compiled import report_programs
-from benchmarks.fit_time import in_new_process
 from benchmarks.output import print_header, print_row
+from benchmarks.processes import in_new_process
 from benchmarks.programs import Call, as_on_an_accelerator
 from benchmarks.scale import read_corpus, write_corpus
 from jaxnrt import NRT

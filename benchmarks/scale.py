@@ -14,8 +14,8 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
-from benchmarks.fit_time import in_new_process
 from benchmarks.output import print_header, print_row
+from benchmarks.processes import in_new_process
 from jaxnrt import NRT, Corpus
 
 WORDS, TOPICS, TOKENS_PER_DOCUMENT, LINKS_PER_DOCUMENT = 50_000, 100, 100, 5

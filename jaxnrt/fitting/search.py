@@ -114,8 +114,8 @@ def _pack(result: Partition | Point) -> Arrays:
     return result.pack()
 
 
-# At the peak: for a document's or word's slot, for a token of the sample, and for a pair of topics.
-SLOT_BYTES, TOKEN_BYTES, PAIR_BYTES = 12, 100, 32
+# At the peak: beside each count, for a token of the sample, and for a pair of topics.
+SLOT_BYTES, TOKEN_BYTES, PAIR_BYTES = 8, 100, 32
 
 
 @dataclass(frozen=True)
@@ -325,8 +325,8 @@ def topics_paid_for(gain: float, num_tokens: int) -> float:
 
 def search_bytes(text: Text, num_topics: int, most_tokens: int) -> int:
     """About the peak of the host's memory, beside the text."""
-    slots, tokens = (text.num_docs + text.num_words) * whole_vectors(num_topics), len(text.words)
-    return SLOT_BYTES * slots + TOKEN_BYTES * min(tokens, most_tokens) + PAIR_BYTES * num_topics**2
+    tables, tokens = text.slot_bytes(SLOT_BYTES) * whole_vectors(num_topics), len(text.words)
+    return tables + TOKEN_BYTES * min(tokens, most_tokens) + PAIR_BYTES * num_topics**2
 
 
 def _fewest_as_good(path: list[Point]) -> Point:

@@ -26,7 +26,7 @@ class Cells(NamedTuple):
     starts: np.ndarray  # (D, P + 1); each document's first token in each group, and its end
     blocks: np.ndarray  # (P + 1,); each block's first document
     groups: np.ndarray  # (P + 1,); each group's first word
-    most_tokens: tuple[int, int]  # of any document, and of any word
+    most_tokens: tuple[int, int]  # as in `Text`
 
     @property
     def num_parts(self) -> int:
@@ -79,6 +79,16 @@ class Text:
         return totals
 
     @cached_property
+    def most_tokens(self) -> tuple[int, int]:
+        """Of any document, and of any word."""
+        return int(self.lengths.max()), int(self.frequencies().max())
+
+    def slot_bytes(self, more: int) -> int:
+        """For the counts of one topic, and so many `more` beside each."""
+        sizes = zip((self.num_docs, self.num_words), self.most_tokens, strict=True)
+        return sum(size * (count_type(most).itemsize + more) for size, most in sizes)
+
+    @cached_property
     def runs(self) -> np.ndarray:
         """For each word of each document, its number of tokens."""
         return run_lengths(self.docs(), self.words).astype(np.int32)
@@ -108,8 +118,8 @@ class Text:
         blocks = np.searchsorted(ends, np.linspace(0, len(self.words), len(groups))) + 1
         blocks[[0, -1]] = 0, self.num_docs
         starts = np.empty((self.num_docs, len(groups)), np.uint32)
-        most = int(self.lengths.max()), int(self.frequencies().max())
-        cells = Cells(self.words.view(np.uint32), starts, blocks.astype(np.int64), groups, most)
+        words, blocks = self.words.view(np.uint32), blocks.astype(np.int64)
+        cells = Cells(words, starts, blocks, groups, self.most_tokens)
         _find_starts(cells, ends)
         return cells
 
@@ -119,16 +129,17 @@ def useful_threads(num_tokens: int) -> int:
     return max(int((num_tokens / TOKENS_FOR_A_THREAD) ** (1 / 3)), 1)
 
 
+def count_type(most_tokens: int) -> np.dtype:
+    """Narrow counts halve what a sweep fetches from memory."""
+    return np.dtype(np.int16 if most_tokens < 2**15 else np.int32)
+
+
 def count_topics(cells: Cells, topics: np.ndarray, num_topics: int) -> Counts:
     """The counts have their own copy of `topics`."""
     if len(topics) != len(cells.words) or not REPEAT <= topics.min() <= topics.max() < num_topics:
         raise ValueError("the tokens' topics do not belong to this corpus and number of topics")
-    # Narrow counts halve what a sweep fetches from memory.
-    kinds = [np.int16 if most < 2**15 else np.int32 for most in cells.most_tokens] + [np.int32]
-    sizes, width = (
-        (len(cells.starts), int(cells.groups[-1]), cells.num_parts),
-        whole_vectors(num_topics),
-    )
+    kinds = *map(count_type, cells.most_tokens), np.dtype(np.int32)
+    sizes, width = (len(cells.starts), cells.groups[-1], cells.num_parts), whole_vectors(num_topics)
     tables = (aligned_zeros((size, width), kind) for size, kind in zip(sizes, kinds, strict=True))
     counts = Counts(topics.astype(np.int32), *tables)
     _count(cells, counts)

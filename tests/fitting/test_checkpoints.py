@@ -19,10 +19,9 @@ import jaxnrt
 from jaxnrt import CTM, LDA, NRT, RTM, Corpus
 from jaxnrt.cli import main
 from jaxnrt.datasets.synthetic import make_planted
-from jaxnrt.fitting import checkpoint, checkpoint_file
+from jaxnrt.fitting import checkpoint, checkpoint_file, search
 from jaxnrt.fitting.checkpoint_file import from_version_1
 from jaxnrt.fitting.driver import Progress
-from jaxnrt.fitting.search import MOST_ROUNDS, ROUND_SWEEPS
 from jaxnrt.results.files import FILES, RECORD
 from jaxnrt.utils.archive import read_archive, within, write_archive
 from tests import planted
@@ -47,7 +46,7 @@ def assert_same(first, second):
     (description, arrays), (other_description, other_arrays) = (
         model.fitted_.pack() for model in (first, second)
     )
-    assert description == other_description
+    np.testing.assert_equal(description, other_description)  # an R-hat may be NaN
     np.testing.assert_equal(arrays, other_arrays)
 
 
@@ -161,18 +160,20 @@ def test_a_long_search_shows_each_sweep_and_keeps_its_finished_steps(num_topics,
 
         shown = []
         monkeypatch.setattr(Progress, "preparing", note)
+        monkeypatch.setattr(search, "_pack", lambda step: ends.append(len(shown)) or pack(step))
         return changed(NRT_MODEL, num_topics=num_topics).fit(corpus, checkpoint=path), shown
 
+    ends, pack = [], search._pack
     unbroken, shown = fit(None)
     assert [int(line.split()[-1]) for line in shown] == list(range(1, len(shown) + 1))
     for stop_at in (len(shown) * 2 // 3, len(shown)):
         path.unlink(missing_ok=True)
         with pytest.raises(KeyboardInterrupt):
             fit(path, stop_at)
+        finished = ends[-1]
         resumed, rest = fit(path)
         assert_same(resumed, unbroken)
-        # The longest step settles and scores for the most rounds.
-        assert stop_at + len(rest) - len(shown) <= 2 * MOST_ROUNDS * ROUND_SWEEPS < stop_at
+        assert len(shown) - len(rest) == finished > stop_at / 2
         assert not any("-path" in name for name in np.load(path))
 
 

@@ -58,11 +58,11 @@ def test_the_native_estimate_is_close_to_what_its_chains_hold():
 
 
 @pytest.mark.skipif(on_accelerator(), reason="an accelerator has memory of its own")
-@pytest.mark.parametrize(("backend", "needed"), [("native", r"0\.2"), ("jax", r"1\.0")])
+@pytest.mark.parametrize(("backend", "needed"), [("native", r"0\.3"), ("jax", r"2\.0")])
 def test_a_fit_that_cannot_fit_is_refused_before_it_starts(backend, needed, monkeypatch, refused):
     monkeypatch.setattr(memory, "host_bytes", lambda: 10**8)
     monkeypatch.setattr("jaxnrt.fitting.job.run_chain", lambda *_: pytest.fail("started"))
-    model = NRT(sampler="truncated", max_topics=100_000, num_chains=4, backend=backend)
+    model = NRT(sampler="truncated", max_topics=200_000, num_chains=4, backend=backend)
     with refused(rf"4 chains .* about {needed} GB .* are 0\.1 GB; .*fewer chains", MemoryError):
         model.fit(planted.corpus())
 

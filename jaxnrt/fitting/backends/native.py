@@ -23,9 +23,9 @@ from jaxnrt.posterior.link_weights import LinkModel
 from jaxnrt.posterior.priors import check_slots
 from jaxnrt.utils.wording import counted
 
-# Bytes for a document's or word's slot, which has a count and an average; for a token's word, and
-# its topic in each chain; and for each end of a link.
-SLOT_BYTES, TOKEN_BYTES, LINK_BYTES = 8, 4, 8
+# Bytes for the average beside each count; for a token's word, and its topic in each chain; and for
+# each end of a link.
+AVERAGE_BYTES, TOKEN_BYTES, LINK_BYTES = 4, 4, 8
 
 
 class NativeBackend:
@@ -81,8 +81,8 @@ class NativeBackend:
 
     def _check_capacity(self, num_chains: int, text: Text, capacity: int) -> None:
         check_slots(text.num_docs, text.num_words, capacity)
-        slots, tokens = (text.num_docs + text.num_words) * capacity, len(text.words)
+        tables, tokens = text.slot_bytes(AVERAGE_BYTES) * capacity, len(text.words)
         shared = TOKEN_BYTES * tokens + LINK_BYTES * self._corpus.links.nnz
-        needed = shared + num_chains * (SLOT_BYTES * slots + TOKEN_BYTES * tokens)
+        needed = shared + num_chains * (tables + TOKEN_BYTES * tokens)
         memory.check_memory(needed, memory.host_bytes(), num_chains, capacity)
         self.report_memory(needed)
