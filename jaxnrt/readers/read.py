@@ -47,6 +47,9 @@ from jaxnrt.utils.wording import examples
 if TYPE_CHECKING:
     import pandas as pd
 
+# The collector's thresholds while reading: for new objects, and for all older ones.
+_YOUNG_OBJECTS, _NEVER = 20_000, 2**30
+
 
 def read(
     documents: "FilePath | Iterable[FilePath] | pd.DataFrame",
@@ -126,7 +129,7 @@ def read(
     )
     if isinstance(links, str | os.PathLike):
         links = _as_path(links, "links")
-    with _no_garbage_collection():
+    with _collecting_young_garbage():
         found = read_documents(documents, layout)
         cited = links_of(found, links, encoding)
         found = found._replace(references=None)  # they may be most of the memory
@@ -155,15 +158,19 @@ def read(
 
 
 @contextmanager
-def _no_garbage_collection() -> Iterator[None]:
-    """Reading makes millions of objects and few cycles, and the collector would walk them all."""
-    was_enabled = gc.isenabled()
-    gc.disable()
+def _collecting_young_garbage() -> Iterator[None]:
+    """Reading keeps millions of objects, which the collector should walk only once.
+
+    It cannot be off, since parsing LaTeX or mail leaves cycles for each record.
+    """
+    if (usual := gc.get_threshold())[1] == _NEVER:  # another thread reads, and will set it back
+        yield
+        return
+    gc.set_threshold(_YOUNG_OBJECTS, _NEVER)
     try:
         yield
     finally:
-        if was_enabled:
-            gc.enable()
+        gc.set_threshold(*usual)
 
 
 def _as_paths(documents: Any) -> list[Path]:

@@ -4,6 +4,7 @@ import csv
 import gc
 import io
 import json
+import weakref
 import zipfile
 
 import pandas as pd
@@ -285,12 +286,28 @@ def test_an_export_is_not_joined_to_a_plain_table(sample, refused):
         read(files)
 
 
-@pytest.mark.parametrize("is_enabled", [True, False])
-def test_the_garbage_collector_is_left_as_it_was_after_an_error(is_enabled, tmp_path):
-    gc.enable() if is_enabled else gc.disable()
-    try:
-        with pytest.raises(FileNotFoundError):
-            read(tmp_path / "absent.csv")
-        assert gc.isenabled() == is_enabled
-    finally:
-        gc.enable()
+def test_the_garbage_collector_is_left_as_it_was_after_an_error(tmp_path):
+    usual = gc.get_threshold()
+    with pytest.raises(FileNotFoundError):
+        read(tmp_path / "absent.csv")
+    assert gc.get_threshold() == usual
+
+
+def test_the_cycles_that_a_parser_leaves_are_freed_while_reading(tmp_path, monkeypatch):
+    nodes, alive = weakref.WeakSet(), []
+
+    class Node:
+        def __init__(self):
+            self.parent = self
+
+    def parse(text):
+        nodes.update(Node() for _ in range(5000))
+        alive.append(len(nodes))
+        return text
+
+    monkeypatch.setattr("jaxnrt.readers.export_files.latex_text", parse)
+    entries = (rf"@article{{k{n}, title={{\emph{{Tides}} of {'ab'[n % 2]}ay}}}}" for n in range(20))
+    (tmp_path / "papers.bib").write_text("\n".join(entries))
+    read(tmp_path / "papers.bib")
+    assert len(alive) == 20
+    assert max(alive) < 50_000
