@@ -272,7 +272,10 @@ class Fitted:
             "learned": self.learned.pack(),
             "version": self.version,
             "num_added": self.num_added,
-            "diagnostics": self.diagnosed,
+            "diagnostics": {  # as text, since JSON has no NaN or infinity
+                name: {column: str(value) for column, value in row.items()}
+                for name, row in self.diagnosed.items()
+            },
         }
         traces = {
             f"{stage}.{name}": draws

@@ -111,6 +111,8 @@ def test_the_diagnostics_are_kept_with_the_model(tmp_path, monkeypatch):
     assert expected["r_hat"]["still_apart"] == np.inf
     assert model.fitted_.only(0).diagnostics()["r_hat"].isna().all()
     model.save(tmp_path / "model.npz")
+    with np.load(tmp_path / "model.npz") as arrays:
+        json.loads(arrays["description"].tobytes(), parse_constant=pytest.fail)
     monkeypatch.delattr("jaxnrt.models.fitted.summarize_run")
     assert jaxnrt.load(tmp_path / "model.npz").diagnostics().equals(expected)
 
