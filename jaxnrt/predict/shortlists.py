@@ -80,7 +80,7 @@ class Shortlister:
         nowhere = sparse.csr_array(linked.shape)
         by_topics = self._topics.search(sparse.csr_array(queries.proportions))
         starts = [
-            linked / np.maximum(np.diff(linked.indptr), 1)[:, None],
+            sparse.csr_array(linked / np.maximum(np.diff(linked.indptr), 1)[:, None]),
             self._start(self._words, queries.words, own_rows),
             self._start(self._works, cited, own_rows) if self._works else nowhere,
             self._as_rows(by_topics, (by_topics >= 0) / SIMILAR_BY_TOPICS),
