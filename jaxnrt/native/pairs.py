@@ -6,10 +6,12 @@ A sparse table is its `indptr`, `indices` and `data`. Scratch space is zero befo
 import numpy as np
 
 from jaxnrt.native.compiling import inlined, kernel
-from jaxnrt.native.vectors import WIDTH, filled, load, store, total
+from jaxnrt.native.vectors import WIDTH, filled, load, prefetch, store, total
 
 Table = tuple[np.ndarray, np.ndarray, np.ndarray]
 NUM_WALKS = 4
+# The rows of a large table lie far apart, so they are fetched this many documents ahead.
+AHEAD = 4
 # Positive float32 numbers sort as their bits do. The leading ones give 32 bins for each doubling.
 SHIFT = 18
 NUM_BINS = 2 ** (31 - SHIFT)
@@ -97,6 +99,10 @@ def sparse_products(
         for entry in range(starts[row], starts[row + 1]):
             scratch[terms[entry]] = weights[entry]
         for place in range(docs.shape[1]):
+            coming = max(docs[row, min(place + AHEAD, docs.shape[1] - 1)], 0)
+            for entry in range(firsts[coming], firsts[coming + 1], WIDTH):
+                prefetch(columns, entry)
+                prefetch(values, entry)
             doc, product = docs[row, place], np.float32(0)
             if doc >= 0:
                 for entry in range(np.uintp(firsts[doc]), np.uintp(firsts[doc + 1])):
@@ -146,6 +152,7 @@ def walk(
                 followed[query, 0, number] += shares[entry]
         for step in range(2):
             for source in range(1, size):
+                prefetch(linked, ends[docs[min(source + AHEAD, size - 1)]])
                 first, last = np.uintp(ends[docs[source]]), np.uintp(ends[docs[source] + 1])
                 here, degree = mass[source, step], np.float32(last - first)
                 if here[0] + here[1] + here[2] + here[3] < least * degree:
