@@ -44,14 +44,15 @@ def best_targets(scores: np.ndarray, most: int, keys: np.ndarray | None = None) 
     return Ranking(best, np.take_along_axis(scores, best, axis=1))
 
 
-def specificity(scores: np.ndarray, degrees: np.ndarray) -> np.ndarray:
+def specificity(scores: np.ndarray, degrees: np.ndarray, targets: Any = ...) -> np.ndarray:
     """How far each log probability stands above what its target would get from any text.
 
     It is the log-likelihood ratio of two Poisson rates, p log(p / q) - p + q. The plain ratio would
     put first the targets that nothing links to. For the same reason q is halfway between the
     target's share of all links and an even share. Where p < q it is log(p / q), which is negative.
+    `targets` names those that were scored, if not all were.
     """
-    shares = (degrees / max(degrees.sum(), 1) + 1 / len(degrees)) / 2
+    shares = (degrees[targets] / max(degrees.sum(), 1) + 1 / len(degrees)) / 2
     lifts = scores - np.log(shares)
     above = np.maximum(lifts, 0)
     return np.where(lifts > 0, shares * (np.exp(above) * above - np.expm1(above)), lifts)

@@ -22,7 +22,6 @@ from jaxnrt.metrics.perplexity import perplexity
 from jaxnrt.models.fitted import Fitted, pooled
 from jaxnrt.predict.explanations import Explainer, Suggestion
 from jaxnrt.predict.inference import ITERATIONS, ROUGH_ITERATIONS, infer
-from jaxnrt.predict.link_features import row_batches
 from jaxnrt.predict.neighbours import as_linked, blend, known_rows, worth_of_links
 from jaxnrt.predict.ranker import LINKED_EVIDENCE, TEXT_EVIDENCE, Ranker
 from jaxnrt.themes.grouping import Grouping
@@ -109,20 +108,19 @@ class Predictor:
         _, counts, linked, proportions, rows = sources
         ranker, fitted = self.ranker, self.fitted
         if rows is not None:
-            batches = row_batches(len(rows), len(fitted.corpus))
-            queries: Iterable = (ranker.known_queries(rows[batch]) for batch in batches)
+            queries = ranker.known_queries(rows)
         else:
             if len(fitted.chains) > 1:
                 known = fitted.pooled_proportions()
                 proportions = self._blend(self.infer_pooled(counts), counts, linked, known)
-            queries = [ranker.new_queries(counts, proportions, linked)]
+            queries = ranker.new_queries(counts, proportions, linked)
         is_left_out, degrees = sources.is_blank, np.diff(fitted.corpus.links.indptr)
-        for part in queries:
-            for scores in ranker.scores(part, self._infer_roughly):
-                own, is_left_out = np.split(is_left_out, [len(scores)])
-                scores[own] = -np.inf
-                keys = specificity(scores, degrees) if rank_by == "specificity" else scores
-                yield best_targets(scores, top, keys)
+        for targets, scores in ranker.candidates(queries, self._infer_roughly, top):
+            own, is_left_out = np.split(is_left_out, [len(scores)])
+            scores[own] = -np.inf
+            keys = specificity(scores, degrees, targets) if rank_by == "specificity" else scores
+            places, best = best_targets(scores, top, keys)
+            yield Ranking(np.take_along_axis(targets, places, axis=1), best)
 
     def explain(self, sources: Sources, rankings: Iterable[Ranking]) -> Iterator[list[Suggestion]]:
         fitted, untold = self.fitted, self.untold_topics()

@@ -1,10 +1,12 @@
 """Shortlists and their kernels, against the scores of all pairs."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from scipy import sparse
 
-from jaxnrt import Corpus
+from jaxnrt import LDA, Corpus
 from jaxnrt.metrics.tfidf import idf, tfidf
 from jaxnrt.predict import link_features, ranker, shortlists
 from jaxnrt.predict.link_features import FEATURES, Network, Queries, Targets
@@ -29,10 +31,15 @@ def papers(size):
     return Corpus(counts, np.unique(links[links[:, 0] != links[:, 1]], axis=0)), doc_topics
 
 
-def make_ranker(corpus, doc_topics):
+def prior_weights():
+    """They give none to the walk from like topics, whose estimate has a test of its own."""
     is_text = np.isin([feature.kind for feature in FEATURES.values()], TEXT_EVIDENCE)
-    weights = {TEXT_EVIDENCE: PRIOR_WEIGHTS * is_text, LINKED_EVIDENCE: PRIOR_WEIGHTS}
-    return Ranker(corpus, doc_topics, {frozenset(kinds): own for kinds, own in weights.items()})
+    text, linked = map(frozenset, (TEXT_EVIDENCE, LINKED_EVIDENCE))
+    return {text: PRIOR_WEIGHTS * is_text, linked: PRIOR_WEIGHTS}
+
+
+def make_ranker(corpus, doc_topics):
+    return Ranker(corpus, doc_topics, prior_weights())
 
 
 def spread(batches, size):
@@ -145,3 +152,16 @@ def test_a_corpus_without_links_gets_its_best_targets():
     found = spread(own.candidates(queries, None, TOP), 1500)
     exact = np.vstack(list(own.scores(queries, None)))
     np.testing.assert_array_equal(found.argmax(axis=1), exact.argmax(axis=1))
+
+
+@pytest.mark.parametrize("rank_by", ["specificity", "probability"])
+def test_suggestions_come_from_shortlists_as_from_all_pairs(rank_by, monkeypatch):
+    corpus = papers(900)[0]
+    model = LDA(5, alpha=0.1, num_warmup=10, num_samples=5, random_state=0, progress=False)
+    model.fit(corpus).fitted_.learned.weights.update(prior_weights())
+    suggest = partial(model.suggest_links, ids=corpus.ids[1:50], rank_by=rank_by)
+    found = suggest(top=3)
+    monkeypatch.setattr(ranker, "FEW_TARGETS", 900)
+    both = found.merge(suggest(top=TOP), on=["source", "target"])
+    assert len(both) == len(found) == 49 * 3
+    assert 0 < abs(both["score_x"] - both["score_y"]).max() < 0.1
