@@ -103,4 +103,4 @@ def test_with_light_atoms_and_three_threads(monkeypatch):
 )
 def test_a_known_mistake_is_exposed(module, name, mistaken, monkeypatch):
     monkeypatch.setattr(module, name, mistaken)
-    assert largest_z("slice", 2, num_rounds=48) > Z_LIMIT
+    assert largest_z("slice", 2, num_rounds=96) > Z_LIMIT
