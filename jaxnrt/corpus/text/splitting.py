@@ -14,6 +14,7 @@ from jaxnrt.corpus.text.cleaning import ADDRESS_HINT, PARAGRAPH_BREAK
 from jaxnrt.corpus.text.strings import (
     arrow,
     as_lists,
+    as_numbers,
     concatenated,
     from_arrow,
     matches,
@@ -49,8 +50,8 @@ def split_texts(texts: Iterable[Any], split: Split, rules: Rules) -> Tokens:
     def spell_out(at: int) -> tuple[np.ndarray, np.ndarray]:
         own = arrow("take", numbers_of, places[firsts[at] : firsts[at + 1]])
         own = arrow("take", own, batches[at].places)
-        starts = own.offsets.to_numpy()[batches[at].starts]
-        return np.insert(own.values.to_numpy(), starts[1:], BREAK), np.diff(starts) + 1
+        starts = as_numbers(own.offsets)[batches[at].starts]
+        return np.insert(as_numbers(own.values), starts[1:], BREAK), np.diff(starts) + 1
 
     numbers, lengths = zip(*gather(spell_out, range(len(batches))), strict=True)
     starts = np.concatenate([[0], *lengths]).cumsum()
@@ -77,13 +78,13 @@ def _find_pieces(texts: list[Any], rules: Rules | None) -> tuple[_Batch, pa.Arra
     else:
         pieces = to_arrow_lists(texts)
     places, distinct = _distinct(pieces.values)
-    return _Batch(places, pieces.offsets.to_numpy()), distinct
+    return _Batch(places, as_numbers(pieces.offsets)), distinct
 
 
 def _distinct(strings: pa.Array) -> tuple[np.ndarray, pa.Array]:
     """The place of each among the distinct ones, and those."""
     encoded = arrow("dictionary_encode", strings)
-    return encoded.indices.to_numpy(), encoded.dictionary
+    return as_numbers(encoded.indices), encoded.dictionary
 
 
 def _number_runs(pieces: pa.Array, split: Split, rules: Rules) -> tuple[pa.Array, list[str]]:
@@ -94,7 +95,7 @@ def _number_runs(pieces: pa.Array, split: Split, rules: Rules) -> tuple[pa.Array
     else:
         runs_of = as_lists(np.arange(len(pieces) + 1, dtype=np.int32), pieces)
     places, runs = _distinct(concatenated([to_arrow([""]), runs_of.values]))
-    order = arrow("array_sort_indices", runs).to_numpy()
+    order = as_numbers(arrow("array_sort_indices", runs))
     numbers_of = as_lists(runs_of.offsets, _inverse(order)[places[1:]])
     return numbers_of, from_arrow(arrow("take", runs, order))
 

@@ -1,6 +1,10 @@
-"""Strings to and from Arrow, which works on many at once and without the interpreter's lock."""
+"""Strings to and from Arrow, which works on many at once and without the interpreter's lock.
+
+They go by buffers, since `pa.array` and `to_numpy` load pandas, which a small job cannot wait for.
+"""
 
 from collections.abc import Iterable
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -13,7 +17,7 @@ _POOL = pa.system_memory_pool()
 
 def arrow(function: str, *arguments: Any, **options: Any) -> pa.Array:
     """Call the function of that name in `pyarrow.compute`."""
-    return getattr(compute, function)(*arguments, **options, memory_pool=_POOL)
+    return getattr(compute, function)(*map(_shared, arguments), **options, memory_pool=_POOL)
 
 
 def concatenated(arrays: Iterable[pa.Array]) -> pa.Array:
@@ -23,7 +27,9 @@ def concatenated(arrays: Iterable[pa.Array]) -> pa.Array:
 def to_arrow(strings: Iterable[str]) -> pa.Array:
     """Lone surrogates, which a cut emoji leaves, pass through."""
     encoded = [string.encode("utf-8", "surrogatepass") for string in strings]
-    return pa.array(encoded, pa.large_binary(), memory_pool=_POOL).view(pa.large_string())
+    starts = np.fromiter(accumulate(map(len, encoded), initial=0), np.int64)
+    buffers = map(pa.py_buffer, (starts, b"".join(encoded)))
+    return pa.LargeStringArray.from_buffers(len(encoded), *buffers)
 
 
 def to_arrow_lists(lists: Iterable[list[str]]) -> pa.Array:
@@ -36,15 +42,27 @@ def to_arrow_lists(lists: Iterable[list[str]]) -> pa.Array:
 
 def as_lists(starts: np.ndarray, values: np.ndarray | pa.Array) -> pa.Array:
     """`starts` has that of each list in `values`, and the end of the last."""
-    return pa.ListArray.from_arrays(starts, values, pool=_POOL)
+    return pa.ListArray.from_arrays(_shared(starts), _shared(values), pool=_POOL)
 
 
 def from_arrow(strings: pa.Array) -> list[str]:
-    encoded = strings.view(pa.large_binary()).to_numpy(zero_copy_only=False).tolist()
+    encoded = strings.view(pa.large_binary()).to_pylist()
     return [string.decode("utf-8", "surrogatepass") for string in encoded]
 
 
 def matches(strings: pa.Array, pattern: str) -> np.ndarray:
     """Which of them hold the pattern, which is in RE2's syntax."""
     found = arrow("match_substring_regex", strings, pattern)
-    return np.asarray(found.to_numpy(zero_copy_only=False))
+    return as_numbers(arrow("cast", found, pa.uint8())).view(bool)
+
+
+def as_numbers(numbers: pa.Array) -> np.ndarray:
+    return np.from_dlpack(numbers)
+
+
+def _shared(value: Any) -> Any:
+    """NumPy's numbers as Arrow's, and anything else as it is."""
+    if not isinstance(value, np.ndarray):
+        return value
+    buffers = [None, pa.py_buffer(np.ascontiguousarray(value))]
+    return pa.Array.from_buffers(pa.from_numpy_dtype(value.dtype), len(value), buffers)
