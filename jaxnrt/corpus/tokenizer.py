@@ -17,7 +17,7 @@ from jaxnrt.corpus.names import as_ordered_list, distinct_names
 from jaxnrt.corpus.notices import Notice
 from jaxnrt.corpus.text.ngrams import MOST_PHRASES, Phrases, find_originals, find_phrases
 from jaxnrt.corpus.text.terms import JOINER, has_lemmas, lemmas, singulars
-from jaxnrt.corpus.text.tokens import BREAK, Tokens, occurrences
+from jaxnrt.corpus.text.tokens import BREAK, Tokens
 from jaxnrt.corpus.text.words import (
     ENGLISH,
     LANGUAGES,
@@ -28,6 +28,7 @@ from jaxnrt.corpus.text.words import (
     other_language,
     stop_list,
 )
+from jaxnrt.utils.arrays import occurrences
 from jaxnrt.utils.checks import check_flag, is_whole
 from jaxnrt.utils.wording import counted, examples, quoted, spelled
 

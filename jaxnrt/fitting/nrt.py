@@ -25,7 +25,6 @@ from jaxnrt.native.split_merge import Posterior
 from jaxnrt.native.threads import Threads
 from jaxnrt.posterior.chain import Chain, Sums
 from jaxnrt.posterior.priors import most_slots
-from jaxnrt.posterior.repeats import REPEAT
 from jaxnrt.posterior.trace import Trace
 from jaxnrt.utils.archive import Arrays, under, within
 
@@ -56,7 +55,7 @@ def fit_nrt(job: Job, plan: Plan) -> Outcome:
     chain = chains_for(job, plan)
     trace, length = job.run(chain, tuner.hand_over_starts, plan.length, rule=plan.rule)
     results = [
-        (Sums(**within("sums", state)), job.text.frequencies(state["topics"] != REPEAT))
+        (Sums(**within("sums", state)), job.text.mentions(state["topics"]))
         for state in chain.states()
     ]
     del chain  # its counts are as large as the results

@@ -14,11 +14,12 @@ from scipy import sparse
 from jaxnrt.native.compiling import kernel
 from jaxnrt.native.vectors import aligned_zeros, whole_vectors
 from jaxnrt.posterior.repeats import REPEAT, run_lengths, token_ranks
+from jaxnrt.utils.arrays import occurrences
 
 # A sweep hands out P^2 cells, one after another, and each has 1 / P^2 of the tokens. More threads
 # than the cube root of the tokens over this would mostly wait.
 TOKENS_FOR_A_THREAD = 2048
-TOKENS_TO_CUT_BY, PIECE_TOKENS = 2**18, 2**22
+TOKENS_TO_CUT_BY = 2**18
 
 
 class Cells(NamedTuple):
@@ -67,21 +68,21 @@ class Text:
     def docs(self) -> np.ndarray:
         return np.repeat(np.arange(self.num_docs, dtype=np.int32), self.lengths)
 
-    def frequencies(self, is_counted: np.ndarray | None = None) -> np.ndarray:
-        """Each word's tokens. A piece at a time, since bincount copies its input."""
-        totals = np.zeros(self.num_words, np.int64)
-        for first in range(0, len(self.words), PIECE_TOKENS):
-            piece = slice(first, first + PIECE_TOKENS)
-            words = (
-                self.words[piece] if is_counted is None else self.words[piece][is_counted[piece]]
-            )
-            totals += np.bincount(words, minlength=self.num_words)
-        return totals
+    @cached_property
+    def frequencies(self) -> np.ndarray:
+        """Each word's tokens."""
+        return occurrences(self.words, self.num_words)
+
+    def mentions(self, topics: np.ndarray) -> np.ndarray:
+        """Each word's tokens, less the repeats."""
+        return np.asarray(
+            self.frequencies - occurrences(self.words[topics == REPEAT], self.num_words)
+        )
 
     @cached_property
     def most_tokens(self) -> tuple[int, int]:
         """Of any document, and of any word."""
-        return int(self.lengths.max()), int(self.frequencies().max())
+        return int(self.lengths.max()), int(self.frequencies.max())
 
     def slot_bytes(self, more: int) -> int:
         """For the counts of one topic, and so many `more` beside each."""

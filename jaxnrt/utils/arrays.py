@@ -27,3 +27,10 @@ def rounded(numbers: Any, digits: int = 6) -> list[float]:
 def whole_numbers(values: np.ndarray) -> list[int | None]:
     """With None for NaN."""
     return [None if value != value else int(value) for value in values.tolist()]
+
+
+def occurrences(numbers: np.ndarray, size: int) -> np.ndarray:
+    """As `np.bincount`, which would copy the numbers as int64."""
+    found = np.zeros(size, np.int64)
+    np.add.at(found, numbers, 1)
+    return found

@@ -8,7 +8,8 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from jaxnrt.corpus.structure import has_structure
-from jaxnrt.corpus.text.tokens import BREAK, PhraseTree, Tokens, numbered, occurrences
+from jaxnrt.corpus.text.tokens import BREAK, PhraseTree, Tokens, numbered
+from jaxnrt.utils.arrays import occurrences
 
 MOST_PHRASES = 20_000
 _FEWEST_USES = 3

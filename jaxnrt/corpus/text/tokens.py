@@ -22,13 +22,6 @@ def numbered(runs: Sequence[str]) -> tuple[np.ndarray, list[str]]:
     return np.fromiter(map(places.get, runs), np.int32), distinct
 
 
-def occurrences(numbers: np.ndarray, size: int) -> np.ndarray:
-    """As `np.bincount`, which would copy the numbers as int64."""
-    found = np.zeros(size, np.int64)
-    np.add.at(found, numbers, 1)
-    return found
-
-
 class Tokens(NamedTuple):
     numbers: np.ndarray  # each token's place in `runs`
     starts: np.ndarray  # of each text in `numbers`, and the end of the last
