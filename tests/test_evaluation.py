@@ -97,3 +97,19 @@ def test_a_row_of_cross_validation_is_the_score_of_its_fold(monkeypatch, refused
         score_fold(model, other)
     without_links = fold._replace(links=fold.links[:, :0])
     assert list(score_fold(model, without_links)) == list(table.columns[:4])
+
+
+def test_a_large_fold_ranks_a_sample_of_its_linked_documents(monkeypatch):
+    fold = next(document_folds(planted.corpus(), 2, random_state=0))
+    model, ranked = LDA(**MODEL.get_params()).fit(fold.train), []
+    recalls = link_recall(model.link_scores(fold.test), fold.links, 3)
+    monkeypatch.setattr("jaxnrt.evaluation.MOST_RANKED", 5)
+    monkeypatch.setattr(
+        "jaxnrt.evaluation.link_recall", lambda *given: ranked.append(given) or link_recall(*given)
+    )
+    found = [score_fold(model, fold, 3, random_state=seed)["link_recall_at_3"] for seed in (0, 1)]
+    scores = model.link_scores(fold.test)
+    rows = [abs(scores - own).sum(axis=1).argmin() for own in ranked[0][0]]
+    assert len(set(rows)) == 5 < np.isfinite(recalls).sum()
+    assert rows != np.flatnonzero(np.isfinite(recalls))[:5].tolist()
+    assert found == pytest.approx([recalls[rows].mean()] * 2)

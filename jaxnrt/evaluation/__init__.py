@@ -39,6 +39,8 @@ __all__ = [
 ]
 
 SCORES_AT_ONCE = 2**22
+# Each hidden document ranks all the others, so a large fold gets a sample, the same for all models.
+MOST_RANKED = 2000
 
 
 def held_out_perplexity(
@@ -115,6 +117,7 @@ def score_fold(
 def _rank_links(model: TopicModel, fold: Fold, top: int) -> Iterator[np.ndarray]:
     size = max(SCORES_AT_ONCE // len(fold.train), 1)
     linked = np.flatnonzero(np.diff(fold.links.indptr))  # the others have no measure
+    linked = np.sort(np.random.default_rng(0).permutation(linked)[:MOST_RANKED])
     for first in range(0, len(linked), size):
         rows = linked[first : first + size]
         ranking = model.link_scores(fold.test.counts[rows]), fold.links[rows]
