@@ -16,25 +16,22 @@ from jaxnrt.corpus.packing import own_copy
 from jaxnrt.fitting.estimate import Outcome
 from jaxnrt.metrics.convergence import central_chain, count_histogram
 from jaxnrt.metrics.graph import EVEN_SMOOTHING, neighbour_mean, smooth
-from jaxnrt.metrics.links import Ranking, best_targets, links_between, ratio
+from jaxnrt.metrics.links import Ranking, links_between, ratio
 from jaxnrt.models.fitted import Fitted
 from jaxnrt.models.predictor import RankBy, Sources, is_blank, on_blank, with_progress
 from jaxnrt.models.scikit_learn import Estimator, RandomState, as_seed, found
 from jaxnrt.models.updating import with_additions
 from jaxnrt.models.verdict import Verdict
+from jaxnrt.predict.nearest import nearest
 from jaxnrt.predict.neighbours import as_linked
 from jaxnrt.predict.ranker import TEXT_EVIDENCE
 from jaxnrt.readers.additions import as_additions
 from jaxnrt.themes.themes import Themes
 from jaxnrt.utils.checks import check_choice, check_flag, check_number, check_whole
 from jaxnrt.utils.files import FilePath
-from jaxnrt.utils.threads import in_threads
 
 if TYPE_CHECKING:
     from jaxnrt.fitting.job import Job
-
-# Of a batch of similarities. With few rows, a product would mostly wait for memory.
-COMPARED_ROWS, COMPARED_CELLS = 64, 2**23
 
 
 class TopicModel(Estimator):
@@ -236,34 +233,30 @@ class TopicModel(Estimator):
         """The known documents closest in topics, as source, rank, target and a score up to 1.
 
         The score is the Bhattacharyya coefficient. Without `X`, the sources are the known
-        documents, or those in `ids`.
+        documents, or those in `ids`. A large job searches an index, and may miss a few.
         """
         check_whole("top", top, 1)
         fitted, corpus = self._fitted, self._fitted.corpus
-        roots = np.sqrt(fitted.pooled_doc_topics())
         # Without words, the proportions are the prior's, unless they borrow from linked documents.
         borrows = fitted.hyperparameters.get("smoothing", 0) > 0
         is_unknown = is_blank(corpus.counts, self._fitted.ties if borrows else None)
+        known, targets = fitted.pooled_doc_topics(), np.flatnonzero(~is_unknown)
         if X is None:
             sources: Any = self._predictor.known_sources(ids)
-            rows, own, is_left_out = sources.rows, roots[sources.rows], is_unknown[sources.rows]
+            rows, is_left_out = sources.rows, is_unknown[sources.rows]
+            own = np.sqrt(known[rows])
         else:
             sources = self._count_named(X, ids)
             rows, is_left_out = np.full(len(sources.ids), -1), is_blank(sources.counts, None)
             own = np.sqrt(self._predictor.infer_pooled(sources.counts))
-
-        def best(first: int) -> Ranking:
-            batch = slice(first, first + size)
-            scores, known = own[batch] @ roots.T, np.flatnonzero(rows[batch] >= 0)
-            scores[known, rows[batch][known]] = -np.inf
-            scores[is_left_out[batch]] = scores[:, unknown] = -np.inf
-            return best_targets(scores, top)
-
-        size = max(min(COMPARED_ROWS, COMPARED_CELLS // len(roots)), 1)
-        unknown = np.flatnonzero(is_unknown)
         with threadpool_limits(1, "blas"):
-            batches = in_threads(best, range(0, len(rows), size))
-            rankings = self._collect(batches, sources, is_left_out, "comparing")
+            batches = nearest(own, np.sqrt(known[targets]), top + 1)
+            found = self._collect(batches, sources, is_left_out, "comparing")
+        places, scores = map(np.vstack, zip(*found, strict=True))
+        is_other = (targets[places] != rows[:, None]) & ~is_left_out[:, None]
+        order = np.argsort(~is_other, axis=1, kind="stable")[:, :top]
+        tables = targets[places], np.where(is_other, scores, -np.inf)
+        rankings = [Ranking(*(np.take_along_axis(one, order, axis=1) for one in tables))]
         return ranking_table(rankings, sources.ids, corpus.ids)
 
     def predict_words(self, linked_to: Any) -> np.ndarray:

@@ -11,7 +11,7 @@ from jaxnrt import LDA, Corpus
 from jaxnrt.metrics.links import specificity
 from jaxnrt.metrics.tfidf import idf, tfidf
 from jaxnrt.models import predictor
-from jaxnrt.predict import link_features
+from jaxnrt.predict import link_features, nearest
 from jaxnrt.predict.link_features import FEATURES, Network, Queries, Targets
 from jaxnrt.predict.ranker import PRIOR_WEIGHTS, Fold, Ranker, collect_examples, fit_weights
 from tests import planted
@@ -82,7 +82,7 @@ def test_batches_change_nothing(model, monkeypatch):
     options = {"linked_to": [[], ["0"], []]}
     whole = model.suggest_links(NEW, **options), model.similar_documents()
     monkeypatch.setattr(link_features, "BATCH_CELLS", 1)
-    monkeypatch.setattr("jaxnrt.models.base.COMPARED_CELLS", 1)
+    monkeypatch.setattr(nearest, "BATCH_CELLS", 1)
     parts = model.suggest_links(NEW, **options), model.similar_documents()
     for one, other in zip(whole, parts, strict=True):
         np.testing.assert_allclose(one["score"], other["score"])
@@ -147,7 +147,7 @@ def test_words_are_weighed_as_by_scikit_learn():
 @pytest.mark.parametrize("method", ["suggest_links", "similar_documents"])
 def test_only_a_long_ranking_shows_its_progress(model, method, monkeypatch, capsys):
     monkeypatch.setattr(link_features, "BATCH_CELLS", 1)
-    monkeypatch.setattr("jaxnrt.models.base.COMPARED_CELLS", 1)
+    monkeypatch.setattr(nearest, "BATCH_CELLS", 1)
     tables = []
     for seconds, shown, has_bar in ((np.inf, True, False), (0, False, False), (0, True, True)):
         monkeypatch.setattr(predictor, "QUICK_SECONDS", seconds)
@@ -221,6 +221,16 @@ def test_similar_documents(model):
     products = model.doc_topics_[sources] * model.doc_topics_[targets]
     np.testing.assert_allclose(table["score"], np.sqrt(products).sum(axis=1))
     assert set(model.similar_documents(NEW[2:], 7)["target"]) == set(OF_BAKING)
+
+
+def test_a_large_job_finds_the_same_similar_documents(model, monkeypatch):
+    exact = model.similar_documents(top=3)
+    monkeypatch.setattr(nearest, "CELL", 2)
+    monkeypatch.setattr(nearest, "PROBES", 8)
+    found = model.similar_documents(top=3)
+    assert (found["source"] != found["target"]).all()
+    assert found[["source", "rank"]].equals(exact[["source", "rank"]])
+    assert 0 < abs(found["score"] - exact["score"]).max() < 1e-6
 
 
 def test_ids_in_place_of_texts_get_a_warning(model):
