@@ -1,10 +1,12 @@
 """The methods paragraph of a paper, from what a fit records. It quotes none of the user's text."""
 
+import warnings
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from jaxnrt.corpus.notices import DroppedInputWarning
 from jaxnrt.corpus.text.words import ENGLISH
 from jaxnrt.metrics.convergence import have_agreed, worst_r_hat
 from jaxnrt.models.fitted import Fitted, fitted_of
@@ -122,7 +124,11 @@ def _on_titles(fitted: Fitted) -> Iterator[str]:
     is_short = corpus.counts.sum(axis=1) <= [(len(title) + 1) // 2 for title in works.title]
     if not len(rows := np.flatnonzero(is_short)):
         return
-    others = corpus.counts[rows] != fitted.count([works.title[row] for row in rows]).counts
+    try:
+        with warnings.catch_warnings(action="ignore", category=DroppedInputWarning):  # said before
+            others = corpus.counts[rows] != fitted.count([works.title[row] for row in rows]).counts
+    except ValueError:  # these few titles are unsegmented, though little of the corpus is
+        return
     if (bare := int((others.sum(axis=1) == 0).sum())) == len(corpus):
         yield "The only text was the documents' titles."
     elif bare:

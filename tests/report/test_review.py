@@ -138,6 +138,20 @@ def test_the_methods_count_bare_titles_and_near_duplicates(lacking, words):
     assert "We kept 2 near-duplicates, each in the theme of its original." in text
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("repeats", [1, 30])
+def test_the_methods_do_not_object_again_to_an_unsegmented_title(repeats):
+    """Beside long abstracts it is the only title to be counted, and so all of that text."""
+    table = reviewed.export()[:60].assign(Title=FIELD.texts[100:160])
+    table["Abstract"] = (table["Abstract"] + " ") * repeats
+    table.loc[0, ["Title", "Abstract"]] = "基于深度学习的磁记录介质研究进展", ""
+    with pytest.warns(UserWarning, match="word segmentation"):
+        corpus = jaxnrt.read(table)
+    text = report.methods_text(field.fit(corpus))
+    assert "60 documents" in text
+    assert repeats > 1 or "For 1 document, the only text was the title." in text
+
+
 @pytest.mark.parametrize("path", sorted(FORMATS.glob("version-*.npz")), ids=lambda path: path.stem)
 def test_the_methods_cite_what_they_list_and_claim_no_version_for_an_old_fit(path):
     model = jaxnrt.load(path)
