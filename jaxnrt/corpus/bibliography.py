@@ -58,12 +58,11 @@ class References(NamedTuple):
         """Compressed, as an export's references are most of its size."""
         import pyarrow as pa  # its zstd is several times as fast as gzip
 
-        packed = pa.BufferOutputStream()
-        with pa.output_stream(packed, compression="zstd") as file:
-            for kind, entries in enumerate(self):
-                for first in range(0, len(entries), _ENTRIES_OF_A_LINE):
-                    line = json.dumps([kind, entries[first : first + _ENTRIES_OF_A_LINE]])
-                    file.write(f"{line}\n".encode())
+        codec, packed = pa.Codec("zstd"), io.BytesIO()  # it grows without a copy
+        for kind, entries in enumerate(self):
+            for first in range(0, len(entries), _ENTRIES_OF_A_LINE):
+                line = json.dumps([kind, entries[first : first + _ENTRIES_OF_A_LINE]])
+                packed.write(codec.compress(f"{line}\n".encode(), asbytes=True))
         return np.frombuffer(packed.getvalue(), np.uint8)
 
 
