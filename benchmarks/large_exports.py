@@ -14,11 +14,14 @@ import csv
 import json
 import resource
 import sys
+import threading
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import psutil
 
 import jaxnrt
 
@@ -137,12 +140,29 @@ def openalex_line(paper, abstract, cited):
     return json.dumps(work) + "\n"
 
 
+def memory():
+    """Of this process and its workers."""
+    total, own = 0, psutil.Process()
+    for process in own, *own.children():
+        with suppress(psutil.NoSuchProcess):
+            total += process.memory_info().rss
+    return total
+
+
 def read(path):
     len(jaxnrt.Corpus.from_texts(["word"]).metadata)  # imports would flatter the smaller file
+    samples, is_done = [], threading.Event()
+
+    def watch():
+        while not is_done.wait(0.2):
+            samples.append(memory())
+
+    threading.Thread(target=watch, daemon=True).start()
     start = time.perf_counter()
     corpus = jaxnrt.read(path)
     seconds = time.perf_counter() - start
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+    is_done.set()
+    peak = max([*samples, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024])
     size = path.stat().st_size / 1e6
     print(f"{path}, {size:.0f} MB: {corpus}; {seconds:.1f} s, {peak / 1e9:.2f} GB")
 

@@ -20,8 +20,9 @@ from jaxnrt.corpus.notices import Notice, warn_dropped
 from jaxnrt.corpus.text.ngrams import find_originals
 from jaxnrt.corpus.tokenizer import count_phrases, find_words
 from jaxnrt.readers.documents import distinct_ids, known_works
-from jaxnrt.readers.link_sources import find_links, read_references
+from jaxnrt.readers.link_sources import LinkSearch, read_references
 from jaxnrt.readers.new_documents import read_as_fitted
+from jaxnrt.utils.processes import Workers
 from jaxnrt.utils.wording import counted, examples
 
 # Above this share of unknown words, the new documents are likely to hold new subjects.
@@ -182,7 +183,9 @@ def _joined(known: Corpus, incoming: Incoming) -> Additions:
     earlier, listed = _as_given(known)
     references = earlier.followed_by(_renamed(incoming, known, ids, places), places)
     listed = np.vstack([listed, places[incoming.links]])
-    links = find_links(references, works, IdIndex(ids), listed, may_all_miss=True)
+    with Workers() as workers:
+        search = LinkSearch(references, works, IdIndex(ids), workers, may_all_miss=True)
+        links = search.result(listed)
 
     is_revised = ~is_fresh & _are_revisions(incoming, known.counts[np.where(is_fresh, 0, places)])
     sources, stacked = np.arange(len(ids)), sparse.vstack([known.counts, new.counts], "csr")

@@ -1,23 +1,18 @@
-"""Take references apart and find the documents that they cite, in time linear in their number."""
+"""Take a reference apart and find the documents that it may cite."""
 
 import re
 import unicodedata
-from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
 from functools import cached_property, lru_cache
-from itertools import count
 from string import ascii_lowercase, ascii_uppercase, digits
 from typing import NamedTuple
 
-import numpy as np
 from anyascii import anyascii
 
 from jaxnrt.corpus.bibliography import Works, find_doi, find_dois
 from jaxnrt.corpus.matching import IdIndex
-from jaxnrt.corpus.notices import Notice
-from jaxnrt.utils.wording import counted, examples
 
 _LOWER = bytes.maketrans(f'{ascii_uppercase}.:?()"'.encode(), f"{ascii_lowercase},,,,,,".encode())
 _NOISE = bytes(
@@ -177,85 +172,9 @@ _LEAST_SIMILARITY = 0.93  # of two spellings of a title
 _YEARS_IN_PRESS = 2
 _MOST_CANDIDATES = 20  # a key that more works share tells nothing, and would cost their number
 _CLAUSE_KEY = re.compile(rb"([^,]{2,%d}+)[^,]*+" % _LETTERS_OF_KEY)
-_BATCH = 1000  # references; one step at a time suits the processor's caches
 _WORD = re.compile(r"[^\W_]+")
 # How sure a match is. Of several works, the surest is taken if it is alone.
 _NONE, _PLAUSIBLE, _LIKELY, _SURE = range(4)
-
-
-class Citations(NamedTuple):
-    pairs: np.ndarray  # (citing, cited) rows
-    outside: np.ndarray  # (citing row, number), for each reference that fits no work
-    notices: list[str]
-
-
-def find_citations(
-    cells: Sequence[str | list[str]],
-    works: Works,
-    index: IdIndex,
-    sources: Sequence[int] | None = None,
-    on_outside: Callable[[list[Reference]], None] = lambda references: None,
-) -> Citations:
-    """`sources` has the row of each cell among the `works`.
-
-    `on_outside` gets the distinct references that fit no work, in the order of their numbers.
-    """
-    if not any(cells):
-        return Citations(np.zeros((0, 2), int), np.zeros((0, 2), int), [])
-    texts, spellings, lengths = _distinct_references(cells, index)
-    citing = np.repeat(np.array(range(len(cells)) if sources is None else sources, "i"), lengths)
-
-    matcher, several = Matcher(works, index), dict[int, list[int]]()
-    targets, is_named = np.full(len(texts), -1, np.int32), np.zeros(len(texts), bool)
-    for start in range(0, len(texts), _BATCH):
-        references, outside = list(map(parse_reference, texts[start : start + _BATCH])), []
-        for at, reference in enumerate(references, start):
-            named = matcher.by_name(reference)
-            if rows := named or matcher.by_text(reference):
-                targets[at], is_named[at] = rows[0], bool(named)
-                if len(rows) > 1:
-                    several[at] = rows
-            else:
-                outside.append(reference)
-        on_outside(outside)
-
-    cited, ambiguous = targets[spellings], list[str]()
-    for at in np.flatnonzero(np.isin(spellings, list(several))).tolist():
-        first, *others = (row for row in several[spellings[at]] if row != citing[at])
-        cited[at] = citing[at] if others else first
-        if others:
-            ambiguous.append(texts[spellings[at]])
-    links = np.flatnonzero((cited >= 0) & (cited != citing))
-    _, firsts = np.unique(citing[links].astype(np.int64) << 32 | cited[links], return_index=True)
-    links = links[np.sort(firsts)]
-
-    found, by_name = len(links), np.count_nonzero(is_named[spellings[links]])
-    summary = (
-        f"{found:,} of {counted(len(cited), 'reference')} cite a document of the set ({by_name:,} "
-        f"by id or DOI, {found - by_name:,} by their text); the others make no link"
-    )
-    notices: list[str] = [Notice.of(summary)]
-    if ambiguous:
-        summary = f"{counted(len(ambiguous), 'ambiguous reference')} left out, each fitting several"
-        notices.append(Notice.of(f"{summary} documents", examples(ambiguous, 3)))
-    pairs = np.column_stack([citing[links], cited[links]]).astype(int)
-    numbers = np.cumsum(targets < 0, dtype=np.int32) - 1
-    return Citations(pairs, np.column_stack([citing, numbers[spellings]])[cited < 0], notices)
-
-
-def _distinct_references(
-    cells: Sequence[str | list[str]], index: IdIndex
-) -> tuple[list[str], np.ndarray, np.ndarray]:
-    """The texts, the number of each reference's text, and how many references each cell has.
-
-    A paper is mostly cited in the same words.
-    """
-    numbers: dict[str, int] = defaultdict(count().__next__)
-    spellings, ends = array("i"), [0]
-    for cell in cells:
-        spellings.extend(map(numbers.__getitem__, split_references(str(cell), index.__contains__)))
-        ends.append(len(spellings))
-    return list(numbers), np.asarray(spellings), np.diff(ends)
 
 
 class _Agreement(NamedTuple):

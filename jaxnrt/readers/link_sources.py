@@ -1,9 +1,9 @@
 """Gather links from wherever they are given: a column of ids, an edge list or a graph file."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,14 +16,15 @@ from jaxnrt.corpus.links import end_columns, plain_links
 from jaxnrt.corpus.matching import IdIndex, as_id_pairs, match_links, unmatched
 from jaxnrt.corpus.names import as_name, column_key
 from jaxnrt.corpus.notices import warn_dropped
-from jaxnrt.readers.citations import find_citations, parse_reference
+from jaxnrt.readers.citation_search import Citations, CitationSearch
 from jaxnrt.readers.count_files import parse_cites
 from jaxnrt.readers.delimited import Record
 from jaxnrt.readers.documents import LINKS_OPTION, Documents
 from jaxnrt.readers.files import parsing, read_bytes, read_text, split_lines, unpacked_name
 from jaxnrt.readers.formats import TAGGED_FORMATS, format_of, read_sheet
-from jaxnrt.readers.outside_works import OutsideReferences
+from jaxnrt.readers.outside_works import Spellings, facts_of_documents, facts_of_texts
 from jaxnrt.readers.tables import Sheet, Table
+from jaxnrt.utils.processes import Workers
 from jaxnrt.utils.wording import counted, examples, quoted
 
 _LIKELY_LINK_COLUMNS = ("references", "links", "citations", "cites", "parent id")
@@ -32,7 +33,6 @@ Pairs = list[tuple[str, str]]
 
 class Found(NamedTuple):
     rows: np.ndarray  # (source, target)
-    named: Pairs  # all that named their ends by id
     kept: KeptReferences | None
     outside: OutsideWorks | None
     notices: list[str]
@@ -66,64 +66,83 @@ def read_references(
     return References(pairs, by_id=cells), notices
 
 
-def find_links(
-    references: References,
-    works: Works | None,
-    index: IdIndex,
-    known: np.ndarray | None = None,
-    *,
-    may_all_miss: bool = False,
-) -> Found:
-    """The `known` links come first."""
-    listed, notices = match_links(references.pairs, index, are_references=may_all_miss)
-    in_cells = pairs_in_cells(references, index.ids, index)
-    cited, unknown = match_links(in_cells, index, are_references=True)
-    notices += unknown
-    is_all_found = len(listed) == len(references.pairs)
-    waiting = references._replace(pairs=[] if is_all_found else unmatched(references.pairs, index))
-    outside = OutsideReferences()
+class LinkSearch:
+    """Any workers go on until `result` is asked for. The references are kept only packed."""
+
+    def __init__(
+        self,
+        references: References,
+        works: Works | None,
+        index: IdIndex,
+        workers: Workers,
+        *,
+        may_all_miss: bool = False,
+    ) -> None:
+        listed, notices = match_links(references.pairs, index, are_references=may_all_miss)
+        in_cells = pairs_in_cells(references, index.ids, index)
+        cited, unknown = match_links(in_cells, index, are_references=True)
+        is_all_found = len(listed) == len(references.pairs)
+        pairs = [] if is_all_found else unmatched(references.pairs, index)
+        waiting = references._replace(pairs=pairs)
+        if not unknown:  # so further documents cannot change them
+            listed, cited = np.vstack([listed, cited]), cited[:0]
+            waiting = waiting._replace(by_id=[])
+        self.named = [*references.pairs, *in_cells]  # all that name their ends by id
+        self._listed, self._cited, self._notices = listed, cited, notices + unknown
+        self._size, self._by_text = len(index.ids), None
+        with ThreadPoolExecutor(1) as pool:  # compressing needs no lock of the interpreter
+            self._packed = pool.submit(waiting.packed) if any(waiting) else None
+            if works and references.by_text:
+                sources, cells = zip(*references.by_text, strict=True)
+                self._by_text = CitationSearch(cells, works, index, sources, workers)
+        self._ids_outside, self._entries = _leaving(
+            chain(pairs, in_cells if unknown else ()), index
+        )
+        self._facts_of_ids = workers.submit(facts_of_texts, self._ids_outside)
+        self._facts_of_works = workers.submit(facts_of_documents, works if any(waiting) else None)
+
+    def result(self, known: np.ndarray | None = None) -> Found:
+        """The `known` links come first."""
+        by_text = self._by_text.result() if self._by_text else Citations.none()
+        listed = self._listed if known is None else np.vstack([known, self._listed])
+        cited = np.vstack([self._cited, by_text.pairs])
+        only_cited = without_links(cited, listed).astype(np.int32)
+        kept = KeptReferences(self._packed.result(), only_cited) if self._packed else None
+        spellings = Spellings(self._ids_outside, self._facts_of_ids.result(), self._entries)
+        spellings = spellings.followed_by(by_text.outside)
+        outside = spellings.joined(self._facts_of_works.result(), self._size)
+        return Found(np.vstack([listed, cited]), kept, outside, self._notices + by_text.notices)
+
+
+def _leaving(pairs: Iterable[tuple[str, str]], index: IdIndex) -> tuple[list[str], np.ndarray]:
+    """The unknown ids that documents link to, and (row, place among those) for each such link."""
     leaving = [
         (index.row(source), target)
-        for source, target in chain(waiting.pairs, in_cells if unknown else ())
+        for source, target in pairs
         if target not in index and source in index
     ]
-    numbers = {name: at for at, name in enumerate(dict.fromkeys(name for _, name in leaving))}
-    outside.add(list(map(parse_reference, numbers)))
-    entries = np.array([(row, numbers[target]) for row, target in leaving], "i").reshape(-1, 2)
-    if not unknown:  # so further documents cannot change them
-        listed, cited, waiting = np.vstack([listed, cited]), cited[:0], waiting._replace(by_id=[])
-    with ThreadPoolExecutor(1) as pool:  # compressing needs no lock of the interpreter
-        packed = pool.submit(waiting.packed) if any(waiting) else None
-        if works and references.by_text:
-            sources, cells = zip(*references.by_text, strict=True)
-            by_text = find_citations(cells, works, index, sources, outside.add)
-            cited, notices = np.vstack([cited, by_text.pairs]), notices + by_text.notices
-            # A text that a link names too is one spelling.
-            texts = islice(enumerate(outside.texts), len(numbers), None)
-            spellings = np.array([numbers.get(text, at) for at, text in texts], "i")
-            by_text.outside[:, 1] = spellings[by_text.outside[:, 1]]
-            entries = np.vstack([entries, by_text.outside])
-    listed = listed if known is None else np.vstack([known, listed])
-    only_cited = without_links(cited, listed).astype(np.int32)
-    kept = KeptReferences(packed.result(), only_cited) if packed else None
-    rows, named = np.vstack([listed, cited]), [*references.pairs, *in_cells]
-    return Found(rows, named, kept, outside.joined(entries, works, len(index.ids)), notices)
+    places = {name: at for at, name in enumerate(dict.fromkeys(name for _, name in leaving))}
+    entries = np.array([(row, places[target]) for row, target in leaving], "i")
+    return list(places), entries.reshape(-1, 2)
 
 
-def links_of(documents: Documents, links: Any, encoding: str) -> Found:
-    """Of a new corpus."""
+def search_links(
+    documents: Documents, links: Any, encoding: str, workers: Workers
+) -> tuple[LinkSearch, list[str]]:
+    """Of a new corpus; and notices."""
     ids, index = documents.ids, IdIndex(documents.ids)
     references, notices = read_references(documents, links, encoding, index)
-    found = find_links(references, documents.works, index)
+    search = LinkSearch(references, documents.works, index, workers)
     # Only a link to document 0, or to the last of those from 1, shows how links are numbered.
-    if documents.is_numbered and found.named:
+    if documents.is_numbered and search.named:
         proof = ids[0] if ids[0] == "0" else ids[-1]
-        if not any(proof in pair for pair in found.named):
+        if not any(proof in pair for pair in search.named):
             doubt = f"the documents are numbered from {ids[0]} and no link names {proof}"
             notices.append(
                 warn_dropped(f"{doubt}; check that the links are numbered in the same way")
             )
-    return found._replace(named=[], notices=[*found.notices, *notices])
+    search.named.clear()  # they would take memory while words are counted
+    return search, notices
 
 
 def _from_file(path: Path, encoding: str, index: IdIndex) -> tuple[Pairs, list[str]]:

@@ -11,7 +11,7 @@ from jaxnrt.corpus.bibliography import Works
 from jaxnrt.corpus.corpus import Corpus
 from jaxnrt.corpus.matching import IdIndex
 from jaxnrt.corpus.names import column_key, is_frame
-from jaxnrt.readers.citations import find_citations
+from jaxnrt.readers.citation_search import find_citations
 from jaxnrt.readers.documents import ID, Documents, Layout
 from jaxnrt.readers.link_sources import Pairs, pairs_in_cells, read_references
 from jaxnrt.readers.read import read_documents

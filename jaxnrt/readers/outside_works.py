@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from itertools import chain
+from itertools import chain, count
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ from scipy import sparse
 from jaxnrt.corpus.bibliography import Works
 from jaxnrt.corpus.cited_works import OutsideWorks
 from jaxnrt.corpus.matching import id_key
-from jaxnrt.readers.citations import Reference, first_author, letters, number
+from jaxnrt.readers.citations import Reference, first_author, letters, number, parse_reference
 
 # Only a work that is cited twice can lead a theme, and names would be most of a large model.
 MOST_NAMED = 20_000
@@ -80,7 +80,17 @@ def _facts_of(reference: Reference) -> tuple[str | bytes, ...]:
     return doi, surname, initial, year, volume, page, title, venue, title or venue, coauthor
 
 
-def _facts_of_documents(works: Works | None) -> np.ndarray:
+def facts_of(references: Iterable[Reference]) -> np.ndarray:
+    """A row for each. `hash` differs among processes, so all must come from the same `Workers`."""
+    facts = chain.from_iterable(map(_facts_of, references))
+    return np.fromiter(map(hash, facts), np.int64).reshape(-1, len(_FACTS))
+
+
+def facts_of_texts(texts: list[str]) -> np.ndarray:
+    return facts_of(map(parse_reference, texts))
+
+
+def facts_of_documents(works: Works | None) -> np.ndarray:
     facts = np.zeros((len(works.title) if works else 0, len(_FACTS)), np.int64)
     if works:
         authors, titles = list(map(first_author, works.authors)), list(map(letters, works.title))
@@ -99,32 +109,33 @@ def _facts_of_documents(works: Works | None) -> np.ndarray:
     return facts
 
 
-class OutsideReferences:
-    """Collects the references that match no document."""
+class Spellings(NamedTuple):
+    """The references that match no document."""
 
-    def __init__(self) -> None:
-        self.texts: list[str] = []
-        self._facts: list[np.ndarray] = []
+    texts: list[str]  # each once
+    facts: np.ndarray  # of each text
+    entries: np.ndarray  # (citing row, place in `texts`), for each reference
 
-    def add(self, references: Sequence[Reference]) -> None:
-        """Each is numbered by its place in `texts`."""
-        self.texts += [reference.text for reference in references]
-        facts = chain.from_iterable(map(_facts_of, references))
-        self._facts.append(np.fromiter(map(hash, facts), np.int64))
+    def followed_by(self, other: "Spellings") -> "Spellings":
+        """The entries of a text that both have go to the first."""
+        if not self.texts:
+            return other
+        known = dict(zip(self.texts, count()))
+        places = np.fromiter(map(known.get, other.texts, count(len(known))), np.int32)
+        moved = np.column_stack([other.entries[:, 0], places[other.entries[:, 1]]])
+        facts = np.vstack([self.facts, other.facts])
+        return Spellings(self.texts + other.texts, facts, np.vstack([self.entries, moved]))
 
-    def joined(
-        self, entries: np.ndarray, documents: Works | None, size: int
-    ) -> OutsideWorks | None:
-        """From (citing row, number) for each reference of `size` documents.
+    def joined(self, documents: np.ndarray, size: int) -> OutsideWorks | None:
+        """Of `size` documents, given their facts.
 
         A reference too vague to cite one of the documents may still be its.
         """
-        if not (texts := self.texts):
+        texts, facts, (sources, spellings) = self.texts, self.facts, self.entries.T
+        if not texts:
             return None
-        sources, spellings = entries.T
         uses = np.bincount(spellings, minlength=len(texts))
-        facts = np.concatenate(self._facts).reshape(len(texts), -1)
-        works = _works_of(facts, uses, _facts_of_documents(documents))
+        works = _works_of(facts, uses, documents)
         is_outside = works[spellings] >= 0
         ends = sources[is_outside], works[spellings[is_outside]]
         cited = sparse.csr_array((np.ones(len(ends[0]), bool), ends), (size, len(texts)))

@@ -11,7 +11,7 @@ from urllib.parse import unquote
 
 from jaxnrt.corpus.bibliography import KEYWORDS
 from jaxnrt.corpus.corpus import Corpus
-from jaxnrt.corpus.links import RowPairs
+from jaxnrt.corpus.links import RowPairs, canonical_links
 from jaxnrt.corpus.names import as_title, column_key, is_frame
 from jaxnrt.corpus.notices import as_notices
 from jaxnrt.corpus.text.words import RULES
@@ -32,7 +32,7 @@ from jaxnrt.readers.formats import (
     tables_in,
     unread_export,
 )
-from jaxnrt.readers.link_sources import links_of
+from jaxnrt.readers.link_sources import search_links
 from jaxnrt.readers.table_documents import (
     export_documents,
     plain_documents,
@@ -42,6 +42,7 @@ from jaxnrt.readers.table_documents import (
 from jaxnrt.readers.text_files import folder_sheet, skipped_files
 from jaxnrt.readers.typed_tables import frame_sheet
 from jaxnrt.utils.files import FilePath
+from jaxnrt.utils.processes import Workers
 from jaxnrt.utils.wording import examples
 
 if TYPE_CHECKING:
@@ -129,32 +130,34 @@ def read(
     )
     if isinstance(links, str | os.PathLike):
         links = _as_path(links, "links")
-    with _collecting_young_garbage():
+    with _collecting_young_garbage(), Workers() as workers:
         found = read_documents(documents, layout)
-        cited = links_of(found, links, encoding)
+        search, doubts = search_links(found, links, encoding, workers)
         found = found._replace(references=None)  # they may be most of the memory
+        corpus = _without_links(found, tokenizer)
+        cited = search.result()
     rows = RowPairs(cited.rows)
-    if isinstance(found.contents, list):
-        corpus = Corpus.from_texts(
-            found.contents,
-            rows,
-            ids=found.ids,
-            tokenizer=tokenizer,
-            keywords=found.metadata.get(KEYWORDS),
-        )
-    elif tokenizer in (None, *(Tokenizer(rules=rules) for rules in RULES)):
-        corpus = Corpus(found.contents, rows, vocabulary=found.vocabulary, ids=found.ids)
-    else:
-        raise ValueError(
-            "counts are used as they are, so tokenizer= (--stop-words, --min-df and the other "
-            "options for words) does not apply; leave it out"
-        )
+    corpus.links, corpus.directed_links, merged = canonical_links(rows, len(corpus))
     corpus.labels, corpus.titles = found.labels, found.titles
     corpus.metadata = pd.DataFrame(found.metadata, corpus.metadata.index, dtype=str)
-    corpus.notices = as_notices(*found.notices, *corpus.notices, *cited.notices)
+    corpus.notices = as_notices(*found.notices, *corpus.notices, *merged, *cited.notices, *doubts)
     corpus.details.works, corpus.details.references = found.works, cited.kept
     corpus.details.outside, corpus.details.columns = cited.outside, layout.choices
     return corpus
+
+
+def _without_links(found: Documents, tokenizer: Tokenizer | None) -> Corpus:
+    if isinstance(found.contents, list):
+        keywords = found.metadata.get(KEYWORDS)
+        return Corpus.from_texts(
+            found.contents, ids=found.ids, tokenizer=tokenizer, keywords=keywords
+        )
+    if tokenizer in (None, *(Tokenizer(rules=rules) for rules in RULES)):
+        return Corpus(found.contents, vocabulary=found.vocabulary, ids=found.ids)
+    raise ValueError(
+        "counts are used as they are, so tokenizer= (--stop-words, --min-df and the other "
+        "options for words) does not apply; leave it out"
+    )
 
 
 @contextmanager

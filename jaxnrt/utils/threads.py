@@ -10,7 +10,14 @@ from typing import TypeVar
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 # Part of the work holds the lock, so more would mostly wait, each with a batch in memory.
-_MOST_THREADS = 4
+_MOST_CORES = 4
+
+
+def num_cores() -> int:
+    """How many of those that the process may use are worth using."""
+    from joblib import cpu_count
+
+    return int(min(cpu_count(), _MOST_CORES))
 
 
 def gather(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
@@ -24,9 +31,7 @@ def in_threads(function: Callable[[Item], Result], items: Iterable[Item]) -> Ite
     if len(first := list(islice(items, 2))) < 2:
         yield from map(function, first)
         return
-    from joblib import cpu_count
-
-    with ThreadPoolExecutor(count := min(cpu_count(), _MOST_THREADS)) as pool:
+    with ThreadPoolExecutor(count := num_cores()) as pool:
         pending: deque[Future[Result]] = deque()
         for item in chain(first, items):
             pending.append(pool.submit(function, item))

@@ -4,7 +4,8 @@ import pytest
 
 from jaxnrt.corpus.bibliography import Works
 from jaxnrt.corpus.matching import IdIndex
-from jaxnrt.readers.citations import Matcher, find_citations, parse_reference
+from jaxnrt.readers.citation_search import find_citations
+from jaxnrt.readers.citations import Matcher, parse_reference
 
 LONG = "Frost damage in young apple trees on northern slopes"
 # Title, year, authors, venue, DOI, volume, page.

@@ -8,7 +8,7 @@ from scipy import sparse
 import jaxnrt
 from jaxnrt.corpus.cited_works import cited_works
 from jaxnrt.corpus.splits import split_documents
-from jaxnrt.readers import citations, outside_works
+from jaxnrt.readers import citation_search, outside_works
 from tests import planted
 
 FULL = "Quill A.B., Pen C., Silt in tidal harbours, J. Tides, 12, 3, pp. 45-60, (2004)"
@@ -104,7 +104,7 @@ def test_unknown_ids_are_outside_works_after_the_documents(sample):
 
 @pytest.mark.parametrize("batch", [1, 2, 1000])
 def test_references_keep_their_works_across_batches(batch, monkeypatch):
-    monkeypatch.setattr(citations, "_BATCH", batch)
+    monkeypatch.setattr(citation_search, "BATCH", batch)
     corpus = jaxnrt.read(citing(f"{BOOK}; 2-s2.0-2; {FULL}", f"2-s2.0-0; {SHORT}", FULL))
     assert corpus.directed_links.tolist() == [[0, 2], [1, 0]]
     assert corpus.details.outside.cited.toarray().tolist() == [[1, 1], [1, 0], [1, 0]]
