@@ -4,6 +4,7 @@ from array import array
 from collections import defaultdict
 from collections.abc import Sequence
 from concurrent.futures import Future
+from functools import partial
 from itertools import compress, count, islice
 from typing import NamedTuple
 
@@ -19,7 +20,7 @@ from jaxnrt.utils.wording import counted, examples
 
 Cells = Sequence[str | list[str]]
 LENGTH_FOR_WORKER = 50_000_000  # characters of references, which repay its start
-_PARTS_OF_WORKER = 6  # so that it can begin early, and all end together
+_PARTS = 50  # so that workers begin early and end together
 BATCH = 1000  # references; one step at a time suits the processor's caches
 
 
@@ -58,24 +59,26 @@ class CitationSearch:
     def __init__(
         self, cells: Cells, works: Works, index: IdIndex, sources: Sequence[int], workers: Workers
     ) -> None:
-        num_workers = workers.start(sum(map(len, cells)) // LENGTH_FOR_WORKER)
-        matcher = workers.shared(Matcher, works, index)
+        workers.start(sum(map(len, cells)) // LENGTH_FOR_WORKER, partial(Matcher, works, index))
         # A paper is mostly cited in the same words.
         known: dict[str, int] = defaultdict(count().__next__)
         numbers, ends = array("i"), [0]
         self._texts, self._parts = list[str](), list[Future[_Matches]]()
-        for batch in np.array_split(np.arange(len(cells)), 1 + _PARTS_OF_WORKER * num_workers):
+        for batch in np.array_split(np.arange(len(cells)), _PARTS if workers.count else 1):
             for row in batch.tolist():
                 texts = split_references(str(cells[row]), index.__contains__)
                 numbers.extend(map(known.__getitem__, texts))
                 ends.append(len(numbers))
             fresh = list(islice(reversed(known), len(known) - len(self._texts)))[::-1]
-            self._parts.append(workers.submit(_match, matcher, fresh, len(self._texts)))
+            self._parts.append(workers.submit(_match, fresh, len(self._texts)))
             self._texts += fresh
+        self._workers = workers
         self._numbers = np.asarray(numbers)  # of each reference's text
         self._citing = np.repeat(np.array(sources, "i"), np.diff(ends))
 
     def result(self) -> Citations:
+        if not self._parts[-1].done():
+            self._workers.add()
         parts = [part.result() for part in self._parts]
         targets = np.concatenate([part.targets for part in parts])
         is_named = np.concatenate([part.is_named for part in parts])

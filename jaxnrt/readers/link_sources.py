@@ -17,12 +17,13 @@ from jaxnrt.corpus.matching import IdIndex, as_id_pairs, match_links, unmatched
 from jaxnrt.corpus.names import as_name, column_key
 from jaxnrt.corpus.notices import warn_dropped
 from jaxnrt.readers.citation_search import Citations, CitationSearch
+from jaxnrt.readers.citations import parse_reference
 from jaxnrt.readers.count_files import parse_cites
 from jaxnrt.readers.delimited import Record
 from jaxnrt.readers.documents import LINKS_OPTION, Documents
 from jaxnrt.readers.files import parsing, read_bytes, read_text, split_lines, unpacked_name
 from jaxnrt.readers.formats import TAGGED_FORMATS, format_of, read_sheet
-from jaxnrt.readers.outside_works import Spellings, facts_of_documents, facts_of_texts
+from jaxnrt.readers.outside_works import Spellings, facts_of, facts_of_documents
 from jaxnrt.readers.tables import Sheet, Table
 from jaxnrt.utils.processes import Workers
 from jaxnrt.utils.wording import counted, examples, quoted
@@ -95,11 +96,8 @@ class LinkSearch:
             if works and references.by_text:
                 sources, cells = zip(*references.by_text, strict=True)
                 self._by_text = CitationSearch(cells, works, index, sources, workers)
-        self._ids_outside, self._entries = _leaving(
-            chain(pairs, in_cells if unknown else ()), index
-        )
-        self._facts_of_ids = workers.submit(facts_of_texts, self._ids_outside)
-        self._facts_of_works = workers.submit(facts_of_documents, works if any(waiting) else None)
+        self._outside, self._entries = _leaving(chain(pairs, in_cells if unknown else ()), index)
+        self._facts = workers.submit(_facts, self._outside, works if any(waiting) else None)
 
     def result(self, known: np.ndarray | None = None) -> Found:
         """The `known` links come first."""
@@ -108,10 +106,14 @@ class LinkSearch:
         cited = np.vstack([self._cited, by_text.pairs])
         only_cited = without_links(cited, listed).astype(np.int32)
         kept = KeptReferences(self._packed.result(), only_cited) if self._packed else None
-        spellings = Spellings(self._ids_outside, self._facts_of_ids.result(), self._entries)
-        spellings = spellings.followed_by(by_text.outside)
-        outside = spellings.joined(self._facts_of_works.result(), self._size)
+        of_ids, of_works = self._facts.result()
+        spellings = Spellings(self._outside, of_ids, self._entries).followed_by(by_text.outside)
+        outside = spellings.joined(of_works, self._size)
         return Found(np.vstack([listed, cited]), kept, outside, self._notices + by_text.notices)
+
+
+def _facts(_: object, ids: list[str], works: Works | None) -> tuple[np.ndarray, np.ndarray]:
+    return facts_of(map(parse_reference, ids)), facts_of_documents(works)
 
 
 def _leaving(pairs: Iterable[tuple[str, str]], index: IdIndex) -> tuple[list[str], np.ndarray]:

@@ -11,7 +11,7 @@ from scipy import sparse
 from jaxnrt.corpus.bibliography import Works
 from jaxnrt.corpus.cited_works import OutsideWorks
 from jaxnrt.corpus.matching import id_key
-from jaxnrt.readers.citations import Reference, first_author, letters, number, parse_reference
+from jaxnrt.readers.citations import Reference, first_author, letters, number
 
 # Only a work that is cited twice can lead a theme, and names would be most of a large model.
 MOST_NAMED = 20_000
@@ -84,10 +84,6 @@ def facts_of(references: Iterable[Reference]) -> np.ndarray:
     """A row for each. `hash` differs among processes, so all must come from the same `Workers`."""
     facts = chain.from_iterable(map(_facts_of, references))
     return np.fromiter(map(hash, facts), np.int64).reshape(-1, len(_FACTS))
-
-
-def facts_of_texts(texts: list[str]) -> np.ndarray:
-    return facts_of(map(parse_reference, texts))
 
 
 def facts_of_documents(works: Works | None) -> np.ndarray:

@@ -6,103 +6,103 @@ worker that is killed while it answers hangs its parent, and one whose parent is
 """
 
 import gc
-import pickle
 import secrets
 import signal
 import sys
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from contextlib import ExitStack, contextmanager, suppress
-from functools import lru_cache, partial
 from multiprocessing import Pipe, current_process, resource_tracker
 from queue import SimpleQueue
-from typing import Any, NamedTuple, TypeVar
+from threading import Thread
+from typing import Any, TypeVar
 
 from jaxnrt.utils.threads import num_cores
 
 Result = TypeVar("Result")
+_STOPPED = (
+    "a worker process was stopped, most often for lack of memory; free some, or set the "
+    "environment variable LOKY_MAX_CPU_COUNT=1 to work in one process"
+)
 
 
 class Workers(ExitStack):
     """Processes that last until the end of a `with` block. If none is started, calls run here.
 
-    Either way, `hash` agrees among the calls that follow `start`.
+    Either way, `hash` agrees among the calls.
     """
 
-    _threads: ThreadPoolExecutor | None = None
+    count = 0
+    _state: Any = None
 
-    def start(self, wanted: int) -> int:
-        """Gives the number that it could start."""
-        if not wanted or current_process().daemon or num_cores() == 1:  # a daemon may have none
-            return 0
+    def start(self, wanted: int, make_state: Callable[[], Any]) -> None:
+        """On the cores that this process leaves free. Each makes a state of its own."""
+        self._make_state, self._seed = make_state, secrets.randbits(32)
+        self._calls = SimpleQueue[Any]()
+        if wanted and not current_process().daemon:  # which may have no children
+            for _ in range(min(wanted, num_cores() - 1)):
+                self.add()
+        if not self.count:
+            self._state = make_state()
+
+    def add(self) -> None:
+        """One more, as for the core of this process while it waits."""
         from joblib.externals.loky.backend import get_context
         from joblib.externals.loky.backend.utils import kill_process_tree
 
-        count, seed = min(wanted, num_cores()), {"PYTHONHASHSEED": str(secrets.randbits(32))}
-        self._idle = SimpleQueue[Any]()
-        self._threads = self.enter_context(ThreadPoolExecutor(count))
-        for _ in range(count):
-            ours, theirs = Pipe()
-            process = get_context("loky").Process(target=_serve, args=[theirs], env=seed)
-            with theirs, _holding_interrupts():
-                process.start()
-                self.callback(kill_process_tree, process)
-            self._idle.put(ours)
-        self.callback(self._threads.shutdown, wait=False, cancel_futures=True)
-        return count
-
-    def shared(self, function: Callable[..., Any], *arguments: Any) -> Any:
-        """The function's result, as an argument for calls. Each worker makes its own, once."""
-        make = partial(function, *arguments)
-        return _StandIn(pickle.dumps(make)) if self._threads else make()
+        (ours, theirs), seed = Pipe(), {"PYTHONHASHSEED": str(self._seed)}
+        process = get_context("loky").Process(target=_serve, args=[theirs], env=seed)
+        with theirs, _holding_interrupts():
+            process.start()
+            self.callback(kill_process_tree, process)
+            self.callback(self._calls.put, None)
+        Thread(target=self._feed, args=[ours], daemon=True).start()
+        self.count += 1
 
     def submit(self, function: Callable[..., Result], *arguments: Any) -> Future[Result]:
-        if self._threads:
-            return self._threads.submit(self._ask, partial(function, *arguments))
+        """The function gets the state before the arguments."""
         future = Future[Result]()
-        future.set_result(function(*arguments))
+        if self.count:
+            self._calls.put((future, (function, arguments)))
+        else:
+            future.set_result(function(self._state, *arguments))
         return future
 
-    def _ask(self, call: Callable[[], Any]) -> Any:
-        pipe = self._idle.get()
-        try:
-            pipe.send(call)
-            result, error = pipe.recv()
-        except (EOFError, OSError):
-            raise ChildProcessError(
-                "a worker process was stopped, most often for lack of memory; free some, or set "
-                "the environment variable LOKY_MAX_CPU_COUNT=1 to work in one process"
-            ) from None
-        finally:
-            self._idle.put(pipe)
-        if error:
-            raise error
-        return result
+    def _feed(self, pipe: Any) -> None:
+        with pipe:
+            failure, _ = _ask(pipe, self._make_state)
+            for future, call in iter(self._calls.get, None):
+                error, result = (failure, None) if failure else _ask(pipe, call)
+                if error:
+                    future.set_exception(error)
+                else:
+                    future.set_result(result)
+
+
+def _ask(pipe: Any, message: Any) -> tuple[Exception | None, Any]:
+    """An error, or else a result."""
+    try:
+        pipe.send(message)
+        error, result = pipe.recv()
+    except (EOFError, OSError):
+        return ChildProcessError(_STOPPED), None
+    except Exception as failure:
+        return failure, None
+    return error, result
 
 
 def _serve(pipe: Any) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # its parent ends it
     gc.disable()
     with suppress(EOFError, OSError):
-        while True:
-            call = pipe.recv_bytes()
-            try:
-                answer: Any = pickle.loads(call)(), None
-            except Exception as error:
-                answer = None, error
-            pipe.send(answer)
-
-
-class _StandIn(NamedTuple):
-    make: bytes
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _made, (self.make,)
-
-
-@lru_cache(1)
-def _made(make: bytes) -> Any:
-    return pickle.loads(make)()
+        try:
+            state = pipe.recv()()
+            pipe.send((None, None))
+            while True:
+                function, arguments = pipe.recv()
+                pipe.send((None, function(state, *arguments)))
+        except Exception as error:
+            pipe.send((error, None))
 
 
 @contextmanager

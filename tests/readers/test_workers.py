@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -25,7 +26,7 @@ def started(monkeypatch):
     """Any references get workers. Has the number that each search started."""
     counts, start = [], Workers.start
     monkeypatch.setattr(citation_search, "LENGTH_FOR_WORKER", 1)
-    monkeypatch.setattr(Workers, "start", lambda *own: counts.append(start(*own)) or counts[-1])
+    monkeypatch.setattr(Workers, "start", lambda *own: start(*own) or counts.append(own[0].count))
     return counts
 
 
@@ -52,7 +53,7 @@ def test_workers_give_the_corpus_of_one_process(started, monkeypatch):
     monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
     with pytest.warns(UserWarning, match="1 unknown id"):
         alone = jaxnrt.read(table, links_column="References", **options)
-    assert started[0] >= 2
+    assert started[0] >= 1
     assert started[1] == 0
     assert contents(in_workers) == contents(alone)
     assert alone.directed_links.tolist() == [[5, 1], [1, 0]]
@@ -83,12 +84,28 @@ def test_a_killed_worker_is_a_clear_error(started, monkeypatch):
     assert multiprocessing.active_children() == []
 
 
-def test_an_error_in_a_worker_is_raised_as_it_is():
+def with_hash(pid):
+    return pid, hash("word")
+
+
+def test_workers_have_a_state_each_and_hash_alike():
     with Workers() as workers:
-        assert workers.start(1) == 1
-        assert workers.submit(os.getpid).result() != os.getpid()
+        workers.start(1, os.getpid)
+        workers.add()
+        seen = {}
+        while len(seen) < 2:
+            calls = [workers.submit(with_hash) for _ in range(20)]
+            seen.update(call.result() for call in calls)
+    assert os.getpid() not in seen
+    assert len(set(seen.values())) == 1
+
+
+@pytest.mark.parametrize("make_state", [partial(str, "one"), partial(int, "one")])
+def test_an_error_in_a_worker_is_raised_as_it_is(make_state):
+    with Workers() as workers:
+        workers.start(1, make_state)
         with pytest.raises(ValueError, match="invalid literal"):
-            workers.submit(int, "one").result()
+            workers.submit(int).result()
 
 
 # It has no guard for `__main__`, and stops to be signalled while its workers start, or after.
@@ -123,7 +140,7 @@ def test_workers_end_with_a_script(stage, stop, tmp_path):
     pipes = dict.fromkeys(("stdout", "stderr"), subprocess.PIPE)
     with subprocess.Popen(command, text=True, start_new_session=True, **pipes) as parent:
         try:
-            assert int(parent.stdout.readline()) >= 2
+            assert int(parent.stdout.readline()) >= 1
             if stop == "ctrl-c":
                 os.killpg(parent.pid, signal.SIGINT)
                 assert parent.communicate(timeout=120) == ("stopped\n", "")
