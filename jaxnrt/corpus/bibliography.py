@@ -52,7 +52,7 @@ class References(NamedTuple):
         """Each entry once. `rows` renumbers the documents of `other`."""
         moved = ([(int(rows[row]), cell) for row, cell in cells] for cells in other[1:])
         joined = ([*own, *more] for own, more in zip(self, (other.pairs, *moved), strict=True))
-        return References(*(list({repr(tuple(e)): e for e in one}.values()) for one in joined))
+        return References(*(list({_key(*e): e for e in one}.values()) for one in joined))
 
     def packed(self) -> np.ndarray:
         """Compressed, as an export's references are most of its size."""
@@ -64,6 +64,11 @@ class References(NamedTuple):
                 line = json.dumps([kind, entries[first : first + _ENTRIES_OF_A_LINE]])
                 packed.write(codec.compress(f"{line}\n".encode(), asbytes=True))
         return np.frombuffer(packed.getvalue(), np.uint8)
+
+
+def _key(source: object, target: object) -> object:
+    """Of an entry, whose cell may be a list."""
+    return source, tuple(target) if isinstance(target, list) else target
 
 
 class KeptReferences(NamedTuple):
