@@ -255,6 +255,7 @@ class TopicModel(Estimator):
         places, scores = map(np.vstack, zip(*found, strict=True))
         is_other = (targets[places] != rows[:, None]) & ~is_left_out[:, None]
         order = np.argsort(~is_other, axis=1, kind="stable")[:, :top]
+        scores = np.minimum(scores, 1)  # which rounding may exceed
         tables = targets[places], np.where(is_other, scores, -np.inf)
         rankings = [Ranking(*(np.take_along_axis(one, order, axis=1) for one in tables))]
         return ranking_table(rankings, sources.ids, corpus.ids)

@@ -233,6 +233,20 @@ def test_a_large_job_finds_the_same_similar_documents(model, monkeypatch):
     assert 0 < abs(found["score"] - exact["score"]).max() < 1e-6
 
 
+@pytest.mark.parametrize("cell", [2, 128])
+@pytest.mark.parametrize("num_topics", [1, 3])
+def test_copies_are_similar_up_to_1(num_topics, cell, monkeypatch):
+    monkeypatch.setattr(nearest, "CELL", cell)
+    counts = np.tile(50 * np.eye(3, dtype=int), (100, 1))
+    options = {"alpha": 0.1, "num_warmup": 20, "num_samples": 2, "num_chains": 1}
+    copies = LDA(num_topics, **options, random_state=0, progress=False).fit(counts)
+    found = copies.similar_documents(top=5)
+    assert len(found) == 5 * 300
+    assert (found["source"] != found["target"]).all()
+    assert found["score"].between(0.99, 1).all()
+    assert len(copies.similar_documents(top=1000)) == 299 * 300
+
+
 def test_ids_in_place_of_texts_get_a_warning(model):
     for method in (model.suggest_links, model.similar_documents):
         with pytest.warns(UserWarning, match="give those as ids="):
