@@ -271,6 +271,7 @@ COMMANDS = {
     "jaxnrt report": "report {result}",
     "jaxnrt predict": "predict {result} {new_papers} --out {folder}/predicted --quiet",
     "jaxnrt predict, missing links": "predict {result} --out {folder}/missing --quiet",
+    "jaxnrt predict, missing links printed": "predict {result} --quiet",
     "jaxnrt update": "update {result} {new_papers} --out {folder}/updated",
     "jaxnrt evaluate, LDA in two folds": "evaluate {papers} --model lda --folds 2 --quiet "
     "--num-samples 20",

@@ -4,6 +4,7 @@ import math
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import cache
 from itertools import chain, islice
 from pathlib import Path
 
@@ -115,6 +116,12 @@ def _texts(
     )
     proportions = sources.proportions if sources.rows is None else fitted.doc_topics
     is_told = ~np.isin(np.arange(len(names)), predictor.untold_topics())
+
+    @cache  # it sorts the vocabulary
+    def described(topic: int) -> str:
+        name = fitted.notes.topic_edits.names.get(topic)
+        return name or ", ".join(fitted.words.frequent(topic, WORDS_OF_A_TOPIC))
+
     for row, links in enumerate(suggestions):
         lines, shares = [_titled(sources.ids[row], source_titles[row])], proportions[row]
         if grouping and memberships is not None:
@@ -125,9 +132,7 @@ def _texts(
         for place, topic in enumerate(largest(shares * is_told, MOST_TOPICS).tolist()):
             is_large = place == 0 or shares[topic] >= SMALLEST_SHARE
             if is_told[topic] and is_large and not is_left_out[row]:
-                name = fitted.notes.topic_edits.names.get(topic)
-                name = name or ", ".join(fitted.words.frequent(topic, WORDS_OF_A_TOPIC))
-                lines.append(f"  {shares[topic]:6.1%}  topic {topic}: {name}")
+                lines.append(f"  {shares[topic]:6.1%}  topic {topic}: {described(topic)}")
         for link in links:
             target = _titled(fitted.corpus.ids[link.target], titles[link.target])
             lines.append(f"  {math.exp(link.score):6.1%}  link to {target}")
