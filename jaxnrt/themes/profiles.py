@@ -149,7 +149,8 @@ def _start_of(text: str) -> str:
 def _distinct_citations(catalogue: Catalogue, rows: np.ndarray) -> list[str]:
     """Papers that would read alike get the start of their titles."""
     short, titles = catalogue.short_citations(rows), catalogue.titles()
+    uses = Counter(short)
     return [
-        f"{own}, \u201c{_start_of(titles[row])}\u201d" if short.count(own) > 1 else own
+        f"{own}, \u201c{_start_of(titles[row])}\u201d" if uses[own] > 1 else own
         for own, row in zip(short, rows, strict=True)
     ]
