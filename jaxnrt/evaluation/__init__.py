@@ -87,7 +87,10 @@ def cross_validate(
 def score_fold(
     model: TopicModel, fold: Fold, top: int = 20, *, random_state: Seed = 0
 ) -> dict[str, float]:
-    """Every measure of a `model` fitted to `fold.train` that the corpus allows."""
+    """Every measure of a `model` fitted to `fold.train` that the corpus allows.
+
+    The links' AUC and recall are of at most 2,000 hidden documents, the same for every model.
+    """
     check_whole("top", top, 1)
     if model.ids_ != fold.train.ids:
         raise ValueError("the model was fitted to other documents; fit it to fold.train")
