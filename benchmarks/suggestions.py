@@ -1,12 +1,13 @@
 """How the time of suggestions grows, what their shortlists cost in recall, and `transform`'s speed.
 
-    python -m benchmarks.suggestions [--studies growth recall transform] [--sizes 2000 20000]
+    python -m benchmarks.suggestions [--studies growth recall nearest transform] [--sizes N ...]
 
 Growth is on synthetic papers, after a first call that learns the weights and loads the kernels.
 Recall is that of a hidden tenth of the links, and of the links of a hidden tenth of the documents.
 Shortlists are used there even where the corpus is small enough for all pairs. tomotopy's `infer`
 has its default 100 iterations and all cores, and its documents are made before the clock starts.
-The models are short fits of LDA.
+`nearest` sets `similar_documents` beside its exact search, on pubmed and on five times the sizes.
+The exact search is of 2,000 sources, and its time is scaled up. The models are short fits of LDA.
 """
 
 import argparse
@@ -30,7 +31,8 @@ from jaxnrt.corpus.splits import Fold, document_folds
 from jaxnrt.models.base import TopicModel
 from jaxnrt.predict import ranker
 
-STUDIES = "growth", "recall", "transform"
+STUDIES = "growth", "recall", "nearest", "transform"
+NEAREST, EXACT_SOURCES = 10, 2000
 NUM_TOPICS, NUM_WORDS, LENGTH, CITATIONS = 50, 20_000, 80, 5
 
 
@@ -66,9 +68,13 @@ def growing_corpus(size: int) -> Corpus:
     return Corpus(counts, np.unique(links[CITATIONS:], axis=0))
 
 
-def short_fit(name: str, corpus: Corpus) -> TopicModel:
+def short_fit(name: str, corpus: Corpus, **options: int) -> TopicModel:
     model = LDA(NUM_TOPICS, alpha=0.1, burstiness=0, num_warmup=100, num_samples=20, num_chains=1)
-    return fitted(f"{name}, a short LDA", model, corpus)
+    return fitted(f"{name}, a short LDA", model.set_params(**options), corpus)
+
+
+def growing_fit(size: int) -> TopicModel:
+    return short_fit(f"{size} growing papers", growing_corpus(size), num_start_sweeps=0)
 
 
 def fit_without_some(name: str) -> tuple[TopicModel, Fold, sparse.csr_array]:
@@ -90,7 +96,7 @@ def report_growth(sizes: Iterable[int]) -> None:
     print_header("Documents", "suggest_links, s", "Growth", "similar_documents, s", "Growth")
     earlier = None
     for size in sizes:
-        model = short_fit(f"{size} growing papers", growing_corpus(size))
+        model = growing_fit(size)
         tasks = model.suggest_links, model.similar_documents
         times = np.array([seconds(partial(task, top=TOP), 2) for task in tasks])
         growth = ["", ""] if earlier is None else [f"{ratio:.0f}" for ratio in times / earlier]
@@ -116,6 +122,22 @@ def report_recall(names: Iterable[str]) -> None:
                 found.append(as_scores(table, sources, fold.train))
             same = (found[0] * found[1]).sum() / found[0].sum()
             print_row(name, task, *(recall(one, links) for one in found), f"{same:.0%}", digits=3)
+
+
+def report_nearest(sizes: Iterable[int]) -> None:
+    times = "similar_documents, s", "Exact search, s"
+    print_header("Corpus", "Documents", *times, f"Recall of the {NEAREST} nearest")
+    compare_nearest("pubmed", fit_without_some("pubmed")[0])
+    for size in sizes:
+        compare_nearest("synthetic", growing_fit(size))
+
+
+def compare_nearest(name: str, model: TopicModel) -> None:
+    corpus, search = model.fitted_.corpus, partial(model.similar_documents, top=NEAREST)
+    ids = np.random.default_rng(0).permutation(corpus.ids)[:EXACT_SOURCES]
+    found, exact = (as_scores(table, corpus, corpus) for table in (search(), search(ids=ids)))
+    times = seconds(search, 1), seconds(partial(search, ids=ids), 1) * len(corpus) / len(ids)
+    print_row(name, f"{len(corpus):,}", *times, f"{recall(found, exact):.3f}", digits=2)
 
 
 def report_transform(names: Iterable[str]) -> None:
@@ -144,5 +166,7 @@ if __name__ == "__main__":
         report_growth(arguments.sizes)
     if "recall" in arguments.studies:
         report_recall(arguments.corpora)
+    if "nearest" in arguments.studies:
+        report_nearest([5 * size for size in arguments.sizes])
     if "transform" in arguments.studies:
         report_transform(arguments.corpora)
