@@ -25,6 +25,7 @@ from contextlib import nullcontext
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, NamedTuple
+from unittest.mock import patch
 
 import jaxnrt
 from benchmarks.output import print_header, print_row
@@ -191,6 +192,18 @@ def _splits(case: Case) -> Callable[[], object]:
     )
 
 
+def _suggestions(step: Step) -> Step:
+    """The tiny input gets shortlists too, or their kernels would be compiled on the clock."""
+
+    def warming(case: Case) -> Callable[[], object]:
+        if case.size != TINY:
+            return step(case)
+        limits = dict.fromkeys(("FEW_QUERIES", "FEW_TARGETS", "TARGETS_PER_PLACE"), 0)
+        return patch.multiple("jaxnrt.predict.ranker", **limits)(step(case))
+
+    return warming
+
+
 def _seeded(case: Case) -> Callable[[], object]:
     seeds = {f"Subject {number}": own for number, own in enumerate(case.model.top_words(2)[:3])}
     return partial(case.model.themes, seeds=seeds)
@@ -220,9 +233,9 @@ OPERATIONS = {
         method("model", "score", "count_unknown_words", inputs=NEW)
     ),
     "update": Operation(method("model", "update", inputs=("new_papers",))),
-    "suggest_links": Operation(method("model", "suggest_links")),
+    "suggest_links": Operation(_suggestions(method("model", "suggest_links"))),
     "suggest_links, new and explained": Operation(
-        method("model", "suggest_links", inputs=NEW, explain=True)
+        _suggestions(method("model", "suggest_links", inputs=NEW, explain=True))
     ),
     "link_scores, 100 documents": Operation(
         lambda case: partial(case.model.link_scores, case.new[:100])
