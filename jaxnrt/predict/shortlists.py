@@ -15,7 +15,8 @@ LIKELY, SAMPLED = 384, 128
 # A search reads so many entries of an index for each document that it is to find.
 ENTRIES = 24
 SIMILAR_BY_TERMS, SIMILAR_BY_TOPICS = 1024, 64
-# A walk is followed along the links that get this much of it, which bounds their number.
+# A walk is followed along the links that get this much of it, which bounds their number. Four times
+# as much loses recall where documents have dozens of links.
 LEAST_FLOW = 2**-16
 # The walks, by where they start. The fourth starts at a query's topics, and only finds targets.
 LINKS, WORDS, WORKS = range(3)
