@@ -35,7 +35,9 @@ def commands(page):
     return [shlex.split(match[1], comments=True) for match in found if match]
 
 
-def each(pages):
+def each_with(examples):
+    """A page whose examples have not changed since a release runs once."""
+    pages = {repr(examples(page)): page for page in RELEASED + TODAY if examples(page)}.values()
     return pytest.mark.parametrize("page", pages, ids=lambda page: str(page.relative_to(ROOT)))
 
 
@@ -118,7 +120,7 @@ CHECKS = {
 
 @pytest.mark.long
 @pytest.mark.filterwarnings("ignore:the chains disagree", "ignore:.*no known word")
-@each([page for page in TODAY + RELEASED if blocks(page, "python")])
+@each_with(lambda page: blocks(page, "python"))
 def test_the_python_examples(page, names, capsys):
     for block in blocks(page, "python"):
         exec(block, names)
@@ -129,7 +131,7 @@ def test_the_python_examples(page, names, capsys):
 @pytest.mark.long
 @pytest.mark.usefixtures("names")
 @pytest.mark.filterwarnings("default")  # a command prints its warnings
-@each([page for page in TODAY + RELEASED if commands(page)])
+@each_with(commands)
 def test_the_commands(page):
     if commands(page)[0][0] not in ("demo", "fit"):
         assert main(["fit", "papers.csv", "--links", "citations.csv", "--out", "result"]) == 0

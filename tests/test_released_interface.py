@@ -102,7 +102,8 @@ def _in_a_copy(release, tmp_path, monkeypatch):
 def test_a_released_result_opens_in_every_command(release):
     assert_subjects_found("result")
     model = jaxnrt.load("result/model.npz")
-    assert model.burstiness == model.hyperparameters_["burstiness"] == 0
+    if release in ("0.1", "0.2"):  # which had no repeats
+        assert model.burstiness == model.hyperparameters_["burstiness"] == 0
     for command in "topics result", "predict result new.csv", "report result":
         run(command)
     run("update result new.csv")
