@@ -6,6 +6,7 @@ worker that is killed while it answers hangs its parent, and one whose parent is
 """
 
 import gc
+import os
 import secrets
 import signal
 import sys
@@ -14,7 +15,7 @@ from concurrent.futures import Future
 from contextlib import ExitStack, contextmanager, suppress
 from multiprocessing import Pipe, current_process, resource_tracker
 from queue import SimpleQueue
-from threading import Thread
+from threading import Lock, Thread
 from typing import Any, TypeVar
 
 from jaxnrt.utils.threads import num_cores
@@ -24,6 +25,7 @@ _STOPPED = (
     "a worker process was stopped, most often for lack of memory; free some, or set the "
     "environment variable LOKY_MAX_CPU_COUNT=1 to work in one process"
 )
+_ENVIRONMENT = Lock()
 
 
 class Workers(ExitStack):
@@ -52,7 +54,7 @@ class Workers(ExitStack):
 
         (ours, theirs), seed = Pipe(), {"PYTHONHASHSEED": str(self._seed)}
         process = get_context("loky").Process(target=_serve, args=[theirs], env=seed)
-        with theirs, _holding_interrupts():
+        with theirs, _passing_on_path(), _holding_interrupts():
             process.start()
             self.callback(kill_process_tree, process)
             self.callback(self._calls.put, None)
@@ -103,6 +105,24 @@ def _serve(pipe: Any) -> None:
                 pipe.send((None, function(state, *arguments)))
         except Exception as error:
             pipe.send((error, None))
+
+
+@contextmanager
+def _passing_on_path() -> Iterator[None]:
+    """Or a new interpreter would run a `random.py` of the current folder in place of Python's.
+
+    Loky's resource trackers start with the first worker, and take only `os.environ`.
+    """
+    own = {"PYTHONSAFEPATH": "1", "PYTHONPATH": os.pathsep.join(map(str, sys.path))}
+    with _ENVIRONMENT:
+        usual = {name: os.environ[name] for name in own if name in os.environ}
+        try:
+            os.environ.update(own)
+            yield
+        finally:
+            for name in own.keys() - usual.keys():
+                os.environ.pop(name, None)
+            os.environ.update(usual)
 
 
 @contextmanager

@@ -108,6 +108,29 @@ def test_an_error_in_a_worker_is_raised_as_it_is(make_state):
             workers.submit(int).result()
 
 
+READING = """
+import os, sys
+import jaxnrt
+from jaxnrt.readers import citation_search
+
+citation_search.LENGTH_FOR_WORKER, usual = 1, dict(os.environ)
+with citation_search.Workers() as workers:
+    workers.start(1, dict)
+    print(workers.submit(len).result(), os.environ == usual)
+print(jaxnrt.read(sys.argv[1]).num_links)
+"""
+
+
+def test_workers_run_no_file_of_the_current_folder(tmp_path):
+    (script := tmp_path / "script.py").write_text(READING)
+    (folder := tmp_path / "data").mkdir()
+    for name in "random", "tokenize", "select":
+        (folder / f"{name}.py").write_text("print('a script of the user')")
+    command = sys.executable, script, EXPORTS / "scopus_2023.csv"
+    run = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+    assert (run.stdout, run.stderr) == (f"0 True\n{jaxnrt.read(command[2]).num_links}\n", "")
+
+
 # It has no guard for `__main__`, and stops to be signalled while its workers start, or after.
 SCRIPT = """
 import multiprocessing, sys, time
