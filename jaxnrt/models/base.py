@@ -250,7 +250,7 @@ class TopicModel(Estimator):
             rows, is_left_out = np.full(len(sources.ids), -1), is_blank(sources.counts, None)
             own = np.sqrt(self._predictor.infer_pooled(sources.counts))
         with threadpool_limits(1, "blas"):
-            batches = nearest(own, np.sqrt(known[targets]), top + 1)
+            batches = nearest(own, np.sqrt(known[targets]), int(top) + 1)
             found = self._collect(batches, sources, is_left_out, "comparing")
         places, scores = map(np.vstack, zip(*found, strict=True))
         is_other = (targets[places] != rows[:, None]) & ~is_left_out[:, None]

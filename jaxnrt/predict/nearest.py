@@ -13,7 +13,7 @@ from scipy import sparse
 from jaxnrt.metrics.links import Ranking, best_targets
 from jaxnrt.utils.threads import in_threads
 
-# The mean and the largest number of rows in a cell, and how many cells a query is compared with.
+# The mean and the largest number of rows in a cell, and the fewest cells to compare a query with.
 CELL, LARGEST_CELL, PROBES = 128, 512, 32
 # Of k-means, on a sample with so many rows for each centre.
 ROUNDS, SAMPLED = 3, 16
@@ -24,7 +24,7 @@ Result = TypeVar("Result")
 
 def nearest(queries: np.ndarray, table: np.ndarray, most: int) -> Iterator[Ranking]:
     """A batch of queries at a time. It is exact if the queries or the rows are few."""
-    if _is_small(min(len(queries), len(table)), most):
+    if _is_small(queries, most) or _is_small(table, most):
         size = min(COMPARED_ROWS, BATCH_CELLS // len(table))
         return _in_batches(lambda some: best_targets(some @ table.T, most), queries, size)
     cells = Cells(table.astype(np.float32), most)
@@ -48,9 +48,9 @@ class Cells:
         starts = np.flatnonzero(places % LARGEST_CELL == 0)
         self._members, self._tables = (np.split(one, starts[1:]) for one in (order, table[order]))
         centres = _unit(np.array([rows.sum(axis=0) for rows in self._tables]))
-        self._most, self._probe = most, _finder(centres, _probes(most))
+        self._most, self._probe = most, _finder(centres, _probes(table, most))
         self._kept = min(most, LARGEST_CELL)
-        self.width = _probes(most) * self._kept
+        self.width = _probes(table, most) * self._kept
 
     def search(self, queries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each query's rows, in no order, and its products with them."""
@@ -71,7 +71,7 @@ class Cells:
 
 def _finder(table: np.ndarray, most: int) -> Callable[[np.ndarray], np.ndarray]:
     """It gives each query's `most` nearest rows, in no order."""
-    if not _is_small(len(table), most):
+    if not _is_small(table, most):
         cells = Cells(table, most)
         return lambda queries: cells.search(queries)[0]
 
@@ -98,13 +98,13 @@ def _labels(table: np.ndarray, centres: np.ndarray) -> np.ndarray:
     return np.vstack(list(_in_batches(_finder(centres, 1), table, PROBING_ROWS)))[:, 0]
 
 
-def _probes(most: int) -> int:
-    """No cell is empty, so they hold enough rows."""
-    return max(PROBES, most)
+def _probes(rows: np.ndarray, most: int) -> int:
+    """No cell is empty, so they hold enough rows. With more columns, neighbours scatter further."""
+    return max(PROBES, most, rows.shape[1] // 2)
 
 
-def _is_small(size: int, most: int) -> bool:
-    return size <= 2 * CELL * _probes(most)
+def _is_small(rows: np.ndarray, most: int) -> bool:
+    return len(rows) <= 2 * CELL * _probes(rows, most)
 
 
 def _leading(products: np.ndarray, most: int) -> np.ndarray:

@@ -45,6 +45,12 @@ def test_a_large_job_finds_nearly_all():
 
 
 @pytest.mark.usefixtures("_small_cells")
+def test_rows_of_many_topics_are_found_as_well():
+    table = np.sqrt(np.random.default_rng(0).dirichlet(np.full(200, 0.02), 4000))
+    assert recall(search(table, table, 10)[:500], table[:500], table) > 0.95
+
+
+@pytest.mark.usefixtures("_small_cells")
 @pytest.mark.parametrize("most", [1, 10, 40])
 def test_many_cells_are_found_through_cells_of_their_own(most):
     queries, table = roots(700, 4), roots(8000, 4)
